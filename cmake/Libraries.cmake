@@ -1,0 +1,59 @@
+# The two libraries, each shared and static from one set of objects.
+
+# gridfold_sources(<variable> <folder under src>...)
+function(gridfold_sources variable)
+    list(TRANSFORM ARGN REPLACE ".+" "${PROJECT_SOURCE_DIR}/src/\\0/*.c" OUTPUT_VARIABLE patterns)
+    file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${patterns})
+    set(${variable} ${sources} PARENT_SCOPE)
+endfunction()
+
+# Makes <name>_objects, <name> and <name>_static.
+function(gridfold_library name)
+    cmake_parse_arguments(PARSE_ARGV 1 library "" "" "SOURCES;LINK")
+    add_library(${name}_objects OBJECT ${library_SOURCES})
+    target_include_directories(${name}_objects PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+    target_link_libraries(${name}_objects PRIVATE ${library_LINK})
+
+    add_library(${name} SHARED $<TARGET_OBJECTS:${name}_objects>)
+    set_target_properties(${name} PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION 0)
+    add_library(${name}_static STATIC $<TARGET_OBJECTS:${name}_objects>)
+    set_target_properties(${name}_static PROPERTIES OUTPUT_NAME ${name})
+    foreach(target ${name} ${name}_static)
+        target_include_directories(${target} INTERFACE $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>
+                                                       $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+        target_link_libraries(${target} PRIVATE ${library_LINK})
+        add_library(gridfold::${target} ALIAS ${target})
+    endforeach()
+endfunction()
+
+find_package(OpenCL REQUIRED)
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+pkg_check_modules(CLBLAST REQUIRED IMPORTED_TARGET clblast)
+pkg_check_modules(LAPACKE REQUIRED IMPORTED_TARGET lapacke)
+find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
+find_path(VKFFT_INCLUDE_DIR vkFFT.h PATH_SUFFIXES vkfft vkFFT REQUIRED)
+
+file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cl/*.cl)
+set(embedded_kernels ${PROJECT_BINARY_DIR}/generated/kernel_sources.c)
+add_custom_command(
+    OUTPUT ${embedded_kernels}
+    COMMAND ${CMAKE_COMMAND} -DKERNEL_DIR=${PROJECT_SOURCE_DIR}/cl -DRANDOM123_DIR=${RANDOM123_INCLUDE_DIR}
+            -DOUTPUT=${embedded_kernels} -P ${PROJECT_SOURCE_DIR}/cmake/EmbedKernels.cmake
+    DEPENDS ${kernel_files} ${PROJECT_SOURCE_DIR}/cmake/EmbedKernels.cmake
+    COMMENT "Embedding the OpenCL sources" VERBATIM)
+
+gridfold_sources(compute_sources core device compute folds imaging sdm tune)
+gridfold_library(gridfold SOURCES ${compute_sources} ${embedded_kernels}
+                 LINK OpenCL::OpenCL Threads::Threads PkgConfig::CLBLAST PkgConfig::LAPACKE m)
+target_include_directories(gridfold_objects SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR} ${VKFFT_INCLUDE_DIR})
+
+if(GRIDFOLD_IO)
+    pkg_check_modules(FORMATS REQUIRED IMPORTED_TARGET cfitsio libzip jansson)
+    find_library(CSV_LIBRARY csv REQUIRED)
+    find_package(Iconv REQUIRED)
+    gridfold_sources(io_sources io)
+    gridfold_library(gridfold_io SOURCES ${io_sources} LINK PkgConfig::FORMATS ${CSV_LIBRARY} Iconv::Iconv m)
+    target_link_libraries(gridfold_io PUBLIC gridfold)
+    target_link_libraries(gridfold_io_static PUBLIC gridfold_static)
+endif()

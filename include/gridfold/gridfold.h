@@ -1,0 +1,11 @@
+// The compute library: arrays in, arrays out. Files are in gridfold/io.h, OpenCL interop in
+// gridfold/opencl.h.
+#ifndef GRIDFOLD_GRIDFOLD_H
+#define GRIDFOLD_GRIDFOLD_H
+
+#include <gridfold/device.h>
+#include <gridfold/folds.h>
+#include <gridfold/profile.h>
+#include <gridfold/search.h>
+
+#endif

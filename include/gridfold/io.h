@@ -1,0 +1,7 @@
+// The file library, gridfold_io.
+#ifndef GRIDFOLD_IO_H
+#define GRIDFOLD_IO_H
+
+#include <gridfold/file.h>
+
+#endif

@@ -1,0 +1,34 @@
+// Logging, progress and cancellation. Any call that takes an observer accepts NULL.
+#ifndef GRIDFOLD_OBSERVER_H
+#define GRIDFOLD_OBSERVER_H
+
+#include <gridfold/status.h>
+
+GFOLD_BEGIN_DECLS
+
+typedef enum gfold_log_level {
+    GFOLD_LOG_NOTE = 0,
+    GFOLD_LOG_WARNING = 1
+} gfold_log_level;
+
+// Made by the library, which may add fields at the end.
+typedef struct gfold_progress {
+    const char *unit; // what is counted: "evaluation", "epoch", "task", ...
+    int64_t done;
+    int64_t total; // the most there can be; work that converges ends sooner; 0 if unknown
+    double loss;   // NaN where there is none
+} gfold_progress;
+
+// Either callback may be NULL. They may run on the library's threads, but never two at once for one call.
+typedef struct gfold_observer {
+    void (*log)(void *user, gfold_log_level level, const char *message);
+    bool (*progress)(void *user, const gfold_progress *progress); // false cancels the call
+    void *user;
+} gfold_observer;
+
+// Formats a message and hands it to the observer.
+GFOLD_API void gfold_log(const gfold_observer *observer, gfold_log_level level, const char *format, ...)
+    GFOLD_PRINTF(3);
+
+GFOLD_END_DECLS
+#endif

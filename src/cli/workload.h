@@ -1,0 +1,45 @@
+// A model's side of `cv` and `advise`, which are otherwise the same for both.
+#ifndef GFOLD_CLI_WORKLOAD_H
+#define GFOLD_CLI_WORKLOAD_H
+
+#include "cli/command.h"
+
+struct cli_workload {
+    const gfold_option_table *(*model_table)(void); // the group that holds the tunable options
+    const char *score;                              // for the plot's axis: "held-out χ²/2N"
+
+    // Reads the inputs, with cli_add_input, and assigns folds if cli_fold_count is not 0. Host work only.
+    // `destroy` is called on `*job` even after a failure.
+    gfold_status (*load)(cli_run *run, void **job);
+
+    // Uploads the data to one device. The job keeps the dataset of the first call, for `finish`.
+    gfold_status (*problem)(cli_run *run, void *job, gfold_context *context, gfold_problem **problem);
+
+    // Optional: sees each fold's fit of the best setting once, in any order, for out-of-fold products.
+    // Unless there is only one setting, that costs one more fit of each fold.
+    gfold_status (*visit)(void *job, const gfold_task_result *result, void *model);
+
+    // The model's options now hold the best setting: writes folds.csv, refits on all the data on the first
+    // device, and writes what `fit` writes.
+    gfold_status (*finish)(cli_run *run, void *job);
+
+    void (*destroy)(void *job);
+};
+
+// The `run` of a cv command.
+gfold_status cli_cross_validate(cli_run *run);
+
+// --folds; 0 in a command that does not tune.
+int cli_fold_count(cli_run *run);
+
+// The list or range given for a tunable option, or NULL. A single value, or "auto", is in its struct.
+const char *cli_axis(const cli_run *run, const char *name);
+// Tunes an option over `values`, as if the user had typed them. For `load`.
+gfold_status cli_set_axis(cli_run *run, const char *name, const char *values);
+
+// Runs every task of problems that have no axes (refits, channels), one problem for each of cli_contexts.
+gfold_status cli_run_problems(cli_run *run, gfold_problem *const *problems, size_t count,
+                              gfold_status (*visit)(void *user, const gfold_task_result *result, void *model),
+                              void *user);
+
+#endif

@@ -1,0 +1,38 @@
+// Device memory, counted against the context's budget.
+#ifndef GFOLD_DEVICE_BUFFER_H
+#define GFOLD_DEVICE_BUFFER_H
+
+#include "device/queue.h"
+
+// Held by value. A zeroed one is empty: it may be released, and a kernel receives it as NULL.
+typedef struct gfold_buffer {
+    cl_mem memory;
+    size_t bytes;
+    gfold_context *context;
+} gfold_buffer;
+
+// The contents are undefined; 0 bytes gives an empty buffer. `what` names it in an error: "the image".
+gfold_status gfold_buffer_create(gfold_context *context, size_t bytes, const char *what,
+                                 gfold_buffer *buffer);
+// Creates and fills one, with zeros if `host` is NULL. Other queues may read it at once.
+gfold_status gfold_buffer_upload(gfold_queue *queue, const void *host, size_t bytes, const char *what,
+                                 gfold_buffer *buffer);
+// Leaves it empty.
+void gfold_buffer_release(gfold_buffer *buffer);
+
+// Offsets and sizes are in bytes. These two wait for the queue.
+gfold_status gfold_buffer_write(gfold_queue *queue, const gfold_buffer *buffer, size_t offset, size_t bytes,
+                                const void *host);
+gfold_status gfold_buffer_read(gfold_queue *queue, const gfold_buffer *buffer, size_t offset, size_t bytes,
+                               void *host);
+
+// These two do not wait.
+gfold_status gfold_buffer_zero(gfold_queue *queue, const gfold_buffer *buffer);
+gfold_status gfold_buffer_copy(gfold_queue *queue, const gfold_buffer *from, size_t from_offset,
+                               const gfold_buffer *to, size_t to_offset, size_t bytes);
+
+// Copies all of `from` into `to`, of the same size on another context, through a bounded host buffer.
+gfold_status gfold_buffer_transfer(gfold_queue *from_queue, const gfold_buffer *from, gfold_queue *to_queue,
+                                   const gfold_buffer *to);
+
+#endif

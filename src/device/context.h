@@ -1,0 +1,29 @@
+// What the layers above need to know of a context.
+#ifndef GFOLD_DEVICE_CONTEXT_H
+#define GFOLD_DEVICE_CONTEXT_H
+
+#include <gridfold/opencl.h>
+
+// Returns `context`; gfold_context_destroy lets go of it.
+gfold_context *gfold_context_retain(gfold_context *context);
+
+// VECTOR_WIDTH in kernels: 4, 8 or 16 in the CPU form, 1 in the GPU form.
+int gfold_context_vector_width(const gfold_context *context);
+
+// The bytes that can still be allocated.
+size_t gfold_context_available(gfold_context *context);
+
+// Checks a plan before anything is allocated; the error gives the size needed. `what` is "this fit" or such.
+gfold_status gfold_context_afford(gfold_context *context, size_t bytes, const char *what);
+
+// Charges the budget for memory that a library such as VkFFT allocates, and gives it back.
+gfold_status gfold_context_charge(gfold_context *context, size_t bytes, const char *what);
+void gfold_context_refund(gfold_context *context, size_t bytes);
+
+// Refuses to mix contexts; `what` is "the model and the data" or such.
+gfold_status gfold_context_match(const gfold_context *first, const gfold_context *second, const char *what);
+
+// Turns an OpenCL error code into a status, with a message that names it, the action and the device.
+gfold_status gfold_context_check(const gfold_context *context, cl_int code, const char *action);
+
+#endif
