@@ -6,6 +6,7 @@
 #include <gridfold/device.h>
 #include <gridfold/folds.h>
 #include <gridfold/profile.h>
+#include <gridfold/sdm.h>
 #include <gridfold/search.h>
 
 #endif

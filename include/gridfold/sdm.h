@@ -1,0 +1,138 @@
+// Joint species distribution models: fitting, reading, scoring and predicting (docs/sdm-model.md).
+//
+//     eta_ij = mu_ij + (L z_i)_j      mu_i = intercepts + f_env(x_i) + f_space(s_i) + offset_i      z_i ~
+//     N(0, I)
+//
+// Matrices are row-major. A model and a dataset in one call must be on one context.
+#ifndef GRIDFOLD_SDM_H
+#define GRIDFOLD_SDM_H
+
+#include <gridfold/problem.h>
+#include <gridfold/sdm_data.h>
+#include <gridfold/sdm_options.h>
+
+GFOLD_BEGIN_DECLS
+
+typedef struct gfold_sdm_model gfold_sdm_model;
+
+// Fits a new model to the training sites of one of the dataset's folds, or to all sites with GFOLD_NO_FOLD.
+GFOLD_API gfold_status gfold_sdm_fit(gfold_sdm_data *data, int fold, const gfold_sdm_options *options,
+                                     const gfold_observer *observer, gfold_sdm_model **model);
+
+// Trains on from where the model is, for exactly `epochs` more, or with GFOLD_AUTO until it converges.
+GFOLD_API gfold_status gfold_sdm_train(gfold_sdm_model *model, const gfold_sdm_data *data, int fold,
+                                       int epochs, const gfold_observer *observer);
+
+// Moves the model, with its optimizer's state, to another context. On failure it stays where it was.
+GFOLD_API gfold_status gfold_sdm_model_move(gfold_sdm_model *model, gfold_context *context);
+
+GFOLD_API void gfold_sdm_model_destroy(gfold_sdm_model *model);
+
+// The dataset and options as a problem for a search, with the metrics of gfold_sdm_metrics that fit the
+// family
+// ("auc", "tjur_r2", "tss", "rmse") and "test_error", the Monte-Carlo error of the test score.
+GFOLD_API gfold_status gfold_sdm_problem_create(gfold_sdm_data *data, const gfold_sdm_options *options,
+                                                gfold_problem **problem);
+
+// ---- Reading a model
+
+typedef struct gfold_sdm_info {
+    size_t size;
+    size_t species, env_columns, space_columns, factors;
+    size_t sites; // that it was last trained on
+    bool env_linear, space_linear;
+    int epochs;           // run so far
+    int posterior_epochs; // the last of them, which drew from the posterior
+    bool converged;
+    double seconds; // spent in training steps
+} gfold_sdm_info;
+
+GFOLD_API void gfold_sdm_model_get_info(const gfold_sdm_model *model, gfold_sdm_info *info, size_t size);
+
+// The options in use, with the values chosen for factors, samples, batch, learning rate and patience.
+GFOLD_API const gfold_sdm_options *gfold_sdm_model_options(const gfold_sdm_model *model);
+
+// The arrays below make up a model, and can be read by name:
+//   "history"      epochs x 5: seconds, loss (with penalties), learning rate, effective samples, posterior
+//   (0, 1) "loadings"     species x factors: L "dispersions"  species x 1: nbinom's size (variance = mean +
+//   mean^2 / size), or the Gaussian's deviation
+// and others that hold the scaling and the layers. An array may have no rows or no columns.
+typedef struct gfold_sdm_array {
+    char name[32];
+    size_t rows, columns;
+    const double *values; // only for gfold_sdm_model_restore
+} gfold_sdm_array;
+
+// The name and shape of the index-th array; false past the last.
+GFOLD_API bool gfold_sdm_model_array(const gfold_sdm_model *model, size_t index, gfold_sdm_array *array);
+GFOLD_API gfold_status gfold_sdm_model_read(gfold_sdm_model *model, const char *name, double *values);
+
+// A model from another's options and all its arrays, in any order; unknown names are ignored. Shapes and
+// values are checked (GFOLD_ERROR_INPUT). It predicts and scores as the original did; its optimizer starts
+// afresh.
+GFOLD_API gfold_status gfold_sdm_model_restore(gfold_context *context, const gfold_sdm_options *options,
+                                               const gfold_sdm_array *arrays, size_t count,
+                                               gfold_sdm_model **model);
+
+// Writes species x (1 + env_columns + space_columns) in the user's units: the intercept, then each column's
+// slope. A constant column has slope 0, and the columns of a network have NaN.
+GFOLD_API gfold_status gfold_sdm_model_coefficients(gfold_sdm_model *model, double *coefficients);
+
+// ---- Scoring. These take the sites that have `role` in `fold`; in GFOLD_NO_FOLD all sites train.
+
+// Means are over the species for which a metric is defined; NaN if there is none or it does not fit the
+// family.
+typedef struct gfold_sdm_metrics {
+    double auc, tjur_r2, tss, log_loss; // binomial; TSS is at its best threshold
+    double rmse;
+} gfold_sdm_metrics;
+
+typedef struct gfold_sdm_score {
+    size_t size;
+    size_t sites;
+    double log_likelihood; // the total, without penalties
+    double error;          // its Monte-Carlo standard error
+} gfold_sdm_score;
+
+// The joint likelihood, by sampling around each site's posterior mode. `per_site` has room for every site of
+// the dataset and gets NaN at those left out; `per_species` gets shares that add up to the total. Either may
+// be NULL.
+GFOLD_API gfold_status gfold_sdm_log_likelihood(gfold_sdm_model *model, const gfold_sdm_data *data, int fold,
+                                                gfold_role role, const gfold_observer *observer,
+                                                gfold_sdm_score *score, size_t size, double *per_site,
+                                                double *per_species);
+
+// How well the marginal predictions match the responses. `per_species` may be NULL.
+GFOLD_API gfold_status gfold_sdm_evaluate(gfold_sdm_model *model, const gfold_sdm_data *data, int fold,
+                                          gfold_role role, gfold_sdm_metrics *mean,
+                                          gfold_sdm_metrics *per_species);
+
+// The same from any predictions, such as those gathered out of fold. Both matrices are sites x species, and a
+// NaN in either leaves that cell out.
+GFOLD_API gfold_status gfold_sdm_compare(gfold_sdm_family family, size_t sites, size_t species,
+                                         const float *responses, const float *predictions,
+                                         gfold_sdm_metrics *mean, gfold_sdm_metrics *per_species);
+
+// ---- Predicting
+
+typedef enum gfold_sdm_output {
+    GFOLD_SDM_LINK = 0,        // mu, with the offset
+    GFOLD_SDM_MARGINAL = 1,    // the mean response, with the latent factors integrated out
+    GFOLD_SDM_CONDITIONAL = 2, // the mean given the site's responses; those that are not missing are repeated
+    GFOLD_SDM_RESIDUAL = 3     // the response less the marginal mean; NaN where it is missing
+} gfold_sdm_output;
+
+// Writes count x species values for the listed sites of the dataset; NULL lists 0, 1, ... count - 1. To
+// stream new sites, make a dataset of each chunk: link and marginal values do not depend on how sites are
+// grouped.
+GFOLD_API gfold_status gfold_sdm_predict(gfold_sdm_model *model, const gfold_sdm_data *data,
+                                         gfold_sdm_output output, const uint32_t *sites, size_t count,
+                                         float *values);
+
+// Draws one community, associations included, at the same kind of list. A site's draw depends only on the
+// seed and on its index in the dataset.
+GFOLD_API gfold_status gfold_sdm_sample(gfold_sdm_model *model, const gfold_sdm_data *data, uint64_t seed,
+                                        const uint32_t *sites, size_t count, float *responses);
+
+GFOLD_END_DECLS
+#endif

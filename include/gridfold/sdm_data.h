@@ -1,0 +1,57 @@
+// Survey data on a device: covariates and responses for a number of sites. Every matrix is row-major, with
+// one row for each site.
+#ifndef GRIDFOLD_SDM_DATA_H
+#define GRIDFOLD_SDM_DATA_H
+
+#include <gridfold/device.h>
+#include <gridfold/folds.h>
+
+GFOLD_BEGIN_DECLS
+
+#define GFOLD_SDM_MAX_SITES 100000000
+#define GFOLD_SDM_MAX_SPECIES 4000000
+#define GFOLD_SDM_MAX_COLUMNS 10000
+
+// A missing response among bytes. Among floats it is NaN.
+#define GFOLD_SDM_MISSING_BYTE 255
+
+typedef enum gfold_sdm_response_type {
+    GFOLD_SDM_BYTES = 0, // uint8_t: presences, or counts up to 254
+    GFOLD_SDM_FLOATS = 1 // float
+} gfold_sdm_response_type;
+
+// Fill it with designated initializers, starting with .size = sizeof(gfold_sdm_survey). Covariates are
+// finite, in the user's units, and hold no intercept column. The arrays are copied.
+typedef struct gfold_sdm_survey {
+    size_t size;
+    size_t sites;
+    size_t species; // 0 for sites that are only to be predicted
+    gfold_sdm_response_type response_type;
+    size_t env_columns, space_columns; // either may be 0
+    const double *env, *space;
+    const double *offsets; // one for each site, added to mu for every species; NULL is 0
+} gfold_sdm_survey;
+
+// Complete it (responses, folds) before sharing it among threads.
+typedef struct gfold_sdm_data gfold_sdm_data;
+
+GFOLD_API gfold_status gfold_sdm_data_create(gfold_context *context, const gfold_sdm_survey *survey,
+                                             gfold_sdm_data **data);
+GFOLD_API void gfold_sdm_data_destroy(gfold_sdm_data *data);
+
+// Appends the responses of the next `sites` sites, of the survey's type. All must arrive before any use.
+GFOLD_API gfold_status gfold_sdm_data_add_responses(gfold_sdm_data *data, const void *responses,
+                                                    size_t sites);
+
+// One label for each site. The dataset keeps `folds` alive; NULL removes them. Nothing is copied.
+GFOLD_API gfold_status gfold_sdm_data_set_folds(gfold_sdm_data *data, gfold_folds *folds);
+
+// The same data and folds on another context.
+GFOLD_API gfold_status gfold_sdm_data_copy(const gfold_sdm_data *data, gfold_context *context,
+                                           gfold_sdm_data **copy);
+
+GFOLD_API size_t gfold_sdm_data_sites(const gfold_sdm_data *data);
+GFOLD_API size_t gfold_sdm_data_species(const gfold_sdm_data *data);
+
+GFOLD_END_DECLS
+#endif
