@@ -5,6 +5,7 @@
 
 #include <gridfold/device.h>
 #include <gridfold/folds.h>
+#include <gridfold/imaging.h>
 #include <gridfold/profile.h>
 #include <gridfold/sdm.h>
 #include <gridfold/search.h>

@@ -1,0 +1,91 @@
+// Visibilities, and the cells of the uv grid that they fall in. All of this is on the host.
+#ifndef GRIDFOLD_CELLS_H
+#define GRIDFOLD_CELLS_H
+
+#include <gridfold/folds.h>
+
+GFOLD_BEGIN_DECLS
+
+#define GFOLD_MAX_NPIX 16384
+#define GFOLD_MAX_CHANNELS 65536
+// An arcsecond, in radians.
+#define GFOLD_ARCSEC 4.84813681109535993590e-6
+
+// A plane of an image is npix x npix floats in Jy/arcsec², indexed [m * npix + l]: m runs North, l runs East,
+// and the phase centre is at m = l = npix / 2. A cube is its planes in turn.
+typedef struct gfold_image_grid {
+    int npix;    // even, from 4 to GFOLD_MAX_NPIX
+    double cell; // a pixel's side, in arcsec
+} gfold_image_grid;
+
+// A block of visibilities, V(u, v) = cell² Σ I(l, m) exp(-2πi (ul + vm)). Each array holds `count` values.
+typedef struct gfold_visibilities {
+    size_t size;
+    size_t count;
+    const double *u, *v;     // wavelengths
+    const double *re, *im;   // Jy
+    const double *weight;    // 1 / σ², for each of re and im
+    const uint32_t *channel; // counted from 0; NULL puts them all in channel 0
+} gfold_visibilities;
+
+// Sums visibilities into cells, a block at a time, in memory that grows with the occupied cells alone.
+typedef struct gfold_gridder gfold_gridder;
+
+// The occupied cells, ordered by channel, then iv, then iu. Immutable.
+typedef struct gfold_cells gfold_cells;
+
+// The exact likelihood needs `keep_visibilities`, which costs 32 bytes for each.
+GFOLD_API gfold_status gfold_gridder_create(gfold_image_grid grid, int channels, bool keep_visibilities,
+                                            gfold_gridder **gridder);
+// Skips and counts a sample whose weight is not positive or that holds a value that is not finite.
+GFOLD_API gfold_status gfold_gridder_add(gfold_gridder *gridder, const gfold_visibilities *block);
+// Hands over what was added, and leaves the gridder empty. If any baseline fell off the grid this fails, and
+// names the largest pixel that fits them all.
+GFOLD_API gfold_status gfold_gridder_finish(gfold_gridder *gridder, gfold_cells **cells);
+GFOLD_API void gfold_gridder_destroy(gfold_gridder *gridder);
+
+// Made by the library, which may add fields at the end. Each array holds `count` values.
+typedef struct gfold_cells_info {
+    gfold_image_grid grid;
+    int channels;
+    size_t count;
+    const size_t *channel_start; // channel c has the cells from [c] up to [c + 1], perhaps none
+    const int32_t *iu, *iv;      // from the zero-spacing cell, in steps of 1 / (npix · cell in radians)
+    const double *weight;        // summed
+    const double *re, *im;       // the weighted mean
+    uint64_t visibilities;       // gridded
+    uint64_t flagged;            // skipped
+    bool kept_visibilities;
+} gfold_cells_info;
+
+GFOLD_API const gfold_cells_info *gfold_cells_get_info(const gfold_cells *cells);
+
+// The index of the cell that a baseline falls in; false if that cell is not occupied.
+GFOLD_API bool gfold_cells_find(const gfold_cells *cells, int channel, double u, double v, size_t *index);
+
+// A copy of one channel's cells, as channel 0.
+GFOLD_API gfold_status gfold_cells_extract(const gfold_cells *cells, int channel, gfold_cells **extracted);
+
+// Whatever was made from the cells keeps them alive.
+GFOLD_API void gfold_cells_destroy(gfold_cells *cells);
+
+typedef enum gfold_cell_split {
+    GFOLD_SPLIT_RANDOM = 0,   // the 1% of cells with the most weight always train
+    GFOLD_SPLIT_DARTBOARD = 1 // polar sectors; the innermost ring always trains
+} gfold_cell_split;
+
+typedef struct gfold_cell_split_options {
+    size_t size;
+    gfold_cell_split split;
+    int rings, wedges; // of the dartboard; the wedges cover half a turn
+} gfold_cell_split_options;
+
+GFOLD_API const gfold_option_table *gfold_cell_split_option_table(void);
+GFOLD_API void gfold_cell_split_options_init(gfold_cell_split_options *options, size_t size);
+
+// One label for each cell. A cell, its mirror, and the same cell in other channels share a fold.
+GFOLD_API gfold_status gfold_cells_folds(const gfold_cells *cells, int fold_count, uint64_t seed,
+                                         const gfold_cell_split_options *options, gfold_folds **folds);
+
+GFOLD_END_DECLS
+#endif

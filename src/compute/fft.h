@@ -1,0 +1,37 @@
+// The two-dimensional real FFT of an n x n image, for any even n. Neither direction is normalised:
+//   forward  S(ku, kv) = Σ image[m * n + l] exp(-2πi (ku l + kv m) / n)
+//   inverse  image[m * n + l] = Σ S(ku, kv) exp(+2πi (ku l + kv m) / n), over the whole plane
+// Only 0 <= ku <= n/2 is stored; the rest is S(-ku, -kv) = conj S(ku, kv). The columns ku = 0 and ku = n/2
+// hold their own mirrors, so give the inverse both of each pair there.
+#ifndef GFOLD_COMPUTE_FFT_H
+#define GFOLD_COMPUTE_FFT_H
+
+#include "device/buffer.h"
+
+// A plan, tied to its queue, which it retains.
+typedef struct gfold_fft gfold_fft;
+
+// Only the columns ku < `columns` are wanted of the forward transform, and the others must be zero for the
+// inverse, so work on them may be skipped. n / 2 + 1 is all of them.
+gfold_status gfold_fft_create(gfold_queue *queue, int n, int columns, gfold_fft **fft);
+void gfold_fft_destroy(gfold_fft *fft);
+
+// The size of a spectrum on the device, and of everything else that a plan holds.
+size_t gfold_fft_spectrum_bytes(const gfold_context *context, int n, int columns);
+size_t gfold_fft_plan_bytes(const gfold_context *context, int n);
+
+// The layout of a spectrum is whatever is fastest. With 0 <= kv < n, the real part of S(ku, kv) is the float
+// at places[kv] + places[n + ku], and the imaginary part is *imaginary_offset floats further on. This writes
+// those n + n / 2 + 1 places.
+void gfold_fft_layout(const gfold_context *context, int n, uint32_t *places, uint32_t *imaginary_offset);
+
+// Neither waits. The inverse spoils the spectrum.
+gfold_status gfold_fft_forward(gfold_fft *fft, const gfold_buffer *image, const gfold_buffer *spectrum);
+gfold_status gfold_fft_inverse(gfold_fft *fft, const gfold_buffer *spectrum, const gfold_buffer *image);
+
+// The same for host arrays, through a plan with all the columns. Here the real part of S(ku, kv) is
+// spectrum[2 * (kv * (n / 2 + 1) + ku)], and the imaginary part follows it.
+gfold_status gfold_fft_forward_host(gfold_fft *fft, const float *image, float *spectrum);
+gfold_status gfold_fft_inverse_host(gfold_fft *fft, const float *spectrum, float *image);
+
+#endif
