@@ -2,16 +2,20 @@
 
 pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
-gridfold_sources(cli_sources cli plot)
-list(FILTER cli_sources EXCLUDE REGEX "/src/cli/main[^/]*\\.c$")
-add_library(gridfold_commands STATIC ${cli_sources})
-target_include_directories(gridfold_commands PUBLIC ${PROJECT_SOURCE_DIR}/src)
-target_link_libraries(gridfold_commands PUBLIC gridfold_io PkgConfig::JANSSON m)
+set(plot_sources ${PROJECT_SOURCE_DIR}/src/plot/absent.c)
 if(GRIDFOLD_PLOTS)
     pkg_check_modules(CAIRO REQUIRED IMPORTED_TARGET cairo)
-    target_link_libraries(gridfold_commands PRIVATE PkgConfig::CAIRO)
-    target_compile_definitions(gridfold_commands PRIVATE GRIDFOLD_PLOTS)
+    gridfold_sources(plot_sources plot)
+    list(FILTER plot_sources EXCLUDE REGEX "/absent\\.c$")
 endif()
+add_library(gridfold_plot STATIC ${plot_sources})
+target_include_directories(gridfold_plot PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
+target_link_libraries(gridfold_plot PRIVATE $<TARGET_NAME_IF_EXISTS:PkgConfig::CAIRO> m)
+
+gridfold_sources(cli_sources cli)
+list(FILTER cli_sources EXCLUDE REGEX "/src/cli/main[^/]*\\.c$")
+add_library(gridfold_commands STATIC ${cli_sources})
+target_link_libraries(gridfold_commands PUBLIC gridfold_plot gridfold_io PkgConfig::JANSSON m)
 
 add_executable(gridfold_cli ${PROJECT_SOURCE_DIR}/src/cli/main.c)
 set_target_properties(gridfold_cli PROPERTIES OUTPUT_NAME gridfold)
