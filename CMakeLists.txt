@@ -8,7 +8,9 @@ project(gridfold VERSION ${version} LANGUAGES C
 option(GRIDFOLD_IO "Build gridfold_io and the command line" ON)
 option(GRIDFOLD_PLOTS "Draw figures, with cairo" ON)
 option(GRIDFOLD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
+option(GRIDFOLD_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(GRIDFOLD_WERROR "Treat warnings as errors" OFF)
+set(GRIDFOLD_SANITIZE "" CACHE STRING "Sanitizers, as -fsanitize takes them")
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
     set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
@@ -23,7 +25,7 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
-add_compile_definitions(_XOPEN_SOURCE=700)
+add_compile_definitions(_XOPEN_SOURCE=700 $<$<PLATFORM_ID:Darwin>:_DARWIN_C_SOURCE>)
 if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
     add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wvla -Wstrict-prototypes
                         -Wmissing-prototypes -Wformat=2 -Wno-format-nonliteral -fno-math-errno
@@ -31,11 +33,18 @@ if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
     # Messages are cut to fit on purpose.
     add_compile_options($<$<C_COMPILER_ID:GNU>:-Wno-format-truncation>)
 endif()
+if(GRIDFOLD_SANITIZE)
+    add_compile_options(-fsanitize=${GRIDFOLD_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer)
+    add_link_options(-fsanitize=${GRIDFOLD_SANITIZE})
+endif()
 
 include(GNUInstallDirs)
 include(cmake/Libraries.cmake)
 if(GRIDFOLD_IO)
     include(cmake/CommandLine.cmake)
+endif()
+if(GRIDFOLD_INSTALL)
+    include(cmake/Install.cmake)
 endif()
 
 if(GRIDFOLD_TESTS AND GRIDFOLD_IO)

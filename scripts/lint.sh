@@ -1,0 +1,43 @@
+#!/bin/bash
+# Checks layout, layers and static analysis. Give C files to limit clang-tidy, the slow part, to those.
+
+# shellcheck source=scripts/setup.sh
+source "$(dirname "$0")/setup.sh"
+
+install_packages build test lint
+tools=build-lint/venv
+if ! cmp -s scripts/lint-requirements.txt $tools/requirements.txt; then
+    say "Installing into $tools: $(xargs <scripts/lint-requirements.txt)"
+    /usr/bin/python3 -m venv --clear $tools
+    $tools/bin/pip install --quiet -r scripts/lint-requirements.txt
+    cp scripts/lint-requirements.txt $tools/requirements.txt
+fi
+
+# files PATTERN...: tracked or new, but not ignored.
+files() {
+    git ls-files --cached --others --exclude-standard -- "$@" | grep -vxFf <(git ls-files --deleted)
+}
+
+# The longest files go first, so that no core is left waiting at the end.
+tidy() {
+    cmake --preset lint --log-level=WARNING >/dev/null
+    if (($# > 0)); then printf '%s\n' "$@"; else files '*.c' | xargs ls -S; fi |
+        xargs -P "$jobs" -n 1 clang-tidy-14 -p build-lint --quiet 2> >(grep -v 'generated\.$' >&2)
+}
+
+failed=()
+check() {
+    say "$1"
+    "${@:2}" || failed+=("$1")
+}
+
+mapfile -t c_files < <(files '*.c' '*.h' '*.cl' '*.cpp')
+mapfile -t shell_files < <(files '*.sh' .ci/run)
+check clang-format clang-format-14 --dry-run --Werror "${c_files[@]}"
+check layers /usr/bin/python3 scripts/check_layers.py
+check shellcheck shellcheck --external-sources "${shell_files[@]}"
+check "ruff check" $tools/bin/ruff check --quiet
+check "ruff format" $tools/bin/ruff format --check --quiet
+check mypy $tools/bin/mypy
+check clang-tidy tidy "$@"
+((${#failed[@]} == 0)) || die "failed: ${failed[*]}"
