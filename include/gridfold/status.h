@@ -26,7 +26,7 @@ GFOLD_API const char *gfold_last_error(void);
 GFOLD_API void gfold_set_error(const char *format, ...) GFOLD_PRINTF(1);
 
 // Sets the message and gives the status: return GFOLD_FAIL(GFOLD_ERROR_INPUT, "row %d ...", row);
-#define GFOLD_FAIL(status, ...) (gfold_set_error(__VA_ARGS__), (status))
+#define GFOLD_FAIL(status, ...) (gfold_set_error(__VA_ARGS__), (gfold_status)(status))
 
 // Returns a failure to the caller, message and all.
 #define GFOLD_CHECK(call)                                                                                    \

@@ -10,6 +10,9 @@ gfold_context *gfold_context_retain(gfold_context *context);
 // VECTOR_WIDTH in kernels: 4, 8 or 16 in the CPU form, 1 in the GPU form.
 int gfold_context_vector_width(const gfold_context *context);
 
+// Lets tests try the widths of other processors. Call it before anything is made on the context.
+void gfold_context_set_vector_width(gfold_context *context, int width);
+
 // The bytes that can still be allocated.
 size_t gfold_context_available(gfold_context *context);
 

@@ -1,4 +1,5 @@
-// What every test program shares. Device tests run on GRIDFOLD_DEVICE, in the form GRIDFOLD_KERNELS names.
+// What every test program shares. Device tests run on GRIDFOLD_DEVICE, in the form GRIDFOLD_KERNELS names;
+// GRIDFOLD_TEST_WIDTH (4, 8 or 16) gives the CPU form the vectors of another processor.
 #ifndef GFOLD_TESTS_SUPPORT_H
 #define GFOLD_TESTS_SUPPORT_H
 

@@ -1,0 +1,27 @@
+// Exposes the shared kernel functions, so that tests can compare them with the host's.
+#include "compute/random.cl"
+#include "compute/reduce.cl"
+#include "compute/vector.cl"
+
+// exps = exp(x) and logs = log(exps). A work-item owns one vector; `count` is a multiple of its width.
+__kernel void exp_and_log(__global const float *x, __global float *exps, __global float *logs, int count) {
+    const int first = get_global_id(0) * VECTOR_WIDTH;
+    if (first < count) {
+        const floatv value = exp_v(load_v(x + first));
+        store_v(value, exps + first);
+        store_v(log_v(value), logs + first);
+    }
+}
+
+// A work-item owns one counter: its first 64 bits, and four normal numbers. sums[group] adds those up.
+__kernel void draw(ulong key, __global uint2 *bits, __global float4 *normals, __global float *sums) {
+    __local float scratch[GROUP_LIMIT];
+    const uint item = get_global_id(0);
+    const float4 normal = random_normal(key, (uint4)(item, 0, 0, 0));
+    bits[item] = random_bits(key, (uint4)(item, 0, 0, 0)).xy;
+    normals[item] = normal;
+    const float sum = group_sum(normal.x + normal.y + normal.z + normal.w, scratch);
+    if (get_local_id(0) == 0) {
+        sums[get_group_id(0)] = sum;
+    }
+}

@@ -1,0 +1,7 @@
+#include <gridfold/gridfold.h>
+#include <stdio.h>
+
+int main(void) {
+    printf("gridfold %s\n", gfold_version());
+    return 0;
+}

@@ -1,0 +1,124 @@
+#include "core/memory.h"
+#include "device/state.h"
+
+enum {
+    TRANSFER_BYTES = 16 << 20
+};
+
+gfold_status gfold_buffer_create(gfold_context *context, size_t bytes, const char *what,
+                                 gfold_buffer *buffer) {
+    *buffer = (gfold_buffer){0};
+    if (bytes == 0) {
+        return GFOLD_OK;
+    }
+    GFOLD_CHECK(gfold_device_check_process());
+    GFOLD_CHECK(gfold_context_afford(context, bytes, what));
+    const gfold_device_info *device = &context->device.info;
+    if (bytes > device->max_buffer_bytes) {
+        char needed[GFOLD_NUMBER_TEXT];
+        char allowed[GFOLD_NUMBER_TEXT];
+        return GFOLD_FAIL(GFOLD_ERROR_DEVICE_MEMORY,
+                          "%s needs %s in one buffer, but %s allows %s; select a larger device or make the "
+                          "model smaller",
+                          what, gfold_format_bytes(bytes, needed), device->id,
+                          gfold_format_bytes(device->max_buffer_bytes, allowed));
+    }
+    GFOLD_CHECK(gfold_context_charge(context, bytes, what));
+    cl_int code = CL_SUCCESS;
+    cl_mem memory = clCreateBuffer(context->handle, CL_MEM_READ_WRITE, bytes, NULL, &code);
+    if (code != CL_SUCCESS) {
+        gfold_context_refund(context, bytes);
+        return gfold_context_check(context, code, "allocating device memory");
+    }
+    *buffer = (gfold_buffer){memory, bytes, gfold_context_retain(context)};
+    return GFOLD_OK;
+}
+
+gfold_status gfold_buffer_upload(gfold_queue *queue, const void *host, size_t bytes, const char *what,
+                                 gfold_buffer *buffer) {
+    gfold_status status = GFOLD_OK;
+    GFOLD_CHECK(gfold_buffer_create(queue->context, bytes, what, buffer));
+    GFOLD_TRY(host != NULL ? gfold_buffer_write(queue, buffer, 0, bytes, host)
+                           : gfold_buffer_zero(queue, buffer));
+    // A blocking write may return once the driver has its own copy, before other queues can see the data.
+    GFOLD_TRY(gfold_queue_finish(queue));
+done:
+    if (status != GFOLD_OK) {
+        gfold_buffer_release(buffer);
+    }
+    return status;
+}
+
+void gfold_buffer_release(gfold_buffer *buffer) {
+    if (buffer->memory != NULL && !gfold_device_forked()) {
+        clReleaseMemObject(buffer->memory);
+        gfold_context_refund(buffer->context, buffer->bytes);
+        gfold_context_destroy(buffer->context);
+    }
+    *buffer = (gfold_buffer){0};
+}
+
+gfold_status gfold_buffer_write(gfold_queue *queue, const gfold_buffer *buffer, size_t offset, size_t bytes,
+                                const void *host) {
+    if (bytes == 0) {
+        return GFOLD_OK;
+    }
+    GFOLD_CHECK(gfold_device_check_process());
+    const cl_int code = clEnqueueWriteBuffer(queue->handle, buffer->memory, CL_TRUE, offset, bytes, host, 0,
+                                             NULL, gfold_queue_next_event(queue));
+    return gfold_queue_enqueued(queue, code, "upload", bytes);
+}
+
+gfold_status gfold_buffer_read(gfold_queue *queue, const gfold_buffer *buffer, size_t offset, size_t bytes,
+                               void *host) {
+    if (bytes == 0) {
+        return GFOLD_OK;
+    }
+    GFOLD_CHECK(gfold_device_check_process());
+    const cl_int code = clEnqueueReadBuffer(queue->handle, buffer->memory, CL_TRUE, offset, bytes, host, 0,
+                                            NULL, gfold_queue_next_event(queue));
+    GFOLD_CHECK(gfold_queue_enqueued(queue, code, "download", bytes));
+    gfold_queue_drained(queue);
+    return GFOLD_OK;
+}
+
+gfold_status gfold_buffer_zero(gfold_queue *queue, const gfold_buffer *buffer) {
+    if (buffer->bytes == 0) {
+        return GFOLD_OK;
+    }
+    GFOLD_CHECK(gfold_device_check_process());
+    // PoCL fills a pattern at a time, so take the longest that divides the size.
+    static const char ZEROS[128];
+    const size_t pattern = GFOLD_MIN(buffer->bytes & (0 - buffer->bytes), sizeof ZEROS);
+    const cl_int code = clEnqueueFillBuffer(queue->handle, buffer->memory, ZEROS, pattern, 0, buffer->bytes,
+                                            0, NULL, gfold_queue_next_event(queue));
+    return gfold_queue_enqueued(queue, code, "fill", buffer->bytes);
+}
+
+gfold_status gfold_buffer_copy(gfold_queue *queue, const gfold_buffer *from, size_t from_offset,
+                               const gfold_buffer *to, size_t to_offset, size_t bytes) {
+    if (bytes == 0) {
+        return GFOLD_OK;
+    }
+    GFOLD_CHECK(gfold_device_check_process());
+    const cl_int code = clEnqueueCopyBuffer(queue->handle, from->memory, to->memory, from_offset, to_offset,
+                                            bytes, 0, NULL, gfold_queue_next_event(queue));
+    return gfold_queue_enqueued(queue, code, "copy", bytes);
+}
+
+gfold_status gfold_buffer_transfer(gfold_queue *from_queue, const gfold_buffer *from, gfold_queue *to_queue,
+                                   const gfold_buffer *to) {
+    GFOLD_REQUIRE(from->bytes == to->bytes);
+    gfold_status status = GFOLD_OK;
+    char *staging = NULL;
+    GFOLD_CHECK(GFOLD_NEW(staging, GFOLD_MIN(from->bytes, TRANSFER_BYTES)));
+    for (size_t offset = 0; offset < from->bytes; offset += TRANSFER_BYTES) {
+        const size_t bytes = GFOLD_MIN(from->bytes - offset, TRANSFER_BYTES);
+        GFOLD_TRY(gfold_buffer_read(from_queue, from, offset, bytes, staging));
+        GFOLD_TRY(gfold_buffer_write(to_queue, to, offset, bytes, staging));
+    }
+    GFOLD_TRY(gfold_queue_finish(to_queue));
+done:
+    free(staging);
+    return status;
+}

@@ -1,0 +1,138 @@
+#include "core/hash.h"
+#include "core/memory.h"
+#include "core/progress.h"
+#include "device/state.h"
+#include <stdio.h>
+
+struct gfold_kernel {
+    gfold_kernel *next;
+    gfold_queue *queue;
+    const gfold_program *program;
+    char name[64];
+    cl_kernel handle;
+    size_t group_limit;
+    size_t last_group[3]; // launching with it again compiles nothing
+};
+
+void gfold_kernels_destroy(gfold_kernel *kernels) {
+    while (kernels != NULL) {
+        gfold_kernel *next = kernels->next;
+        if (kernels->handle != NULL) {
+            clReleaseKernel(kernels->handle);
+        }
+        free(kernels);
+        kernels = next;
+    }
+}
+
+static gfold_status add_kernel(gfold_queue *queue, const char *file, const char *defines, const char *name) {
+    gfold_status status = GFOLD_OK;
+    gfold_context *context = queue->context;
+    gfold_kernel *kernel = NULL;
+    GFOLD_CHECK(gfold_device_check_process());
+    GFOLD_CHECK(GFOLD_NEW(kernel, 1));
+    kernel->queue = queue;
+    snprintf(kernel->name, sizeof kernel->name, "%s", name);
+    GFOLD_TRY(gfold_program_get(context, file, defines, &kernel->program));
+    cl_int code = CL_SUCCESS;
+    kernel->handle = clCreateKernel(gfold_program_handle(kernel->program), name, &code);
+    GFOLD_TRY(gfold_context_check(context, code, name));
+    size_t largest_group = 0;
+    code = clGetKernelWorkGroupInfo(kernel->handle, context->device.handle, CL_KERNEL_WORK_GROUP_SIZE,
+                                    sizeof largest_group, &largest_group, NULL);
+    GFOLD_TRY(gfold_context_check(context, code, name));
+    kernel->group_limit = context->group_limit;
+    while (kernel->group_limit > GFOLD_MAX(largest_group, 1)) {
+        kernel->group_limit /= 2;
+    }
+    kernel->next = queue->kernels;
+    queue->kernels = kernel;
+    kernel = NULL;
+done:
+    gfold_kernels_destroy(kernel);
+    return status;
+}
+
+gfold_status gfold_kernel_get(gfold_queue *queue, const char *file, const char *defines, const char *name,
+                              gfold_kernel **kernel) {
+    for (gfold_kernel *known = queue->kernels; known != NULL; known = known->next) {
+        if (strcmp(known->name, name) == 0 && gfold_program_is(known->program, file, defines)) {
+            *kernel = known;
+            return GFOLD_OK;
+        }
+    }
+    GFOLD_CHECK(add_kernel(queue, file, defines, name));
+    *kernel = queue->kernels;
+    return GFOLD_OK;
+}
+
+size_t gfold_kernel_group_limit(const gfold_kernel *kernel) {
+    return kernel->group_limit;
+}
+
+// One size for each form, since PoCL compiles a kernel again for every size it meets.
+gfold_range gfold_range_of(const gfold_kernel *kernel, size_t items) {
+    const size_t group = kernel->queue->context->form == GFOLD_KERNELS_CPU ? 64 : 128;
+    return (gfold_range){{items}, {GFOLD_MIN(group, kernel->group_limit)}};
+}
+
+static cl_int enqueue(const gfold_kernel *kernel, gfold_range range, cl_event *event) {
+    cl_uint dimensions = 0;
+    for (; dimensions < 3 && range.items[dimensions] > 0; dimensions++) {
+        range.group[dimensions] = GFOLD_MAX(range.group[dimensions], 1);
+        range.items[dimensions] = gfold_round_up(range.items[dimensions], range.group[dimensions]);
+    }
+    return clEnqueueNDRangeKernel(kernel->queue->handle, kernel->handle, dimensions, NULL, range.items,
+                                  range.group, 0, NULL, event);
+}
+
+// Drivers finish compiling at the first launch of each group size, so that launch is waited for and its time
+// counted as compilation. Called with the context's `compiling` lock; `*ran` is false if it was not the
+// first.
+static gfold_status launch_if_first(gfold_kernel *kernel, gfold_range range, bool *ran) {
+    gfold_context *context = kernel->queue->context;
+    const uint64_t shape = gfold_hash(gfold_hash_text((uintptr_t)kernel->program, kernel->name), range.group,
+                                      sizeof range.group);
+    for (size_t index = 0; index < context->launched_count; index++) {
+        if (context->launched[index] == shape) {
+            return GFOLD_OK;
+        }
+    }
+    GFOLD_CHECK(GFOLD_RESERVE(context->launched, context->launched_capacity, context->launched_count + 1));
+    GFOLD_CHECK(gfold_queue_finish(kernel->queue));
+    const double start = gfold_seconds();
+    GFOLD_CHECK(gfold_context_check(context, enqueue(kernel, range, NULL), kernel->name));
+    GFOLD_CHECK(gfold_context_check(context, clFinish(kernel->queue->handle), kernel->name));
+    gfold_context_add_compile_time(context, gfold_seconds() - start);
+    context->launched[context->launched_count++] = shape;
+    *ran = true;
+    return GFOLD_OK;
+}
+
+gfold_status gfold_kernel_launch(gfold_kernel *kernel, gfold_range range, const gfold_argument *arguments) {
+    gfold_queue *queue = kernel->queue;
+    if (range.items[0] == 0) {
+        return GFOLD_OK;
+    }
+    GFOLD_CHECK(gfold_device_check_process());
+    for (cl_uint index = 0; arguments[index].bytes > 0; index++) {
+        const cl_int code =
+            clSetKernelArg(kernel->handle, index, arguments[index].bytes, arguments[index].value);
+        if (code != CL_SUCCESS) {
+            char action[128];
+            snprintf(action, sizeof action, "setting argument %u of %s", index, kernel->name);
+            return gfold_context_check(queue->context, code, action);
+        }
+    }
+    bool ran = false;
+    if (memcmp(kernel->last_group, range.group, sizeof range.group) != 0) {
+        pthread_mutex_lock(&queue->context->compiling);
+        const gfold_status status = launch_if_first(kernel, range, &ran);
+        pthread_mutex_unlock(&queue->context->compiling);
+        GFOLD_CHECK(status);
+        memcpy(kernel->last_group, range.group, sizeof range.group);
+    }
+    return ran ? GFOLD_OK
+               : gfold_queue_enqueued(queue, enqueue(kernel, range, gfold_queue_next_event(queue)),
+                                      kernel->name, 0);
+}

@@ -1,0 +1,76 @@
+// The insides of contexts and queues, for the files of this folder only.
+#ifndef GFOLD_DEVICE_STATE_H
+#define GFOLD_DEVICE_STATE_H
+
+#include "core/references.h"
+#include "device/inventory.h"
+#include "device/kernel.h"
+#include "device/profiler.h"
+#include <pthread.h>
+
+typedef struct gfold_program gfold_program;
+
+struct gfold_context {
+    gfold_references references;
+    gfold_device device;
+    cl_context handle;
+    cl_command_queue host_queue; // NULL unless the host gave one
+    gfold_kernel_form form;
+    int vector_width;
+    size_t group_limit;
+    size_t limit_bytes;
+    bool limited; // by the caller, not by the device
+
+    pthread_mutex_t accounts; // guards the fields down to the next gap; never held for long
+    size_t bytes, peak_bytes;
+    double compile_seconds;
+    gfold_profiler *profiler; // NULL unless profiling
+
+    pthread_mutex_t compiling; // guards the rest
+    gfold_program *programs;
+    uint64_t *launched; // a checksum of each program, kernel and group size that has run
+    size_t launched_count, launched_capacity;
+};
+
+// A command whose times are still to be read. Only a library call has two events, markers on either side.
+typedef struct gfold_timed_command {
+    const char *name;
+    size_t transfer_bytes;
+    cl_event before, event;
+} gfold_timed_command;
+
+enum {
+    GFOLD_TIMED_COMMANDS = 256
+};
+
+struct gfold_queue {
+    gfold_references references;
+    gfold_context *context;
+    cl_command_queue handle;
+    gfold_kernel *kernels;
+    bool profiling;
+    size_t timed_count;
+    gfold_timed_command timed[GFOLD_TIMED_COMMANDS];
+};
+
+void gfold_context_add_compile_time(gfold_context *context, double seconds);
+
+// The event argument for the next command: NULL unless profiling. Follow the command with
+// gfold_queue_enqueued.
+cl_event *gfold_queue_next_event(gfold_queue *queue);
+// Checks a command's code and keeps its event. `name` must outlive the queue.
+gfold_status gfold_queue_enqueued(gfold_queue *queue, cl_int code, const char *name, size_t transfer_bytes);
+
+// Tells a queue that a blocking command has returned, so that all before it have finished.
+void gfold_queue_drained(gfold_queue *queue);
+
+// Builds a program or finds it built. The context owns it.
+gfold_status gfold_program_get(gfold_context *context, const char *file, const char *defines,
+                               const gfold_program **program);
+bool gfold_program_is(const gfold_program *program, const char *file, const char *defines);
+cl_program gfold_program_handle(const gfold_program *program);
+
+void gfold_programs_destroy(gfold_program *programs);
+void gfold_kernels_destroy(gfold_kernel *kernels);
+
+#endif
