@@ -4,5 +4,6 @@
 
 #include <gridfold/csv.h>
 #include <gridfold/file.h>
+#include <gridfold/journal.h>
 
 #endif

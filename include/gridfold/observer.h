@@ -17,6 +17,8 @@ typedef struct gfold_progress {
     int64_t done;
     int64_t total; // the most there can be; work that converges ends sooner; 0 if unknown
     double loss;   // NaN where there is none
+    // In a search: the evaluations or epochs of all its tasks so far, and the most that one task may take.
+    int64_t steps, step_limit;
 } gfold_progress;
 
 // Either callback may be NULL. They may run on the library's threads, but never two at once for one call.

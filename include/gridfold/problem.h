@@ -19,6 +19,9 @@ typedef enum gfold_task_state {
     GFOLD_TASK_DROPPED = 4      // not run, since its setting was clearly losing
 } gfold_task_state;
 
+// "pending", "converged", ...; NULL for a value that is not a state.
+GFOLD_API const char *gfold_task_state_name(gfold_task_state state);
+
 // One setting fitted on one fold.
 typedef struct gfold_task_result {
     size_t size;

@@ -40,12 +40,13 @@ typedef struct gfold_run_options {
     size_t size;
     int jobs_per_device;    // concurrent tasks, or GFOLD_AUTO; lowered to what fits in memory
     int shard, shard_count; // run only this share of the tasks
-    // Run only this setting, again if it is finished, so that on_task sees its fits; GFOLD_AUTO runs all.
+    // Fit only this setting, afresh and keeping no score, so that on_task sees its fits; GFOLD_AUTO runs all.
     int only_setting;
     // Called for each finished task, never twice at once. `model` is the fit (a gfold_image_model or a
     // gfold_sdm_model), lent until the callback returns; NULL if there is none. A failure ends the run.
     gfold_status (*on_task)(void *user, const gfold_task_result *result, void *model);
-    // For processes that share one search: gives 0, 1, 2, ..., each to one caller among them all.
+    // For processes that share one search: gives 0, 1, 2, ..., each to one caller among them all. The run
+    // then covers one round. Exchange results, start the tickets again, and repeat while tasks are pending.
     gfold_status (*next_ticket)(void *user, int64_t *ticket);
     void *user;
 } gfold_run_options;
@@ -69,6 +70,10 @@ GFOLD_API gfold_status gfold_search_run(gfold_search *search, gfold_problem *con
 
 // Takes back a task that an earlier run or another process finished.
 GFOLD_API gfold_status gfold_search_restore(gfold_search *search, const gfold_task_result *result);
+
+GFOLD_API size_t gfold_search_pending(const gfold_search *search);
+// The number of concurrent tasks that the latest run settled on for one of its problems.
+GFOLD_API int gfold_search_jobs(const gfold_search *search, size_t problem);
 
 // Equal for two searches exactly when their data, folds, options and settings are.
 GFOLD_API uint64_t gfold_search_fingerprint(const gfold_search *search);

@@ -23,6 +23,9 @@ struct cli_workload {
     // device, and writes what `fit` writes.
     gfold_status (*finish)(cli_run *run, void *job);
 
+    // Optional, for `advise`: the batch size that training would use, and the largest there can be.
+    void (*batch)(cli_run *run, void *job, size_t *batch, size_t *largest);
+
     void (*destroy)(void *job);
 };
 

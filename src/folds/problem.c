@@ -1,5 +1,10 @@
 #include "folds/problem.h"
 
+const char *gfold_task_state_name(gfold_task_state state) {
+    static const char *const NAMES[] = {"pending", "converged", "unconverged", "diverged", "dropped"};
+    return (unsigned)state <= GFOLD_TASK_DROPPED ? NAMES[state] : NULL;
+}
+
 int gfold_problem_fold_count(const gfold_problem *problem) {
     return problem->fold_count;
 }

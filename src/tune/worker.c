@@ -1,0 +1,253 @@
+// A worker: takes a chain, fits its tasks, hands over each result, and gives the chain back if its device
+// fails.
+#include "core/memory.h"
+#include "core/progress.h"
+#include "tune/scheduler.h"
+
+static const double REPORT_SECONDS = 0.05;
+
+// Called with `calling` held.
+static void report(gfold_scheduler *scheduler) {
+    pthread_mutex_lock(&scheduler->lock);
+    scheduler->progress.steps = scheduler->steps;
+    scheduler->progress.step_limit = scheduler->step_limit;
+    pthread_mutex_unlock(&scheduler->lock);
+    scheduler->reported_at = gfold_seconds();
+    const gfold_status status = gfold_report(scheduler->observer, scheduler->progress);
+    if (status != GFOLD_OK) {
+        gfold_scheduler_stop(scheduler, status);
+    }
+}
+
+static void count_steps(gfold_worker *worker, int64_t steps, int64_t limit) {
+    gfold_scheduler *scheduler = worker->scheduler;
+    gfold_station *station = worker->station;
+    gfold_context_usage usage;
+    gfold_context_get_usage(station->problem->context, &usage, sizeof usage);
+    const int64_t added = GFOLD_MAX(steps - worker->steps_seen, 0);
+    worker->steps_seen += added;
+    pthread_mutex_lock(&scheduler->lock);
+    station->steps += added;
+    scheduler->steps += added;
+    scheduler->step_limit = GFOLD_MAX(scheduler->step_limit, limit);
+    const gfold_pace_reading now = {gfold_seconds(), usage.compile_seconds, station->steps, station->running};
+    if (gfold_pace_update(&station->pace, now)) {
+        pthread_cond_broadcast(&scheduler->changed);
+    }
+    pthread_mutex_unlock(&scheduler->lock);
+}
+
+static bool task_progress(void *user, const gfold_progress *progress) {
+    gfold_worker *worker = user;
+    gfold_scheduler *scheduler = worker->scheduler;
+    worker->step_unit = worker->step_unit != NULL ? worker->step_unit : progress->unit;
+    if (strcmp(progress->unit, worker->step_unit) == 0) {
+        count_steps(worker, progress->done, progress->total);
+    }
+    // A fit never waits for another worker's callback.
+    if (pthread_mutex_trylock(&scheduler->calling) == 0) {
+        if (gfold_seconds() - scheduler->reported_at >= REPORT_SECONDS) {
+            report(scheduler);
+        }
+        pthread_mutex_unlock(&scheduler->calling);
+    }
+    return !atomic_load(&scheduler->stopping);
+}
+
+static void warn(gfold_scheduler *scheduler, const char *start, const char *message) {
+    pthread_mutex_lock(&scheduler->calling);
+    gfold_log(scheduler->observer, GFOLD_LOG_WARNING, "%s%s", start, message);
+    pthread_mutex_unlock(&scheduler->calling);
+}
+
+static void discard_model(gfold_worker *worker) {
+    if (worker->model != NULL) {
+        worker->station->problem->destroy_model(worker->model);
+        worker->model = NULL;
+    }
+}
+
+// What a fit would log is left out: its result's state says the same, once, in a table.
+static gfold_status fit(gfold_worker *worker, size_t setting, int fold, bool warm,
+                        gfold_task_result *result) {
+    const gfold_problem *problem = worker->station->problem;
+    memcpy(worker->options, problem->options, problem->option_table->struct_size);
+    GFOLD_CHECK(gfold_space_apply(&worker->scheduler->search->space, setting, worker->options));
+    if (worker->queue == NULL) {
+        GFOLD_CHECK(gfold_queue_create_private(problem->context, &worker->queue));
+    }
+    const gfold_observer observer = {.progress = task_progress, .user = worker};
+    const gfold_task task = {.queue = worker->queue,
+                             .options = worker->options,
+                             .setting = (int)setting,
+                             .fold = fold,
+                             .warm = warm && worker->model != NULL,
+                             .memory = worker->station->task_memory,
+                             .observer = &observer};
+    worker->step_unit = NULL;
+    worker->steps_seen = 0;
+    *result = gfold_task_blank(setting, fold, GFOLD_TASK_UNCONVERGED);
+    const double start = gfold_seconds();
+    gfold_status status = problem->run(problem, &task, &worker->model, result);
+    if (status != GFOLD_OK) {
+        discard_model(worker);
+    }
+    if (status == GFOLD_ERROR_DIVERGED) {
+        *result = gfold_task_blank(setting, fold, GFOLD_TASK_DIVERGED);
+        status = GFOLD_OK;
+    }
+    result->size = sizeof *result;
+    result->setting = task.setting;
+    result->fold = fold;
+    result->seconds = gfold_seconds() - start;
+    count_steps(worker, result->steps, 0);
+    return status;
+}
+
+static void deliver(gfold_worker *worker, const gfold_task_result *result) {
+    gfold_scheduler *scheduler = worker->scheduler;
+    const gfold_run_options *options = &scheduler->options;
+    pthread_mutex_lock(&scheduler->calling);
+    const gfold_status status =
+        options->on_task != NULL ? options->on_task(options->user, result, worker->model) : GFOLD_OK;
+    if (status != GFOLD_OK) {
+        gfold_scheduler_stop(scheduler, status);
+    } else {
+        if (options->only_setting == GFOLD_AUTO) {
+            *gfold_search_slot(scheduler->search, (size_t)result->setting, result->fold) = *result;
+        }
+        scheduler->progress.done++;
+        report(scheduler);
+    }
+    pthread_mutex_unlock(&scheduler->calling);
+}
+
+// Finished tasks before a pending one are fitted again, since it must start from their result.
+static gfold_status run_chain(gfold_worker *worker, gfold_chain chain) {
+    gfold_scheduler *scheduler = worker->scheduler;
+    bool warm = false;
+    for (size_t link = 0; link < chain.length && !atomic_load(&scheduler->stopping); link++) {
+        const gfold_task_state state =
+            gfold_search_slot(scheduler->search, chain.settings[link], chain.fold)->state;
+        const bool revisit = scheduler->options.only_setting != GFOLD_AUTO;
+        if (state == GFOLD_TASK_DROPPED && !revisit) {
+            continue;
+        }
+        gfold_task_result result;
+        GFOLD_CHECK(fit(worker, chain.settings[link], chain.fold, warm, &result));
+        if (state == GFOLD_TASK_PENDING || revisit) {
+            deliver(worker, &result);
+        }
+        warm = true;
+    }
+    return GFOLD_OK;
+}
+
+static int64_t fetch_shared_ticket(gfold_scheduler *scheduler) {
+    int64_t ticket = -1;
+    pthread_mutex_lock(&scheduler->calling);
+    const gfold_status status = scheduler->options.next_ticket(scheduler->options.user, &ticket);
+    pthread_mutex_unlock(&scheduler->calling);
+    if (status != GFOLD_OK) {
+        gfold_scheduler_stop(scheduler, status);
+    }
+    return status == GFOLD_OK ? ticket : -1;
+}
+
+// Called with the lock. An idle worker holds no device memory, and frees it without holding up the others.
+static void idle(gfold_worker *worker) {
+    gfold_scheduler *scheduler = worker->scheduler;
+    if (worker->model == NULL) {
+        pthread_cond_wait(&scheduler->changed, &scheduler->lock);
+        return;
+    }
+    pthread_mutex_unlock(&scheduler->lock);
+    discard_model(worker);
+    pthread_mutex_lock(&scheduler->lock);
+}
+
+// Waits for a ticket; false when the round is over. A worker stays to the end, in case a device fails.
+static bool take(gfold_worker *worker, int64_t *ticket) {
+    gfold_scheduler *scheduler = worker->scheduler;
+    bool taken = false;
+    pthread_mutex_lock(&scheduler->lock);
+    while (!taken && !atomic_load(&scheduler->stopping)) {
+        const bool work_left = !scheduler->exhausted || scheduler->returned_count > 0;
+        if (!work_left && scheduler->holders == 0) {
+            break;
+        }
+        if (worker->rank >= worker->station->pace.jobs || !work_left) {
+            idle(worker);
+            continue;
+        }
+        scheduler->holders++;
+        if (scheduler->returned_count > 0) {
+            *ticket = scheduler->returned[--scheduler->returned_count];
+        } else if (scheduler->options.next_ticket == NULL) {
+            *ticket = scheduler->next_ticket++;
+        } else {
+            pthread_mutex_unlock(&scheduler->lock);
+            *ticket = fetch_shared_ticket(scheduler);
+            pthread_mutex_lock(&scheduler->lock);
+        }
+        taken = *ticket >= 0 && *ticket < gfold_scheduler_tickets(scheduler);
+        worker->station->running += taken;
+        if (!taken) {
+            scheduler->holders--;
+            scheduler->exhausted = true;
+            pthread_cond_broadcast(&scheduler->changed);
+        }
+    }
+    pthread_mutex_unlock(&scheduler->lock);
+    return taken;
+}
+
+// Takes a device that failed out of the run, or halves the jobs of one that ran short of memory after all.
+// False if no device is left.
+static bool stand_down(gfold_worker *worker, gfold_status status) {
+    gfold_scheduler *scheduler = worker->scheduler;
+    gfold_pace *pace = &worker->station->pace;
+    pthread_mutex_lock(&scheduler->lock);
+    const int jobs = status == GFOLD_ERROR_DEVICE ? 0 : GFOLD_MIN(pace->jobs, worker->station->running / 2);
+    pace->jobs = pace->most = pace->best_jobs = jobs;
+    bool any_left = false;
+    for (size_t station = 0; station < scheduler->station_count; station++) {
+        any_left |= scheduler->stations[station].pace.jobs > 0;
+    }
+    pthread_mutex_unlock(&scheduler->lock);
+    if (any_left) {
+        warn(scheduler,
+             jobs > 0 ? "running fewer tasks at once: " : "other devices take over: ", gfold_last_error());
+    }
+    return any_left;
+}
+
+static void put_down(gfold_worker *worker, int64_t ticket, gfold_status status) {
+    gfold_scheduler *scheduler = worker->scheduler;
+    const bool device_fault = status == GFOLD_ERROR_DEVICE || status == GFOLD_ERROR_DEVICE_MEMORY;
+    const bool handed_back = device_fault && stand_down(worker, status);
+    if (status != GFOLD_OK && !handed_back) {
+        gfold_scheduler_stop(scheduler, status);
+    }
+    pthread_mutex_lock(&scheduler->lock);
+    if (handed_back) {
+        scheduler->returned[scheduler->returned_count++] = ticket;
+    }
+    worker->station->running--;
+    scheduler->holders--;
+    if (handed_back || scheduler->exhausted) {
+        pthread_cond_broadcast(&scheduler->changed);
+    }
+    pthread_mutex_unlock(&scheduler->lock);
+}
+
+void *gfold_worker_main(void *argument) {
+    gfold_worker *worker = argument;
+    int64_t ticket = 0;
+    while (take(worker, &ticket)) {
+        put_down(worker, ticket, run_chain(worker, gfold_scheduler_chain(worker->scheduler, ticket)));
+    }
+    discard_model(worker);
+    gfold_queue_destroy(worker->queue);
+    return NULL;
+}
