@@ -29,9 +29,13 @@ static inline gfold_status gfold_no_memory(size_t count, size_t width) {
                       gfold_product(count, width));
 }
 
+static inline void *gfold_zeroed(size_t count, size_t width) {
+    return count <= PTRDIFF_MAX / width ? calloc(GFOLD_MAX(count, 1), width) : NULL;
+}
+
 // Points `pointer` at `count` zeroed elements and gives a status: GFOLD_TRY(GFOLD_NEW(sums, cells));
 #define GFOLD_NEW(pointer, count)                                                                            \
-    (((pointer) = calloc(GFOLD_MAX((size_t)(count), 1), sizeof *(pointer))) != NULL                          \
+    (((pointer) = gfold_zeroed((size_t)(count), sizeof *(pointer))) != NULL                                  \
          ? GFOLD_OK                                                                                          \
          : gfold_no_memory((size_t)(count), sizeof *(pointer)))
 
