@@ -3,11 +3,13 @@
 #ifndef GRIDFOLD_GRIDFOLD_H
 #define GRIDFOLD_GRIDFOLD_H
 
+#include <gridfold/design.h>
 #include <gridfold/device.h>
 #include <gridfold/folds.h>
 #include <gridfold/imaging.h>
 #include <gridfold/profile.h>
 #include <gridfold/sdm.h>
+#include <gridfold/sdm_community.h>
 #include <gridfold/search.h>
 
 #endif
