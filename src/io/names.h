@@ -1,0 +1,27 @@
+// A list of names, packed together and indexed by a hash table.
+#ifndef GFOLD_IO_NAMES_H
+#define GFOLD_IO_NAMES_H
+
+#include <gridfold/status.h>
+
+// Start one zeroed.
+typedef struct gfold_names {
+    size_t count;
+    size_t repeat; // the first that repeats an earlier one; 0 if none does
+    char *text;
+    size_t length, text_capacity;
+    size_t *starts, start_capacity;
+    uint32_t *slots; // 1 + the index of a name's first occurrence; 0 is free
+    size_t slot_count;
+} gfold_names;
+
+gfold_status gfold_names_add(gfold_names *names, const char *name);
+// The index of the first occurrence, or SIZE_MAX.
+size_t gfold_names_find(const gfold_names *names, const char *name);
+// Valid until the next is added.
+const char *gfold_names_get(const gfold_names *names, size_t index);
+// An array that points at each, which the caller frees.
+gfold_status gfold_names_list(const gfold_names *names, const char ***list);
+void gfold_names_clear(gfold_names *names);
+
+#endif

@@ -1,0 +1,31 @@
+// A table of numbers and factors, read twice: once to check it and learn its shape, then for its values.
+#ifndef GFOLD_IO_TABLE_H
+#define GFOLD_IO_TABLE_H
+
+#include "io/table_layout.h"
+
+typedef struct gfold_table {
+    char *path;
+    gfold_frame frame;     // the rows and variables, without values
+    gfold_names variables; // their names; V1, V2, ... where there are none
+    gfold_names sites;     // empty without a site column
+    gfold_layout layout;
+    gfold_record record; // the row last read
+
+    gfold_records *records;
+    gfold_variable *descriptions;
+    struct gfold_table_factor **factors; // for each variable; NULL for a number
+    char mark;                           // the decimal mark, once one is seen
+    bool mark_is_certain;
+    size_t mark_line; // where it was first seen
+} gfold_table;
+
+// `options` are checked already. `known` may be NULL. Close `*table` even after a failure.
+gfold_status gfold_table_open(const char *path, const gfold_table_options *options, const gfold_frame *known,
+                              const gfold_observer *observer, gfold_table **table);
+void gfold_table_close(gfold_table *table);
+
+// The next rows x frame.columns values.
+gfold_status gfold_table_read(gfold_table *table, size_t rows, double *values);
+
+#endif
