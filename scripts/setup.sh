@@ -3,6 +3,7 @@
 
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
+# shellcheck disable=SC2034
 jobs=$(getconf _NPROCESSORS_ONLN)
 
 say() {
