@@ -3,8 +3,11 @@
 
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
-# shellcheck disable=SC2034
+
 jobs=$(getconf _NPROCESSORS_ONLN)
+preset=${GRIDFOLD_PRESET:-default}
+build_dir=$PWD/build-$preset
+build_dir=${build_dir%-default}
 
 say() {
     printf '\n== %s\n' "$*" >&2
@@ -13,6 +16,12 @@ say() {
 die() {
     printf 'error: %s\n' "$*" >&2
     exit 1
+}
+
+# Shows a command's output only if it fails.
+quietly() {
+    local output
+    output=$("$@" 2>&1) || die "$* failed:"$'\n'"$output"
 }
 
 # packages_of GROUP...
@@ -47,15 +56,13 @@ install_packages() {
     say "Installing${as_root[*]:+ with sudo}: ${missing[*]}"
     # An unrelated source that is down must not stop the install.
     "${as_root[@]}" apt-get update -qq || true
-    "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-        apt-get install -y -qq --no-install-recommends -o Dpkg::Use-Pty=0 "${missing[@]}" >/dev/null
+    quietly "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+        apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
-# build PRESET [TARGET...]
+# build TARGET...
 build() {
-    local preset=$1
-    shift
-    say "Building (preset $preset)"
-    cmake --preset "$preset" --log-level=WARNING >/dev/null
-    cmake --build --preset "$preset" ${1:+--target "$@"}
+    say "Building in $build_dir"
+    quietly cmake --preset "$preset"
+    cmake --build --preset "$preset" --parallel "$jobs" --target "$@"
 }

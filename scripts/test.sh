@@ -6,8 +6,7 @@
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
 
-preset=${GRIDFOLD_PRESET:-default}
 install_packages build test
-build "$preset"
+build all
 say "Testing"
 ctest --preset "$preset" --parallel "$jobs" "$@"

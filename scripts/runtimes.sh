@@ -1,0 +1,131 @@
+#!/bin/bash
+# scripts/runtimes.sh [NAME...] [-- CTEST_OPTION...]
+# Runs the device tests, in both kernel forms, on each OpenCL runtime named, or on all:
+#   pocl      the distribution's PoCL
+#   small     the same with 64 work-items and 256 MiB buffers
+#   oclgrind  every kernel, checked for races, bad addresses and uninitialised reads
+#   targets   compiles every program that oclgrind ran for NVIDIA, AMD and SPIR; name it after oclgrind
+#   rusticl   Mesa's, on llvmpipe
+#   pocl7     conda-forge's PoCL; needs micromamba
+#   intel     conda-forge's build of Intel's CPU runtime; needs micromamba
+# GRIDFOLD_RUNTIMES is the folder that the last two are installed in.
+
+# shellcheck source=scripts/setup.sh
+source "$(dirname "$0")/setup.sh"
+
+record=$build_dir/kernels
+downloads=${GRIDFOLD_RUNTIMES:-$PWD/build-runtimes}
+
+run_tests() {
+    "$build_dir/bin/gridfold" devices
+    ctest --test-dir "$build_dir" --output-on-failure --no-tests=error --parallel "$jobs" "$@" "${ctest_options[@]}"
+}
+
+run_pocl() {
+    export OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd
+    run_tests -L device
+}
+
+run_small() {
+    POCL_MAX_WORK_GROUP_SIZE=64 POCL_MEMORY_LIMIT=1 run_pocl
+}
+
+run_rusticl() {
+    install_packages rusticl
+    export OCL_ICD_VENDORS=/etc/OpenCL/vendors/rusticl.icd RUSTICL_ENABLE=llvmpipe
+    run_tests -L device
+}
+
+# run_from_conda FOLDER PACKAGE
+run_from_conda() {
+    local root=$downloads/$1
+    if [[ ! -d $root/etc/OpenCL/vendors ]]; then
+        command -v micromamba >/dev/null || die "this runtime comes from conda-forge; install micromamba"
+        say "Installing $2 into $root"
+        quietly micromamba create -y -p "$root" -c conda-forge "$2"
+    fi
+    # PoCL needs its own linker, and both need a later C++ library than the distribution's.
+    export OCL_ICD_VENDORS=$root/etc/OpenCL/vendors PATH=$PATH:$root/bin LD_PRELOAD=$root/lib/libstdc++.so.6
+    run_tests -L device
+}
+
+run_pocl7() {
+    run_from_conda pocl7 'pocl>=7'
+}
+
+run_intel() {
+    run_from_conda intel intel-opencl-rt
+}
+
+run_oclgrind() {
+    install_packages check
+    rm -rf "$record"
+    mkdir "$record"
+    local status=0
+    # Oclgrind reports on standard error and lets a test pass, so its reports are sought in CTest's log.
+    OCL_ICD_VENDORS=/usr/lib/oclgrind/liboclgrind-rt-icd.so OCLGRIND_DATA_RACES=1 OCLGRIND_UNINITIALIZED=1 \
+        OCLGRIND_CHECK_API=1 OCLGRIND_MAX_ERRORS=20 GRIDFOLD_RECORD=$record \
+        LD_PRELOAD=$build_dir/lib/librecord_kernels.so \
+        run_tests -L tiny --verbose --output-log "$record/log" >/dev/null || status=$?
+    grep -E '^ *[0-9]+/[0-9]+ Test' "$record/log"
+    if grep -E -A 9 -m 20 '^[0-9]+: (Invalid |Uninitialized |Controlflow |.*data race|.*divergence|Oclgrind -|OCLGRIND)' \
+        "$record/log"; then
+        die "Oclgrind found faults; see $record/log"
+    fi
+    ((status == 0)) || die "tests failed; see $record/log"
+
+    local kernel missed=()
+    for kernel in $(grep -rhzoP '(?m)^(__)?kernel\s[^{]*?void\s+\K\w+' cl | tr '\0' '\n' | sort -u); do
+        [[ -e $record/$kernel.launched ]] || missed+=("$kernel")
+    done
+    ((${#missed[@]} == 0)) || die "no test labelled tiny launches: ${missed[*]}"
+    echo "$(find "$record" -name '*.launched' | wc -l) kernels ran without a report"
+}
+
+# Without double precision, and with the options that the program was built with, less the one that hides
+# warnings. The GPU forms go all the way to assembly.
+compile_program() {
+    local options target output=(-O1 -S)
+    read -ra options < <(head -n 1 "$1" | sed 's|^// ||; s/ -w / /')
+    if [[ ${options[*]} == *CPU_FORM=1* ]]; then
+        output=(-fsyntax-only)
+    fi
+    for target in "nvptx64-nvidia-nvcl" "amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib" "spir64 -emit-llvm"; do
+        # shellcheck disable=SC2086
+        clang-14 -x cl -target $target "${output[@]}" "${options[@]}" -Xclang -cl-ext=-cl_khr_fp64 -Wall -Wvla \
+            -Wno-unused-function -Wno-unused-const-variable -Wno-unused-command-line-argument -Werror "$1" -o - >/dev/null || return
+    done
+}
+
+run_targets() {
+    local programs=("$record"/*.cl)
+    [[ -e ${programs[0]} ]] || die "run oclgrind first, which records the programs"
+    export -f compile_program
+    # shellcheck disable=SC2016
+    printf '%s\0' "${programs[@]}" | xargs -0 -P "$jobs" -n 1 bash -c 'compile_program "$1"' -
+    echo "${#programs[@]} programs compile for each target"
+}
+
+names=()
+while (($# > 0)) && [[ $1 != -- ]]; do
+    [[ $1 != tests && $1 != from_conda && $(type -t "run_$1") == function ]] || die "there is no runtime '$1'"
+    names+=("$1")
+    shift
+done
+ctest_options=("${@:2}")
+((${#names[@]} > 0)) || names=(pocl small oclgrind targets rusticl pocl7 intel)
+
+install_packages build test
+build all
+unset GRIDFOLD_DEVICE
+failed=()
+for name in "${names[@]}"; do
+    say "Runtime: $name"
+    # A subshell keeps each one's environment apart. It is no condition, since that would switch -e off.
+    set +e
+    (set -e; "run_$name")
+    status=$?
+    set -e
+    ((status == 0)) || failed+=("$name")
+done
+((${#failed[@]} == 0)) || die "failed on: ${failed[*]}"
