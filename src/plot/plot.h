@@ -100,9 +100,9 @@ typedef enum plot_kind {
 
 typedef struct plot_panel {
     plot_kind kind;
+    bool equal_scale; // for series, such as uv coverage
     const char *title;
     plot_axis x, y;
-    bool equal_scale; // for series, such as uv coverage
     const plot_series *series;
     size_t series_count;
     plot_raster raster;

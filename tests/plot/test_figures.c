@@ -3,6 +3,8 @@
 #include "plot/scale.h"
 #include "support/support.h"
 
+#include <stdio.h>
+
 #define VALUES(...) ((plot_values){.doubles = (const double[]){__VA_ARGS__}})
 
 // The pixels of one colour: their number and their centre, with y running down.
