@@ -3,6 +3,7 @@
 #define GRIDFOLD_OPENCL_H
 
 #include <gridfold/device.h>
+#include <gridfold/sdm.h>
 
 #ifndef CL_TARGET_OPENCL_VERSION
 #define CL_TARGET_OPENCL_VERSION 120
@@ -23,6 +24,12 @@ GFOLD_API gfold_status gfold_context_from_queue(cl_command_queue queue, const gf
 // Borrowed: retain them to outlive the context.
 GFOLD_API cl_context gfold_context_cl_context(const gfold_context *context);
 GFOLD_API cl_device_id gfold_context_cl_device(const gfold_context *context);
+
+// As gfold_sdm_predict, into a buffer of the model's OpenCL context with room for count x species floats. The
+// values are there on return.
+GFOLD_API gfold_status gfold_sdm_predict_cl(gfold_sdm_model *model, const gfold_sdm_data *data,
+                                            gfold_sdm_output output, const uint32_t *sites, size_t count,
+                                            cl_mem values);
 
 GFOLD_END_DECLS
 #endif

@@ -122,3 +122,21 @@ done:
     free(staging);
     return status;
 }
+
+gfold_status gfold_buffer_check_foreign(const gfold_context *context, cl_mem memory, size_t bytes) {
+    GFOLD_CHECK(gfold_device_check_process());
+    size_t size = 0;
+    cl_context owner = NULL;
+    cl_int code = clGetMemObjectInfo(memory, CL_MEM_SIZE, sizeof size, &size, NULL);
+    if (code == CL_SUCCESS) {
+        code = clGetMemObjectInfo(memory, CL_MEM_CONTEXT, sizeof(cl_context), &owner, NULL);
+    }
+    GFOLD_CHECK(gfold_context_check(context, code, "examining the caller's buffer"));
+    if (owner != gfold_context_cl_context(context) || size < bytes) {
+        return GFOLD_FAIL(
+            GFOLD_ERROR_ARGUMENT,
+            "the buffer must hold %zu bytes (it holds %zu) and belong to the model's OpenCL context", bytes,
+            size);
+    }
+    return GFOLD_OK;
+}

@@ -35,4 +35,7 @@ gfold_status gfold_buffer_copy(gfold_queue *queue, const gfold_buffer *from, siz
 gfold_status gfold_buffer_transfer(gfold_queue *from_queue, const gfold_buffer *from, gfold_queue *to_queue,
                                    const gfold_buffer *to);
 
+// Refuses a host program's buffer that is on another context or has fewer than `bytes`.
+gfold_status gfold_buffer_check_foreign(const gfold_context *context, cl_mem memory, size_t bytes);
+
 #endif

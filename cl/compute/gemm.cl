@@ -1,0 +1,81 @@
+// The CPU form of the matrix product.
+
+#define TILE_ROWS 6
+#define TILE_COLUMNS 16
+#define PANEL_DEPTH 256
+
+// Copies `depth` rows of up to 16 columns into consecutive vectors, with zeros past `columns`.
+static inline void pack_panel(const __global float *b, ulong row_step, ulong column_step, uint depth,
+                              uint columns, float16 *panel) {
+    if (column_step == 1 && columns == TILE_COLUMNS) {
+        for (uint k = 0; k < depth; k++) {
+            panel[k] = vload16(0, b + k * row_step);
+        }
+        return;
+    }
+    for (uint k = 0; columns < TILE_COLUMNS && k < depth; k++) {
+        panel[k] = 0.0f;
+    }
+    for (uint column = 0; column < columns; column++) {
+        for (uint k = 0; k < depth; k++) {
+            ((float *)panel)[k * TILE_COLUMNS + column] = b[k * row_step + column * column_step];
+        }
+    }
+}
+
+static inline void store_row(const float16 *sum, float alpha, float beta, uint columns, __global float *c) {
+    if (columns == TILE_COLUMNS) {
+        vstore16(beta == 0.0f ? alpha * *sum : alpha * *sum + beta * vload16(0, c), 0, c);
+        return;
+    }
+    for (uint column = 0; column < columns; column++) {
+        const float term = alpha * ((const float *)sum)[column];
+        c[column] = beta == 0.0f ? term : term + beta * c[column];
+    }
+}
+
+// c = alpha a b + beta c, where element (i, k) of a is a[a_offset + i a_row_step + k a_column_step], likewise
+// for b, and c is row-major. A work-item owns 16 columns of `block_rows` rows of c. It packs b a panel at a
+// time and keeps a 6 x 16 tile of sums in registers.
+__kernel void gemm(uint rows, uint columns, uint depth, uint block_rows, float alpha, float beta,
+                   const __global float *a, ulong a_offset, ulong a_row_step, ulong a_column_step,
+                   const __global float *b, ulong b_offset, ulong b_row_step, ulong b_column_step,
+                   __global float *c, ulong c_offset, ulong c_stride) {
+    const uint panels = (columns + TILE_COLUMNS - 1) / TILE_COLUMNS;
+    const uint first_column = get_global_id(0) % panels * TILE_COLUMNS;
+    const uint first_row = get_global_id(0) / panels * block_rows;
+    const uint end_row = min(rows, first_row + block_rows);
+    const uint width = min((uint)TILE_COLUMNS, columns - first_column);
+    float16 panel[PANEL_DEPTH];
+
+    for (uint first_term = 0; first_term < depth; first_term += PANEL_DEPTH) {
+        const uint terms = min((uint)PANEL_DEPTH, depth - first_term);
+        pack_panel(b + b_offset + first_term * b_row_step + first_column * b_column_step, b_row_step,
+                   b_column_step, terms, width, panel);
+        for (uint row = first_row; row < end_row; row += TILE_ROWS) {
+            // A short tile repeats its last row.
+            const uint height = min((uint)TILE_ROWS, end_row - row);
+            const __global float *left[TILE_ROWS];
+            float16 sums[TILE_ROWS];
+#pragma unroll
+            for (uint i = 0; i < TILE_ROWS; i++) {
+                left[i] = a + a_offset + (row + min(i, height - 1)) * a_row_step + first_term * a_column_step;
+                sums[i] = 0.0f;
+            }
+            for (uint k = 0; k < terms; k++) {
+#pragma unroll
+                for (uint i = 0; i < TILE_ROWS; i++) {
+                    sums[i] += left[i][k * a_column_step] * panel[k];
+                }
+            }
+#pragma unroll
+            for (uint i = 0; i < TILE_ROWS; i++) {
+                const float16 sum = sums[i];
+                if (i < height) {
+                    store_row(&sum, alpha, first_term == 0 ? beta : 1.0f, width,
+                              c + c_offset + (row + i) * c_stride + first_column);
+                }
+            }
+        }
+    }
+}

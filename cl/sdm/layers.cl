@@ -1,0 +1,111 @@
+// The element-wise parts of the networks. Activations have a row for each unit and a column for each site.
+#ifndef SDM_LAYERS_CL
+#define SDM_LAYERS_CL
+
+#include "compute/random.cl"
+#include "sdm/family.cl"
+
+enum {
+    SELU,
+    RELU,
+    LEAKY_RELU,
+    TANH,
+    SIGMOID
+};
+
+#define SELU_SCALE 1.05070099f
+#define SELU_FLOOR 1.75809934f // the scale times alpha
+#define LEAK 0.01f
+
+// gfold_sdm_input in src/sdm/model.h.
+typedef struct {
+    float centre_high, centre_low, scale, shift;
+    uint column, row;
+} sdm_input;
+
+// Fills the rows of the activations that come from the data: (x - centre) scale + shift, which also gives the
+// rows of ones that carry biases. `covariates` is sites x columns, each value a sum of two floats, so that
+// centring loses nothing. A work-item owns one input at one site.
+__kernel void sdm_gather(sdm_chunk chunk, const __global uint *order, const __global float2 *covariates,
+                         uint columns, const __global sdm_input *inputs, uint input_count,
+                         __global float *activations, uint site_stride) {
+    const uint site = get_global_id(0) % chunk.sites, index = get_global_id(0) / chunk.sites;
+    if (index < input_count) {
+        const sdm_input input = inputs[index];
+        const float2 x = covariates[(size_t)order[chunk.first + site] * columns + input.column];
+        activations[(size_t)input.row * site_stride + site] =
+            ((x.x - input.centre_high) + (x.y - input.centre_low)) * input.scale + input.shift;
+    }
+}
+
+static inline floatv activate(int activation, floatv x) {
+    switch (activation) {
+    case SELU:
+        return x > 0.0f ? SELU_SCALE * x : SELU_FLOOR * expm1_v(at_most(x, 0.0f));
+    case RELU:
+        return at_least(x, 0.0f);
+    case LEAKY_RELU:
+        return x > 0.0f ? x : LEAK * x;
+    case TANH:
+        return 2.0f * sigmoid_v(2.0f * x) - 1.0f;
+    default:
+        return sigmoid_v(x);
+    }
+}
+
+// The derivative, from the activation's own value.
+static inline floatv activation_slope(int activation, floatv value) {
+    switch (activation) {
+    case SELU:
+        return value > 0.0f ? (floatv)(SELU_SCALE) : value + SELU_FLOOR;
+    case RELU:
+        return value > 0.0f ? (floatv)(1.0f) : (floatv)(0.0f);
+    case LEAKY_RELU:
+        return value > 0.0f ? (floatv)(1.0f) : (floatv)(LEAK);
+    case TANH:
+        return 1.0f - value * value;
+    default:
+        return value * (1.0f - value);
+    }
+}
+
+// 0 for a dropped unit and 1 / (1 - dropout) for a kept one; `at` is the place in the activations.
+static inline floatv dropout_mask(sdm_chunk chunk, float dropout, size_t at) {
+    if (dropout == 0.0f) {
+        return 1.0f;
+    }
+    float uniforms[(VECTOR_WIDTH + 3) / 4 * 4];
+    for (uint four = 0; four * 4 < VECTOR_WIDTH; four++) {
+        vstore4(random_uniform(chunk.key, (uint4)((uint)(at / 4) + four, 0, chunk.serial, 1)), four,
+                uniforms);
+    }
+    return load_v(uniforms + at % 4) < dropout ? (floatv)(0.0f) : (floatv)(1.0f / (1.0f - dropout));
+}
+
+// Applies the activation and dropout in place to `count` values from `first`, and notes the derivative of
+// each in `slopes` unless that is NULL. A work-item owns one vector of a unit's sites.
+__kernel void sdm_activate(sdm_chunk chunk, int activation, float dropout, ulong first, ulong count,
+                           uint site_stride, __global float *activations, __global float *slopes) {
+    const size_t index = get_global_id(0) * VECTOR_WIDTH, at = first + index;
+    if (index >= count) {
+        return;
+    }
+    const intv site = lane_numbers() + (int)((uint)index % site_stride);
+    const floatv mask = site < (int)chunk.sites ? dropout_mask(chunk, dropout, at) : (floatv)(0.0f);
+    const floatv value = activate(activation, load_v(activations + at));
+    store_v(mask * value, activations + at);
+    if (slopes) {
+        store_v(mask * activation_slope(activation, value), slopes + at);
+    }
+}
+
+// Carries a gradient back through sdm_activate, in place. A work-item owns one vector.
+__kernel void sdm_activate_back(ulong first, ulong count, const __global float *slopes,
+                                __global float *gradients) {
+    const size_t index = get_global_id(0) * VECTOR_WIDTH, at = first + index;
+    if (index < count) {
+        store_v(load_v(gradients + at) * load_v(slopes + at), gradients + at);
+    }
+}
+
+#endif

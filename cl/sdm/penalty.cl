@@ -1,0 +1,102 @@
+// The penalties, and the step that applies the gradient.
+#ifndef SDM_PENALTY_CL
+#define SDM_PENALTY_CL
+
+#include "compute/optimizer.cl"
+#include "sdm/family.cl"
+
+// Parameters that share one entry of `strengths`.
+#define PARAMETER_BLOCK 16u
+
+// Adds the derivative of l1 |w| + l2 w^2 + precision (w / unit)^2 / 2 to the gradient, takes one step in w /
+// unit, holds w within its bound, and clears the gradient for the next step. `strengths` has l1, l2,
+// precision and bound. The unit is 1, but in the rows of loadings and weights it is the species' own. A
+// work-item owns one vector of parameters.
+__kernel void sdm_update(sdm_chunk chunk, optimizer_rule rule, uint count, const __global float4 *strengths,
+                         __global float *gradient, __global float *moments, __global float *parameters) {
+    const uint at = get_global_id(0) * VECTOR_WIDTH;
+    if (at >= count) {
+        return;
+    }
+    const float4 strength = strengths[at / PARAMETER_BLOCK];
+    const floatv unit = chunk.family == GAUSSIAN && at >= chunk.loadings_at
+                            ? load_v(parameters + chunk.units_at + (at - chunk.loadings_at) % chunk.stride)
+                            : (floatv)(1.0f);
+    const floatv w = load_v(parameters + at);
+    const floatv slope = load_v(gradient + at) + strength.x * sign_of(w) + 2.0f * strength.y * w;
+    floatv first = load_v(moments + at), second = load_v(moments + count + at);
+    const floatv change =
+        unit * optimizer_update(rule, unit * slope + strength.z * w / unit, &first, &second);
+    store_v(at_most(at_least(w - change, -strength.w), strength.w), parameters + at);
+    store_v(first, moments + at);
+    store_v(second, moments + count + at);
+    store_v((floatv)(0.0f), gradient + at);
+}
+
+// The L2 penalty on L L' without that matrix: l2 (|L'L|^2 - sum_j |L_j|^4), the last sum only if the diagonal
+// is left out. `product` is (L'L) L', factors x species. Adds to the gradient, and writes each species' part
+// of the penalty to `values`. A work-item owns one vector of species.
+__kernel void sdm_penalise_gram(sdm_chunk chunk, const __global float *parameters,
+                                const __global float *product, float l2, int with_diagonal,
+                                __global float *gradient, __global float *values) {
+    const uint species = get_global_id(0) * VECTOR_WIDTH;
+    if (species >= chunk.stride) {
+        return;
+    }
+    const floatv own = with_diagonal ? (floatv)(0.0f) : latent_variance(chunk, parameters, species);
+    floatv value = 0.0f;
+    for (uint d = 0; d < chunk.factors; d++) {
+        const size_t at = (size_t)d * chunk.stride + species;
+        const floatv loading = load_v(parameters + chunk.loadings_at + at);
+        const floatv slope = l2 * (load_v(product + at) - own * loading);
+        value += slope * loading;
+        store_v(load_v(gradient + chunk.loadings_at + at) + 4.0f * slope, gradient + chunk.loadings_at + at);
+    }
+    store_v(value, values + species);
+}
+
+// Replaces each entry c of `pairs` + `diagonal` I, species x species, by the derivative of l1 |c| + l2 c^2,
+// and writes the sum of each column's penalties to `values`. A work-item owns one vector of columns.
+__kernel void sdm_penalise_pairs(sdm_chunk chunk, float diagonal, float l1, float l2, int with_diagonal,
+                                 __global float *pairs, __global float *values) {
+    const uint first = get_global_id(0) * VECTOR_WIDTH;
+    if (first >= chunk.stride) {
+        return;
+    }
+    const intv column = lane_numbers() + (int)first;
+    floatv value = 0.0f;
+    for (int row = 0; row < (int)chunk.species; row++) {
+        __global float *address = pairs + (size_t)row * chunk.stride + first;
+        const floatv entry = load_v(address);
+        const floatv c = column != row ? entry : with_diagonal ? entry + diagonal : (floatv)(0.0f);
+        value += l1 * magnitude(c) + l2 * c * c;
+        store_v(l1 * sign_of(c) + 2.0f * l2 * c, address);
+    }
+    store_v(value, values + first);
+}
+
+// Replaces a positive semi-definite matrix G, `size` square, by (I + G)^-1: Gauss-Jordan elimination, which
+// needs no pivoting here. One team does it, and a member owns columns.
+__kernel void sdm_invert_gram(uint size, __global float *matrix) {
+    TEAM_FOR(k, size) {
+        matrix[k * size + k] += 1.0f;
+    }
+    team_sync();
+    for (uint k = 0; k < size; k++) {
+        const float inverse = 1.0f / matrix[k * size + k];
+        TEAM_FOR(column, size) {
+            const float scaled = matrix[k * size + column] * inverse;
+            for (uint row = 0; row < size && column != k; row++) {
+                __global float *entry = matrix + row * size + column;
+                *entry = row == k ? scaled : *entry - matrix[row * size + k] * scaled;
+            }
+        }
+        team_sync();
+        TEAM_FOR(row, size) {
+            matrix[row * size + k] = row == k ? inverse : -matrix[row * size + k] * inverse;
+        }
+        team_sync();
+    }
+}
+
+#endif

@@ -1,0 +1,143 @@
+// Weighted means over the samples of sdm_posterior_weights.
+#ifndef SDM_POSTERIOR_MEANS_CL
+#define SDM_POSTERIOR_MEANS_CL
+
+#include "sdm/posterior.cl"
+
+// Species that a work-item owns: a cache line of them on a CPU.
+#define SPECIES_RUN (CPU_FORM ? 16u : 1u)
+
+static inline void add_v(floatv value, __global float *sum) {
+    store_v(load_v(sum) + value, sum);
+}
+
+// The gradient of the loss at one site and one vector of species. `sums` points at the species in the row of
+// log dispersions, which the rows of L transposed follow.
+static inline void add_site_gradient(SURVEY_ARGUMENTS, uint site, uint species, __global float *mu,
+                                     const __global float *draws, const __global float *weights,
+                                     __global float *sums) {
+    const sdm_cell cell = load_cell(chunk, responses, parameters, order[chunk.first + site], species);
+    const uint samples = min(SAMPLE_TILE, chunk.samples);
+    floatv mu_slope = 0.0f, dispersion = 0.0f, tile[SAMPLE_TILE], curvature;
+    for (uint first = 0; first < chunk.samples; first += SAMPLE_TILE) {
+        tile_of_eta(chunk, load_v(mu), parameters + chunk.loadings_at + species, draws + first, tile);
+        for (uint s = 0; s < samples; s++) {
+            const float weight = -chunk.site_weight * weights[first + s];
+            const floatv slope = cell_slope(chunk, &cell, tile[s], &curvature);
+            if (chunk.family >= NBINOM) {
+                dispersion += weight * dispersion_slope(chunk, &cell, tile[s], slope);
+            }
+            tile[s] = weight * slope;
+            mu_slope += tile[s];
+        }
+        for (size_t d = 0; d < chunk.factors; d++) {
+            __global float *address = sums + (1 + d) * chunk.stride;
+            floatv sum = load_v(address);
+#pragma unroll
+            for (uint s = 0; s < SAMPLE_TILE; s++) {
+                sum += draws[d * chunk.sample_stride + first + s] * tile[s];
+            }
+            store_v(sum, address);
+        }
+    }
+    store_v(mu_slope, mu);
+    if (chunk.family >= NBINOM) {
+        add_v(dispersion - chunk.site_weight * dispersion_slope_constant(chunk, &cell), sums);
+    }
+}
+
+// The gradient of a site's log-likelihood is the posterior mean of that of log p(y | eta). The loss's
+// gradient in mu replaces mu in `means`; those in the log dispersions and in L are added to `partial`, slices
+// x (1 + factors) x species. A work-item owns SPECIES_RUN species, which run fastest, at every `slices`-th
+// site.
+__kernel void sdm_posterior_gradient(SURVEY_ARGUMENTS, __global float *means, const __global float *draws,
+                                     const __global float *weights, uint slices, __global float *partial) {
+    const uint runs = chunk.stride / SPECIES_RUN, first = get_global_id(0) % runs * SPECIES_RUN;
+    const size_t slice = get_global_id(0) / runs;
+    if (slice >= slices) {
+        return;
+    }
+    for (size_t site = slice; site < chunk.sites; site += slices) {
+        for (uint j = first; j < first + SPECIES_RUN; j += VECTOR_WIDTH) {
+            if (j >= chunk.species) {
+                store_v((floatv)(0.0f), means + site * chunk.stride + j);
+                continue;
+            }
+            add_site_gradient(chunk, order, responses, parameters, site, j, means + site * chunk.stride + j,
+                              draws + site * chunk.factors * chunk.sample_stride,
+                              weights + site * chunk.sample_stride,
+                              partial + slice * (1 + chunk.factors) * chunk.stride + j);
+        }
+    }
+}
+
+// Adds the `slices` rows of `partial` to `count` values of the gradient, and clears them. A work-item owns
+// one vector of columns.
+__kernel void sdm_add_slices(uint slices, uint count, __global float *partial, uint first,
+                             __global float *gradient) {
+    const size_t at = get_global_id(0) * VECTOR_WIDTH;
+    if (at >= count) {
+        return;
+    }
+    floatv sum = 0.0f;
+    for (size_t slice = 0; slice < slices; slice++) {
+        sum += load_v(partial + slice * count + at);
+        store_v((floatv)(0.0f), partial + slice * count + at);
+    }
+    add_v(sum, gradient + first + at);
+}
+
+// Keeps each site's mode as the start of its next search. A site that the chunk lists twice found the same
+// mode twice, and only its first listing writes. A work-item owns one site.
+__kernel void sdm_keep_modes(sdm_chunk chunk, const __global uint *order, uint factor_stride,
+                             const __global float *algebra, __global float *modes) {
+    const size_t site = get_global_id(0);
+    if (site >= chunk.sites) {
+        return;
+    }
+    order += chunk.first;
+    uint repeats = 0;
+    for (size_t earlier = 0; earlier < site; earlier++) {
+        repeats += order[earlier] == order[site];
+    }
+    for (uint d = 0; repeats == 0 && d < chunk.factors; d++) {
+        modes[(size_t)order[site] * chunk.factors + d] =
+            algebra[site * (factor_stride + 4) * factor_stride + d];
+    }
+}
+
+// Posterior means for scoring and prediction: `moments` is 5 x sites x species and gets those of log p, of
+// its slope, of its curvature, the slope's variance, and the response if it is known or else its mean. A
+// work-item owns one vector of species at one site.
+__kernel void sdm_posterior_moments(SURVEY_ARGUMENTS, const __global float *means,
+                                    const __global float *draws, const __global float *weights,
+                                    __global float *moments) {
+    const size_t at = get_global_id(0) * VECTOR_WIDTH, plane = (size_t)chunk.sites * chunk.stride;
+    if (at >= plane) {
+        return;
+    }
+    const size_t site = at / chunk.stride, species = at % chunk.stride;
+    const sdm_cell cell = load_cell(chunk, responses, parameters, order[chunk.first + site], species);
+    floatv fit = 0.0f, slope = 0.0f, curvature = 0.0f, squares = 0.0f, response = 0.0f, eta[SAMPLE_TILE];
+    for (uint first = 0; first < chunk.samples; first += SAMPLE_TILE) {
+        tile_of_eta(chunk, load_v(means + at), parameters + chunk.loadings_at + species,
+                    draws + site * chunk.factors * chunk.sample_stride + first, eta);
+        for (uint s = 0; s < min(SAMPLE_TILE, chunk.samples); s++) {
+            const float weight = weights[site * chunk.sample_stride + first + s];
+            floatv one_curvature;
+            const floatv one_slope = cell_slope(chunk, &cell, eta[s], &one_curvature);
+            fit += weight * cell_fit(chunk, &cell, eta[s]);
+            slope += weight * one_slope;
+            curvature += weight * one_curvature;
+            squares += weight * one_slope * one_slope;
+            response += weight * mean_response(chunk, eta[s]);
+        }
+    }
+    store_v(fit + cell_constant(chunk, &cell), moments + at);
+    store_v(slope, moments + plane + at);
+    store_v(curvature, moments + 2 * plane + at);
+    store_v(at_least(squares - slope * slope, 0.0f), moments + 3 * plane + at);
+    store_v(cell.seen > 0.0f ? cell.y : response, moments + 4 * plane + at);
+}
+
+#endif

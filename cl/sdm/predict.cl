@@ -1,0 +1,86 @@
+// Marginal predictions, and the summaries of the responses from which a fit starts.
+#ifndef SDM_PREDICT_CL
+#define SDM_PREDICT_CL
+
+#include "sdm/family.cl"
+
+// E sigmoid(centre + spread x) for a standard normal x, by the trapezoid rule over |x| <= 6. Its error falls
+// as exp(-2 pi^2 / (step spread)), so unlike a Gauss-Hermite rule it can follow a steep link.
+static inline floatv mean_sigmoid(floatv centre, floatv spread) {
+    const floatv step = at_least(at_most(1.25f / at_least(spread, 1e-3f), 0.75f), 0.01f);
+    const float nodes = largest_lane(6.0f / step);
+    floatv sum = sigmoid_v(centre), total = 1.0f;
+    for (float node = 1.0f; node <= nodes; node++) {
+        const floatv x = node * step, weight = x > 6.001f ? (floatv)(0.0f) : exp_v(-0.5f * x * x);
+        sum += weight * (sigmoid_v(centre + spread * x) + sigmoid_v(centre - spread * x));
+        total += 2.0f * weight;
+    }
+    return sum / total;
+}
+
+// Replaces mu in `means`, sites x species, by the mean response over z ~ N(0, I). A work-item owns one vector
+// of species at one site.
+__kernel void sdm_marginal(sdm_chunk chunk, const __global float *parameters, __global float *means) {
+    const size_t at = get_global_id(0) * VECTOR_WIDTH;
+    if (at >= (size_t)chunk.sites * chunk.stride) {
+        return;
+    }
+    const floatv mu = load_v(means + at), variance = latent_variance(chunk, parameters, at % chunk.stride);
+    if (chunk.family == BINOMIAL) {
+        store_v(mean_sigmoid(chunk.link_scale * mu, chunk.link_scale * sqrt(variance)), means + at);
+    } else if (chunk.family != GAUSSIAN) {
+        store_v(exp_v(mu + 0.5f * variance), means + at);
+    }
+}
+
+// Writes the responses of a chunk's sites to `values`, as floats with NaN for missing; with `subtract`, less
+// what was there. A work-item owns one vector.
+__kernel void sdm_responses(SURVEY_ARGUMENTS, int subtract, __global float *values) {
+    const size_t at = get_global_id(0) * VECTOR_WIDTH;
+    if (at < (size_t)chunk.sites * chunk.stride) {
+        const floatv y =
+            load_responses(chunk, responses, order[chunk.first + at / chunk.stride], at % chunk.stride);
+        store_v(subtract ? y - load_v(values + at) : y, values + at);
+    }
+}
+
+// Copies one plane of sites x species, without its padding, to the chunk's rows of `values`. A work-item owns
+// one.
+__kernel void sdm_unpad(sdm_chunk chunk, const __global float *padded, uint plane, __global float *values) {
+    const size_t index = get_global_id(0), site = index / chunk.species;
+    if (site < chunk.sites) {
+        values[(size_t)chunk.first * chunk.species + index] =
+            padded[(plane * chunk.sites + site) * chunk.stride + index % chunk.species];
+    }
+}
+
+// Welford's running count, mean and sum of squared deviations of each species' responses, with the site's
+// offset beyond `usual_offset` taken out. `summaries` is 3 x species and is carried from chunk to chunk. The
+// offset is the last of the covariates' columns. A work-item owns one vector of species.
+__kernel void sdm_summarise(SURVEY_ARGUMENTS, const __global float2 *covariates, uint columns,
+                            float usual_offset, __global float *summaries) {
+    const uint species = get_global_id(0) * VECTOR_WIDTH;
+    if (species >= chunk.stride) {
+        return;
+    }
+    summaries += species;
+    floatv count = load_v(summaries), mean = load_v(summaries + chunk.stride);
+    floatv squares = load_v(summaries + 2 * chunk.stride);
+    for (uint index = 0; index < chunk.sites; index++) {
+        const uint site = order[chunk.first + index];
+        const float offset = covariates[(size_t)site * columns + columns - 1].x - usual_offset;
+        floatv y = load_responses(chunk, responses, site, species);
+        if (chunk.family != BINOMIAL) {
+            y = chunk.family == GAUSSIAN ? y - offset : y * exp_v((floatv)(-offset));
+        }
+        count += y == y ? (floatv)(1.0f) : (floatv)(0.0f);
+        const floatv deviation = y == y ? y - mean : (floatv)(0.0f), share = 1.0f / at_least(count, 1.0f);
+        mean += share * deviation;
+        squares += (1.0f - share) * deviation * deviation;
+    }
+    store_v(count, summaries);
+    store_v(mean, summaries + chunk.stride);
+    store_v(squares, summaries + 2 * chunk.stride);
+}
+
+#endif

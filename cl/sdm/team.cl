@@ -1,0 +1,124 @@
+// A team works on one site: a work-group of scalars in the GPU form, one work-item with vectors in the CPU
+// form.
+#ifndef SDM_TEAM_CL
+#define SDM_TEAM_CL
+
+#include "compute/vector.cl"
+
+#if CPU_FORM
+#define TEAM_RANK 0u
+#define TEAM_SIZE 1u
+#define TEAM_LIMIT 1
+#define team_sync()
+#else
+#define TEAM_RANK ((uint)get_local_id(0))
+#define TEAM_SIZE ((uint)get_local_size(0))
+#define TEAM_LIMIT GROUP_LIMIT
+#define team_sync() barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE)
+#endif
+
+// Shares out the elements below `count` among the team, one at a time or a vector at a time.
+#define TEAM_FOR(index, count) for (uint index = TEAM_RANK; index < (count); index += TEAM_SIZE)
+#define TEAM_FOR_VECTORS(index, count)                                                                       \
+    for (uint index = TEAM_RANK * VECTOR_WIDTH; index < (count); index += TEAM_SIZE * VECTOR_WIDTH)
+
+// Eight sums over the team, or eight maxima, in a fixed order. Every member calls it and gets the result, and
+// afterwards sees what the others wrote before. `shared` holds TEAM_LIMIT values.
+static inline float8 team_reduce(float8 value, bool largest, __local float8 *shared) {
+#if !CPU_FORM
+    shared[TEAM_RANK] = value;
+    team_sync();
+    // Two short serial stages take fewer barriers than a tree.
+    const uint leaders = min(TEAM_SIZE, 8u);
+    if (TEAM_RANK < leaders) {
+        for (uint other = TEAM_RANK + leaders; other < TEAM_SIZE; other += leaders) {
+            value = largest ? fmax(value, shared[other]) : value + shared[other];
+        }
+        shared[TEAM_RANK] = value;
+    }
+    team_sync();
+    value = shared[0];
+    for (uint other = 1; other < leaders; other++) {
+        value = largest ? fmax(value, shared[other]) : value + shared[other];
+    }
+    team_sync();
+#endif
+    return value;
+}
+
+static inline float8 team_sum(float8 value, __local float8 *shared) {
+    return team_reduce(value, false, shared);
+}
+
+// The sum of the lanes of each of eight vectors.
+static inline float8 sum_lanes_of_eight(const floatv *vectors) {
+#if VECTOR_WIDTH == 8
+#define ADD_PAIRS(a, b) ((float8)((a).even, (b).even) + (float8)((a).odd, (b).odd))
+    const float8 first = ADD_PAIRS(vectors[0], vectors[1]), second = ADD_PAIRS(vectors[2], vectors[3]);
+    const float8 third = ADD_PAIRS(vectors[4], vectors[5]), fourth = ADD_PAIRS(vectors[6], vectors[7]);
+    const float8 low = ADD_PAIRS(first, second), high = ADD_PAIRS(third, fourth);
+    return ADD_PAIRS(low, high);
+#else
+    return (float8)(sum_lanes(vectors[0]), sum_lanes(vectors[1]), sum_lanes(vectors[2]),
+                    sum_lanes(vectors[3]), sum_lanes(vectors[4]), sum_lanes(vectors[5]),
+                    sum_lanes(vectors[6]), sum_lanes(vectors[7]));
+#endif
+}
+
+// These keep a NaN in `x`, so that a diverged fit shows.
+static inline floatv at_least(floatv x, float bound) {
+    return x < bound ? (floatv)(bound) : x;
+}
+
+static inline floatv at_most(floatv x, float bound) {
+    return x > bound ? (floatv)(bound) : x;
+}
+
+static inline floatv magnitude(floatv x) {
+    return as_floatv(as_intv(x) & 0x7fffffff);
+}
+
+static inline floatv sign_of(floatv x) {
+    return x > 0.0f ? (floatv)(1.0f) : x < 0.0f ? (floatv)(-1.0f) : (floatv)(0.0f);
+}
+
+static inline float largest_lane(floatv value) {
+    float lanes[VECTOR_WIDTH];
+    store_v(value, lanes);
+    float largest = lanes[0];
+    for (int lane = 1; lane < VECTOR_WIDTH; lane++) {
+        largest = lanes[lane] > largest ? lanes[lane] : largest;
+    }
+    return largest;
+}
+
+// Turns `count` log weights into weights that add up to 1, with zeros up to a whole vector and in place of
+// negligible ones. Gives the log of their mean and the sum of their squares.
+static inline float2 normalise_weights(__global float *weights, uint count, __local float8 *shared) {
+    floatv largest = -FLT_MAX;
+    TEAM_FOR_VECTORS(m, count) {
+        const floatv value = load_v(weights + m);
+        largest = lane_numbers() < (int)(count - m) && value > largest ? value : largest;
+    }
+    const float peak = team_reduce((float8)(largest_lane(largest)), true, shared).s0;
+    floatv sum = 0.0f, squares = 0.0f;
+    TEAM_FOR_VECTORS(m, count) {
+        const floatv below = load_v(weights + m) - peak;
+        const floatv weight =
+            lane_numbers() >= (int)(count - m) || below < -16.0f ? (floatv)(0.0f) : exp_v(below);
+        store_v(weight, weights + m);
+        sum += weight;
+        squares += weight * weight;
+    }
+    const float8 totals =
+        team_sum((float8)(sum_lanes(sum), sum_lanes(squares), (float2)(0.0f), (float4)(0.0f)), shared);
+    TEAM_FOR_VECTORS(m, count) {
+        store_v(load_v(weights + m) / totals.s0, weights + m);
+    }
+    team_sync();
+    // log_v would hide a NaN.
+    const float log_mean = largest_lane(log_v((floatv)(totals.s0 / count))) + 0.0f * totals.s0;
+    return (float2)(peak + log_mean, totals.s1 / (totals.s0 * totals.s0));
+}
+
+#endif

@@ -1,0 +1,51 @@
+// A species model: its parameters on a device, and the state of its training.
+#ifndef GFOLD_SDM_MODEL_H
+#define GFOLD_SDM_MODEL_H
+
+#include "compute/optimizer.h"
+#include "sdm/data.h"
+#include "sdm/layout.h"
+#include "sdm/schedule.h"
+
+// A row of the array "history".
+typedef struct gfold_sdm_epoch {
+    double seconds, loss, learning_rate, effective_samples, posterior;
+} gfold_sdm_epoch;
+
+struct gfold_sdm_model {
+    gfold_queue *queue;
+    gfold_sdm_options options;
+    gfold_sdm_layout layout;
+    double *centres, *scales; // a covariate enters as (x - centre) scale; the scale of an unused one is 0
+    gfold_buffer parameters;
+
+    int setting, fold;         // with the seed, the keys of its random streams
+    uint32_t serial;           // chunks of sites drawn for so far
+    gfold_optimizer optimizer; // empty until it trains
+    gfold_buffer modes;        // the dataset's sites x factors, for the posterior sampler
+    bool posterior;            // the sampler in use
+    gfold_sdm_progress progress;
+    uint64_t training_hash; // of the data and the sites that `modes` and `progress` belong to
+    size_t sites;
+    gfold_sdm_epoch *history;
+    size_t epochs, history_capacity;
+    bool converged;
+};
+
+// A model whose scaling and parameters are still to be set. `options` has its values chosen.
+gfold_status gfold_sdm_model_create(gfold_queue *queue, const gfold_sdm_options *options,
+                                    const gfold_sdm_layout *layout, gfold_sdm_model **model);
+
+gfold_context *gfold_sdm_model_context(const gfold_sdm_model *model);
+
+// Refuses a dataset on another context or of another shape, and if asked one whose responses do not suit.
+gfold_status gfold_sdm_model_check(const gfold_sdm_model *model, const gfold_sdm_data *data, bool responses);
+
+// `parameters` has room for layout.total.
+gfold_status gfold_sdm_model_download(gfold_sdm_model *model, float *parameters);
+
+// Sets the scaling from the listed sites, and the parameters from which training starts.
+gfold_status gfold_sdm_model_start(gfold_sdm_model *model, const gfold_sdm_data *data, const uint32_t *sites,
+                                   size_t count, const bool without[GFOLD_SDM_TERMS]);
+
+#endif

@@ -1,0 +1,23 @@
+// The values that the library chooses for a species model's options.
+#ifndef GFOLD_SDM_OPTIONS_H
+#define GFOLD_SDM_OPTIONS_H
+
+#include <gridfold/sdm_options.h>
+
+// Replaces GFOLD_AUTO in factors, batch, learning rate and patience. The choices follow the whole survey, not
+// a fold of it, so every fold and the final fit train the same model in the same memory.
+void gfold_sdm_options_choose(gfold_sdm_options *options, size_t sites, size_t species);
+
+// Samples for each site in a step of either sampler, and in a score.
+size_t gfold_sdm_prior_samples(const gfold_sdm_options *options);
+size_t gfold_sdm_posterior_samples(const gfold_sdm_options *options, size_t species);
+size_t gfold_sdm_score_samples(const gfold_sdm_options *options, size_t species);
+
+// Whether training starts with the prior sampler, and whether it may use the other.
+bool gfold_sdm_uses_prior(const gfold_sdm_options *options);
+bool gfold_sdm_uses_posterior(const gfold_sdm_options *options);
+
+// The factor between eta and the argument of the family's inverse link.
+double gfold_sdm_link_scale(const gfold_sdm_options *options);
+
+#endif

@@ -1,0 +1,189 @@
+#include "sdm/penalty.h"
+
+#include "sdm/options.h"
+#include <math.h>
+
+// The weak priors' variances. Those of the output layer and of L are on the scale of c eta, and for the
+// Gaussian in units of the species' own variance.
+#define SLOPE_VARIANCE (getenv("SV") ? atof(getenv("SV")) : 4.0)
+#define LAYER_VARIANCE (getenv("HV") ? atof(getenv("HV")) : 1.0)
+#define FEATURE_VARIANCE (getenv("FV") ? atof(getenv("FV")) : 1.0)
+#define LOADING_VARIANCE (getenv("LV") ? atof(getenv("LV")) : 1.0)
+#define LOG_DISPERSION_VARIANCE 4.0
+#include <stdlib.h>
+
+// Bounds on the log of a dispersion, for a species that shows no variation beyond its mean's.
+#define LOG_SIZE_BOUND 9.0F
+#define LOG_DEVIATION_BOUND 5.0F
+
+gfold_sdm_penalty_route gfold_sdm_penalty_route_of(const gfold_sdm_options *options) {
+    if (options->factors == 0 || options->assoc_target == GFOLD_SDM_LOADINGS ||
+        (options->assoc_l1 == 0 && options->assoc_l2 == 0)) {
+        return GFOLD_SDM_NO_ROUTE;
+    }
+    if (options->assoc_target >= GFOLD_SDM_INVERSE_OFF_DIAGONAL) {
+        return GFOLD_SDM_BY_INVERSE;
+    }
+    return options->assoc_l1 > 0 ? GFOLD_SDM_BY_PAIRS : GFOLD_SDM_BY_GRAM;
+}
+
+gfold_status gfold_sdm_penalty_check(const gfold_sdm_options *options, size_t species) {
+    if (gfold_sdm_penalty_route_of(options) >= GFOLD_SDM_BY_PAIRS &&
+        species > GFOLD_SDM_MAX_PAIRWISE_SPECIES) {
+        return GFOLD_FAIL(
+            GFOLD_ERROR_ARGUMENT,
+            "assoc-l1 on the covariance, and either penalty on its inverse, work on every pair of "
+            "species and take at most %d, not %zu; use assoc-l2, or assoc-target loadings",
+            GFOLD_SDM_MAX_PAIRWISE_SPECIES, species);
+    }
+    return GFOLD_OK;
+}
+
+// The loss is a mean over sites, so a prior counts for less the more there are.
+static gfold_sdm_strength strength_of(const gfold_sdm_model *model, double l1, double l2, double variance) {
+    const gfold_sdm_options *options = &model->options;
+    return (gfold_sdm_strength){(cl_float)l1, (cl_float)(l2 + options->weight_decay / 2),
+                                (cl_float)(options->shrinkage / (variance * (double)model->sites)), INFINITY};
+}
+
+static void fill(gfold_sdm_strength *strengths, size_t first, size_t count, gfold_sdm_strength strength) {
+    for (size_t at = first; at < first + count; at += GFOLD_SDM_PADDING) {
+        strengths[at / GFOLD_SDM_PADDING] = strength;
+    }
+}
+
+void gfold_sdm_set_strengths(const gfold_sdm_model *model, gfold_sdm_strength *strengths) {
+    const gfold_sdm_options *options = &model->options;
+    const gfold_sdm_layout *layout = &model->layout;
+    const double link_variance = pow(gfold_sdm_link_scale(options), 2);
+    fill(strengths, 0, layout->trained, (gfold_sdm_strength){.bound = INFINITY});
+
+    for (int term = 0; term < GFOLD_SDM_TERMS; term++) {
+        const gfold_sdm_network *network = &layout->networks[term];
+        const double l1 = gfold_sdm_term_of(options, term)->l1, l2 = gfold_sdm_term_of(options, term)->l2;
+        for (size_t level = 0; level < network->depth; level++) {
+            const size_t stride = gfold_sdm_layer_stride(network, level), inputs = network->widths[level];
+            fill(strengths, network->layers_at[level] + stride, inputs * stride,
+                 strength_of(model, l1, l2, LAYER_VARIANCE / (double)inputs));
+        }
+        const double variance = network->depth > 0 ? FEATURE_VARIANCE : SLOPE_VARIANCE;
+        fill(strengths, gfold_sdm_output_of(layout, term), network->widths[network->depth] * layout->stride,
+             strength_of(model, l1, l2, variance / link_variance));
+    }
+
+    const bool direct = options->assoc_target == GFOLD_SDM_LOADINGS;
+    fill(strengths, layout->loadings_at, layout->factors * layout->stride,
+         strength_of(model, direct ? options->assoc_l1 : 0, direct ? options->assoc_l2 : 0,
+                     LOADING_VARIANCE / link_variance));
+    gfold_sdm_strength dispersion = strength_of(model, 0, 0, LOG_DISPERSION_VARIANCE);
+    dispersion.l2 = 0;
+    dispersion.bound = options->family == GFOLD_SDM_GAUSSIAN ? LOG_DEVIATION_BOUND : LOG_SIZE_BOUND;
+    fill(strengths, layout->dispersions_at, layout->stride, dispersion);
+}
+
+double gfold_sdm_weight_penalty(const gfold_sdm_model *model, const gfold_sdm_strength *strengths,
+                                const float *parameters) {
+    const gfold_sdm_layout *layout = &model->layout;
+    double total = 0;
+    for (size_t at = 0; at < layout->trained; at += GFOLD_SDM_PADDING) {
+        const gfold_sdm_strength strength = strengths[at / GFOLD_SDM_PADDING];
+        // Hidden layers and log dispersions have no units, which the row of ones stands for.
+        const float *units = at < layout->loadings_at ? parameters + layout->trained
+                                                      : parameters + layout->units_at +
+                                                            (at - layout->loadings_at) % layout->stride;
+        float terms[GFOLD_SDM_PADDING];
+        for (size_t lane = 0; lane < GFOLD_SDM_PADDING; lane++) {
+            const float weight = parameters[at + lane], scaled = weight / units[lane];
+            terms[lane] = strength.l1 * fabsf(weight) + strength.l2 * weight * weight +
+                          strength.precision / 2 * scaled * scaled;
+        }
+        double block = 0;
+        for (size_t lane = 0; lane < GFOLD_SDM_PADDING; lane++) {
+            block += terms[lane];
+        }
+        total += block;
+    }
+    return total;
+}
+
+// The matrices that the routes share. L is stored transposed, as are the two `sides`, which have its shape.
+typedef struct association {
+    gfold_sdm_workspace *work;
+    gfold_queue *queue;
+    gfold_matrix loadings, gradient, gram, sides[2], pairs;
+    bool with_diagonal;
+} association;
+
+static gfold_status form_gram(const association *on) {
+    return gfold_gemm(on->queue, 1, on->loadings, gfold_transposed(on->loadings), 0, on->gram);
+}
+
+static gfold_status penalise_by_gram(const association *on) {
+    gfold_sdm_workspace *work = on->work;
+    GFOLD_CHECK(form_gram(on));
+    GFOLD_CHECK(gfold_gemm(on->queue, 1, on->gram, on->loadings, 0, on->sides[0]));
+    return GFOLD_SDM_LAUNCH(work, "sdm_penalise_gram", VECTORS, work->chunk.stride, GFOLD_STRUCT(work->chunk),
+                            GFOLD_BUFFER(work->model->parameters), GFOLD_SDM_BUFFER(work, SIDES),
+                            GFOLD_FLOAT(work->model->options.assoc_l2), GFOLD_INT(on->with_diagonal),
+                            GFOLD_SDM_BUFFER(work, GRADIENT), GFOLD_SDM_BUFFER(work, PENALTIES));
+}
+
+// Replaces `pairs` + `diagonal` I by S, the penalty's derivative in it.
+static gfold_status differentiate_pairs(const association *on, double diagonal) {
+    gfold_sdm_workspace *work = on->work;
+    return GFOLD_SDM_LAUNCH(work, "sdm_penalise_pairs", VECTORS, work->chunk.stride,
+                            GFOLD_STRUCT(work->chunk), GFOLD_FLOAT(diagonal),
+                            GFOLD_FLOAT(work->model->options.assoc_l1),
+                            GFOLD_FLOAT(work->model->options.assoc_l2), GFOLD_INT(on->with_diagonal),
+                            GFOLD_SDM_BUFFER(work, PAIRS), GFOLD_SDM_BUFFER(work, PENALTIES));
+}
+
+// The gradient in L' is 2 L' S.
+static gfold_status penalise_by_pairs(const association *on) {
+    GFOLD_CHECK(gfold_gemm(on->queue, 1, gfold_transposed(on->loadings), on->loadings, 0, on->pairs));
+    GFOLD_CHECK(differentiate_pairs(on, 0));
+    return gfold_gemm(on->queue, 2, on->loadings, on->pairs, 1, on->gradient);
+}
+
+// With V = (I + L'L)^-1 L', the inverse is I - L V, and the gradient in L' is -2 V S (I - L V).
+static gfold_status penalise_by_inverse(const association *on) {
+    const gfold_matrix v = on->sides[0], v_times_s = on->sides[1];
+    GFOLD_CHECK(form_gram(on));
+    GFOLD_CHECK(GFOLD_SDM_LAUNCH(on->work, "sdm_invert_gram", TEAMS, 1, GFOLD_UINT(on->gram.rows),
+                                 GFOLD_SDM_BUFFER(on->work, GRAM)));
+    GFOLD_CHECK(gfold_gemm(on->queue, 1, on->gram, on->loadings, 0, v));
+    GFOLD_CHECK(gfold_gemm(on->queue, -1, gfold_transposed(on->loadings), v, 0, on->pairs));
+    GFOLD_CHECK(differentiate_pairs(on, 1));
+    GFOLD_CHECK(gfold_gemm(on->queue, -2, v, on->pairs, 1, on->gradient));
+    GFOLD_CHECK(gfold_gemm(on->queue, 1, v, on->pairs, 0, v_times_s));
+    GFOLD_CHECK(gfold_gemm(on->queue, 1, v_times_s, gfold_transposed(on->loadings), 0, on->gram));
+    return gfold_gemm(on->queue, 2, on->gram, v, 1, on->gradient);
+}
+
+gfold_status gfold_sdm_penalise_associations(gfold_sdm_workspace *work) {
+    const gfold_sdm_options *options = &work->model->options;
+    const gfold_sdm_layout *layout = &work->model->layout;
+    const size_t factors = layout->factors;
+    const gfold_buffer *buffers = work->buffers;
+    const association on = {
+        .work = work,
+        .queue = work->model->queue,
+        .loadings = gfold_sdm_rows(work, &work->model->parameters, layout->loadings_at, factors),
+        .gradient = gfold_sdm_rows(work, &buffers[GFOLD_SDM_GRADIENT], layout->loadings_at, factors),
+        .gram = {&buffers[GFOLD_SDM_GRAM], 0, factors, factors, factors, false},
+        .sides = {gfold_sdm_rows(work, &buffers[GFOLD_SDM_SIDES], 0, factors),
+                  gfold_sdm_rows(work, &buffers[GFOLD_SDM_SIDES], factors * layout->stride, factors)},
+        .pairs = gfold_sdm_rows(work, &buffers[GFOLD_SDM_PAIRS], 0, layout->stride),
+        .with_diagonal =
+            options->assoc_target == GFOLD_SDM_COVARIANCE || options->assoc_target == GFOLD_SDM_INVERSE};
+    switch (gfold_sdm_penalty_route_of(options)) {
+    case GFOLD_SDM_BY_GRAM:
+        return penalise_by_gram(&on);
+    case GFOLD_SDM_BY_PAIRS:
+        return penalise_by_pairs(&on);
+    case GFOLD_SDM_BY_INVERSE:
+        return penalise_by_inverse(&on);
+    default:
+        return GFOLD_OK;
+    }
+}

@@ -1,0 +1,36 @@
+// The penalties and the weak priors.
+#ifndef GFOLD_SDM_PENALTY_H
+#define GFOLD_SDM_PENALTY_H
+
+#include "sdm/workspace.h"
+
+// How the penalties on L L' are computed. Those on L itself need no route: they are like any weight's.
+typedef enum gfold_sdm_penalty_route {
+    GFOLD_SDM_NO_ROUTE = 0,
+    GFOLD_SDM_BY_GRAM = 1,   // from L'L
+    GFOLD_SDM_BY_PAIRS = 2,  // from L L'
+    GFOLD_SDM_BY_INVERSE = 3 // from (L L' + I)^-1
+} gfold_sdm_penalty_route;
+
+gfold_sdm_penalty_route gfold_sdm_penalty_route_of(const gfold_sdm_options *options);
+
+// Refuses a penalty that would need too large a matrix.
+gfold_status gfold_sdm_penalty_check(const gfold_sdm_options *options, size_t species);
+
+// What acts on a block of GFOLD_SDM_PADDING parameters; see sdm_update in cl/sdm/penalty.cl.
+typedef struct gfold_sdm_strength {
+    cl_float l1, l2, precision, bound;
+} gfold_sdm_strength;
+
+// Fills one for each block of the trained parameters.
+void gfold_sdm_set_strengths(const gfold_sdm_model *model, gfold_sdm_strength *strengths);
+
+// The part of the loss that they give, for a copy of the parameters. It is not finite if a parameter is not.
+double gfold_sdm_weight_penalty(const gfold_sdm_model *model, const gfold_sdm_strength *strengths,
+                                const float *parameters);
+
+// Adds the gradient of the penalties on L L' to GFOLD_SDM_GRADIENT, and leaves each species' part of their
+// value in GFOLD_SDM_PENALTIES.
+gfold_status gfold_sdm_penalise_associations(gfold_sdm_workspace *work);
+
+#endif
