@@ -14,11 +14,16 @@ typedef struct gfold_fft gfold_fft;
 // Only the columns ku < `columns` are wanted of the forward transform, and the others must be zero for the
 // inverse, so work on them may be skipped. n / 2 + 1 is all of them.
 gfold_status gfold_fft_create(gfold_queue *queue, int n, int columns, gfold_fft **fft);
+// For `planes` images, one after another, whose spectra likewise follow each other.
+gfold_status gfold_fft_create_planes(gfold_queue *queue, int n, int columns, int planes, gfold_fft **fft);
 void gfold_fft_destroy(gfold_fft *fft);
 
-// The size of a spectrum on the device, and of everything else that a plan holds.
+// The size of one plane's spectrum on the device, and of everything else that a plan holds.
 size_t gfold_fft_spectrum_bytes(const gfold_context *context, int n, int columns);
-size_t gfold_fft_plan_bytes(const gfold_context *context, int n);
+size_t gfold_fft_plan_bytes(const gfold_context *context, int n, int planes);
+
+// How many columns such a spectrum has room for: at least `columns`, and at most n / 2 + 1.
+int gfold_fft_stored_columns(const gfold_context *context, int n, int columns);
 
 // The layout of a spectrum is whatever is fastest. With 0 <= kv < n, the real part of S(ku, kv) is the float
 // at places[kv] + places[n + ku], and the imaginary part is *imaginary_offset floats further on. This writes
@@ -29,8 +34,8 @@ void gfold_fft_layout(const gfold_context *context, int n, uint32_t *places, uin
 gfold_status gfold_fft_forward(gfold_fft *fft, const gfold_buffer *image, const gfold_buffer *spectrum);
 gfold_status gfold_fft_inverse(gfold_fft *fft, const gfold_buffer *spectrum, const gfold_buffer *image);
 
-// The same for host arrays, through a plan with all the columns. Here the real part of S(ku, kv) is
-// spectrum[2 * (kv * (n / 2 + 1) + ku)], and the imaginary part follows it.
+// The same for host arrays, through a plan with one plane and all the columns. Here the real part of S(ku,
+// kv) is spectrum[2 * (kv * (n / 2 + 1) + ku)], and the imaginary part follows it.
 gfold_status gfold_fft_forward_host(gfold_fft *fft, const float *image, float *spectrum);
 gfold_status gfold_fft_inverse_host(gfold_fft *fft, const float *spectrum, float *image);
 

@@ -1,0 +1,212 @@
+// The CPU form of the two-dimensional real FFT of src/compute/fft.h.
+//
+// A spectrum is a list of strips of eight columns, ku = 8 strip + lane. A strip is n + 1 `lanes` (the spare
+// one keeps strips out of each other's cache sets), indexed by the row m between the two passes and by
+// order[kv] after both. Along the rows, sixteen real ones go through one complex transform: eight as its real
+// part and eight as its imaginary part.
+#include "compute/fft_lines.cl"
+
+#define BAND 16
+
+INLINE float8 interleave_low(float8 a, float8 b) {
+    return (float8)(a.s0, b.s0, a.s1, b.s1, a.s4, b.s4, a.s5, b.s5);
+}
+
+INLINE float8 interleave_high(float8 a, float8 b) {
+    return (float8)(a.s2, b.s2, a.s3, b.s3, a.s6, b.s6, a.s7, b.s7);
+}
+
+INLINE void transpose(float8 *tile) {
+    float8 quads[8];
+#pragma unroll
+    for (int i = 0; i < 8; i += 4) {
+        const float8 a = interleave_low(tile[i], tile[i + 2]), b = interleave_low(tile[i + 1], tile[i + 3]);
+        const float8 c = interleave_high(tile[i], tile[i + 2]), d = interleave_high(tile[i + 1], tile[i + 3]);
+        quads[i] = interleave_low(a, b);
+        quads[i + 1] = interleave_high(a, b);
+        quads[i + 2] = interleave_low(c, d);
+        quads[i + 3] = interleave_high(c, d);
+    }
+#pragma unroll
+    for (int i = 0; i < 4; i++) {
+        tile[i] = (float8)(quads[i].lo, quads[i + 4].lo);
+        tile[i + 4] = (float8)(quads[i].hi, quads[i + 4].hi);
+    }
+}
+
+// Puts pixel l of up to eight rows into the lanes of part[2 l]: the real or the imaginary part of a line.
+INLINE void gather_rows(__global const float *rows, int row_count, size_t n, __global float8 *part) {
+    size_t l = 0;
+    for (; row_count >= 8 && l + 8 <= n; l += 8) {
+        float8 tile[8];
+#pragma unroll
+        for (int i = 0; i < 8; i++) {
+            tile[i] = vload8(0, rows + i * n + l);
+        }
+        transpose(tile);
+#pragma unroll
+        for (int i = 0; i < 8; i++) {
+            part[2 * (l + i)] = tile[i];
+        }
+    }
+    for (; l < n; l++) {
+        for (int i = 0; i < 8; i++) {
+            ((__global float *)(part + 2 * l))[i] = i < row_count ? rows[i * n + l] : 0.0f;
+        }
+    }
+}
+
+INLINE void scatter_rows(__global const float8 *part, int row_count, size_t n, __global float *rows) {
+    size_t l = 0;
+    for (; row_count >= 8 && l + 8 <= n; l += 8) {
+        float8 tile[8];
+#pragma unroll
+        for (int i = 0; i < 8; i++) {
+            tile[i] = part[2 * (l + i)];
+        }
+        transpose(tile);
+#pragma unroll
+        for (int i = 0; i < 8; i++) {
+            vstore8(tile[i], 0, rows + i * n + l);
+        }
+    }
+    for (; l < n; l++) {
+        for (int i = 0; i < min(row_count, 8); i++) {
+            rows[i * n + l] = ((__global const float *)(part + 2 * l))[i];
+        }
+    }
+}
+
+// Z = A + iB with A and B the spectra of real rows, so A(k) = (Z(k) + conj Z(-k)) / 2 and
+// B(k) = (Z(k) - conj Z(-k)) / 2i. Writes eight columns of a band, whose first is `column`.
+INLINE void separate_band(__global const lanes *line, __global const int *order, int n, int column,
+                          int row_count, __global lanes *rows) {
+    __global const lanes *ahead[8], *behind[8];
+#pragma unroll
+    for (int i = 0; i < 8; i++) {
+        const int k = min(column + i, n / 2);
+        ahead[i] = line + order[k];
+        behind[i] = line + order[n - k];
+    }
+#pragma unroll
+    for (int part = 0; part < 4; part++) {
+        float8 tile[8];
+#pragma unroll
+        for (int i = 0; i < 8; i++) {
+            tile[i] = 0.5f * (part == 0   ? ahead[i]->re + behind[i]->re
+                              : part == 1 ? ahead[i]->im - behind[i]->im
+                              : part == 2 ? ahead[i]->im + behind[i]->im
+                                          : behind[i]->re - ahead[i]->re);
+        }
+        transpose(tile);
+#pragma unroll
+        for (int i = 0; i < 8; i++) {
+            const int row = part / 2 * 8 + i;
+            if (row < row_count) {
+                ((__global float8 *)(rows + row))[part % 2] = tile[i];
+            }
+        }
+    }
+}
+
+// The reverse: Z(k) = A(k) + iB(k) and Z(-k) = conj A(k) + i conj B(k). Sums are taken before transposing.
+INLINE void combine_band(__global const lanes *rows, int row_count, __global const int *order, int n,
+                         int column, __global lanes *line) {
+    const lanes zero = {0.0f, 0.0f};
+#pragma unroll
+    for (int part = 0; part < 4; part++) {
+        float8 tile[8];
+#pragma unroll
+        for (int i = 0; i < 8; i++) {
+            const lanes a = i < row_count ? rows[i] : zero, b = i + 8 < row_count ? rows[i + 8] : zero;
+            tile[i] = part == 0   ? a.re + b.im
+                      : part == 1 ? b.re - a.im
+                      : part == 2 ? a.re - b.im
+                                  : a.im + b.re;
+        }
+        transpose(tile);
+#pragma unroll
+        for (int i = 0; i < 8; i++) {
+            const int k = column + i;
+            if (k <= n / 2) {
+                ((__global float8 *)(line + order[part < 2 ? n - k : k]))[part % 2] = tile[i];
+            }
+        }
+    }
+}
+
+// The bands, counted through all the planes, that this work-item owns: from .x up to .y.
+INLINE int2 own_bands(int bands) {
+    const long item = get_global_id(0), items = get_global_size(0);
+    return (int2)((int)(bands * item / items), (int)(bands * (item + 1) / items));
+}
+
+// `order` has n + 1 entries, the last repeating the first, and the radices follow it. A work-item owns a run
+// of bands of sixteen rows, and one line of `scratch`.
+__kernel void fft_rows(__global const float *image, __global lanes *spectrum, __global lanes *scratch,
+                       __global const int *order, __global const float2 *roots, int n, int strips,
+                       int planes) {
+    const line_plan plan = {n, order + n + 1, roots};
+    const size_t pitch = n + 1;
+    __global lanes *line = scratch + get_global_id(0) * pitch;
+    const int bands = (n + BAND - 1) / BAND;
+    const int2 own = own_bands(bands * planes);
+    for (int band = own.x; band < own.y; band++) {
+        const size_t plane = band / bands, row = band % bands * BAND;
+        const int row_count = min(BAND, n - (int)row);
+        for (int part = 0; part < 2; part++) {
+            gather_rows(image + (plane * n + row + 8 * part) * n, row_count - 8 * part, n,
+                        (__global float8 *)line + part);
+        }
+        fft_lines_forward(line, plan);
+        for (int strip = 0; strip < strips; strip++) {
+            __global lanes *rows = spectrum + (plane * strips + strip) * pitch + row;
+            if (row_count == BAND) {
+                separate_band(line, order, n, 8 * strip, BAND, rows);
+            } else {
+                separate_band(line, order, n, 8 * strip, row_count, rows);
+            }
+        }
+    }
+}
+
+__kernel void fft_rows_inverse(__global float *image, __global const lanes *spectrum, __global lanes *scratch,
+                               __global const int *order, __global const float2 *roots, int n, int strips,
+                               int planes) {
+    const line_plan plan = {n, order + n + 1, roots};
+    const size_t pitch = n + 1;
+    __global lanes *line = scratch + get_global_id(0) * pitch;
+    const int bands = (n + BAND - 1) / BAND;
+    const int2 own = own_bands(bands * planes);
+    for (int band = own.x; band < own.y; band++) {
+        const size_t plane = band / bands, row = band % bands * BAND;
+        const int row_count = min(BAND, n - (int)row);
+        for (int k = 8 * strips; k <= n - 8 * strips; k++) {
+            line[order[k]] = (lanes){0.0f, 0.0f};
+        }
+        for (int strip = 0; strip < strips; strip++) {
+            __global const lanes *rows = spectrum + (plane * strips + strip) * pitch + row;
+            if (row_count == BAND) {
+                combine_band(rows, BAND, order, n, 8 * strip, line);
+            } else {
+                combine_band(rows, row_count, order, n, 8 * strip, line);
+            }
+        }
+        fft_lines_inverse(line, plan);
+        for (int part = 0; part < 2; part++) {
+            scatter_rows((__global float8 *)line + part, row_count - 8 * part, n,
+                         image + (plane * n + row + 8 * part) * n);
+        }
+    }
+}
+
+// A work-item owns one strip, which it transforms in place.
+__kernel void fft_columns(__global lanes *spectrum, __global const int *order, __global const float2 *roots,
+                          int n) {
+    fft_lines_forward(spectrum + get_global_id(0) * (n + 1), (line_plan){n, order + n + 1, roots});
+}
+
+__kernel void fft_columns_inverse(__global lanes *spectrum, __global const int *order,
+                                  __global const float2 *roots, int n) {
+    fft_lines_inverse(spectrum + get_global_id(0) * (n + 1), (line_plan){n, order + n + 1, roots});
+}

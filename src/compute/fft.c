@@ -1,0 +1,160 @@
+#include "compute/fft.h"
+
+#include "compute/fft_lanes.h"
+#include "compute/fft_vkfft.h"
+#include "core/memory.h"
+
+struct gfold_fft {
+    gfold_queue *queue;
+    int n;
+    gfold_vkfft *vkfft; // NULL in the CPU form
+    gfold_lanes_fft lanes;
+};
+
+static bool in_lanes(const gfold_context *context, int n) {
+    return gfold_context_kernels(context) == GFOLD_KERNELS_CPU && gfold_lanes_fft_supports(n);
+}
+
+size_t gfold_fft_spectrum_bytes(const gfold_context *context, int n, int columns) {
+    if (in_lanes(context, n)) {
+        return gfold_divide_up((size_t)columns, GFOLD_FFT_LANES) * gfold_lanes_fft_strip_bytes(n);
+    }
+    return (size_t)n * ((size_t)n + 2) * sizeof(float);
+}
+
+size_t gfold_fft_plan_bytes(const gfold_context *context, int n, int planes) {
+    return in_lanes(context, n) ? gfold_lanes_fft_plan_bytes(context, n) : gfold_vkfft_plan_bytes(n, planes);
+}
+
+int gfold_fft_stored_columns(const gfold_context *context, int n, int columns) {
+    const int stored = in_lanes(context, n) ? (int)gfold_round_up((size_t)columns, GFOLD_FFT_LANES) : n;
+    return GFOLD_MIN(stored, n / 2 + 1);
+}
+
+void gfold_fft_layout(const gfold_context *context, int n, uint32_t *places, uint32_t *imaginary_offset) {
+    if (in_lanes(context, n)) {
+        gfold_lanes_fft_layout(n, places);
+        *imaginary_offset = GFOLD_FFT_LANES;
+        return;
+    }
+    for (int kv = 0; kv < n; kv++) {
+        places[kv] = (uint32_t)kv * ((uint32_t)n + 2);
+    }
+    for (int ku = 0; ku <= n / 2; ku++) {
+        places[n + ku] = 2 * (uint32_t)ku;
+    }
+    *imaginary_offset = 1;
+}
+
+gfold_status gfold_fft_create_planes(gfold_queue *queue, int n, int columns, int planes, gfold_fft **fft) {
+    GFOLD_REQUIRE(n >= 4 && n % 2 == 0 && columns >= 1 && columns <= n / 2 + 1 && planes >= 1);
+    gfold_fft *made = NULL;
+    GFOLD_CHECK(GFOLD_NEW(made, 1));
+    made->queue = gfold_queue_retain(queue);
+    made->n = n;
+    const gfold_status status = in_lanes(gfold_queue_context(queue), n)
+                                    ? gfold_lanes_fft_create(queue, n, columns, planes, &made->lanes)
+                                    : gfold_vkfft_create(queue, n, planes, &made->vkfft);
+    if (status != GFOLD_OK) {
+        gfold_fft_destroy(made);
+        return status;
+    }
+    *fft = made;
+    return GFOLD_OK;
+}
+
+gfold_status gfold_fft_create(gfold_queue *queue, int n, int columns, gfold_fft **fft) {
+    return gfold_fft_create_planes(queue, n, columns, 1, fft);
+}
+
+void gfold_fft_destroy(gfold_fft *fft) {
+    if (fft == NULL) {
+        return;
+    }
+    gfold_vkfft_destroy(fft->vkfft);
+    gfold_lanes_fft_release(&fft->lanes);
+    gfold_queue_destroy(fft->queue);
+    free(fft);
+}
+
+static gfold_status run(gfold_fft *fft, bool inverse, const gfold_buffer *image,
+                        const gfold_buffer *spectrum) {
+    return fft->vkfft != NULL ? gfold_vkfft_run(fft->vkfft, inverse, image, spectrum)
+                              : gfold_lanes_fft_run(&fft->lanes, inverse, image, spectrum);
+}
+
+gfold_status gfold_fft_forward(gfold_fft *fft, const gfold_buffer *image, const gfold_buffer *spectrum) {
+    return run(fft, false, image, spectrum);
+}
+
+gfold_status gfold_fft_inverse(gfold_fft *fft, const gfold_buffer *spectrum, const gfold_buffer *image) {
+    return run(fft, true, image, spectrum);
+}
+
+// What a transform of host arrays passes through.
+typedef struct staging {
+    size_t n;
+    uint32_t *places;
+    uint32_t imaginary_offset;
+    float *laid_out; // the spectrum as the device holds it
+    gfold_buffer image, spectrum;
+} staging;
+
+static gfold_status staging_create(const gfold_fft *fft, staging *stage) {
+    gfold_context *context = gfold_queue_context(fft->queue);
+    const size_t n = (size_t)fft->n;
+    const size_t bytes = gfold_fft_spectrum_bytes(context, fft->n, fft->n / 2 + 1);
+    stage->n = n;
+    GFOLD_CHECK(GFOLD_NEW(stage->places, n + n / 2 + 1));
+    GFOLD_CHECK(GFOLD_NEW(stage->laid_out, bytes / sizeof(float)));
+    gfold_fft_layout(context, fft->n, stage->places, &stage->imaginary_offset);
+    GFOLD_CHECK(gfold_buffer_create(context, n * n * sizeof(float), "an image", &stage->image));
+    return gfold_buffer_create(context, bytes, "a spectrum", &stage->spectrum);
+}
+
+static void staging_release(staging *stage) {
+    free(stage->places);
+    free(stage->laid_out);
+    gfold_buffer_release(&stage->image);
+    gfold_buffer_release(&stage->spectrum);
+}
+
+// Where the device's layout has float `index` of a host spectrum's row.
+static size_t staged_place(const staging *stage, size_t row, size_t index) {
+    return (size_t)stage->places[row] + stage->places[stage->n + index / 2] +
+           index % 2 * stage->imaginary_offset;
+}
+
+gfold_status gfold_fft_forward_host(gfold_fft *fft, const float *image, float *spectrum) {
+    gfold_status status = GFOLD_OK;
+    staging stage = {0};
+    GFOLD_TRY(staging_create(fft, &stage));
+    GFOLD_TRY(gfold_buffer_write(fft->queue, &stage.image, 0, stage.image.bytes, image));
+    GFOLD_TRY(gfold_fft_forward(fft, &stage.image, &stage.spectrum));
+    GFOLD_TRY(gfold_buffer_read(fft->queue, &stage.spectrum, 0, stage.spectrum.bytes, stage.laid_out));
+    for (size_t row = 0; row < stage.n; row++) {
+        for (size_t i = 0; i < stage.n + 2; i++) {
+            *spectrum++ = stage.laid_out[staged_place(&stage, row, i)];
+        }
+    }
+done:
+    staging_release(&stage);
+    return status;
+}
+
+gfold_status gfold_fft_inverse_host(gfold_fft *fft, const float *spectrum, float *image) {
+    gfold_status status = GFOLD_OK;
+    staging stage = {0};
+    GFOLD_TRY(staging_create(fft, &stage));
+    for (size_t row = 0; row < stage.n; row++) {
+        for (size_t i = 0; i < stage.n + 2; i++) {
+            stage.laid_out[staged_place(&stage, row, i)] = *spectrum++;
+        }
+    }
+    GFOLD_TRY(gfold_buffer_write(fft->queue, &stage.spectrum, 0, stage.spectrum.bytes, stage.laid_out));
+    GFOLD_TRY(gfold_fft_inverse(fft, &stage.spectrum, &stage.image));
+    GFOLD_TRY(gfold_buffer_read(fft->queue, &stage.image, 0, stage.image.bytes, image));
+done:
+    staging_release(&stage);
+    return status;
+}
