@@ -33,6 +33,36 @@ __kernel void sdm_update(sdm_chunk chunk, optimizer_rule rule, uint count, const
     store_v((floatv)(0.0f), gradient + at);
 }
 
+// Ties a count species' marginal mean m = exp(mu + |L_j|^2 / 2) to its responses, by the Poisson deviance
+// strength (m - y - y log(m / y)) / (1 + the species' mean), whose gradient is 0 on average where the model
+// is true. Writes the gradient in mu to `mu_slopes`, sites x species; adds that in L to `gradient`, and the
+// sum over sites to the second row of `values`. A work-item owns one vector of species.
+__kernel void sdm_anchor_means(SURVEY_ARGUMENTS, const __global float *means, const __global float *summaries,
+                               float strength, __global float *mu_slopes, __global float *gradient,
+                               __global float *values) {
+    const uint species = get_global_id(0) * VECTOR_WIDTH;
+    if (species >= chunk.stride) {
+        return;
+    }
+    chunk.family = POISSON;
+    const floatv shift = 0.5f * latent_variance(chunk, parameters, species);
+    const floatv weight = strength / (1.0f + load_v(summaries + chunk.stride + species));
+    floatv value = 0.0f, total = 0.0f, curvature;
+    for (size_t site = 0; site < chunk.sites; site++) {
+        const sdm_cell cell = load_cell(chunk, responses, parameters, order[chunk.first + site], species);
+        const floatv log_mean = load_v(means + site * chunk.stride + species) + shift;
+        const floatv slope = -chunk.site_weight * weight * cell_slope(chunk, &cell, log_mean, &curvature);
+        store_v(slope, mu_slopes + site * chunk.stride + species);
+        value -= weight * cell_fit(chunk, &cell, log_mean);
+        total += slope;
+    }
+    for (size_t d = 0; d < chunk.factors; d++) {
+        const size_t at = chunk.loadings_at + d * chunk.stride + species;
+        add_v(total * load_v(parameters + at), gradient + at);
+    }
+    add_v(value, values + chunk.stride + species);
+}
+
 // The L2 penalty on L L' without that matrix: l2 (|L'L|^2 - sum_j |L_j|^4), the last sum only if the diagonal
 // is left out. `product` is (L'L) L', factors x species. Adds to the gradient, and writes each species' part
 // of the penalty to `values`. A work-item owns one vector of species.
@@ -50,7 +80,7 @@ __kernel void sdm_penalise_gram(sdm_chunk chunk, const __global float *parameter
         const floatv loading = load_v(parameters + chunk.loadings_at + at);
         const floatv slope = l2 * (load_v(product + at) - own * loading);
         value += slope * loading;
-        store_v(load_v(gradient + chunk.loadings_at + at) + 4.0f * slope, gradient + chunk.loadings_at + at);
+        add_v(4.0f * slope, gradient + chunk.loadings_at + at);
     }
     store_v(value, values + species);
 }

@@ -7,10 +7,6 @@
 // Species that a work-item owns: a cache line of them on a CPU.
 #define SPECIES_RUN (CPU_FORM ? 16u : 1u)
 
-static inline void add_v(floatv value, __global float *sum) {
-    store_v(load_v(sum) + value, sum);
-}
-
 // The gradient of the loss at one site and one vector of species. `sums` points at the species in the row of
 // log dispersions, which the rows of L transposed follow.
 static inline void add_site_gradient(SURVEY_ARGUMENTS, uint site, uint species, __global float *mu,
@@ -71,10 +67,10 @@ __kernel void sdm_posterior_gradient(SURVEY_ARGUMENTS, __global float *means, co
     }
 }
 
-// Adds the `slices` rows of `partial` to `count` values of the gradient, and clears them. A work-item owns
+// Adds the `slices` rows of `partial` to `count` values of `sums`, and clears them. A work-item owns
 // one vector of columns.
 __kernel void sdm_add_slices(uint slices, uint count, __global float *partial, uint first,
-                             __global float *gradient) {
+                             __global float *sums) {
     const size_t at = get_global_id(0) * VECTOR_WIDTH;
     if (at >= count) {
         return;
@@ -84,7 +80,7 @@ __kernel void sdm_add_slices(uint slices, uint count, __global float *partial, u
         sum += load_v(partial + slice * count + at);
         store_v((floatv)(0.0f), partial + slice * count + at);
     }
-    add_v(sum, gradient + first + at);
+    add_v(sum, sums + first + at);
 }
 
 // Keeps each site's mode as the start of its next search. A site that the chunk lists twice found the same

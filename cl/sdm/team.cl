@@ -65,6 +65,10 @@ static inline float8 sum_lanes_of_eight(const floatv *vectors) {
 #endif
 }
 
+static inline void add_v(floatv value, __global float *sum) {
+    store_v(load_v(sum) + value, sum);
+}
+
 // These keep a NaN in `x`, so that a diverged fit shows.
 static inline floatv at_least(floatv x, float bound) {
     return x < bound ? (floatv)(bound) : x;

@@ -3,6 +3,7 @@
 #include "sdm/options.h"
 #include "sdm/penalty.h"
 #include "sdm/refit.h"
+#include "sdm/start.h"
 #include "sdm/train.h"
 
 // Checks the options against the data, chooses the automatic ones, and lays the model out.

@@ -15,14 +15,6 @@ static void set_samples(gfold_sdm_workspace *work, size_t samples) {
     work->chunk.sample_stride = (cl_uint)gfold_round_up(samples, GFOLD_SDM_PADDING);
 }
 
-// Adds the rows of a buffer to the gradient, from the log dispersions on.
-static gfold_status add_slices(gfold_sdm_workspace *work, gfold_sdm_buffer buffer, size_t slices,
-                               size_t count) {
-    return GFOLD_SDM_LAUNCH(work, "sdm_add_slices", VECTORS, count, GFOLD_UINT(slices), GFOLD_UINT(count),
-                            GFOLD_BUFFER(work->buffers[buffer]), GFOLD_UINT(work->chunk.dispersions_at),
-                            GFOLD_SDM_BUFFER(work, GRADIENT));
-}
-
 // Draws z, factors x samples, and fills the tables of c L z and its exponential.
 static gfold_status draw_from_prior(gfold_sdm_workspace *work, gfold_matrix noise) {
     const gfold_sdm_chunk *chunk = &work->chunk;
@@ -61,7 +53,8 @@ gfold_status gfold_sdm_prior_gradient(gfold_sdm_workspace *work) {
         GFOLD_SDM_BUFFER(work, OTHER_CELLS), GFOLD_SDM_BUFFER(work, WEIGHTS), GFOLD_SDM_BUFFER(work, KEPT),
         GFOLD_SDM_BUFFER(work, LATENT_SLOPES), GFOLD_SDM_BUFFER(work, SIZE_SLOPES)));
     if (chunk->family == GFOLD_SDM_NBINOM) {
-        GFOLD_CHECK(add_slices(work, GFOLD_SDM_SIZE_SLOPES, chunk->sites, chunk->stride));
+        GFOLD_CHECK(gfold_sdm_add_slices(work, GFOLD_SDM_SIZE_SLOPES, chunk->sites, chunk->stride,
+                                         GFOLD_SDM_GRADIENT, chunk->dispersions_at));
     }
     gfold_matrix slopes = gfold_sdm_rows(work, &work->buffers[GFOLD_SDM_LATENT_SLOPES], 0, chunk->samples);
     slopes.stride |= GFOLD_SDM_PADDING;
@@ -98,8 +91,9 @@ gfold_status gfold_sdm_posterior_gradient(gfold_sdm_workspace *work) {
                                  GFOLD_SDM_SURVEY(work), GFOLD_SDM_BUFFER(work, MEANS),
                                  GFOLD_SDM_BUFFER(work, DRAWS), GFOLD_SDM_BUFFER(work, WEIGHTS),
                                  GFOLD_UINT(work->plan.slices), GFOLD_SDM_BUFFER(work, PARTIAL)));
-    return add_slices(work, GFOLD_SDM_PARTIAL, work->plan.slices,
-                      (size_t)(1 + chunk->factors) * chunk->stride);
+    return gfold_sdm_add_slices(work, GFOLD_SDM_PARTIAL, work->plan.slices,
+                                (size_t)(1 + chunk->factors) * chunk->stride, GFOLD_SDM_GRADIENT,
+                                chunk->dispersions_at);
 }
 
 gfold_status gfold_sdm_posterior_score(gfold_sdm_workspace *work) {

@@ -44,8 +44,4 @@ gfold_status gfold_sdm_model_check(const gfold_sdm_model *model, const gfold_sdm
 // `parameters` has room for layout.total.
 gfold_status gfold_sdm_model_download(gfold_sdm_model *model, float *parameters);
 
-// Sets the scaling from the listed sites, and the parameters from which training starts.
-gfold_status gfold_sdm_model_start(gfold_sdm_model *model, const gfold_sdm_data *data, const uint32_t *sites,
-                                   size_t count, const bool without[GFOLD_SDM_TERMS]);
-
 #endif

@@ -5,11 +5,12 @@
 
 // The weak priors' variances. Those of the output layer and of L are on the scale of c eta, and for the
 // Gaussian in units of the species' own variance.
-#define SLOPE_VARIANCE (getenv("SV") ? atof(getenv("SV")) : 4.0)
+#define SLOPE_VARIANCE (getenv("SV") ? atof(getenv("SV")) : 9.0)
 #define LAYER_VARIANCE (getenv("HV") ? atof(getenv("HV")) : 1.0)
 #define FEATURE_VARIANCE (getenv("FV") ? atof(getenv("FV")) : 1.0)
-#define LOADING_VARIANCE (getenv("LV") ? atof(getenv("LV")) : 1.0)
+#define LOADING_VARIANCE (getenv("LV") ? atof(getenv("LV")) : 3.0)
 #define LOG_DISPERSION_VARIANCE 4.0
+#define LOG_MEAN_VARIANCE (getenv("MV") ? atof(getenv("MV")) : 0.03)
 #include <stdlib.h>
 
 // Bounds on the log of a dispersion, for a species that shows no variation beyond its mean's.
@@ -104,6 +105,19 @@ double gfold_sdm_weight_penalty(const gfold_sdm_model *model, const gfold_sdm_st
         total += block;
     }
     return total;
+}
+
+bool gfold_sdm_anchors_means(const gfold_sdm_options *options) {
+    const bool counts = options->family == GFOLD_SDM_POISSON || options->family == GFOLD_SDM_NBINOM;
+    return counts && options->factors > 0 && options->shrinkage > 0;
+}
+
+gfold_status gfold_sdm_anchor_means(gfold_sdm_workspace *work) {
+    const double strength = strength_of(work->model, 0, 0, LOG_MEAN_VARIANCE).precision;
+    return GFOLD_SDM_LAUNCH(work, "sdm_anchor_means", VECTORS, work->chunk.stride, GFOLD_SDM_SURVEY(work),
+                            GFOLD_SDM_BUFFER(work, MEANS), GFOLD_SDM_BUFFER(work, SPECIES_SUMS),
+                            GFOLD_FLOAT(strength), GFOLD_SDM_BUFFER(work, ANCHOR_SLOPES),
+                            GFOLD_SDM_BUFFER(work, GRADIENT), GFOLD_SDM_BUFFER(work, PENALTIES));
 }
 
 // The matrices that the routes share. L is stored transposed, as are the two `sides`, which have its shape.

@@ -33,4 +33,12 @@ double gfold_sdm_weight_penalty(const gfold_sdm_model *model, const gfold_sdm_st
 // value in GFOLD_SDM_PENALTIES.
 gfold_status gfold_sdm_penalise_associations(gfold_sdm_workspace *work);
 
+// A count's marginal mean depends on the far tail of the latent term, which few sites say little about. With
+// the other weak priors, one ties it to the responses.
+bool gfold_sdm_anchors_means(const gfold_sdm_options *options);
+
+// Enqueues that for the chunk, whose mu is in GFOLD_SDM_MEANS. The gradient in mu goes to
+// GFOLD_SDM_ANCHOR_SLOPES, and the sum over sites is added to the second row of GFOLD_SDM_PENALTIES.
+gfold_status gfold_sdm_anchor_means(gfold_sdm_workspace *work);
+
 #endif

@@ -1,8 +1,8 @@
-// The scaling of the covariates, and the parameters from which training starts.
+#include "sdm/start.h"
+
 #include "core/memory.h"
 #include "core/random.h"
 #include "sdm/options.h"
-#include "sdm/workspace.h"
 #include <math.h>
 
 // A column whose spread is smaller counts as constant, since its scale would not fit in a float.
@@ -34,28 +34,17 @@ static void set_scaling(gfold_sdm_model *model, const gfold_sdm_data *data, cons
     }
 }
 
-// Reads each species' count, mean and sum of squared deviations into three rows.
-static gfold_status summarise_responses(gfold_sdm_model *model, const gfold_sdm_data *data,
-                                        const uint32_t *sites, size_t count, double usual_offset,
-                                        float *summaries) {
-    gfold_status status = GFOLD_OK;
-    const size_t stride = model->layout.stride;
-    gfold_sdm_workspace work = {0};
-    gfold_buffer sums = {0};
-    GFOLD_TRY(gfold_sdm_workspace_create(&work, model, data, GFOLD_SDM_TO_PREDICT, sites, count));
-    GFOLD_TRY(
-        gfold_buffer_upload(model->queue, NULL, 3 * stride * sizeof(float), "the species' means", &sums));
-    for (size_t first = 0; first < count; first += work.chunk.sites) {
-        gfold_sdm_select(&work, first, count);
-        GFOLD_TRY(GFOLD_SDM_LAUNCH(&work, "sdm_summarise", VECTORS, stride, GFOLD_SDM_SURVEY(&work),
-                                   GFOLD_BUFFER(data->covariates), GFOLD_UINT(data->columns),
-                                   GFOLD_FLOAT(usual_offset), GFOLD_BUFFER(sums)));
+gfold_status gfold_sdm_summarise(gfold_sdm_workspace *work, const uint32_t *sites, size_t count) {
+    const gfold_sdm_data *data = work->data;
+    const double usual_offset = column_mean(data, sites, count, data->columns - 1);
+    for (size_t first = 0; first < count;) {
+        first += gfold_sdm_select(work, first, count);
+        GFOLD_CHECK(GFOLD_SDM_LAUNCH(work, "sdm_summarise", VECTORS, work->chunk.stride,
+                                     GFOLD_SDM_SURVEY(work), GFOLD_BUFFER(data->covariates),
+                                     GFOLD_UINT(data->columns), GFOLD_FLOAT(usual_offset),
+                                     GFOLD_SDM_BUFFER(work, SPECIES_SUMS)));
     }
-    status = gfold_buffer_read(model->queue, &sums, 0, sums.bytes, summaries);
-done:
-    gfold_buffer_release(&sums);
-    gfold_sdm_workspace_release(&work);
-    return status;
+    return GFOLD_OK;
 }
 
 // Intercepts start at each species' prevalence or mean, with half an observation added to keep them finite.
@@ -116,15 +105,20 @@ gfold_status gfold_sdm_model_start(gfold_sdm_model *model, const gfold_sdm_data 
                                    size_t count, const bool without[GFOLD_SDM_TERMS]) {
     gfold_status status = GFOLD_OK;
     const double usual_offset = column_mean(data, sites, count, data->columns - 1);
+    gfold_sdm_workspace work = {0};
+    const gfold_buffer *sums = &work.buffers[GFOLD_SDM_SPECIES_SUMS];
     float *summaries = NULL, *parameters = NULL;
     set_scaling(model, data, sites, count, without);
     GFOLD_TRY(GFOLD_NEW(summaries, 3 * model->layout.stride));
     GFOLD_TRY(GFOLD_NEW(parameters, model->layout.total));
-    GFOLD_TRY(summarise_responses(model, data, sites, count, usual_offset, summaries));
+    GFOLD_TRY(gfold_sdm_workspace_create(&work, model, data, GFOLD_SDM_TO_PREDICT, sites, count));
+    GFOLD_TRY(gfold_sdm_summarise(&work, sites, count));
+    GFOLD_TRY(gfold_buffer_read(model->queue, sums, 0, sums->bytes, summaries));
     start_species(model, summaries, usual_offset, parameters);
     start_weights(model, parameters);
     status = gfold_buffer_write(model->queue, &model->parameters, 0, model->parameters.bytes, parameters);
 done:
+    gfold_sdm_workspace_release(&work);
     free(summaries);
     free(parameters);
     return status;

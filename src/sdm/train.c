@@ -8,10 +8,11 @@
 #include "sdm/network.h"
 #include "sdm/options.h"
 #include "sdm/penalty.h"
+#include "sdm/start.h"
 #include <math.h>
 
 // The auto sampler leaves the prior when a smaller share of its samples carries weight.
-#define LEAST_EFFECTIVE_SHARE 0.25
+#define LEAST_EFFECTIVE_SHARE 0.5
 
 // The host waits for the device once an epoch, and in a long one after this many species x sites x samples,
 // so that the observer can cancel.
@@ -79,6 +80,9 @@ static gfold_status prepare_trainer(trainer *run, gfold_sdm_model *model, const 
     gfold_sdm_set_strengths(model, run->strengths);
     const gfold_buffer *strengths = &run->work.buffers[GFOLD_SDM_STRENGTHS];
     GFOLD_CHECK(gfold_buffer_write(model->queue, strengths, 0, strengths->bytes, run->strengths));
+    if (gfold_sdm_anchors_means(&model->options)) {
+        GFOLD_CHECK(gfold_sdm_summarise(&run->work, run->sites, run->count));
+    }
     return measure_weights(run);
 }
 
@@ -95,10 +99,18 @@ static gfold_status add_chunk_gradient(trainer *run) {
     gfold_sdm_model *model = work->model;
     work->chunk.serial = model->serial++;
     GFOLD_CHECK(gfold_sdm_forward(work));
+    const bool anchored = gfold_sdm_anchors_means(&model->options);
+    if (anchored) {
+        GFOLD_CHECK(gfold_sdm_anchor_means(work));
+    }
     GFOLD_CHECK(model->posterior ? gfold_sdm_posterior_gradient(work) : gfold_sdm_prior_gradient(work));
+    if (anchored) {
+        const size_t cells = (size_t)work->chunk.sites * work->chunk.stride;
+        GFOLD_CHECK(gfold_sdm_add_slices(work, GFOLD_SDM_ANCHOR_SLOPES, 1, cells, GFOLD_SDM_MEANS, 0));
+    }
     GFOLD_CHECK(gfold_sdm_backward(work));
 
-    // A posterior sample costs about ten from the prior, and a launch about as much as a hundred thousand.
+    // A posterior sample costs about ten from the prior, and a chunk's launches about a million.
     run->unreported +=
         (double)work->chunk.sites * work->chunk.stride * work->chunk.samples * (model->posterior ? 10 : 1) +
         1e6;
@@ -165,8 +177,10 @@ static gfold_status measure_epoch(trainer *run, gfold_sdm_epoch *epoch) {
     if (penalties->bytes > 0) {
         GFOLD_CHECK(gfold_buffer_read(model->queue, penalties, 0, penalties->bytes, run->parameters));
         for (size_t j = 0; j < model->layout.species; j++) {
-            epoch->loss += run->parameters[j];
+            epoch->loss +=
+                run->parameters[j] + run->parameters[model->layout.stride + j] / (double)run->count;
         }
+        GFOLD_CHECK(gfold_buffer_zero(model->queue, penalties));
     }
     GFOLD_CHECK(measure_weights(run));
     if (!isfinite(epoch->loss + run->weight_penalty)) {

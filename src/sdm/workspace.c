@@ -32,6 +32,7 @@ static void plan_site(const gfold_sdm_options *options, const gfold_sdm_layout *
     }
     bytes[GFOLD_SDM_CELLS] = bytes[GFOLD_SDM_OTHER_CELLS] = row;
     bytes[GFOLD_SDM_MOMENTS] = purpose == GFOLD_SDM_TO_INFER ? GFOLD_SDM_MOMENT_PLANES * row : 0;
+    bytes[GFOLD_SDM_ANCHOR_SLOPES] = training && gfold_sdm_anchors_means(options) ? row : 0;
     if (training && gfold_sdm_has_layers(layout)) {
         bytes[GFOLD_SDM_ACTIVATION_SLOPES] = bytes[GFOLD_SDM_ACTIVATION_GRADIENTS] =
             bytes[GFOLD_SDM_ACTIVATIONS];
@@ -74,12 +75,14 @@ static size_t plan_training(const gfold_context *context, const form_limits *lim
         borrowed = gfold_gemm_scratch_bytes(context, layout->stride, samples, layout->factors);
     }
     const gfold_sdm_penalty_route route = gfold_sdm_penalty_route_of(options);
+    bytes[GFOLD_SDM_PENALTIES] =
+        route != GFOLD_SDM_NO_ROUTE || gfold_sdm_anchors_means(options) ? 2 * row : 0;
     if (route != GFOLD_SDM_NO_ROUTE) {
         const bool pairwise = route != GFOLD_SDM_BY_GRAM;
         bytes[GFOLD_SDM_GRAM] = layout->factors * layout->factors * sizeof(float);
         bytes[GFOLD_SDM_SIDES] = (route == GFOLD_SDM_BY_INVERSE ? 2 : 1) * layout->factors * row;
         bytes[GFOLD_SDM_PAIRS] = pairwise ? layout->stride * row : 0;
-        bytes[GFOLD_SDM_PENALTIES] = row;
+
         const size_t side = pairwise ? layout->stride : layout->factors;
         borrowed =
             GFOLD_MAX(borrowed, gfold_gemm_scratch_bytes(context, layout->stride, side, layout->factors));
@@ -133,6 +136,7 @@ gfold_sdm_plan gfold_sdm_plan_for(const gfold_context *context, const gfold_sdm_
 
     plan.bytes[GFOLD_SDM_ORDER] = listed * sizeof(cl_uint);
     plan.bytes[GFOLD_SDM_SUMMARIES] = purpose == GFOLD_SDM_TO_PREDICT ? 0 : listed * sizeof(cl_float2);
+    plan.bytes[GFOLD_SDM_SPECIES_SUMS] = 3 * layout->stride * sizeof(float);
     plan.bytes[GFOLD_SDM_INPUTS] = input_count(layout) * sizeof(gfold_sdm_input);
     const size_t by_training = training ? plan_training(context, limits, options, layout, &plan) : 0;
     const size_t by_layers = borrowed_by_layers(context, layout, plan.chunk_sites);
@@ -252,6 +256,13 @@ gfold_status gfold_sdm_read_cells(gfold_sdm_workspace *work, gfold_sdm_buffer bu
     }
     free(padded);
     return status;
+}
+
+gfold_status gfold_sdm_add_slices(gfold_sdm_workspace *work, gfold_sdm_buffer rows, size_t slices,
+                                  size_t count, gfold_sdm_buffer sums, size_t first) {
+    return GFOLD_SDM_LAUNCH(work, "sdm_add_slices", VECTORS, count, GFOLD_UINT(slices), GFOLD_UINT(count),
+                            GFOLD_BUFFER(work->buffers[rows]), GFOLD_UINT(first),
+                            GFOLD_BUFFER(work->buffers[sums]));
 }
 
 gfold_status gfold_sdm_launch(gfold_sdm_workspace *work, const char *name, gfold_sdm_items items,

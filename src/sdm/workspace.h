@@ -17,6 +17,7 @@ typedef enum gfold_sdm_purpose {
 typedef enum gfold_sdm_buffer {
     GFOLD_SDM_ORDER, // the listed sites
     GFOLD_SDM_SUMMARIES,
+    GFOLD_SDM_SPECIES_SUMS,
     GFOLD_SDM_INPUTS,
     GFOLD_SDM_ACTIVATIONS,
     GFOLD_SDM_ACTIVATION_SLOPES,
@@ -37,9 +38,10 @@ typedef enum gfold_sdm_buffer {
     GFOLD_SDM_MOMENTS,
     GFOLD_SDM_GRADIENT, // training's
     GFOLD_SDM_STRENGTHS,
-    GFOLD_SDM_GRAM, // the association penalties'
+    GFOLD_SDM_GRAM, // the penalties'
     GFOLD_SDM_SIDES,
     GFOLD_SDM_PAIRS,
+    GFOLD_SDM_ANCHOR_SLOPES,
     GFOLD_SDM_PENALTIES,
     GFOLD_SDM_BUFFERS
 } gfold_sdm_buffer;
@@ -107,6 +109,10 @@ size_t gfold_sdm_select(gfold_sdm_workspace *work, size_t first, size_t end);
 // Reads the chunk's sites x species values, without their padding, from one plane of a buffer.
 gfold_status gfold_sdm_read_cells(gfold_sdm_workspace *work, gfold_sdm_buffer buffer, size_t plane,
                                   float *values);
+
+// Adds `slices` rows of `count` values to as many of `sums`, from `first` on, and clears them.
+gfold_status gfold_sdm_add_slices(gfold_sdm_workspace *work, gfold_sdm_buffer rows, size_t slices,
+                                  size_t count, gfold_sdm_buffer sums, size_t first);
 
 // Rows of species, from `first` in a buffer.
 static inline gfold_matrix gfold_sdm_rows(const gfold_sdm_workspace *work, const gfold_buffer *buffer,

@@ -1,0 +1,14 @@
+// Where training starts.
+#ifndef GFOLD_SDM_START_H
+#define GFOLD_SDM_START_H
+
+#include "sdm/workspace.h"
+
+// Sets the covariates' scaling from the listed sites, and the first parameters.
+gfold_status gfold_sdm_model_start(gfold_sdm_model *model, const gfold_sdm_data *data, const uint32_t *sites,
+                                   size_t count, const bool without[GFOLD_SDM_TERMS]);
+
+// Fills GFOLD_SDM_SPECIES_SUMS in a new workspace that lists these sites.
+gfold_status gfold_sdm_summarise(gfold_sdm_workspace *work, const uint32_t *sites, size_t count);
+
+#endif
