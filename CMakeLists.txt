@@ -7,6 +7,7 @@ project(gridfold VERSION ${version} LANGUAGES C
 
 option(GRIDFOLD_IO "Build gridfold_io and the command line" ON)
 option(GRIDFOLD_PLOTS "Draw figures, with cairo" ON)
+option(GRIDFOLD_MPI "Build gridfold-mpi" ON)
 option(GRIDFOLD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(GRIDFOLD_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
 option(GRIDFOLD_WERROR "Treat warnings as errors" OFF)

@@ -76,6 +76,8 @@ gfold_status cli_output(cli_run *run, const char *name, const char **path);
 gfold_status cli_summarise(cli_run *run, const char *format, ...);
 // A number for format "o": null unless finite.
 json_t *cli_json_real(double value);
+// Text for format "o", such as a path, that may not be UTF-8.
+json_t *cli_json_text(const char *text);
 // An option's value as the summary gives it, where that is not what its struct holds. Takes `value`.
 gfold_status cli_record_option(cli_run *run, const char *name, json_t *value);
 

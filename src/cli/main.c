@@ -1,7 +1,6 @@
-#include <gridfold/gridfold.h>
-#include <stdio.h>
+#include "cli/cluster.h"
 
-int main(void) {
-    printf("gridfold %s\n", gfold_version());
-    return 0;
+int main(int count, char **words) {
+    cli_catch_signals();
+    return cli_main(count, words, NULL);
 }

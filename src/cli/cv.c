@@ -1,0 +1,255 @@
+// `cv`, for either model: the search, alone, as a shard or across ranks; its journal; then the best setting.
+#include "cli/tuning.h"
+#include <string.h>
+
+typedef struct validation {
+    cli_run *run;
+    const cli_workload *workload;
+    void *job;
+    size_t problem_count;
+    gfold_problem *problems[CLI_MAX_DEVICES];
+    gfold_search *search;
+    gfold_journal *journal;
+    gfold_run_options options;
+    size_t total, reused;
+    bool visiting; // the workload sees each fit as it finishes
+} validation;
+
+static gfold_status parse_shard(cli_run *run, gfold_run_options *options) {
+    char text[sizeof run->arguments.common->shard];
+    memcpy(text, run->arguments.common->shard, sizeof text);
+    run->partial = cli_given(run, "shard");
+    if (!run->partial) {
+        return GFOLD_OK;
+    }
+    char *count = text + strcspn(text, "/");
+    const bool split = *count == '/';
+    *count = '\0';
+    const gfold_option_table *table = gfold_run_option_table();
+    if (!split || gfold_options_set(table, options, "shard-index", text) != GFOLD_OK ||
+        gfold_options_set(table, options, "shard-count", count + 1) != GFOLD_OK ||
+        options->shard >= options->shard_count) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "--shard must be I/N with I from 0 to N - 1, such as 0/4, not '%s'",
+                          run->arguments.common->shard);
+    }
+    if (run->cluster != NULL) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "MPI ranks share out the tasks themselves; drop --shard, or use gridfold");
+    }
+    return GFOLD_OK;
+}
+
+static gfold_status keep_task(void *user, const gfold_task_result *result, void *model) {
+    validation *cv = user;
+    if (cv->options.only_setting == GFOLD_AUTO) {
+        GFOLD_CHECK(gfold_journal_append(cv->journal, result));
+    }
+    return cv->visiting && model != NULL ? cv->workload->visit(cv->job, result, model) : GFOLD_OK;
+}
+
+static gfold_status prepare(validation *cv) {
+    cli_run *run = cv->run;
+    cv->options = *(const gfold_run_options *)cli_options(run, gfold_run_option_table());
+    cv->options.on_task = keep_task;
+    cv->options.user = cv;
+    GFOLD_CHECK(parse_shard(run, &cv->options));
+    gfold_context *const *contexts = NULL;
+    size_t count = 0;
+    GFOLD_CHECK(cli_contexts(run, &contexts, &count));
+    cli_enter(run, CLI_PHASE_READ);
+    GFOLD_CHECK(cv->workload->load(run, &cv->job));
+    GFOLD_CHECK(cli_claim_output(run));
+    cli_enter(run, CLI_PHASE_OTHER);
+    for (; cv->problem_count < count; cv->problem_count++) {
+        GFOLD_CHECK(cv->workload->problem(run, cv->job, contexts[cv->problem_count],
+                                          &cv->problems[cv->problem_count]));
+    }
+    GFOLD_CHECK(cli_create_search(run, cv->problems[0], &cv->search));
+    char folder[CLI_LONG_PATH];
+    snprintf(folder, sizeof folder, "%s/journal", run->arguments.common->out);
+    cv->total = gfold_search_pending(cv->search);
+    GFOLD_CHECK(gfold_journal_open(folder, cv->search, run->arguments.common->overwrite, cli_observer(run),
+                                   &cv->journal));
+    cv->reused = cv->total - gfold_search_pending(cv->search);
+    return GFOLD_OK;
+}
+
+static gfold_status run_here(validation *cv) {
+    return gfold_search_run(cv->search, cv->problems, cv->problem_count, &cv->options, cli_observer(cv->run));
+}
+
+// Gives every rank the tasks that any has finished since the last exchange. `shared` marks those already
+// sent.
+static gfold_status exchange_results(validation *cv, bool *shared) {
+    gfold_status status = GFOLD_OK;
+    const int folds = gfold_search_fold_count(cv->search);
+    gfold_task_result *mine = NULL;
+    void *gathered = NULL;
+    size_t count = 0;
+    GFOLD_TRY(CLI_NEW(mine, cv->total));
+    for (int task = 0; task < (int)cv->total; task++) {
+        mine[count] = *gfold_search_result(cv->search, task / folds, task % folds);
+        count += mine[count].state != GFOLD_TASK_PENDING && !shared[task];
+    }
+    GFOLD_TRY(cv->run->cluster->gather(mine, count, sizeof *mine, &gathered, &count));
+    for (const gfold_task_result *result = gathered; count > 0; count--, result++) {
+        GFOLD_TRY(gfold_search_restore(cv->search, result));
+        shared[result->setting * folds + result->fold] = true;
+    }
+done:
+    free(mine);
+    free(gathered);
+    return status;
+}
+
+typedef struct rank_report {
+    uint64_t fingerprint;
+    bool working;
+    char devices[CLI_MAX_DEVICES][sizeof((gfold_device_info *)0)->id];
+} rank_report;
+
+// Checks that the ranks have the same search and that one still has a device, and lists their devices.
+static gfold_status call_roll(validation *cv, bool working) {
+    gfold_status status = GFOLD_OK;
+    rank_report mine = {.fingerprint = gfold_search_fingerprint(cv->search), .working = working};
+    for (size_t index = 0; index < cv->problem_count; index++) {
+        memcpy(mine.devices[index], gfold_context_device(cv->run->contexts[index])->id,
+               sizeof mine.devices[0]);
+    }
+    void *gathered = NULL;
+    size_t count = 0;
+    GFOLD_TRY(cv->run->cluster->gather(&mine, 1, sizeof mine, &gathered, &count));
+    GFOLD_TRY(cli_summarise(cv->run, "{s:i s:[]}", "ranks", (int)count, "devices"));
+    json_t *ids = json_object_get(cv->run->summary, "devices");
+    for (const rank_report *report = gathered; count > 0; count--, report++) {
+        if (report->fingerprint != mine.fingerprint) {
+            GFOLD_TRY(GFOLD_FAIL(GFOLD_ERROR_INPUT,
+                                 "the ranks have read different data or options; give each node "
+                                 "the same files and the same command"));
+        }
+        working |= report->working;
+        for (size_t index = 0; index < CLI_MAX_DEVICES && report->devices[index][0] != '\0'; index++) {
+            GFOLD_TRY(json_array_append_new(ids, json_string(report->devices[index])) == 0 ? GFOLD_OK
+                                                                                           : CLI_NO_MEMORY);
+        }
+    }
+    GFOLD_TRY(working
+                  ? GFOLD_OK
+                  : GFOLD_FAIL(GFOLD_ERROR_DEVICE, "no rank has a working device: %s", gfold_last_error()));
+done:
+    free(gathered);
+    return status;
+}
+
+// A rank whose devices fail stays for the exchanges, and the next pass gives its tasks to the others.
+static gfold_status run_across_ranks(validation *cv) {
+    const cli_cluster *cluster = cv->run->cluster;
+    gfold_status status = GFOLD_OK;
+    bool *shared = NULL;
+    bool working = true;
+    GFOLD_TRY(CLI_NEW(shared, cv->total));
+    GFOLD_TRY(call_roll(cv, working));
+    GFOLD_TRY(exchange_results(cv, shared));
+    cv->reused = cv->total - gfold_search_pending(cv->search);
+    cv->options.next_ticket = cluster->next_ticket;
+    while (gfold_search_pending(cv->search) > 0) {
+        GFOLD_TRY(cluster->open_tickets());
+        status = working ? run_here(cv) : GFOLD_OK;
+        if (status == GFOLD_ERROR_DEVICE || status == GFOLD_ERROR_DEVICE_MEMORY) {
+            gfold_log(cli_observer(cv->run), GFOLD_LOG_WARNING, "rank %d stands down: %s", cluster->rank,
+                      gfold_last_error());
+            working = false;
+        } else {
+            GFOLD_TRY(status);
+        }
+        cluster->close_tickets();
+        GFOLD_TRY(call_roll(cv, working));
+        GFOLD_TRY(exchange_results(cv, shared));
+    }
+done:
+    cv->options.next_ticket = NULL;
+    free(shared);
+    return status;
+}
+
+static gfold_status summarise_tasks(validation *cv) {
+    const int folds = gfold_search_fold_count(cv->search);
+    int counts[GFOLD_TASK_DROPPED + 1] = {0};
+    for (int task = 0; task < (int)cv->total; task++) {
+        counts[gfold_search_result(cv->search, task / folds, task % folds)->state]++;
+    }
+    const int ran = (int)(cv->total - cv->reused) - counts[GFOLD_TASK_PENDING] - counts[GFOLD_TASK_DROPPED];
+    if (cv->run->partial) {
+        cli_result(cv->run,
+                   "shard %s ran %d of %zu tasks; when every shard is done, run the command without --shard",
+                   cv->run->arguments.common->shard, ran, cv->total);
+    }
+    if (counts[GFOLD_TASK_DIVERGED] > 0) {
+        gfold_log(cli_observer(cv->run), GFOLD_LOG_WARNING,
+                  "%d of %zu fits diverged, so their settings cannot be the best; scores.csv marks them",
+                  counts[GFOLD_TASK_DIVERGED], cv->total);
+    }
+    if (counts[GFOLD_TASK_UNCONVERGED] > 0) {
+        gfold_log(
+            cli_observer(cv->run), GFOLD_LOG_WARNING,
+            "%d of %zu fits stopped unconverged, and scores.csv marks them; allow more evaluations or epochs",
+            counts[GFOLD_TASK_UNCONVERGED], cv->total);
+    }
+    return cli_summarise(cv->run, "{s:{s:i s:i s:i s:i s:i s:i s:i}}", "tasks", "total", (int)cv->total,
+                         "run", ran, "reused", (int)cv->reused, "dropped", counts[GFOLD_TASK_DROPPED],
+                         "diverged", counts[GFOLD_TASK_DIVERGED], "unconverged",
+                         counts[GFOLD_TASK_UNCONVERGED], "jobs_per_device", gfold_search_jobs(cv->search, 0));
+}
+
+static gfold_status search(validation *cv) {
+    cli_run *run = cv->run;
+    const int settings = gfold_search_setting_count(cv->search);
+    gfold_log(cli_observer(run), GFOLD_LOG_NOTE,
+              "%d setting%s x %d fold%s = %zu tasks, %zu of them in the journal", settings,
+              settings == 1 ? "" : "s", gfold_search_fold_count(cv->search),
+              gfold_search_fold_count(cv->search) == 1 ? "" : "s", cv->total, cv->reused);
+    cv->visiting =
+        cv->workload->visit != NULL && settings == 1 && cv->reused == 0 && !run->partial && !run->cluster;
+    cli_enter(run, CLI_PHASE_TRAIN);
+    GFOLD_CHECK(run->cluster != NULL ? run_across_ranks(cv) : run_here(cv));
+    cli_enter(run, CLI_PHASE_OTHER);
+    return GFOLD_OK;
+}
+
+static gfold_status conclude(validation *cv) {
+    cli_run *run = cv->run;
+    int best = 0;
+    GFOLD_CHECK(gfold_search_best(cv->search, &best));
+    GFOLD_CHECK(cli_write_scores(run, cv->search, cv->problems[0]));
+    GFOLD_CHECK(cli_report_scores(run, cv->search, best));
+    GFOLD_CHECK(cli_wants_plots(run) ? cli_draw_scores(run, cv->search, best) : GFOLD_OK);
+    cli_enter(run, CLI_PHASE_TRAIN);
+    if (cv->workload->visit != NULL && !cv->visiting) {
+        cv->visiting = true;
+        cv->options.only_setting = best;
+        GFOLD_CHECK(run_here(cv));
+    }
+    cli_enter(run, CLI_PHASE_OTHER);
+    GFOLD_CHECK(gfold_search_apply(cv->search, best, cli_options(run, cv->workload->model_table())));
+    return cv->workload->finish(run, cv->job);
+}
+
+gfold_status cli_cross_validate(cli_run *run) {
+    gfold_status status = GFOLD_OK;
+    validation cv = {.run = run, .workload = run->arguments.command->workload};
+    GFOLD_TRY(prepare(&cv));
+    GFOLD_TRY(search(&cv));
+    GFOLD_TRY(cli_leads(run) ? summarise_tasks(&cv) : GFOLD_OK);
+    GFOLD_TRY(cli_leads(run) && !run->partial ? conclude(&cv) : GFOLD_OK);
+done:
+    gfold_journal_destroy(cv.journal);
+    gfold_search_destroy(cv.search);
+    while (cv.problem_count > 0) {
+        gfold_problem_destroy(cv.problems[--cv.problem_count]);
+    }
+    if (cv.job != NULL) {
+        cv.workload->destroy(cv.job);
+    }
+    return status;
+}

@@ -1,0 +1,74 @@
+#include "cli/commands.h"
+
+typedef struct devices_options {
+    size_t size;
+    bool json;
+} devices_options;
+
+static const gfold_option OPTIONS[] = {
+    {GFOLD_OPTION(FLAG, "json", devices_options, json), .help = "print an array of objects"},
+};
+
+static const gfold_option_table *option_table(void) {
+    static const gfold_option_table TABLE = GFOLD_OPTION_TABLE(devices_options, OPTIONS);
+    return &TABLE;
+}
+
+static const char *type_name(const gfold_device_info *device) {
+    return device->type == GFOLD_DEVICE_GPU ? "gpu" : "cpu";
+}
+
+static gfold_status print_json(const gfold_devices *devices) {
+    gfold_status status = GFOLD_OK;
+    json_t *list = json_array();
+    for (size_t index = 0; index < gfold_devices_count(devices); index++) {
+        const gfold_device_info *device = gfold_devices_info(devices, index);
+        json_t *row = json_pack("{s:s s:o s:s s:o s:o s:I s:I s:i s:s?}", "id", device->id, "name",
+                                cli_json_text(device->name), "type", type_name(device), "platform",
+                                cli_json_text(device->platform), "driver", cli_json_text(device->driver),
+                                "memory_bytes", (json_int_t)device->memory_bytes, "max_buffer_bytes",
+                                (json_int_t)device->max_buffer_bytes, "compute_units", device->compute_units,
+                                "pci", device->pci[0] != '\0' ? device->pci : NULL);
+        GFOLD_TRY(json_array_append_new(list, row) == 0 ? GFOLD_OK : CLI_NO_MEMORY);
+    }
+    json_dumpf(list, stdout, JSON_INDENT(2));
+    putchar('\n');
+done:
+    json_decref(list);
+    return status;
+}
+
+static void print_table(cli_run *run, const gfold_devices *devices) {
+    cli_result(run, "%-7s %10s %6s  %s", "id", "memory", "units", "name (platform, driver)");
+    for (size_t index = 0; index < gfold_devices_count(devices); index++) {
+        const gfold_device_info *device = gfold_devices_info(devices, index);
+        char memory[GFOLD_NUMBER_TEXT];
+        cli_result(run, "%-7s %10s %6d  %s (%s, %s)%s%s", device->id,
+                   gfold_format_bytes(device->memory_bytes, memory), device->compute_units, device->name,
+                   device->platform, device->driver, device->pci[0] != '\0' ? " pci:" : "", device->pci);
+    }
+}
+
+static gfold_status list_devices(cli_run *run) {
+    const devices_options *options = cli_options(run, option_table());
+    gfold_status status = GFOLD_OK;
+    gfold_devices *devices = NULL;
+    GFOLD_TRY(gfold_devices_select("all", NULL, &devices));
+    if (options->json) {
+        GFOLD_TRY(print_json(devices));
+    } else {
+        print_table(run, devices);
+    }
+done:
+    gfold_devices_destroy(devices);
+    return status;
+}
+
+const cli_command cli_devices_command = {
+    .name = "devices",
+    .summary = "list the OpenCL devices",
+    .description = "Lists every device of every OpenCL platform. Each id is a selector for --device.",
+    .example = "devices --json",
+    .groups = {{.title = "Options", .table = option_table}},
+    .run = list_devices,
+};

@@ -1,0 +1,127 @@
+// gridfold-mpi: the same commands, with the tasks of `cv` pulled by every rank from a counter on the first.
+// MPI's own errors end the job, as is its default.
+#include "cli/cluster.h"
+#include "cli/command.h"
+#include <mpi.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <time.h>
+
+enum {
+    TAG_ASK,
+    TAG_DONE,
+    TAG_TICKET
+};
+
+static cli_cluster cluster;
+static atomic_llong counter;
+static pthread_t server;
+
+// MPI's blocking calls spin, which would take a core from a CPU device.
+static void await(MPI_Request *request, MPI_Status *status) {
+    int complete = 0;
+    for (MPI_Test(request, &complete, status); !complete; MPI_Test(request, &complete, status)) {
+        nanosleep(&(struct timespec){.tv_nsec = 500000}, NULL);
+    }
+}
+
+// Meanwhile no other thread of the first rank calls MPI.
+static void *serve_tickets(void *unused) {
+    for (int working = cluster.size - 1; working > 0;) {
+        MPI_Request request;
+        MPI_Status status;
+        MPI_Irecv(NULL, 0, MPI_BYTE, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &request);
+        await(&request, &status);
+        if (status.MPI_TAG == TAG_ASK) {
+            const int64_t ticket = atomic_fetch_add(&counter, 1);
+            MPI_Send(&ticket, 1, MPI_INT64_T, status.MPI_SOURCE, TAG_TICKET, MPI_COMM_WORLD);
+        }
+        working -= status.MPI_TAG == TAG_DONE;
+    }
+    return unused;
+}
+
+static gfold_status open_tickets(void) {
+    atomic_store(&counter, 0);
+    if (cluster.rank == 0 && pthread_create(&server, NULL, serve_tickets, NULL) != 0) {
+        return GFOLD_FAIL(GFOLD_ERROR_SYSTEM, "cannot start a thread; raise the limit on processes");
+    }
+    return GFOLD_OK;
+}
+
+static void close_tickets(void) {
+    if (cluster.rank == 0) {
+        pthread_join(server, NULL);
+    } else {
+        MPI_Send(NULL, 0, MPI_BYTE, 0, TAG_DONE, MPI_COMM_WORLD);
+    }
+}
+
+static gfold_status next_ticket(void *user, int64_t *ticket) {
+    (void)user;
+    if (cluster.rank == 0) {
+        *ticket = atomic_fetch_add(&counter, 1);
+        return GFOLD_OK;
+    }
+    MPI_Request request;
+    MPI_Irecv(ticket, 1, MPI_INT64_T, 0, TAG_TICKET, MPI_COMM_WORLD, &request);
+    MPI_Send(NULL, 0, MPI_BYTE, 0, TAG_ASK, MPI_COMM_WORLD);
+    await(&request, MPI_STATUS_IGNORE);
+    return GFOLD_OK;
+}
+
+static gfold_status gather(const void *mine, size_t count, size_t width, void **all, size_t *total) {
+    gfold_status status = GFOLD_OK;
+    int *counts = NULL;
+    int *starts = NULL;
+    char *records = NULL;
+    const int own = (int)count;
+    MPI_Request request;
+    GFOLD_TRY(CLI_NEW(counts, cluster.size));
+    GFOLD_TRY(CLI_NEW(starts, cluster.size + 1));
+    MPI_Iallgather(&own, 1, MPI_INT, counts, 1, MPI_INT, MPI_COMM_WORLD, &request);
+    await(&request, MPI_STATUS_IGNORE);
+    for (int rank = 0; rank < cluster.size; rank++) {
+        starts[rank + 1] = starts[rank] + counts[rank];
+    }
+    *total = (size_t)starts[cluster.size];
+    GFOLD_TRY(CLI_NEW(records, *total * width));
+    MPI_Datatype record;
+    MPI_Type_contiguous((int)width, MPI_BYTE, &record);
+    MPI_Type_commit(&record);
+    MPI_Allgatherv(mine, own, record, records, counts, starts, record, MPI_COMM_WORLD);
+    MPI_Type_free(&record);
+    *all = records;
+done:
+    free(counts);
+    free(starts);
+    return status;
+}
+
+int main(int count, char **words) {
+    cli_catch_signals();
+    int threading = 0;
+    MPI_Init_thread(&count, &words, MPI_THREAD_SERIALIZED, &threading);
+    if (threading < MPI_THREAD_SERIALIZED) {
+        fputs("gridfold: this MPI does not support threads; use one that does, or --shard\n", stderr);
+        MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
+    }
+    cluster = (cli_cluster){.open_tickets = open_tickets,
+                            .close_tickets = close_tickets,
+                            .next_ticket = next_ticket,
+                            .gather = gather};
+    MPI_Comm node;
+    MPI_Comm_rank(MPI_COMM_WORLD, &cluster.rank);
+    MPI_Comm_size(MPI_COMM_WORLD, &cluster.size);
+    MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, cluster.rank, MPI_INFO_NULL, &node);
+    MPI_Comm_rank(node, &cluster.node_rank);
+    MPI_Comm_size(node, &cluster.node_size);
+    MPI_Comm_free(&node);
+
+    const int exit_status = cli_main(count, words, &cluster);
+    if (exit_status != EXIT_SUCCESS) {
+        MPI_Abort(MPI_COMM_WORLD, exit_status); // the other ranks may be waiting for this one
+    }
+    MPI_Finalize();
+    return exit_status;
+}

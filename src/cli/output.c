@@ -1,0 +1,269 @@
+// The --out folder. Results are written to a hidden folder inside it and moved into place when all are whole.
+// summary.json says which run they belong to and lists them. It goes in first under a hidden name and takes
+// its own name last, so even a folder left half moved tells whose it is.
+#include "cli/run.h"
+#include <dirent.h>
+#include <errno.h>
+#include <ftw.h>
+#include <signal.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+static const char SUMMARY[] = "summary.json";
+static const char ARRIVING[] = ".arriving.json";
+
+static const char *path_in_out(const cli_run *run, const char *name, char path[CLI_LONG_PATH]) {
+    snprintf(path, CLI_LONG_PATH, "%s/%s", run->arguments.common->out, name);
+    return path;
+}
+
+static bool exists(const char *path) {
+    struct stat file;
+    return lstat(path, &file) == 0;
+}
+
+static gfold_status refuse(gfold_status status, const char *action, const char *path) {
+    return GFOLD_FAIL(status, "cannot %s %s: %s; choose an --out that is a writable folder with room", action,
+                      path, strerror(errno));
+}
+
+static gfold_status make_folders(const char *folder) {
+    char path[CLI_PATH];
+    for (size_t length = 1; length <= strlen(folder); length++) {
+        if (folder[length] == '/' || folder[length] == '\0') {
+            snprintf(path, sizeof path, "%.*s", (int)length, folder);
+            if (!exists(path) && mkdir(path, 0777) != 0 && errno != EEXIST) {
+                return refuse(GFOLD_ERROR_ARGUMENT, "create", path);
+            }
+        }
+    }
+    return GFOLD_OK;
+}
+
+// The summary of the run whose results are in --out, or NULL.
+static json_t *load_earlier(const cli_run *run) {
+    char path[CLI_LONG_PATH];
+    json_t *arriving = json_load_file(path_in_out(run, ARRIVING, path), 0, NULL);
+    return arriving != NULL ? arriving : json_load_file(path_in_out(run, SUMMARY, path), 0, NULL);
+}
+
+static bool is_this_run(const cli_run *run, const json_t *summary) {
+    const char *identity = json_string_value(json_object_get(summary, "run"));
+    return identity != NULL && strcmp(identity, run->folder.identity) == 0;
+}
+
+static bool lists(const json_t *files, const char *name) {
+    for (size_t index = 0; index < json_array_size(files); index++) {
+        const char *file = json_string_value(json_array_get(files, index));
+        if (file != NULL && strcmp(file, name) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static gfold_status check_replaceable(const cli_run *run, const char *name) {
+    char path[CLI_LONG_PATH];
+    if (cli_is_input(run, path_in_out(run, name, path))) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "%s is an input of this run and would be replaced; choose another --out", path);
+    }
+    if (run->arguments.common->overwrite || !(exists(path) || name == SUMMARY)) {
+        return GFOLD_OK;
+    }
+    json_t *earlier = load_earlier(run);
+    const bool ours =
+        is_this_run(run, earlier) && (name == SUMMARY || lists(json_object_get(earlier, "files"), name));
+    const bool vacant = earlier == NULL && !exists(path);
+    json_decref(earlier);
+    if (ours || vacant) {
+        return GFOLD_OK;
+    }
+    if (name != SUMMARY) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "%s is not from this run; choose another --out, or add --overwrite to "
+                          "replace it",
+                          path);
+    }
+    return GFOLD_FAIL(
+        GFOLD_ERROR_ARGUMENT,
+        "%s holds the results of another run: the command, the data or an option that affects results "
+        "differs. Choose another --out, or add --overwrite to replace them",
+        run->arguments.common->out);
+}
+
+static int remove_entry(const char *path, const struct stat *file, int type, struct FTW *walk) {
+    (void)file, (void)type, (void)walk;
+    remove(path);
+    return 0;
+}
+
+static void remove_folder(const char *path) {
+    nftw(path, remove_entry, 4, FTW_DEPTH | FTW_PHYS);
+}
+
+// A staging folder is named for its host and process, so that one left by a killed run can be told and
+// removed.
+static gfold_status make_staging(cli_run *run) {
+    char host[256] = "";
+    char prefix[512];
+    char path[CLI_LONG_PATH];
+    gethostname(host, sizeof host - 1);
+    const size_t length = (size_t)snprintf(prefix, sizeof prefix, ".staging-%s-", host);
+    DIR *listing = opendir(run->arguments.common->out);
+    if (listing == NULL) {
+        return refuse(GFOLD_ERROR_ARGUMENT, "open", run->arguments.common->out);
+    }
+    for (const struct dirent *entry = readdir(listing); entry != NULL; entry = readdir(listing)) {
+        const long owner =
+            strncmp(entry->d_name, prefix, length) == 0 ? strtol(entry->d_name + length, NULL, 10) : 0;
+        if (owner > 0 && kill((pid_t)owner, 0) != 0 && errno == ESRCH) {
+            remove_folder(path_in_out(run, entry->d_name, path));
+        }
+    }
+    closedir(listing);
+    snprintf(prefix + length, sizeof prefix - length, "%ld-XXXXXX", (long)getpid());
+    path_in_out(run, prefix, path);
+    if (mkdtemp(path) == NULL) {
+        return refuse(errno == EACCES || errno == EROFS ? GFOLD_ERROR_ARGUMENT : GFOLD_ERROR_SYSTEM,
+                      "write in", run->arguments.common->out);
+    }
+    memcpy(run->folder.staging, path, sizeof path);
+    return GFOLD_OK;
+}
+
+gfold_status cli_claim_output(cli_run *run) {
+    if (run->folder.identity[0] != '\0' || run->arguments.traits & CLI_ADVISED) {
+        return GFOLD_OK;
+    }
+    for (size_t index = 0; index < cli_operand_count(run); index++) {
+        GFOLD_CHECK(cli_add_input(run, cli_operand(run, index)));
+    }
+    cli_identify(run);
+    GFOLD_CHECK(check_replaceable(run, SUMMARY));
+    GFOLD_CHECK(make_folders(run->arguments.common->out));
+    return make_staging(run);
+}
+
+gfold_status cli_output(cli_run *run, const char *name, const char **path) {
+    GFOLD_CHECK(cli_claim_output(run));
+    GFOLD_CHECK(check_replaceable(run, name));
+    if (json_object_get(run->folder.staged, name) == NULL) {
+        char staged[2 * CLI_LONG_PATH];
+        snprintf(staged, sizeof staged, "%s/%s", run->folder.staging, name);
+        GFOLD_CHECK(json_object_set_new(run->folder.staged, name, json_string_nocheck(staged)) ? CLI_NO_MEMORY
+                                                                                               : GFOLD_OK);
+    }
+    *path = json_string_value(json_object_get(run->folder.staged, name));
+    return GFOLD_OK;
+}
+
+// The earlier results that this run does not replace stay if they are its own, or if it read one of them.
+static bool keeps_earlier(const cli_run *run, const json_t *earlier) {
+    const json_t *files = json_object_get(earlier, "files");
+    bool keeps = is_this_run(run, earlier);
+    for (size_t index = 0; index < json_array_size(files); index++) {
+        char path[CLI_LONG_PATH];
+        const char *name = json_string_value(json_array_get(files, index));
+        keeps |= name != NULL && cli_is_input(run, path_in_out(run, name, path));
+    }
+    return keeps;
+}
+
+// Sorts the earlier run's files into those that stay, added to `files`, and those that go, added to `stale`.
+static gfold_status list_files(const cli_run *run, const json_t *earlier, json_t *files, json_t *stale) {
+    const char *name = NULL;
+    json_t *staged = NULL;
+    json_object_foreach(run->folder.staged, name, staged) {
+        if (exists(json_string_value(staged)) && json_array_append_new(files, json_string(name)) != 0) {
+            return CLI_NO_MEMORY;
+        }
+    }
+    json_t *destination = keeps_earlier(run, earlier) ? files : stale;
+    const json_t *earlier_files = json_object_get(earlier, "files");
+    for (size_t index = 0; index < json_array_size(earlier_files); index++) {
+        json_t *file = json_array_get(earlier_files, index);
+        name = json_string_value(file);
+        if (name != NULL && strchr(name, '/') == NULL && !lists(files, name) &&
+            json_array_append(destination, file) != 0) {
+            return CLI_NO_MEMORY;
+        }
+    }
+    return GFOLD_OK;
+}
+
+static gfold_status write_json(const char *path, const json_t *value) {
+    gfold_status status = GFOLD_OK;
+    gfold_draft *draft = NULL;
+    FILE *stream = NULL;
+    GFOLD_TRY(gfold_draft_create(path, &draft));
+    GFOLD_TRY(gfold_draft_stream(draft, &stream));
+    const bool dumped = json_dumpf(value, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(15)) == 0;
+    GFOLD_TRY(dumped || ferror(stream) ? GFOLD_OK : CLI_NO_MEMORY);
+    fputc('\n', stream);
+    GFOLD_TRY(gfold_draft_commit(draft));
+done:
+    gfold_draft_destroy(draft);
+    return status;
+}
+
+static gfold_status move_in(const cli_run *run, const char *from, const char *name) {
+    char path[CLI_LONG_PATH];
+    return rename(from, path_in_out(run, name, path)) == 0 ? GFOLD_OK
+                                                           : refuse(GFOLD_ERROR_SYSTEM, "write", path);
+}
+
+static gfold_status move_all(cli_run *run, const json_t *summary, const json_t *stale) {
+    char path[2 * CLI_LONG_PATH];
+    snprintf(path, sizeof path, "%s/%s", run->folder.staging, SUMMARY);
+    GFOLD_CHECK(write_json(path, summary));
+    for (size_t index = 0; index < json_array_size(stale); index++) {
+        char stale_path[CLI_LONG_PATH];
+        unlink(path_in_out(run, json_string_value(json_array_get(stale, index)), stale_path));
+    }
+    if (json_object_size(run->folder.staged) == 0) {
+        return move_in(run, path, SUMMARY); // in one step, since shards do this at the same time
+    }
+    GFOLD_CHECK(move_in(run, path, ARRIVING));
+    unlink(path_in_out(run, SUMMARY, path));
+    const char *name = NULL;
+    json_t *staged = NULL;
+    json_object_foreach(run->folder.staged, name, staged) {
+        GFOLD_CHECK(exists(json_string_value(staged)) ? move_in(run, json_string_value(staged), name)
+                                                      : GFOLD_OK);
+    }
+    return move_in(run, path_in_out(run, ARRIVING, path), SUMMARY);
+}
+
+gfold_status cli_publish(cli_run *run, json_t *summary) {
+    GFOLD_CHECK(cli_claim_output(run));
+    // Another run may have finished here in the meantime.
+    GFOLD_CHECK(check_replaceable(run, SUMMARY));
+    gfold_status status = GFOLD_OK;
+    json_t *earlier = load_earlier(run);
+    json_t *files = json_array();
+    json_t *stale = json_array();
+    GFOLD_TRY(files != NULL && stale != NULL ? list_files(run, earlier, files, stale) : CLI_NO_MEMORY);
+    const bool added = json_object_set_new(summary, "run", json_string(run->folder.identity)) == 0 &&
+                       json_object_set(summary, "files", files) == 0;
+    GFOLD_TRY(added ? GFOLD_OK : CLI_NO_MEMORY);
+    // A shard that is run again leaves the merged run's summary alone.
+    GFOLD_TRY(run->partial && json_array_size(files) > 0 ? GFOLD_OK : move_all(run, summary, stale));
+done:
+    json_decref(earlier);
+    json_decref(files);
+    json_decref(stale);
+    return status;
+}
+
+void cli_folder_release(cli_folder *folder) {
+    if (folder->staging[0] != '\0') {
+        remove_folder(folder->staging);
+    }
+    for (size_t index = 0; index < folder->input_count; index++) {
+        free(folder->inputs[index].path);
+    }
+    free(folder->inputs);
+    json_decref(folder->staged);
+}

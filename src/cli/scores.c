@@ -1,0 +1,138 @@
+// A finished search as a table on disk, and as a few lines for the reader.
+#include "cli/tuning.h"
+#include <math.h>
+#include <string.h>
+
+enum {
+    SETTINGS_SHOWN = 5,
+    LINE_BYTES = 1024
+};
+
+static gfold_status write_header(gfold_csv *csv, const gfold_search *search, const gfold_problem *problem) {
+    gfold_csv_names(csv, "setting,fold");
+    for (int axis = 0; gfold_search_axis(search, axis) != NULL; axis++) {
+        gfold_csv_text(csv, gfold_search_axis(search, axis));
+    }
+    gfold_csv_names(csv, "train,test");
+    for (int metric = 0; gfold_problem_metric(problem, metric) != NULL; metric++) {
+        gfold_csv_text(csv, gfold_problem_metric(problem, metric));
+    }
+    gfold_csv_names(csv, "steps,state");
+    return gfold_csv_end_row(csv);
+}
+
+// It holds no times, so that any schedule writes the same bytes.
+static gfold_status write_row(gfold_csv *csv, const gfold_search *search, const gfold_problem *problem,
+                              const gfold_task_result *result) {
+    gfold_csv_integer(csv, result->setting);
+    gfold_csv_integer(csv, result->fold);
+    for (int axis = 0; gfold_search_axis(search, axis) != NULL; axis++) {
+        gfold_csv_text(csv, gfold_search_value(search, result->setting, axis));
+    }
+    gfold_csv_real(csv, result->train);
+    gfold_csv_real(csv, result->test);
+    for (int metric = 0; gfold_problem_metric(problem, metric) != NULL; metric++) {
+        gfold_csv_real(csv, result->metrics[metric]);
+    }
+    gfold_csv_integer(csv, result->steps);
+    gfold_csv_text(csv, gfold_task_state_name(result->state));
+    return gfold_csv_end_row(csv);
+}
+
+gfold_status cli_write_scores(cli_run *run, const gfold_search *search, const gfold_problem *problem) {
+    gfold_status status = GFOLD_OK;
+    const char *path = NULL;
+    gfold_csv *csv = NULL;
+    GFOLD_TRY(cli_output(run, "scores.csv", &path));
+    GFOLD_TRY(gfold_csv_create(path, &csv));
+    GFOLD_TRY(write_header(csv, search, problem));
+    for (int setting = 0; setting < gfold_search_setting_count(search); setting++) {
+        for (int fold = 0; fold < gfold_search_fold_count(search); fold++) {
+            GFOLD_TRY(write_row(csv, search, problem, gfold_search_result(search, setting, fold)));
+        }
+    }
+    GFOLD_TRY(gfold_csv_commit(csv));
+done:
+    gfold_csv_destroy(csv);
+    return status;
+}
+
+static void print_setting(cli_run *run, const gfold_search *search, int setting, const char *mark) {
+    double mean = 0;
+    double error = 0;
+    char line[LINE_BYTES] = "";
+    gfold_search_score(search, setting, &mean, &error);
+    if (isfinite(error)) {
+        snprintf(line, sizeof line, " +- %-9.2g", error);
+    }
+    for (int axis = 0; gfold_search_axis(search, axis) != NULL; axis++) {
+        const size_t used = strlen(line);
+        snprintf(line + used, sizeof line - used, " --%s %s", gfold_search_axis(search, axis),
+                 gfold_search_value(search, setting, axis));
+    }
+    cli_result(run, "  %-4s %10.6g%s", mark, mean, line);
+}
+
+// The setting that ranks next after `previous`, or -1.
+static int next_in_rank(const gfold_search *search, int previous) {
+    double bar = 0;
+    double lowest = INFINITY;
+    int next = -1;
+    gfold_search_score(search, previous, &bar, NULL);
+    for (int setting = 0; setting < gfold_search_setting_count(search); setting++) {
+        double mean = 0;
+        if (gfold_search_score(search, setting, &mean, NULL) && mean < lowest &&
+            (mean > bar || (mean == bar && setting > previous))) {
+            lowest = mean;
+            next = setting;
+        }
+    }
+    return next;
+}
+
+// A best of 0 is no edge: nothing lies below it.
+static void warn_at_edge(cli_run *run, const gfold_search *search, int best, int axis) {
+    const char *text = gfold_search_value(search, best, axis);
+    double chosen = 0;
+    double lowest = INFINITY;
+    double highest = -INFINITY;
+    if (!gfold_parse_real(text, &chosen) || chosen == 0) {
+        return;
+    }
+    for (int setting = 0; setting < gfold_search_setting_count(search); setting++) {
+        double value = chosen;
+        if (gfold_parse_real(gfold_search_value(search, setting, axis), &value)) {
+            lowest = fmin(lowest, value);
+            highest = fmax(highest, value);
+        }
+    }
+    if (lowest < highest && (chosen == lowest || chosen == highest)) {
+        gfold_log(cli_observer(run), GFOLD_LOG_WARNING,
+                  "the best --%s, %s, is at the edge of its range; %s values may do better",
+                  gfold_search_axis(search, axis), text, chosen == lowest ? "smaller" : "larger");
+    }
+}
+
+gfold_status cli_report_scores(cli_run *run, const gfold_search *search, int best) {
+    const cli_workload *workload = run->arguments.command->workload;
+    cli_result(run, "%s, mean over the folds (lower is better):", workload->score);
+    for (int shown = 0, setting = best; shown < SETTINGS_SHOWN && setting >= 0; shown++) {
+        print_setting(run, search, setting, shown == 0 ? "best" : "");
+        setting = next_in_rank(search, setting);
+    }
+    double mean = 0;
+    double error = 0;
+    gfold_search_score(search, best, &mean, &error);
+    GFOLD_CHECK(cli_summarise(run, "{s:{} s:i s:o s:o}", "best", "best_setting", best, "best_test",
+                              cli_json_real(mean), "best_test_error", cli_json_real(error)));
+    for (int axis = 0; gfold_search_axis(search, axis) != NULL; axis++) {
+        const gfold_option *option =
+            gfold_option_find(workload->model_table(), gfold_search_axis(search, axis));
+        json_t *value = cli_json_option(option, gfold_search_value(search, best, axis));
+        GFOLD_CHECK(json_object_set_new(json_object_get(run->summary, "best"), option->name, value)
+                        ? CLI_NO_MEMORY
+                        : GFOLD_OK);
+        warn_at_edge(run, search, best, axis);
+    }
+    return GFOLD_OK;
+}

@@ -1,0 +1,121 @@
+// summary.json.
+#include "cli/run.h"
+#include <math.h>
+#include <stdarg.h>
+#include <string.h>
+
+enum {
+    SUMMARY_FORMAT = 1
+};
+
+json_t *cli_json_real(double value) {
+    return isfinite(value) ? json_real(value) : json_null();
+}
+
+static void keep_message(void *user, gfold_log_level level, const char *message) {
+    (void)level;
+    *(json_t **)user = json_string(message);
+}
+
+// A path need not be UTF-8, which JSON must be and a logged message always is.
+json_t *cli_json_text(const char *text) {
+    json_t *value = NULL;
+    gfold_log(&(gfold_observer){.log = keep_message, .user = &value}, GFOLD_LOG_NOTE, "%s", text);
+    return value;
+}
+
+json_t *cli_json_option(const gfold_option *option, const char *text) {
+    double number = 0;
+    if (option->type == GFOLD_OPTION_FLAG) {
+        return json_boolean(strcmp(text, "yes") == 0);
+    }
+    if (option->type == GFOLD_OPTION_TEXT || option->type == GFOLD_OPTION_CHOICE ||
+        !gfold_parse_real(text, &number)) {
+        return cli_json_text(text);
+    }
+    if (option->type == GFOLD_OPTION_REAL) {
+        return cli_json_real(number);
+    }
+    // The largest seeds would lose digits in most readers of JSON.
+    return number < 0x1p53 ? json_integer((json_int_t)number) : json_string(text);
+}
+
+gfold_status cli_summarise(cli_run *run, const char *format, ...) {
+    va_list arguments;
+    json_error_t error = {0};
+    va_start(arguments, format);
+    json_t *keys = json_vpack_ex(&error, 0, format, arguments);
+    va_end(arguments);
+    if (json_object_update_new(run->summary, keys) != 0) {
+        return GFOLD_FAIL(GFOLD_ERROR_HOST_MEMORY, "cannot add %s to the summary: %s", format, error.text);
+    }
+    return GFOLD_OK;
+}
+
+gfold_status cli_record_option(cli_run *run, const char *name, json_t *value) {
+    return json_object_set_new(run->recorded_options, name, value) == 0 ? GFOLD_OK : CLI_NO_MEMORY;
+}
+
+// Each of these returns NULL when memory runs out, as Jansson does.
+
+static json_t *finished(json_t *value, int failures) {
+    if (failures != 0) {
+        json_decref(value);
+    }
+    return failures == 0 ? value : NULL;
+}
+
+static json_t *list_options(const cli_run *run) {
+    const cli_arguments *arguments = &run->arguments;
+    json_t *options = json_object();
+    int failures = 0;
+    for (const cli_entry *entry = arguments->entries; entry < arguments->entries + arguments->entry_count;
+         entry++) {
+        char scratch[GFOLD_NUMBER_TEXT];
+        const gfold_option *option = entry->option;
+        failures |= json_object_set_new(
+            options, option->name,
+            entry->axis != NULL ? cli_json_text(entry->axis)
+                                : cli_json_option(option, gfold_option_text(option, entry->values, scratch)));
+    }
+    return finished(options, failures | json_object_update(options, run->recorded_options));
+}
+
+static json_t *list_inputs(const cli_run *run) {
+    json_t *paths = json_array();
+    int failures = 0;
+    for (size_t index = 0; index < run->folder.input_count; index++) {
+        failures |= json_array_append_new(paths, cli_json_text(run->folder.inputs[index].path));
+    }
+    return finished(paths, failures);
+}
+
+// The peak is that of the fullest device, which is what --memory-limit bounds.
+static json_t *list_devices(const cli_run *run, json_int_t *peak_bytes) {
+    json_t *ids = json_array();
+    int failures = 0;
+    for (size_t index = 0; index < run->context_count; index++) {
+        gfold_context_usage usage;
+        gfold_context_get_usage(run->contexts[index], &usage, sizeof usage);
+        *peak_bytes = (json_int_t)usage.peak_bytes > *peak_bytes ? (json_int_t)usage.peak_bytes : *peak_bytes;
+        failures |= json_array_append_new(ids, json_string(gfold_context_device(run->contexts[index])->id));
+    }
+    return finished(ids, failures);
+}
+
+gfold_status cli_write_summary(cli_run *run) {
+    GFOLD_CHECK(cli_claim_output(run));
+    json_int_t peak_bytes = 0;
+    json_t *devices = list_devices(run, &peak_bytes);
+    json_t *summary =
+        json_pack("{s:i s:s s:s s:o s:o s:o s:I s:O s:{s:f s:f s:f s:f}}", "format", SUMMARY_FORMAT,
+                  "version", gfold_version(), "command", run->arguments.command->name, "inputs",
+                  list_inputs(run), "options", list_options(run), "devices", devices, "peak_device_bytes",
+                  peak_bytes, "warnings", run->console.warnings, "seconds", "read",
+                  run->phase_seconds[CLI_PHASE_READ], "compile", cli_compile_seconds(run), "train",
+                  run->phase_seconds[CLI_PHASE_TRAIN], "total", cli_seconds() - run->started);
+    const gfold_status status =
+        json_object_update(summary, run->summary) == 0 ? cli_publish(run, summary) : CLI_NO_MEMORY;
+    json_decref(summary);
+    return status;
+}
