@@ -4,6 +4,8 @@
 
 #include <gridfold/csv.h>
 #include <gridfold/file.h>
+#include <gridfold/fits.h>
 #include <gridfold/journal.h>
+#include <gridfold/observation.h>
 
 #endif

@@ -1,0 +1,109 @@
+// Part of gridfold_io. Visibility files (docs/visibility-files.md), streamed into the grid:
+//
+//     gfold_observation_open(paths, NULL, count, NULL, observer, &observation);
+//     gfold_image_grid grid = {0};
+//     gfold_suggest_grid(gfold_observation_get_info(observation)->summary, &grid);
+//     gfold_observation_grid(observation, grid, false, observer, &cells);
+#ifndef GRIDFOLD_OBSERVATION_H
+#define GRIDFOLD_OBSERVATION_H
+
+#include <gridfold/checks.h>
+#include <gridfold/fits.h>
+
+GFOLD_BEGIN_DECLS
+
+typedef enum gfold_uv_units {
+    GFOLD_UV_AUTO = 0, // what the file says, else wavelengths
+    GFOLD_UV_LAMBDA = 1,
+    GFOLD_UV_KLAMBDA = 2,
+    GFOLD_UV_METRES = 3
+} gfold_uv_units;
+
+typedef enum gfold_phase_sign {
+    GFOLD_SIGN_AUTO = 0, // MPoL's for its npz files, CASA's for all others
+    GFOLD_SIGN_MPOL = 1, // ours
+    GFOLD_SIGN_CASA = 2  // conjugated on reading
+} gfold_phase_sign;
+
+typedef enum gfold_spectral_mode {
+    GFOLD_SPECTRAL_AUTO = 0, // a cube from npz files with a channel axis, else continuum
+    GFOLD_SPECTRAL_CUBE = 1,
+    GFOLD_SPECTRAL_CONTINUUM = 2
+} gfold_spectral_mode;
+
+typedef struct gfold_observation_options {
+    size_t size;
+    gfold_uv_units uv_units;
+    double wavelength; // metres, for baselines in metres; 0 takes the file's
+    gfold_phase_sign sign;
+    gfold_spectral_mode spectral;
+    char channels[32]; // "5" or "5:20", counted from 0, both ends included; empty for all
+    bool keep_pairs;   // take both of a Hermitian pair as measurements
+} gfold_observation_options;
+
+GFOLD_API const gfold_option_table *gfold_observation_option_table(void);
+GFOLD_API void gfold_observation_options_init(gfold_observation_options *options, size_t size);
+
+// Files of one source, read again for each pass, so that memory does not grow with their size. Used by one
+// thread at a time.
+typedef struct gfold_observation gfold_observation;
+
+// Reads the files once, to summarise and check them. `sigma_scales` is NULL, or a factor on each file's σ;
+// GFOLD_AUTO takes it from the scatter on the first grid that is used.
+GFOLD_API gfold_status gfold_observation_open(const char *const *paths, const double *sigma_scales,
+                                              size_t count, const gfold_observation_options *options,
+                                              const gfold_observer *observer,
+                                              gfold_observation **observation);
+GFOLD_API void gfold_observation_destroy(gfold_observation *observation);
+
+// The library makes these two, may add fields at their ends, and keeps them up to date.
+typedef struct gfold_observation_info {
+    size_t files;
+    int channels;      // selected, in the file that has most
+    int first_channel; // of the selection
+    int planes;        // 1 for continuum
+    uint64_t flagged;
+    uint64_t mirrors; // left out as the second of a Hermitian pair
+    const gfold_visibility_summary *summary;
+    const gfold_sky_frame *frame; // with a frequency for each plane
+} gfold_observation_info;
+
+typedef struct gfold_observed_file {
+    const char *path;
+    const char *format; // "MPoL npz", "frank npz", "UVFITS" or "text"
+    const char *units;  // in which its baselines were read
+    bool conjugated;
+    int channels; // all of them
+    uint64_t visibilities;
+    double sigma_scale;
+    const gfold_scatter *scatter; // against the stated weights; NULL until measured
+} gfold_observed_file;
+
+GFOLD_API const gfold_observation_info *gfold_observation_get_info(const gfold_observation *observation);
+// NULL past the last.
+GFOLD_API const gfold_observed_file *gfold_observation_get_file(const gfold_observation *observation,
+                                                                size_t index);
+
+// Measures each file's scatter in the cells of a grid, and warns where the weights do not fit it.
+GFOLD_API gfold_status gfold_observation_check_scatter(gfold_observation *observation, gfold_image_grid grid,
+                                                       const gfold_observer *observer);
+
+// Grids the visibilities, with a channel for each plane, and checks the scatter on the way.
+GFOLD_API gfold_status gfold_observation_grid(gfold_observation *observation, gfold_image_grid grid,
+                                              bool keep_visibilities, const gfold_observer *observer,
+                                              gfold_cells **cells);
+
+// Lends `visit` the selected samples in the files' order: in wavelengths, in our sign, with scaled weights
+// and their plane as the channel. Flagged samples and mirrors keep their place, with a weight of 0.
+GFOLD_API gfold_status gfold_observation_read(gfold_observation *observation,
+                                              gfold_status (*visit)(void *user,
+                                                                    const gfold_visibilities *block),
+                                              void *user, const gfold_observer *observer);
+
+// Writes an npz file in MPoL's layout, whole or not at all. Several channels give arrays of shape (channel,
+// visibility), with short channels padded by weights of 0. `frame` may be NULL.
+GFOLD_API gfold_status gfold_visibilities_write(const char *path, const gfold_visibilities *block,
+                                                int channels, const gfold_sky_frame *frame);
+
+GFOLD_END_DECLS
+#endif

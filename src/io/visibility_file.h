@@ -1,0 +1,37 @@
+// One visibility file of any format, brought to our units, sign and channel numbers.
+#ifndef GFOLD_IO_VISIBILITY_FILE_H
+#define GFOLD_IO_VISIBILITY_FILE_H
+
+#include "io/visibility_format.h"
+
+// Which channels are read, and whether they become planes or are all put in plane 0.
+typedef struct gfold_channel_selection {
+    uint32_t first, last;
+    bool apart;
+} gfold_channel_selection;
+
+typedef struct gfold_visibility_file {
+    gfold_observed_file shown;
+    char *path;
+    const gfold_visibility_format *format;
+    gfold_visibility_header header;
+    double *wavelengths; // in one stored unit of baseline, for each channel
+    bool units_assumed;
+    bool scale_pending; // its sigma scale is to come from the scatter
+    gfold_scatter scatter;
+    // Of the latest pass.
+    uint64_t flagged;
+    double max_baseline;
+} gfold_visibility_file;
+
+// Reads the header into a zeroed struct, which is to be released even after a failure.
+gfold_status gfold_visibility_file_init(gfold_visibility_file *file, const char *path,
+                                        const gfold_observation_options *options);
+void gfold_visibility_file_release(gfold_visibility_file *file);
+
+// Lends `visit` each batch, which it may change. A flagged sample has a weight of 0.
+gfold_status gfold_visibility_file_read(gfold_visibility_file *file, gfold_channel_selection selection,
+                                        gfold_status (*visit)(void *user, gfold_visibility_batch *batch),
+                                        void *user);
+
+#endif

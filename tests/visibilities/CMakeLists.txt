@@ -1,0 +1,3 @@
+gridfold_test(npz)
+gridfold_test(checks)
+gridfold_test(files)
