@@ -17,10 +17,11 @@ double cli_busy_share(const cli_trial *trial) {
     return trial->seconds > 0 ? fmin(trial->device_seconds / trial->seconds, 1) : 0;
 }
 
-static const cli_trial *fastest(const cli_trial *trials, size_t count, gfold_device_type type) {
+static const cli_trial *fastest(const cli_trial *trials, size_t count, gfold_device_type type,
+                                double least_share) {
     const cli_trial *best = NULL;
     for (const cli_trial *trial = trials; trial < trials + count; trial++) {
-        if (trial->device.type == type &&
+        if (trial->device.type == type && cli_busy_share(trial) >= least_share &&
             trial->steps_per_second > (best != NULL ? best->steps_per_second : 0)) {
             best = trial;
         }
@@ -51,8 +52,11 @@ static size_t suggest_batch(const cli_trial *trial, const cli_job_size *job) {
 }
 
 cli_verdict cli_judge(const cli_trial *trials, size_t count, const cli_job_size *job) {
-    cli_verdict verdict = {.cpu = fastest(trials, count, GFOLD_DEVICE_CPU),
-                           .gpu = fastest(trials, count, GFOLD_DEVICE_GPU)};
+    cli_verdict verdict = {.cpu = fastest(trials, count, GFOLD_DEVICE_CPU, 0),
+                           .gpu = fastest(trials, count, GFOLD_DEVICE_GPU, LEAST_BUSY_SHARE)};
+    if (compare(verdict.cpu, verdict.gpu) != CLI_GPU_PAYS) {
+        verdict.gpu = fastest(trials, count, GFOLD_DEVICE_GPU, 0);
+    }
     verdict.finding = compare(verdict.cpu, verdict.gpu);
     const bool on_gpu = verdict.finding == CLI_GPU_PAYS || verdict.finding == CLI_NO_CPU;
     const cli_trial *chosen = verdict.chosen = on_gpu ? verdict.gpu : verdict.cpu;

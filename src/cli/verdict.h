@@ -33,7 +33,7 @@ typedef enum cli_finding {
 typedef struct cli_verdict {
     cli_finding finding;
     const cli_trial *chosen;    // NULL if the job ran nowhere
-    const cli_trial *cpu, *gpu; // the fastest of each; NULL if there is none
+    const cli_trial *cpu, *gpu; // the fastest of each, or the fastest GPU that pays; NULL if there is none
     size_t batch;
     double expected_seconds;
     struct {
