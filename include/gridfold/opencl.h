@@ -3,6 +3,7 @@
 #define GRIDFOLD_OPENCL_H
 
 #include <gridfold/device.h>
+#include <gridfold/imaging.h>
 #include <gridfold/sdm.h>
 
 #ifndef CL_TARGET_OPENCL_VERSION
@@ -24,6 +25,10 @@ GFOLD_API gfold_status gfold_context_from_queue(cl_command_queue queue, const gf
 // Borrowed: retain them to outlive the context.
 GFOLD_API cl_context gfold_context_cl_context(const gfold_context *context);
 GFOLD_API cl_device_id gfold_context_cl_device(const gfold_context *context);
+
+// As gfold_image_model_get_image, into a buffer of the model's OpenCL context with room for the cube. The
+// pixels are there on return.
+GFOLD_API gfold_status gfold_image_model_get_image_cl(gfold_image_model *model, cl_mem image);
 
 // As gfold_sdm_predict, into a buffer of the model's OpenCL context with room for count x species floats. The
 // values are there on return.

@@ -22,6 +22,21 @@ gfold_status gfold_image_grid_check(gfold_image_grid grid) {
     return GFOLD_OK;
 }
 
+gfold_status gfold_image_check_pixels(gfold_image_grid grid, const float *image, int planes,
+                                      const char *what) {
+    const size_t n = (size_t)grid.npix;
+    for (size_t i = 0; i < (size_t)planes * n * n; i++) {
+        if (!isfinite(image[i])) {
+            return GFOLD_FAIL(
+                GFOLD_ERROR_INPUT,
+                "%s is not finite in plane %zu, %zu pixels from its southern edge and %zu from its "
+                "western; replace such pixels with 0",
+                what, i / (n * n), i / n % n, i % n);
+        }
+    }
+    return GFOLD_OK;
+}
+
 gfold_status gfold_cells_allocate(gfold_image_grid grid, int channels, size_t count, gfold_cells **cells) {
     gfold_status status = GFOLD_OK;
     gfold_cells *made = NULL;

@@ -24,6 +24,10 @@ struct gfold_cells {
 
 gfold_status gfold_image_grid_check(gfold_image_grid grid);
 
+// Refuses pixels that are not finite. `what` names the image: "the prior image".
+gfold_status gfold_image_check_pixels(gfold_image_grid grid, const float *image, int planes,
+                                      const char *what);
+
 // A cell's side, in wavelengths.
 static inline double gfold_cell_spacing(gfold_image_grid grid) {
     return 1 / (grid.npix * grid.cell * GFOLD_ARCSEC);

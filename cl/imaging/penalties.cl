@@ -1,0 +1,146 @@
+// The regularizers of docs/imaging-model.md: their sums, and their gradient added to the data term's.
+#include "imaging/rows.cl"
+
+// The order of the sums, and the bits of `wanted`; as in src/imaging/penalties.h.
+enum {
+    TSV,
+    TV,
+    SPARSITY,
+    ENTROPY,
+    TV_CHANNEL,
+    FLUX,
+    TERMS
+};
+
+typedef struct {
+    float tsv, tv, sparsity, entropy, tv_channel;
+    float tv_knee, channel_knee; // what stands under each root beside the squared differences, unsquared
+    float entropy_softness;      // added to I within the logarithm
+    float log_prior;             // where there is no map of it
+    int prior_planes;
+    int wanted;
+} penalty_settings;
+
+// Optional planes: 1 where sparsity counts, the logarithm of the prior, and a constant slope for each
+// channel.
+typedef struct {
+    __global const float *sparse, *log_prior, *pull;
+} penalty_maps;
+
+// sqrt(squares + knee²) - knee, without cancellation.
+INLINE floatv above_knee(floatv squares, floatv root, float knee) {
+    return squares / (root + knee);
+}
+
+// A pixel with m < n - 1 and l > 0 has the differences to its western and northern neighbours, so each pixel
+// enters its own pair, its eastern neighbour's and its southern neighbour's.
+INLINE floatv variation(__global const float *image, spot at, floatv here, penalty_settings settings,
+                        floatv *sums) {
+    const int n = at.n;
+    const floatv east = pixels_near(image, at, 0, 1), south = pixels_near(image, at, -1, 0);
+    const floatv across = within(pixels_near(image, at, 0, -1) - here, at, 0, n - 1, 1, n);
+    const floatv up = within(pixels_near(image, at, 1, 0) - here, at, 0, n - 1, 1, n);
+    const floatv east_across = within(here - east, at, 0, n - 1, 0, n - 1);
+    const floatv south_up = within(here - south, at, 1, n, 1, n);
+    const floatv squares = across * across + up * up;
+    sums[TSV] += squares;
+    floatv slope = 2.0f * settings.tsv * ((east_across + south_up) - (across + up));
+    if (settings.wanted & 1 << TV) {
+        const float knee = settings.tv_knee * settings.tv_knee;
+        const floatv east_up = pixels_near(image, at, 1, 1) - east;
+        const floatv south_across = pixels_near(image, at, -1, -1) - south;
+        const floatv root = sqrt(squares + knee);
+        sums[TV] += above_knee(squares, root, settings.tv_knee);
+        slope += settings.tv * (east_across / sqrt(east_across * east_across + east_up * east_up + knee) +
+                                south_up / sqrt(south_up * south_up + south_across * south_across + knee) -
+                                (across + up) / root);
+    }
+    return slope;
+}
+
+INLINE floatv channel_variation(__global const float *image, spot at, int planes, floatv here,
+                                penalty_settings settings, floatv *sums) {
+    const float knee = settings.channel_knee * settings.channel_knee;
+    const floatv rise = pixels_at(image, in_plane(at, min(at.plane + 1, planes - 1))) - here;
+    const floatv risen = here - pixels_at(image, in_plane(at, max(at.plane - 1, 0)));
+    const floatv root = sqrt(rise * rise + knee);
+    sums[TV_CHANNEL] += above_knee(rise * rise, root, settings.channel_knee);
+    return settings.tv_channel * (risen / sqrt(risen * risen + knee) - rise / root);
+}
+
+INLINE floatv entropy(spot at, floatv here, penalty_settings settings, penalty_maps maps, floatv *sums) {
+    const floatv softened = here + settings.entropy_softness;
+    const floatv log_prior =
+        maps.log_prior ? pixels_at(maps.log_prior, in_plane(at, min(at.plane, settings.prior_planes - 1)))
+                       : (floatv)(settings.log_prior);
+    const floatv logarithm = log_v(softened) - log_prior;
+    sums[ENTROPY] += here * logarithm;
+    return settings.entropy * (logarithm + here / softened);
+}
+
+INLINE void penalise(__global const float *image, __global float *gradient, spot at, int planes,
+                     penalty_settings settings, penalty_maps maps, floatv *sums) {
+    const floatv here = pixels_at(image, at);
+    const floatv counted = maps.sparse ? pixels_at(maps.sparse, in_plane(at, 0)) : (floatv)(1.0f);
+    sums[FLUX] += here;
+    sums[SPARSITY] += counted * here;
+    floatv slope = pixels_at(gradient, at) + settings.sparsity * counted;
+    slope += variation(image, at, here, settings, sums);
+    if (settings.wanted & 1 << ENTROPY) {
+        slope += entropy(at, here, settings, maps, sums);
+    }
+    if (settings.wanted & 1 << TV_CHANNEL) {
+        slope += channel_variation(image, at, planes, here, settings, sums);
+    }
+    store_pixels(maps.pull ? slope + maps.pull[at.plane] : slope, gradient, at);
+}
+
+// The image is not negative. The two kinds of TV are summed without their knees.
+__kernel void image_penalties(__global const float *image, __global float *gradient, int n, int planes,
+                              penalty_settings settings, __global const float *sparse,
+                              __global const float *log_prior, __global const float *pull,
+                              __global float *sums, int slot) {
+    __local float scratch[GROUP_LIMIT];
+    const penalty_maps maps = {sparse, log_prior, pull};
+    floatv terms[TERMS] = {0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f};
+    FOR_OWN_SPOTS(n, planes, penalise(image, gradient, at, planes, settings, maps, terms))
+    float totals[TERMS];
+#pragma unroll
+    for (int term = 0; term < TERMS; term++) {
+        totals[term] = sum_lanes(terms[term]);
+    }
+    store_sums(totals, TERMS, scratch, sums, slot);
+}
+
+// The sum of each row. A work-group owns a run of rows.
+__kernel void image_row_sums(__global const float *image, int n, int planes, __global float *row_sums) {
+    __local float scratch[GROUP_LIMIT];
+    const run own = own_run(n * planes);
+    for (uint row = own.first; row < own.end; row++) {
+        floatv sum = 0.0f;
+        for (int l = get_local_id(0) * VECTOR_WIDTH; l < n; l += get_local_size(0) * VECTOR_WIDTH) {
+            sum += pixels_at(image, (spot){n, row / n, row % n, l, false});
+        }
+        const float total = CPU_FORM ? sum_lanes(sum) : group_sum(sum_lanes(sum), scratch);
+        if (get_local_id(0) == 0) {
+            row_sums[row] = total;
+        }
+    }
+}
+
+// With e a plane's sum less the target: pull = strength e, and the sum is of e². A work-item owns whole
+// planes.
+__kernel void image_flux_pull(__global const float *row_sums, int n, int planes, float target, float strength,
+                              __global float *pull, __global float *sums, int slot) {
+    __local float scratch[GROUP_LIMIT];
+    float squares = 0.0f;
+    FOR_OWN(plane, planes) {
+        float excess = -target;
+        for (int m = 0; m < n; m++) {
+            excess += row_sums[plane * n + m];
+        }
+        pull[plane] = strength * excess;
+        squares += excess * excess;
+    }
+    store_sums(&squares, 1, scratch, sums, slot);
+}

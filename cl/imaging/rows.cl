@@ -1,0 +1,83 @@
+// Walking a cube of n x n planes a vector at a time. A work-group owns a run of rows, counted through all the
+// planes, and its items take turns along each row.
+#ifndef IMAGING_ROWS_CL
+#define IMAGING_ROWS_CL
+
+#include "compute/sums.cl"
+
+#define INLINE static inline __attribute__((always_inline))
+
+// The pixels (m, l), (m, l + 1), ... of one plane.
+typedef struct {
+    int n, plane, m, l;
+    bool inner; // they and their eight neighbours all lie in the plane, so nothing needs checking
+} spot;
+
+// Runs a statement for each of this work-item's spots, which it calls `at`. On a CPU the statement is
+// compiled once for the inner spots and once for the others.
+#define FOR_OWN_SPOTS(n, planes, statement)                                                                  \
+    for (uint row = own_run((n) * (planes)).first, end = own_run((n) * (planes)).end; row < end; row++) {    \
+        const int plane = row / (n), m = row % (n);                                                          \
+        const int inner_end = CPU_FORM && m > 0 && m < (n)-1 ? (n)-VECTOR_WIDTH : 0;                         \
+        for (int l = get_local_id(0) * VECTOR_WIDTH; l < (n); l += get_local_size(0) * VECTOR_WIDTH) {       \
+            for (; l > 0 && l < inner_end; l += VECTOR_WIDTH) {                                              \
+                const spot at = {(n), plane, m, l, true};                                                    \
+                statement;                                                                                   \
+            }                                                                                                \
+            const spot at = {(n), plane, m, l, false};                                                       \
+            statement;                                                                                       \
+        }                                                                                                    \
+    }
+
+INLINE long offset_of(spot at) {
+    return ((long)at.plane * at.n + at.m) * at.n + at.l;
+}
+
+INLINE spot in_plane(spot at, int plane) {
+    at.plane = plane;
+    return at;
+}
+
+// The pixels `north` rows and `east` columns from a spot's; 0 beyond the plane's edge.
+INLINE floatv pixels_near(__global const float *cube, spot at, int north, int east) {
+    const long first = offset_of(at) + (long)north * at.n + east;
+    const int m = at.m + north, l = at.l + east;
+    if (at.inner || (m >= 0 && m < at.n && l >= 0 && l + VECTOR_WIDTH <= at.n)) {
+        return load_v(cube + first);
+    }
+    float pixels[VECTOR_WIDTH];
+#pragma nounroll
+    for (int lane = 0; lane < VECTOR_WIDTH; lane++) {
+        pixels[lane] = m >= 0 && m < at.n && l + lane >= 0 && l + lane < at.n ? cube[first + lane] : 0.0f;
+    }
+    return load_v(pixels);
+}
+
+INLINE floatv pixels_at(__global const float *cube, spot at) {
+    return pixels_near(cube, at, 0, 0);
+}
+
+INLINE void store_pixels(floatv value, __global float *cube, spot at) {
+    if (at.inner || at.l + VECTOR_WIDTH <= at.n) {
+        store_v(value, cube + offset_of(at));
+        return;
+    }
+    float pixels[VECTOR_WIDTH];
+    store_v(value, pixels);
+#pragma nounroll
+    for (int lane = 0; lane < at.n - at.l; lane++) {
+        cube[offset_of(at) + lane] = pixels[lane];
+    }
+}
+
+// `value` in the lanes whose pixel has m from `south` up to `north` and l from `west` up to `east`, else 0.
+// Inner spots are taken to be within.
+INLINE floatv within(floatv value, spot at, int south, int north, int west, int east) {
+    if (at.inner) {
+        return value;
+    }
+    const intv l = at.l + lane_numbers();
+    return l >= west && l < (at.m >= south && at.m < north ? east : 0) ? value : (floatv)(0.0f);
+}
+
+#endif

@@ -1,0 +1,39 @@
+// When to stop a descent. The gap to the minimum of a convex function falls about as 1 / k² in k evaluations,
+// so what the last third of them gained is a little more than what remains.
+#ifndef GFOLD_COMPUTE_CONVERGENCE_H
+#define GFOLD_COMPUTE_CONVERGENCE_H
+
+#include "core/memory.h"
+
+// Held by value; a zeroed one is empty, and setting `count` to 0 starts again.
+typedef struct gfold_convergence {
+    double *lowest; // the lowest value up to each evaluation
+    size_t count, capacity;
+} gfold_convergence;
+
+static inline gfold_status gfold_convergence_add(gfold_convergence *record, double value) {
+    GFOLD_CHECK(GFOLD_RESERVE(record->lowest, record->capacity, record->count + 1));
+    record->lowest[record->count] =
+        record->count > 0 ? GFOLD_MIN(value, record->lowest[record->count - 1]) : value;
+    record->count++;
+    return GFOLD_OK;
+}
+
+// Whether `value`, the latest, is within `allowed` of the lowest, and the last third of the evaluations, or
+// the last `least_window` if that is more, gained no more than that.
+static inline bool gfold_convergence_reached(const gfold_convergence *record, double value, double allowed,
+                                             size_t least_window) {
+    const size_t window = GFOLD_MAX(record->count / 3, least_window);
+    if (record->count <= window) {
+        return false;
+    }
+    const double lowest = record->lowest[record->count - 1];
+    return value - lowest <= allowed && record->lowest[record->count - 1 - window] - lowest <= allowed;
+}
+
+static inline void gfold_convergence_release(gfold_convergence *record) {
+    free(record->lowest);
+    *record = (gfold_convergence){0};
+}
+
+#endif

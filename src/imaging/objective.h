@@ -1,0 +1,53 @@
+// The imaging loss of one fold, its gradient and its preconditioner.
+#ifndef GFOLD_IMAGING_OBJECTIVE_H
+#define GFOLD_IMAGING_OBJECTIVE_H
+
+#include "compute/solver.h"
+#include "imaging/layers.h"
+#include "imaging/penalties.h"
+
+// Its parts point at each other, so it stays where it was made. A zeroed one may be released.
+typedef struct gfold_image_objective {
+    gfold_queue *queue;
+    gfold_image_data *data;
+    gfold_image_options options;
+    gfold_layers layers;
+    gfold_penalties penalties;
+    gfold_exact exact; // with that likelihood
+    gfold_fft *fft;
+    gfold_buffer spectrum;
+    gfold_sums sums;
+
+    // These follow from the options and gfold_image_objective_choose.
+    int fold;
+    double training_scale, testing_scale; // the cells' count over the N of χ²/2N
+    gfold_penalty_settings settings;
+    gfold_relaxation relaxation;
+    gfold_function function;
+} gfold_image_objective;
+
+// The device memory that one holds for some channels of the cells, fitted together.
+size_t gfold_image_objective_bytes(const gfold_context *context, const gfold_cells *cells, int first_channel,
+                                   int channels, const gfold_image_maps *maps,
+                                   const gfold_image_options *options);
+
+// Retains the queue and the data. The options have been checked.
+gfold_status gfold_image_objective_create(gfold_queue *queue, gfold_image_data *data,
+                                          const gfold_image_options *options,
+                                          gfold_image_objective *objective);
+void gfold_image_objective_release(gfold_image_objective *objective);
+
+// Takes options that differ from the present ones in the tunable values alone.
+gfold_status gfold_image_objective_retune(gfold_image_objective *objective,
+                                          const gfold_image_options *options);
+
+// Readies `function` for a fold. `slack` and `all_terms` are those of gfold_penalties_settings.
+void gfold_image_objective_choose(gfold_image_objective *objective, int fold, double slack, bool all_terms);
+
+// The terms of the evaluation whose sums were read last, in the user's units.
+gfold_image_terms gfold_image_objective_terms(const gfold_image_objective *objective);
+
+// The sum of the sizes of those terms, times their strengths: the loss, unless entropy is negative.
+double gfold_image_objective_magnitude(const gfold_image_objective *objective);
+
+#endif
