@@ -12,6 +12,7 @@
 #include <gridfold/profile.h>
 #include <gridfold/sdm.h>
 #include <gridfold/sdm_community.h>
+#include <gridfold/sdm_explain.h>
 #include <gridfold/search.h>
 #include <gridfold/simulated_sky.h>
 

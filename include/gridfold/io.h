@@ -7,5 +7,6 @@
 #include <gridfold/fits.h>
 #include <gridfold/journal.h>
 #include <gridfold/observation.h>
+#include <gridfold/sdm_file.h>
 
 #endif

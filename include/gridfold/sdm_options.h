@@ -102,5 +102,9 @@ typedef struct gfold_sdm_options {
 GFOLD_API const gfold_option_table *gfold_sdm_option_table(void);
 GFOLD_API void gfold_sdm_options_init(gfold_sdm_options *options, size_t size);
 
+// Replaces GFOLD_AUTO in factors, batch, learning rate and patience. The choices follow the whole survey, not
+// a fold of it, so every fold and the final fit train the same model in the same memory.
+GFOLD_API void gfold_sdm_options_choose(gfold_sdm_options *options, size_t sites, size_t species);
+
 GFOLD_END_DECLS
 #endif

@@ -6,7 +6,6 @@
 #include <math.h>
 
 enum {
-    FLOAT_DIGITS = 9,     // always enough to read a float back
     LEADING_ZEROS = 4,    // smaller numbers get an exponent
     FLOATS_AT_ONCE = 4096 // bytes gathered for one write
 };
@@ -93,38 +92,40 @@ void gfold_csv_real(gfold_csv *csv, double value) {
 
 // The fewest decimal digits that read back as `size`, which is about digits x 10^-places.
 static uint64_t shortest_digits(float size, int *places) {
-    *places = FLOAT_DIGITS - 4 - (int)floorf(log10f(size));
-    double scale = pow(10, *places);
-    double digits = rint(size * scale);
-    while ((float)(digits / scale) != size) {
+    double scale = 1;
+    for (*places = 0; size * scale < 1e5; ++*places) {
         scale *= 10;
-        digits = rint(size * scale);
-        ++*places;
     }
-    uint64_t whole = (uint64_t)digits;
-    for (; whole % 10 == 0 && *places > 0; whole /= 10) {
+    for (; (float)(rint(size * scale) / scale) != size; ++*places) {
+        scale *= 10;
+    }
+    uint64_t digits = (uint64_t)rint(size * scale);
+    for (; digits % 10 == 0 && *places > 0; digits /= 10) {
         --*places;
     }
-    return whole;
+    return digits;
 }
 
 // printf would take most of the time of predicting at a million sites. Returns the end of the text.
 static char *append_float(char *text, float value) {
-    if (!isfinite(value) || value == 0) {
-        return text + sprintf(text, "%s", value == 0 ? "0" : non_finite_text(value));
+    const float size = fabsf(value);
+    if (size < 10 && size == floorf(size) && value >= 0) {
+        *text = (char)('0' + (int)size);
+        return text + 1;
+    }
+    // Within these bounds every power of ten that is needed is exact.
+    if (!(size > 1e-13F && size < 1e15F)) {
+        char scratch[GFOLD_NUMBER_TEXT];
+        return text + sprintf(text, "%s",
+                              isfinite(value) ? gfold_format_real(value, scratch) : non_finite_text(value));
     }
     int places = 0;
-    uint64_t digits = shortest_digits(fabsf(value), &places);
     char reversed[GFOLD_NUMBER_TEXT];
     int count = 0;
-    for (; digits > 0; digits /= 10) {
+    for (uint64_t digits = shortest_digits(size, &places); digits > 0; digits /= 10) {
         reversed[count++] = (char)('0' + digits % 10);
     }
-    for (; places < 0 && count - places <= FLOAT_DIGITS; places++) {
-        memmove(reversed + 1, reversed, (size_t)count++);
-        reversed[0] = '0';
-    }
-    const int exponent = places < 0 || places >= count + LEADING_ZEROS ? count - 1 - places : 0;
+    const int exponent = places >= count + LEADING_ZEROS ? count - 1 - places : 0;
     places += exponent;
     while (count <= places) {
         reversed[count++] = '0';

@@ -9,6 +9,7 @@
 #define REPORT_CELLS ((size_t)1 << 22)
 
 typedef struct gfold_table_factor {
+    bool is_text;
     gfold_names levels;
     const char **list;
 } table_factor;
@@ -121,10 +122,8 @@ static gfold_status scan_cell(gfold_table *table, uint8_t *field, size_t variabl
         }
         return cell.mark != '\0' ? check_mark(table, variable, text, cell) : GFOLD_OK;
     }
-    if (table->factors[variable] == NULL) {
-        GFOLD_CHECK(GFOLD_NEW(table->factors[variable], 1));
-    }
-    gfold_names *levels = &table->factors[variable]->levels;
+    table->factors[variable].is_text = true;
+    gfold_names *levels = &table->factors[variable].levels;
     return cell.kind != GFOLD_CELL_MISSING && gfold_names_find(levels, text) == SIZE_MAX
                ? add_name(table, levels, text)
                : GFOLD_OK;
@@ -185,9 +184,9 @@ static gfold_status scan(gfold_table *table, const gfold_observer *observer) {
 static gfold_status describe(gfold_table *table) {
     GFOLD_CHECK(GFOLD_NEW(table->descriptions, table->variables.count));
     for (size_t i = 0; i < table->variables.count; i++) {
-        table_factor *factor = table->factors[i];
+        table_factor *factor = &table->factors[i];
         table->descriptions[i].name = gfold_names_get(&table->variables, i);
-        if (factor != NULL) {
+        if (factor->is_text) {
             GFOLD_CHECK(gfold_names_list(&factor->levels, &factor->list));
             table->descriptions[i].levels = factor->list;
             table->descriptions[i].level_count = factor->levels.count;
@@ -218,10 +217,9 @@ void gfold_table_close(gfold_table *table) {
         return;
     }
     for (size_t i = 0; table->factors != NULL && i < table->variables.count; i++) {
-        if (table->factors[i] != NULL) {
-            gfold_names_clear(&table->factors[i]->levels);
-            free(table->factors[i]->list);
-            free(table->factors[i]);
+        if (table->factors[i].is_text) {
+            gfold_names_clear(&table->factors[i].levels);
+            free(table->factors[i].list);
         }
     }
     free(table->factors);
@@ -238,7 +236,7 @@ void gfold_table_close(gfold_table *table) {
 // ---- The second
 
 static double cell_value(const table_factor *factor, const char *text) {
-    if (factor == NULL) {
+    if (!factor->is_text) {
         return gfold_cell_parse(text).value;
     }
     const size_t level = gfold_names_find(&factor->levels, text);
@@ -253,7 +251,8 @@ gfold_status gfold_table_read(gfold_table *table, size_t rows, double *values) {
         }
         for (size_t column = 0, variable = 0; column < table->layout.width; column++) {
             if (is_variable(table->layout.fields[column])) {
-                *values++ = cell_value(table->factors[variable++], gfold_record_cell(&table->record, column));
+                *values++ =
+                    cell_value(&table->factors[variable++], gfold_record_cell(&table->record, column));
             }
         }
     }

@@ -14,8 +14,8 @@ typedef struct gfold_table {
 
     gfold_records *records;
     gfold_variable *descriptions;
-    struct gfold_table_factor **factors; // for each variable; NULL for a number
-    char mark;                           // the decimal mark, once one is seen
+    struct gfold_table_factor *factors; // for each variable
+    char mark;                          // the decimal mark, once one is seen
     bool mark_is_certain;
     size_t mark_line; // where it was first seen
 } gfold_table;

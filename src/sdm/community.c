@@ -1,5 +1,6 @@
 #include "core/memory.h"
 #include "sdm/draw.h"
+#include "sdm/explain.h"
 #include <gridfold/sdm_community.h>
 #include <gridfold/sdm_data.h>
 #include <math.h>
@@ -105,14 +106,6 @@ void gfold_community_destroy(gfold_community *community) {
     }
 }
 
-static double dot(const double *a, const double *b, size_t count) {
-    double sum = 0;
-    for (size_t i = 0; i < count; i++) {
-        sum += a[i] * b[i];
-    }
-    return sum;
-}
-
 gfold_status gfold_community_responses(const gfold_community *community, size_t first, size_t count,
                                        float *responses) {
     GFOLD_REQUIRE(community != NULL && responses != NULL);
@@ -127,9 +120,9 @@ gfold_status gfold_community_responses(const gfold_community *community, size_t 
         for (size_t j = 0; j < (size_t)options->species; j++) {
             const double *coefficients = &community->coefficients[j * (covariates + 3)];
             const double eta = coefficients[0] +
-                               dot(coefficients + 1, &community->env[i * covariates], covariates) +
-                               dot(coefficients + 1 + covariates, &community->coordinates[2 * i], 2) +
-                               dot(&community->loadings[j * factors], latent, factors);
+                               gfold_dot(coefficients + 1, &community->env[i * covariates], covariates) +
+                               gfold_dot(coefficients + 1 + covariates, &community->coordinates[2 * i], 2) +
+                               gfold_dot(&community->loadings[j * factors], latent, factors);
             *responses++ =
                 (float)gfold_sdm_draw(&random, options->family, options->link, eta, options->dispersion);
         }

@@ -39,7 +39,7 @@ void gfold_sdm_model_destroy(gfold_sdm_model *model) {
 }
 
 gfold_context *gfold_sdm_model_context(const gfold_sdm_model *model) {
-    return gfold_queue_context(model->queue);
+    return model != NULL ? gfold_queue_context(model->queue) : NULL;
 }
 
 gfold_status gfold_sdm_model_check(const gfold_sdm_model *model, const gfold_sdm_data *data, bool responses) {

@@ -36,8 +36,6 @@ struct gfold_sdm_model {
 gfold_status gfold_sdm_model_create(gfold_queue *queue, const gfold_sdm_options *options,
                                     const gfold_sdm_layout *layout, gfold_sdm_model **model);
 
-gfold_context *gfold_sdm_model_context(const gfold_sdm_model *model);
-
 // Refuses a dataset on another context or of another shape, and if asked one whose responses do not suit.
 gfold_status gfold_sdm_model_check(const gfold_sdm_model *model, const gfold_sdm_data *data, bool responses);
 

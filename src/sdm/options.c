@@ -88,6 +88,9 @@ static size_t clamp(size_t value, size_t least, size_t most) {
 }
 
 void gfold_sdm_options_choose(gfold_sdm_options *options, size_t sites, size_t species) {
+    if (options == NULL || sites == 0 || options->batch == 0) {
+        return;
+    }
     if (options->factors == GFOLD_AUTO) {
         options->factors = (int)GFOLD_MIN(species / 2, 10);
     }

@@ -4,10 +4,6 @@
 
 #include <gridfold/sdm_options.h>
 
-// Replaces GFOLD_AUTO in factors, batch, learning rate and patience. The choices follow the whole survey, not
-// a fold of it, so every fold and the final fit train the same model in the same memory.
-void gfold_sdm_options_choose(gfold_sdm_options *options, size_t sites, size_t species);
-
 // Samples for each site in a step of either sampler, and in a score.
 size_t gfold_sdm_prior_samples(const gfold_sdm_options *options);
 size_t gfold_sdm_posterior_samples(const gfold_sdm_options *options, size_t species);

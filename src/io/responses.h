@@ -1,0 +1,29 @@
+// A species table's values, checked against the family and held as bytes wherever they fit.
+#ifndef GFOLD_IO_RESPONSES_H
+#define GFOLD_IO_RESPONSES_H
+
+#include "io/schema.h"
+#include "io/table.h"
+
+// Start one zeroed.
+typedef struct gfold_responses {
+    size_t sites, species;
+    gfold_sdm_response_type type;
+    unsigned char *cells; // sites, in the table's order, x the schema's species
+    double *totals;       // of each site's values as they were written
+} gfold_responses;
+
+static inline size_t gfold_responses_row_bytes(const gfold_responses *responses) {
+    return responses->species * (responses->type == GFOLD_SDM_FLOATS ? sizeof(float) : 1);
+}
+
+// A schema that has no species yet takes the table's.
+gfold_status gfold_responses_read(gfold_table *table, bool species_in_rows, gfold_schema *schema,
+                                  const gfold_observer *observer, gfold_responses *responses);
+// Copies one site's row, or for SIZE_MAX writes a row of missing values. The rows may be the same.
+void gfold_responses_copy_row(const gfold_responses *responses, size_t site, unsigned char *row);
+// How many species are never above 0 at the first `sites` sites.
+gfold_status gfold_responses_count_unseen(const gfold_responses *responses, size_t sites, size_t *unseen);
+void gfold_responses_clear(gfold_responses *responses);
+
+#endif

@@ -1,0 +1,136 @@
+#include "io/source.h"
+#include "core/memory.h"
+#include <math.h>
+#include <stdio.h>
+
+gfold_status gfold_source_open(const char *path, const gfold_table_options *options, const gfold_frame *known,
+                               bool turned, const gfold_observer *observer, gfold_source *source) {
+    if (path == NULL || *path == '\0') {
+        return GFOLD_OK;
+    }
+    GFOLD_CHECK(gfold_table_open(path, options, known, observer, &source->table));
+    const gfold_table *table = source->table;
+    source->frame = table->frame;
+    source->frame.rows = 0;
+    source->count = turned ? table->frame.columns : table->frame.rows;
+    if (turned ? table->layout.has_header : table->sites.count > 0) {
+        source->names = turned ? &table->variables : &table->sites;
+    }
+    return GFOLD_OK;
+}
+
+static bool same_names(const gfold_names *a, const gfold_names *b) {
+    return a->length == b->length && memcmp(a->text, b->text, a->length) == 0;
+}
+
+// Whether the names are only the row numbers that R (from 1) or pandas (from 0) adds.
+static bool numbered_from(const gfold_names *names, size_t start) {
+    for (size_t i = 0; i < names->count; i++) {
+        char number[GFOLD_NUMBER_TEXT];
+        snprintf(number, sizeof number, "%zu", start + i);
+        if (strcmp(gfold_names_get(names, i), number) != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static gfold_status match_names(gfold_source *source, const gfold_source *lead, size_t *matched,
+                                size_t *unmatched) {
+    if (source->names->repeat != 0) {
+        return GFOLD_FAIL(GFOLD_ERROR_INPUT,
+                          "%s names the site \"%s\" twice, so it cannot be joined to %s; rename one, or "
+                          "put the tables in one order with the same names",
+                          source->table->path, gfold_names_get(source->names, source->names->repeat),
+                          lead->table->path);
+    }
+    GFOLD_CHECK(GFOLD_NEW(source->rows, lead->count));
+    for (size_t site = lead->count; site-- > 0;) {
+        source->rows[site] = gfold_names_find(source->names, gfold_names_get(lead->names, site));
+        *matched += source->rows[site] != SIZE_MAX;
+        *unmatched = source->rows[site] == SIZE_MAX ? site : *unmatched;
+    }
+    return GFOLD_OK;
+}
+
+gfold_status gfold_source_join(gfold_source *source, const gfold_source *lead,
+                               const gfold_observer *observer) {
+    const char *path = source->table->path;
+    if (source->names == NULL || lead->names == NULL) {
+        return source->count == lead->count ? GFOLD_OK
+                                            : GFOLD_FAIL(GFOLD_ERROR_INPUT,
+                                                         "%s has %zu sites and %s has %zu; give both a site "
+                                                         "column or the same rows, and check "
+                                                         "--header and --species-in-rows",
+                                                         path, source->count, lead->table->path, lead->count);
+    }
+    if (same_names(source->names, lead->names)) {
+        return GFOLD_OK;
+    }
+    size_t matched = 0;
+    size_t unmatched = 0;
+    GFOLD_CHECK(match_names(source, lead, &matched, &unmatched));
+    // Numbers from 0 against numbers from 1 match all but one, each to its neighbour.
+    const bool from_zero = numbered_from(source->names, 0) || numbered_from(lead->names, 0);
+    const bool from_one = numbered_from(source->names, 1) || numbered_from(lead->names, 1);
+    if (source->count == lead->count &&
+        ((from_zero && from_one) || (matched == 0 && (from_zero || from_one)))) {
+        gfold_log(observer, GFOLD_LOG_WARNING, "%s and %s are joined by row, since one only numbers its rows",
+                  path, lead->table->path);
+        free(source->rows);
+        source->rows = NULL;
+    } else if (matched == 0) {
+        return GFOLD_FAIL(
+            GFOLD_ERROR_INPUT,
+            "%s and %s have no site in common (\"%s\" and \"%s\" come first); spell the names alike, and "
+            "check --site-column and --species-in-rows",
+            path, lead->table->path, gfold_names_get(source->names, 0), gfold_names_get(lead->names, 0));
+    } else if (matched < lead->count) {
+        gfold_log(observer, GFOLD_LOG_WARNING, "%s lacks %zu of the sites of %s, such as \"%s\"", path,
+                  lead->count - matched, lead->table->path, gfold_names_get(lead->names, unmatched));
+    }
+    return GFOLD_OK;
+}
+
+gfold_status gfold_source_fetch(gfold_source *source, size_t first, size_t count) {
+    const size_t columns = source->frame.columns;
+    free(source->values);
+    GFOLD_CHECK(GFOLD_NEW(source->values, gfold_product(count, columns)));
+    source->frame.values = source->values;
+    source->frame.rows = count;
+    if (source->rows == NULL) {
+        return gfold_table_read(source->table, count, source->values);
+    }
+    if (source->whole == NULL) {
+        GFOLD_CHECK(GFOLD_NEW(source->whole, gfold_product(source->count, columns)));
+        GFOLD_CHECK(gfold_table_read(source->table, source->count, source->whole));
+    }
+    for (size_t i = 0; i < count; i++) {
+        const size_t row = source->rows[first + i];
+        for (size_t column = 0; column < columns; column++) {
+            source->values[i * columns + column] =
+                row != SIZE_MAX ? source->whole[row * columns + column] : NAN;
+        }
+    }
+    return GFOLD_OK;
+}
+
+void gfold_source_drop(gfold_source *source, const bool *marks) {
+    const size_t columns = source->frame.columns;
+    size_t kept = 0;
+    for (size_t row = 0; row < source->frame.rows; row++) {
+        if (!marks[row]) {
+            memmove(&source->values[kept++ * columns], &source->values[row * columns],
+                    columns * sizeof(double));
+        }
+    }
+    source->frame.rows = kept;
+}
+
+void gfold_source_clear(gfold_source *source) {
+    gfold_table_close(source->table);
+    free(source->rows);
+    free(source->whole);
+    free(source->values);
+    *source = (gfold_source){0};
+}

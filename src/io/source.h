@@ -1,0 +1,35 @@
+// One table of a survey, seen in the order of the leading table's sites.
+#ifndef GFOLD_IO_SOURCE_H
+#define GFOLD_IO_SOURCE_H
+
+#include "io/table.h"
+
+// Start one zeroed. Without a table it is absent.
+typedef struct gfold_source {
+    gfold_table *table;
+    size_t count;             // of its sites
+    const gfold_names *names; // of its sites, or NULL
+    size_t *rows;             // its row for each leading site, or SIZE_MAX; NULL if they are the same
+    double *whole;            // every value, for a table in another order
+    double *values;
+    gfold_frame frame; // the sites fetched last
+} gfold_source;
+
+// `turned` has its sites in columns.
+gfold_status gfold_source_open(const char *path, const gfold_table_options *options, const gfold_frame *known,
+                               bool turned, const gfold_observer *observer, gfold_source *source);
+// By name if both have names, else by row.
+gfold_status gfold_source_join(gfold_source *source, const gfold_source *lead,
+                               const gfold_observer *observer);
+
+static inline size_t gfold_source_row(const gfold_source *source, size_t site) {
+    return source->rows != NULL ? source->rows[site] : site;
+}
+
+// Fills the frame with the next leading sites; those that the table lacks are missing throughout.
+gfold_status gfold_source_fetch(gfold_source *source, size_t first, size_t count);
+// Takes the marked rows out of the frame.
+void gfold_source_drop(gfold_source *source, const bool *marks);
+void gfold_source_clear(gfold_source *source);
+
+#endif

@@ -1,0 +1,325 @@
+#include "io/survey.h"
+#include "core/memory.h"
+#include <stdio.h>
+
+static bool is_given(const char *path) {
+    return path != NULL && *path != '\0';
+}
+
+// The variables that the designs read from one table. The caller frees `*variables`.
+static gfold_status known_variables(const gfold_schema *schema, gfold_survey_table table,
+                                    gfold_variable **variables, gfold_frame *known) {
+    size_t capacity = 0;
+    for (int part = 0; part < GFOLD_PART_COUNT; part++) {
+        const gfold_design_recipe *recipe = gfold_design_get_recipe(schema->designs[part]);
+        for (size_t i = 0;
+             recipe != NULL && gfold_survey_table_of(part) == table && i < recipe->inputs.columns; i++) {
+            GFOLD_CHECK(GFOLD_RESERVE(*variables, capacity, known->columns + 1));
+            (*variables)[known->columns++] = recipe->inputs.variables[i];
+            known->variables = *variables;
+        }
+    }
+    return GFOLD_OK;
+}
+
+static gfold_status open_table(gfold_survey *survey, gfold_survey_table table, const char *path,
+                               const gfold_table_options *options, const gfold_observer *observer) {
+    gfold_status status = GFOLD_OK;
+    gfold_variable *variables = NULL;
+    gfold_frame known = {.size = sizeof known};
+    gfold_source *source = &survey->sources[table];
+    source->frame = known;
+    GFOLD_TRY(known_variables(&survey->schema, table, &variables, &known));
+    if (known.columns > 0 && !is_given(path)) {
+        GFOLD_TRY(GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                             "the model uses \"%s\"; give a table that holds it, with %s",
+                             known.variables[0].name, table == GFOLD_TABLE_ENV ? "--env" : "--coords"));
+    }
+    GFOLD_TRY(gfold_source_open(path, options, &known,
+                                table == GFOLD_TABLE_SPECIES && options->species_in_rows, observer, source));
+    if (table != GFOLD_TABLE_SPECIES && source->frame.columns > GFOLD_SDM_MAX_COLUMNS) {
+        GFOLD_TRY(GFOLD_FAIL(GFOLD_ERROR_INPUT,
+                             "%s has more than %d columns; keep those that the model needs", path,
+                             GFOLD_SDM_MAX_COLUMNS));
+    }
+done:
+    free(variables);
+    return status;
+}
+
+static gfold_status join_tables(gfold_survey *survey, const gfold_observer *observer) {
+    for (size_t i = 0; i < GFOLD_TABLE_COUNT; i++) {
+        // The species lead a fit, and the environment leads a prediction.
+        gfold_source *source =
+            &survey->sources[survey->streamed ? i : (i + GFOLD_TABLE_SPECIES) % GFOLD_TABLE_COUNT];
+        if (source->table == NULL) {
+            continue;
+        }
+        if (survey->lead != NULL) {
+            GFOLD_CHECK(gfold_source_join(source, survey->lead, observer));
+        }
+        if (survey->lead == NULL || (survey->lead->names == NULL && source->names != NULL)) {
+            survey->lead = source;
+        }
+    }
+    if (survey->lead == NULL) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "there is no table of sites; give one with --env");
+    }
+    survey->sites.rows = survey->lead->count;
+    return GFOLD_OK;
+}
+
+static gfold_status open_tables(gfold_survey *survey, const gfold_survey_files *files,
+                                const gfold_table_options *given, const gfold_observer *observer) {
+    GFOLD_REQUIRE(files != NULL && files->size >= sizeof *files);
+    if (!survey->streamed && !is_given(files->species)) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "there is no table of species; give one with --species");
+    }
+    gfold_table_options options;
+    GFOLD_CHECK(gfold_options_adopt(gfold_table_option_table(), given, &options));
+    const char *const paths[GFOLD_TABLE_COUNT] = {files->env, files->coords, files->folds, files->species};
+    bool has_site_column = options.site_column[0] == '\0' || strcmp(options.site_column, "auto") == 0 ||
+                           strcmp(options.site_column, "none") == 0;
+    for (int i = 0; i < GFOLD_TABLE_COUNT; i++) {
+        GFOLD_CHECK(open_table(survey, (gfold_survey_table)i, paths[i], &options, observer));
+        has_site_column =
+            has_site_column || (is_given(paths[i]) && survey->sources[i].table->layout.has_site_option);
+    }
+    if (!has_site_column) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "no table has a column named \"%s\"; check --site-column",
+                          options.site_column);
+    }
+    GFOLD_CHECK(join_tables(survey, observer));
+    gfold_table *species = survey->sources[GFOLD_TABLE_SPECIES].table;
+    if (species != NULL) {
+        GFOLD_CHECK(gfold_responses_read(species, options.species_in_rows, &survey->schema, observer,
+                                         &survey->responses));
+    }
+    survey->sites.numbers = (gfold_sdm_survey){.size = sizeof(gfold_sdm_survey),
+                                               .species = survey->responses.species,
+                                               .response_type = survey->responses.type};
+    return GFOLD_OK;
+}
+
+// Reads the covariates of the next `count` sites, and marks those that lack some.
+static gfold_status fetch(gfold_survey *survey, size_t count, const gfold_survey_options *options) {
+    survey->sites.numbers.sites = 0;
+    free(survey->rows);
+    GFOLD_CHECK(GFOLD_NEW(survey->rows, count));
+    free(survey->incomplete);
+    GFOLD_CHECK(GFOLD_NEW(survey->incomplete, count));
+    for (int i = 0; i < GFOLD_TABLE_SPECIES; i++) {
+        if (survey->sources[i].table != NULL) {
+            GFOLD_CHECK(gfold_source_fetch(&survey->sources[i], survey->next_row, count));
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        survey->rows[i] = survey->next_row++;
+    }
+    survey->sites.numbers.sites = count;
+    survey->sites.incomplete = survey->incomplete;
+    return gfold_survey_mark_incomplete(survey, options);
+}
+
+static gfold_status drop_incomplete(gfold_survey *survey, bool needs_depth, const gfold_observer *observer) {
+    const size_t count = survey->sites.numbers.sites;
+    size_t without_counts = 0;
+    size_t kept = 0;
+    for (size_t i = 0; i < count; i++) {
+        if (needs_depth && !survey->incomplete[i] && !(survey->responses.totals[i] > 0)) {
+            survey->incomplete[i] = true;
+            without_counts++;
+        }
+        if (!survey->incomplete[i]) {
+            gfold_responses_copy_row(&survey->responses, i,
+                                     survey->responses.cells +
+                                         kept * gfold_responses_row_bytes(&survey->responses));
+            survey->rows[kept++] = i;
+        }
+    }
+    if (kept == 0) {
+        return GFOLD_FAIL(
+            GFOLD_ERROR_INPUT,
+            "none of the %zu sites has every covariate%s; name the better recorded ones in --formula", count,
+            needs_depth ? " and some counts" : "");
+    }
+    if (kept + without_counts < count) {
+        gfold_log(observer, GFOLD_LOG_WARNING, "%zu of %zu sites have missing covariates and are dropped",
+                  count - kept - without_counts, count);
+    }
+    if (without_counts > 0) {
+        gfold_log(observer, GFOLD_LOG_WARNING,
+                  "%zu of %zu sites have no counts, so no depth, and are dropped", without_counts, count);
+    }
+    for (int i = 0; i < GFOLD_TABLE_SPECIES; i++) {
+        gfold_source_drop(&survey->sources[i], survey->incomplete);
+    }
+    memset(survey->incomplete, 0, count * sizeof *survey->incomplete);
+    survey->sites.numbers.sites = kept;
+    survey->sites.responses = survey->responses.cells;
+    return GFOLD_OK;
+}
+
+static gfold_status check_options(const gfold_survey_files *files, gfold_sdm_family family,
+                                  const gfold_survey_options *options) {
+    GFOLD_REQUIRE(files != NULL && files->size >= sizeof *files && (unsigned)family <= GFOLD_SDM_GAUSSIAN);
+    if (options->presence && family != GFOLD_SDM_BINOMIAL) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "--presence gives 0 and 1, which need --family binomial; leave one of the two out");
+    }
+    if (options->depth_offset &&
+        (family == GFOLD_SDM_GAUSSIAN || (family == GFOLD_SDM_BINOMIAL && !options->presence))) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "--depth-offset needs counts; use --family poisson or nbinom, or --presence");
+    }
+    if (options->space_basis > GFOLD_SPACE_NONE && !is_given(files->coords)) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "--space-basis needs coordinates; give them with --coords");
+    }
+    return GFOLD_OK;
+}
+
+static gfold_status learn(gfold_survey *survey, const gfold_survey_options *options,
+                          const gfold_observer *observer) {
+    size_t unseen = 0;
+    GFOLD_CHECK(gfold_survey_make_designs(survey, options, observer));
+    GFOLD_CHECK(gfold_responses_count_unseen(&survey->responses, survey->sites.numbers.sites, &unseen));
+    if (unseen > 0 && survey->schema.view.family != GFOLD_SDM_GAUSSIAN) {
+        gfold_log(observer, GFOLD_LOG_WARNING,
+                  "%zu of %zu species are never seen; they are predicted to be absent, and their "
+                  "slopes and associations mean nothing",
+                  unseen, survey->responses.species);
+    }
+    return GFOLD_OK;
+}
+
+// Takes the survey. `options` are NULL if it has its designs already.
+static gfold_status complete(gfold_survey *made, const gfold_survey_files *files,
+                             const gfold_table_options *tables, const gfold_survey_options *options,
+                             const gfold_observer *observer, gfold_survey **survey) {
+    gfold_status status = GFOLD_OK;
+    GFOLD_TRY(open_tables(made, files, tables, observer));
+    if (!made->streamed) {
+        GFOLD_TRY(fetch(made, made->sites.rows, options));
+        GFOLD_TRY(drop_incomplete(
+            made, options != NULL ? options->depth_offset : made->schema.view.typical_depth > 0, observer));
+        GFOLD_TRY(options != NULL ? learn(made, options, observer) : GFOLD_OK);
+        GFOLD_TRY(gfold_survey_apply_designs(made, observer));
+    }
+    GFOLD_TRY(gfold_schema_publish(&made->schema));
+    *survey = made;
+    made = NULL;
+done:
+    gfold_survey_destroy(made);
+    return status;
+}
+
+gfold_status gfold_survey_read(const gfold_survey_files *files, const gfold_table_options *tables,
+                               gfold_sdm_family family, const gfold_survey_options *options,
+                               const gfold_observer *observer, gfold_survey **survey) {
+    GFOLD_REQUIRE(survey != NULL);
+    *survey = NULL;
+    gfold_survey_options adopted;
+    gfold_survey *made = NULL;
+    GFOLD_CHECK(gfold_options_adopt(gfold_survey_option_table(), options, &adopted));
+    GFOLD_CHECK(check_options(files, family, &adopted));
+    GFOLD_CHECK(GFOLD_NEW(made, 1));
+    made->schema.view.family = family;
+    made->schema.view.presence = adopted.presence;
+    return complete(made, files, tables, &adopted, observer, survey);
+}
+
+static gfold_status follow_schema(const gfold_survey_files *files, const gfold_table_options *tables,
+                                  const gfold_sdm_schema *schema, bool streamed,
+                                  const gfold_observer *observer, gfold_survey **survey) {
+    GFOLD_REQUIRE(survey != NULL);
+    *survey = NULL;
+    gfold_survey *made = NULL;
+    GFOLD_CHECK(GFOLD_NEW(made, 1));
+    made->streamed = streamed;
+    const gfold_status status = gfold_schema_copy(schema, &made->schema);
+    if (status != GFOLD_OK) {
+        gfold_survey_destroy(made);
+        return status;
+    }
+    return complete(made, files, tables, NULL, observer, survey);
+}
+
+gfold_status gfold_survey_read_as(const gfold_survey_files *files, const gfold_table_options *tables,
+                                  const gfold_sdm_schema *schema, const gfold_observer *observer,
+                                  gfold_survey **survey) {
+    return follow_schema(files, tables, schema, false, observer, survey);
+}
+
+gfold_status gfold_survey_open(const gfold_survey_files *files, const gfold_table_options *tables,
+                               const gfold_sdm_schema *schema, const gfold_observer *observer,
+                               gfold_survey **survey) {
+    return follow_schema(files, tables, schema, true, observer, survey);
+}
+
+gfold_status gfold_survey_next(gfold_survey *survey, size_t most, const gfold_observer *observer) {
+    GFOLD_REQUIRE(survey != NULL && survey->streamed && most > 0);
+    const size_t count = GFOLD_MIN(most, survey->sites.rows - survey->next_row);
+    const size_t row_bytes = gfold_responses_row_bytes(&survey->responses);
+    GFOLD_CHECK(fetch(survey, count, NULL));
+    free(survey->gathered_responses);
+    GFOLD_CHECK(GFOLD_NEW(survey->gathered_responses, gfold_product(count, row_bytes)));
+    for (size_t i = 0; row_bytes > 0 && i < count; i++) {
+        const size_t row = gfold_source_row(&survey->sources[GFOLD_TABLE_SPECIES], survey->rows[i]);
+        gfold_responses_copy_row(&survey->responses, row, survey->gathered_responses + i * row_bytes);
+    }
+    survey->sites.responses = row_bytes > 0 ? survey->gathered_responses : NULL;
+    return gfold_survey_apply_designs(survey, observer);
+}
+
+void gfold_survey_destroy(gfold_survey *survey) {
+    if (survey == NULL) {
+        return;
+    }
+    for (int i = 0; i < GFOLD_TABLE_COUNT; i++) {
+        gfold_source_clear(&survey->sources[i]);
+    }
+    for (int part = 0; part < GFOLD_PART_COUNT; part++) {
+        free(survey->matrices[part]);
+    }
+    gfold_schema_clear(&survey->schema);
+    gfold_responses_clear(&survey->responses);
+    free(survey->rows);
+    free(survey->incomplete);
+    free(survey->offsets);
+    free(survey->gathered_responses);
+    free(survey->fold_labels);
+    free(survey);
+}
+
+const gfold_survey_sites *gfold_survey_get_sites(const gfold_survey *survey) {
+    return survey != NULL ? &survey->sites : NULL;
+}
+
+const gfold_sdm_schema *gfold_survey_get_schema(const gfold_survey *survey) {
+    return survey != NULL ? &survey->schema.view : NULL;
+}
+
+const char *gfold_survey_site_name(const gfold_survey *survey, size_t site, char scratch[GFOLD_NUMBER_TEXT]) {
+    if (survey == NULL || site >= survey->sites.numbers.sites || scratch == NULL) {
+        return NULL;
+    }
+    if (survey->lead->names != NULL) {
+        return gfold_names_get(survey->lead->names, survey->rows[site]);
+    }
+    snprintf(scratch, GFOLD_NUMBER_TEXT, "%zu", survey->rows[site] + 1);
+    return scratch;
+}
+
+gfold_status gfold_survey_upload(const gfold_survey *survey, gfold_context *context, gfold_sdm_data **data) {
+    GFOLD_REQUIRE(survey != NULL && data != NULL);
+    const gfold_survey_sites *sites = &survey->sites;
+    GFOLD_CHECK(gfold_sdm_data_create(context, &sites->numbers, data));
+    const gfold_status status =
+        sites->responses != NULL ? gfold_sdm_data_add_responses(*data, sites->responses, sites->numbers.sites)
+                                 : GFOLD_OK;
+    if (status != GFOLD_OK) {
+        gfold_sdm_data_destroy(*data);
+        *data = NULL;
+    }
+    return status;
+}

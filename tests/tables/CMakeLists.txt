@@ -1,0 +1,3 @@
+gridfold_test(writer)
+gridfold_test(reader)
+gridfold_test(designs)
