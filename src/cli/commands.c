@@ -1,7 +1,6 @@
 #include "cli/commands.h"
 
 const cli_command *const cli_commands[] = {
-    &cli_devices_command,
-    &cli_advise_command,
-    NULL,
+    &cli_sdm_simulate_command, &cli_sdm_fit_command, &cli_sdm_cv_command, &cli_sdm_predict_command,
+    &cli_sdm_explain_command,  &cli_devices_command, &cli_advise_command, NULL,
 };

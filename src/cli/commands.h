@@ -7,6 +7,11 @@
 // Ends with NULL.
 extern const cli_command *const cli_commands[];
 
+extern const cli_command cli_sdm_simulate_command;
+extern const cli_command cli_sdm_fit_command;
+extern const cli_command cli_sdm_cv_command;
+extern const cli_command cli_sdm_predict_command;
+extern const cli_command cli_sdm_explain_command;
 extern const cli_command cli_devices_command;
 // Only its help is its own: given a job, it takes that command's options and runs cli_advise.
 extern const cli_command cli_advise_command;

@@ -1,0 +1,309 @@
+#include "cli/commands.h"
+#include "cli/sdm/sdm.h"
+#include <math.h>
+#include <string.h>
+
+typedef struct explain_options {
+    size_t size;
+    int bootstrap;
+    bool no_anova;
+} explain_options;
+
+static const gfold_option_table *explain_table(void) {
+    static const gfold_option rows[] = {
+        {GFOLD_OPTION(INT, "bootstrap", explain_options, bootstrap), .initial = "0",
+         .maximum = GFOLD_SDM_MAX_REPLICATES,
+         .help = "refits on resampled sites, for intervals of the associations; try 200"},
+        {GFOLD_OPTION(FLAG, "no-anova", explain_options, no_anova),
+         .help = "leave out R2 and anova, which refit the model up to 7 times"},
+    };
+    static const gfold_option_table table = GFOLD_OPTION_TABLE(explain_options, rows);
+    return &table;
+}
+
+typedef struct explanation {
+    cli_run *run;
+    cli_sdm_job *job;
+    const gfold_sdm_schema *schema;
+    gfold_sdm_data *data;
+    gfold_sdm_model *model;
+    gfold_sdm_info info;
+    int unconverged; // refits
+} explanation;
+
+static gfold_status load(explanation *e) {
+    gfold_status status = GFOLD_OK;
+    const cli_sdm_paths *paths = cli_options(e->run, cli_sdm_path_table());
+    const gfold_survey_files files = {sizeof files, paths->species, paths->env, paths->coords, NULL};
+    gfold_context *const *contexts = NULL;
+    size_t context_count = 0;
+    gfold_sdm_file *file = NULL;
+    cli_enter(e->run, CLI_PHASE_READ);
+    GFOLD_TRY(CLI_NEW(e->job, 1));
+    GFOLD_TRY(cli_sdm_add_files(e->run, &files));
+    GFOLD_TRY(gfold_sdm_file_read(cli_operand(e->run, 0), &file));
+    GFOLD_TRY(gfold_survey_read_as(&files, cli_options(e->run, gfold_table_option_table()),
+                                   gfold_sdm_file_schema(file), cli_observer(e->run), &e->job->survey));
+    e->schema = gfold_survey_get_schema(e->job->survey);
+    cli_enter(e->run, CLI_PHASE_OTHER);
+    GFOLD_TRY(cli_claim_output(e->run));
+    GFOLD_TRY(cli_contexts(e->run, &contexts, &context_count));
+    GFOLD_TRY(cli_sdm_job_data(e->job, contexts[0], &e->data));
+    GFOLD_TRY(gfold_sdm_file_model(file, contexts[0], &e->model));
+    gfold_sdm_model_get_info(e->model, &e->info, sizeof e->info);
+    if (e->info.sites != gfold_sdm_data_sites(e->data)) {
+        gfold_log(cli_observer(e->run), GFOLD_LOG_WARNING,
+                  "the model was fitted to %zu sites and these tables have %zu; the results "
+                  "hold only for the tables that it was fitted to",
+                  e->info.sites, gfold_sdm_data_sites(e->data));
+    }
+done:
+    gfold_sdm_file_destroy(file);
+    return status;
+}
+
+static void warn_of_errors(const explanation *e, const gfold_sdm_estimate *estimates) {
+    const gfold_sdm_options *options = gfold_sdm_model_options(e->model);
+    const gfold_observer *observer = cli_observer(e->run);
+    size_t unsettled = 0;
+    size_t example = 0;
+    for (size_t column = cli_sdm_column_count(e->schema); column-- > 1;) {
+        bool settled = isnan(estimates[column].value);
+        for (size_t j = 0; !settled && j < e->schema->species; j++) {
+            settled = !isnan(estimates[j * cli_sdm_column_count(e->schema) + column].error);
+        }
+        unsettled += !settled;
+        example = settled ? example : column;
+    }
+    if (unsettled > 0) {
+        gfold_log(observer, GFOLD_LOG_WARNING,
+                  "%zu columns, such as \"%s\", have no standard errors, since others add up to them (nested "
+                  "factors, or too few sites); fit a shorter --formula to test them",
+                  unsettled, cli_sdm_column_name(e->schema, example));
+    }
+    if (options->env.l1 + options->env.l2 + options->space.l1 + options->space.l2 > 0) {
+        gfold_log(observer, GFOLD_LOG_WARNING,
+                  "the penalties pull coefficients towards 0, which their intervals do not allow for");
+    }
+    if (!e->info.env_linear || !e->info.space_linear) {
+        gfold_log(observer, GFOLD_LOG_NOTE, "a network has no coefficients to test; see importance.csv");
+    }
+}
+
+static gfold_status explain_coefficients(const explanation *e) {
+    gfold_status status = GFOLD_OK;
+    gfold_sdm_estimate *estimates = NULL;
+    GFOLD_CHECK(CLI_NEW(estimates, e->schema->species * cli_sdm_column_count(e->schema)));
+    GFOLD_TRY(gfold_sdm_estimates(e->model, e->data, cli_observer(e->run), estimates));
+    warn_of_errors(e, estimates);
+    GFOLD_TRY(cli_sdm_write_estimates(e->run, e->schema, estimates));
+    status = cli_sdm_draw_coefficients(e->run, e->schema, estimates);
+done:
+    free(estimates);
+    return status;
+}
+
+// Each term of the environment is a predictor, and all of space is one. Returns how many there are.
+static size_t name_predictors(const explanation *e, size_t *predictors, const char **names) {
+    size_t count = 0;
+    for (size_t column = 0; column < e->info.env_columns + e->info.space_columns; column++) {
+        const char *name =
+            column < e->info.env_columns ? gfold_design_column_term(e->schema->env, column) : "(space)";
+        if (count == 0 || column == e->info.env_columns || strcmp(name, names[count - 1]) != 0) {
+            names[count++] = name;
+        }
+        predictors[column] = count - 1;
+    }
+    return count;
+}
+
+static gfold_status explain_importance(const explanation *e) {
+    gfold_status status = GFOLD_OK;
+    const size_t species = e->schema->species;
+    const size_t factors = e->info.factors;
+    const size_t most = cli_sdm_column_count(e->schema);
+    size_t *predictors = NULL;
+    const char **names = NULL;
+    double *values = NULL;
+    double *loadings = NULL;
+    GFOLD_TRY(CLI_NEW(predictors, most));
+    GFOLD_TRY(CLI_NEW(names, most));
+    const size_t count = name_predictors(e, predictors, names);
+    GFOLD_TRY(CLI_NEW(values, species * (count + 1)));
+    GFOLD_TRY(CLI_NEW(loadings, species * factors));
+    GFOLD_TRY(gfold_sdm_importance(e->model, e->data, predictors, cli_observer(e->run), values));
+    GFOLD_TRY(gfold_sdm_model_read(e->model, "loadings", loadings));
+    // The latent variance joins as a last column.
+    names[count] = "(associations)";
+    for (size_t j = species; j-- > 0;) {
+        double *row = memmove(&values[j * (count + 1)], &values[j * count], count * sizeof *values);
+        row[count] = 0;
+        for (size_t d = 0; d < factors; d++) {
+            row[count] += loadings[j * factors + d] * loadings[j * factors + d];
+        }
+    }
+    const cli_sdm_matrix matrix = {"species", species, count + 1, e->schema->species_names,
+                                   names,     NULL,    NULL,      values};
+    GFOLD_TRY(cli_sdm_write_matrix(e->run, "importance.csv", &matrix));
+    status = cli_sdm_draw_importance(e->run, e->schema, &matrix);
+done:
+    free(loadings);
+    free(values);
+    free(names);
+    free(predictors);
+    return status;
+}
+
+static gfold_status explain_residuals(const explanation *e) {
+    gfold_status status = GFOLD_OK;
+    const size_t sites = gfold_sdm_data_sites(e->data);
+    const size_t block = CLI_SDM_MIN(sites, 1 + CLI_SDM_BLOCK_CELLS / e->schema->species);
+    gfold_csv *csv = NULL;
+    uint32_t *listed = NULL;
+    float *values = NULL;
+    GFOLD_TRY(CLI_NEW(listed, block));
+    GFOLD_TRY(CLI_NEW(values, block * e->schema->species));
+    GFOLD_TRY(cli_sdm_start_species_table(e->run, "residuals.csv", "site", e->schema, &csv));
+    for (size_t first = 0; first < sites; first += block) {
+        const size_t count = CLI_SDM_MIN(block, sites - first);
+        for (size_t i = 0; i < count; i++) {
+            listed[i] = (uint32_t)(first + i);
+        }
+        GFOLD_TRY(gfold_sdm_predict(e->model, e->data, GFOLD_SDM_RESIDUAL, listed, count, values));
+        GFOLD_TRY(cli_sdm_add_sites(csv, e->job->survey, first, count, values));
+        GFOLD_TRY(cli_sdm_report_sites(e->run, first + count, sites));
+    }
+done:
+    free(values);
+    free(listed);
+    return cli_sdm_end_table(csv, status);
+}
+
+static gfold_status count_unconverged(void *user, const gfold_task_result *result, void *model) {
+    (void)model;
+    ((explanation *)user)->unconverged += result->state != GFOLD_TASK_CONVERGED;
+    return GFOLD_OK;
+}
+
+static gfold_status run_refits(explanation *e, gfold_sdm_refits *refits) {
+    gfold_status status = GFOLD_OK;
+    gfold_context *const *contexts = NULL;
+    size_t count = 0;
+    gfold_problem **problems = NULL;
+    GFOLD_CHECK(cli_contexts(e->run, &contexts, &count));
+    GFOLD_CHECK((problems = calloc(count, sizeof(gfold_problem *))) != NULL ? GFOLD_OK : CLI_NO_MEMORY);
+    for (size_t i = 0; i < count; i++) {
+        gfold_sdm_data *data = NULL;
+        GFOLD_TRY(cli_sdm_job_data(e->job, contexts[i], &data));
+        GFOLD_TRY(gfold_sdm_refits_problem(refits, data, &problems[i]));
+    }
+    cli_enter(e->run, CLI_PHASE_TRAIN);
+    status = cli_run_problems(e->run, problems, count, count_unconverged, e);
+    cli_enter(e->run, CLI_PHASE_OTHER);
+done:
+    for (size_t i = 0; i < count; i++) {
+        gfold_problem_destroy(problems[i]);
+    }
+    free(problems);
+    return status;
+}
+
+static gfold_status report_anova(cli_run *run, const gfold_sdm_anova *total) {
+    const double full = total->log_likelihood[GFOLD_SDM_PART_SETS - 1];
+    cli_result(run, "log-likelihood %.2f, null %.2f: McFadden R2 %.4f, Nagelkerke R2 %.4f", full,
+               total->log_likelihood[0], total->mcfadden, total->nagelkerke);
+    for (unsigned set = 1; set < GFOLD_SDM_PART_SETS; set++) {
+        if (total->gain[set] != 0) {
+            cli_result(run, "  gain of %-32s %12.2f", cli_sdm_set_name(set), total->gain[set]);
+        }
+    }
+    return cli_summarise(run, "{s:o, s:o, s:o, s:o}", "log_likelihood", cli_json_real(full),
+                         "null_log_likelihood", cli_json_real(total->log_likelihood[0]), "r2_mcfadden",
+                         cli_json_real(total->mcfadden), "r2_nagelkerke", cli_json_real(total->nagelkerke));
+}
+
+static gfold_status explain_parts(explanation *e) {
+    gfold_status status = GFOLD_OK;
+    gfold_sdm_refits *anova = NULL;
+    gfold_sdm_anova total;
+    GFOLD_TRY(gfold_sdm_anova_create(e->model, e->data, cli_observer(e->run), &anova));
+    GFOLD_TRY(run_refits(e, anova));
+    GFOLD_TRY(gfold_sdm_anova_get(anova, GFOLD_SDM_IN_TOTAL, 0, &total, sizeof total));
+    GFOLD_TRY(report_anova(e->run, &total));
+    GFOLD_TRY(cli_sdm_write_anova(e->run, e->job->survey, anova));
+    status = cli_sdm_draw_parts(e->run, e->schema, anova, gfold_sdm_data_sites(e->data));
+done:
+    gfold_sdm_refits_destroy(anova);
+    return status;
+}
+
+static gfold_status explain_associations(explanation *e, gfold_sdm_refits *bootstrap) {
+    gfold_status status = GFOLD_OK;
+    double *scaled = NULL;
+    GFOLD_CHECK(CLI_NEW(scaled, e->schema->species * e->info.factors));
+    GFOLD_TRY(gfold_sdm_scaled_loadings(e->model, scaled));
+    if (bootstrap != NULL) {
+        GFOLD_TRY(run_refits(e, bootstrap));
+        GFOLD_TRY(cli_sdm_write_intervals(e->run, e->schema, scaled, e->info.factors, bootstrap));
+    }
+    status = cli_sdm_draw_associations(e->run, e->schema, scaled, e->info.factors, bootstrap);
+done:
+    free(scaled);
+    return status;
+}
+
+// Refuses a bootstrap that cannot be done before any other work is.
+static gfold_status plan_bootstrap(const explanation *e, int replicates, gfold_sdm_refits **bootstrap) {
+    if (replicates == 0) {
+        return GFOLD_OK;
+    }
+    if (replicates == 1 || e->schema->species > CLI_SDM_MAX_PAIRED) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "--bootstrap needs 2 or more refits, and a model of at most %d species",
+                          CLI_SDM_MAX_PAIRED);
+    }
+    return gfold_sdm_bootstrap_create(e->model, e->data, replicates, bootstrap);
+}
+
+static gfold_status explain(cli_run *run) {
+    gfold_status status = GFOLD_OK;
+    const explain_options *options = cli_options(run, explain_table());
+    explanation e = {.run = run};
+    gfold_sdm_refits *bootstrap = NULL;
+    GFOLD_TRY(load(&e));
+    GFOLD_TRY(plan_bootstrap(&e, options->bootstrap, &bootstrap));
+    GFOLD_TRY(explain_coefficients(&e));
+    GFOLD_TRY(explain_importance(&e));
+    GFOLD_TRY(explain_residuals(&e));
+    GFOLD_TRY(options->no_anova ? GFOLD_OK : explain_parts(&e));
+    GFOLD_TRY(explain_associations(&e, bootstrap));
+    if (e.unconverged > 0 && gfold_sdm_model_options(e.model)->epochs == GFOLD_AUTO) {
+        gfold_log(cli_observer(run), GFOLD_LOG_WARNING,
+                  "%d refits did not converge; fit the model with a larger --max-epochs", e.unconverged);
+    }
+    status = cli_summarise(run, "{s:I, s:I}", "sites", (json_int_t)gfold_sdm_data_sites(e.data), "species",
+                           (json_int_t)e.schema->species);
+done:
+    gfold_sdm_refits_destroy(bootstrap);
+    gfold_sdm_model_destroy(e.model);
+    cli_sdm_destroy(e.job);
+    return status;
+}
+
+const cli_command cli_sdm_explain_command = {
+    .name = "sdm explain",
+    .summary = "standard errors, R2, anova, importance and intervals of a fit",
+    .description =
+        "Takes a saved model and the tables that it was fitted to. Writes coefficients.csv with standard "
+        "errors, "
+        "importance.csv, residuals.csv, anova.csv, anova_species.csv, anova_sites.csv and pictures; with "
+        "--bootstrap, associations.csv too. Refits run on all the selected devices.",
+    .operands = "MODEL",
+    .example =
+        "sdm explain fit/model.npz --species species.csv --env env.csv --bootstrap 200 --out explained",
+    .traits = CLI_USES_DEVICE | CLI_WRITES | CLI_SCHEDULES,
+    .groups = {{"Tables", cli_sdm_path_table, NULL},
+               {"Analyses", explain_table, NULL},
+               {"Reading tables", gfold_table_option_table, NULL}},
+    .run = explain,
+};

@@ -1,0 +1,107 @@
+#include "cli/sdm/sdm.h"
+
+gfold_status cli_sdm_load(cli_run *run, const char *folds_path, void **job) {
+    const cli_sdm_paths *paths = cli_options(run, cli_sdm_path_table());
+    const gfold_survey_files files = {sizeof files, paths->species, paths->env, paths->coords, folds_path};
+    gfold_sdm_options *options = cli_options(run, gfold_sdm_option_table());
+    cli_sdm_job *made = NULL;
+    GFOLD_CHECK(CLI_NEW(made, 1));
+    *job = made;
+    if (cli_given(run, "link") && options->family != GFOLD_SDM_BINOMIAL) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "only --family binomial has a choice of --link; leave --link out");
+    }
+    GFOLD_CHECK(cli_sdm_add_files(run, &files));
+    GFOLD_CHECK(gfold_survey_read(&files, cli_options(run, gfold_table_option_table()), options->family,
+                                  cli_options(run, gfold_survey_option_table()), cli_observer(run),
+                                  &made->survey));
+    options->intercept = gfold_design_get_recipe(gfold_survey_get_schema(made->survey)->env)->intercept;
+    const gfold_sdm_survey *numbers = &gfold_survey_get_sites(made->survey)->numbers;
+    if (numbers->env_columns + numbers->space_columns + 1 >= numbers->sites) {
+        gfold_log(
+            cli_observer(run), GFOLD_LOG_WARNING,
+            "%zu sites cannot settle %zu coefficients for each species; use a shorter --formula or a penalty",
+            numbers->sites, numbers->env_columns + numbers->space_columns + 1);
+    }
+    return GFOLD_OK;
+}
+
+gfold_status cli_sdm_job_data(cli_sdm_job *job, gfold_context *context, gfold_sdm_data **data) {
+    for (size_t i = 0; i < job->copy_count; i++) {
+        if (job->copies[i].context == context) {
+            *data = job->copies[i].data;
+            return GFOLD_OK;
+        }
+    }
+    struct cli_sdm_copy *copies = realloc(job->copies, (job->copy_count + 1) * sizeof *copies);
+    if (copies == NULL) {
+        return CLI_NO_MEMORY;
+    }
+    job->copies = copies;
+    GFOLD_CHECK(gfold_survey_upload(job->survey, context, data));
+    copies[job->copy_count++] = (struct cli_sdm_copy){context, *data};
+    return gfold_sdm_data_set_folds(*data, job->folds);
+}
+
+gfold_status cli_sdm_problem(cli_run *run, void *job, gfold_context *context, gfold_problem **problem) {
+    gfold_sdm_data *data = NULL;
+    GFOLD_CHECK(cli_sdm_job_data(job, context, &data));
+    return gfold_sdm_problem_create(data, cli_options(run, gfold_sdm_option_table()), problem);
+}
+
+static gfold_status report(cli_run *run, gfold_sdm_model *model, const gfold_sdm_data *data) {
+    gfold_sdm_info info;
+    gfold_sdm_score score;
+    gfold_sdm_model_get_info(model, &info, sizeof info);
+    GFOLD_CHECK(gfold_sdm_log_likelihood(model, data, GFOLD_NO_FOLD, GFOLD_ROLE_TRAIN, cli_observer(run),
+                                         &score, sizeof score, NULL, NULL));
+    cli_result(run, "%zu sites, %zu species, %zu factors: %s after %d epochs", info.sites, info.species,
+               info.factors, info.converged ? "converged" : "not converged", info.epochs);
+    cli_result(run, "log-likelihood %.2f (Monte-Carlo error %.2f), %.4f per site", score.log_likelihood,
+               score.error, score.log_likelihood / (double)score.sites);
+    return cli_summarise(run, "{s:I, s:I, s:i, s:i, s:o, s:o, s:b}", "sites", (json_int_t)info.sites,
+                         "species", (json_int_t)info.species, "epochs", info.epochs, "posterior_epochs",
+                         info.posterior_epochs, "log_likelihood", cli_json_real(score.log_likelihood),
+                         "log_likelihood_error", cli_json_real(score.error), "converged", info.converged);
+}
+
+gfold_status cli_sdm_fit_all(cli_run *run, cli_sdm_job *job, gfold_context *context) {
+    gfold_status status = GFOLD_OK;
+    gfold_sdm_options *options = cli_options(run, gfold_sdm_option_table());
+    gfold_sdm_data *data = NULL;
+    gfold_sdm_model *model = NULL;
+    GFOLD_TRY(cli_sdm_job_data(job, context, &data));
+    cli_enter(run, CLI_PHASE_TRAIN);
+    GFOLD_TRY(gfold_sdm_fit(data, GFOLD_NO_FOLD, options, cli_observer(run), &model));
+    cli_enter(run, CLI_PHASE_OTHER);
+    *options = *gfold_sdm_model_options(model);
+    GFOLD_TRY(report(run, model, data));
+    status = cli_sdm_write_fit(run, model, gfold_survey_get_schema(job->survey));
+done:
+    gfold_sdm_model_destroy(model);
+    return status;
+}
+
+void cli_sdm_batch(cli_run *run, void *job, size_t *batch, size_t *largest) {
+    const gfold_sdm_survey *numbers = &gfold_survey_get_sites(((const cli_sdm_job *)job)->survey)->numbers;
+    gfold_sdm_options options = *(const gfold_sdm_options *)cli_options(run, gfold_sdm_option_table());
+    gfold_sdm_options_choose(&options, numbers->sites, numbers->species);
+    *batch = (size_t)options.batch;
+    *largest = numbers->sites;
+}
+
+void cli_sdm_destroy(void *job) {
+    cli_sdm_job *own = job;
+    if (own == NULL) {
+        return;
+    }
+    for (size_t i = 0; i < own->copy_count; i++) {
+        gfold_sdm_data_destroy(own->copies[i].data);
+    }
+    free(own->copies);
+    free(own->out_of_fold);
+    free(own->log_likelihood);
+    gfold_folds_destroy(own->folds);
+    gfold_survey_destroy(own->survey);
+    free(own);
+}

@@ -1,0 +1,124 @@
+// The files of a fit.
+#include "cli/sdm/sdm.h"
+#include <math.h>
+
+double cli_sdm_correlation(const double *scaled, size_t factors, size_t species, size_t other) {
+    double sum = 0;
+    for (size_t d = 0; d < factors; d++) {
+        sum += scaled[species * factors + d] * scaled[other * factors + d];
+    }
+    return species == other ? 1 : sum;
+}
+
+static cli_sdm_matrix per_species(const gfold_sdm_schema *schema, size_t columns, const char *const *names,
+                                  const double *values) {
+    return (cli_sdm_matrix){.corner = "species",
+                            .rows = schema->species,
+                            .columns = columns,
+                            .row_names = schema->species_names,
+                            .column_names = names,
+                            .column_stem = "factor",
+                            .values = values};
+}
+
+static gfold_status write_coefficients(cli_run *run, gfold_sdm_model *model, const gfold_sdm_schema *schema) {
+    gfold_status status = GFOLD_OK;
+    const size_t columns = cli_sdm_column_count(schema);
+    const size_t count = schema->species * columns;
+    double *values = NULL;
+    const char **names = NULL;
+    gfold_sdm_estimate *estimates = NULL;
+    GFOLD_TRY(CLI_NEW(values, count));
+    GFOLD_TRY(CLI_NEW(names, columns));
+    GFOLD_TRY(CLI_NEW(estimates, count));
+    GFOLD_TRY(gfold_sdm_model_coefficients(model, values));
+    for (size_t column = 0; column < columns; column++) {
+        names[column] = cli_sdm_column_name(schema, column);
+    }
+    for (size_t i = 0; i < count; i++) {
+        estimates[i] = (gfold_sdm_estimate){values[i], NAN, NAN, NAN};
+    }
+    const cli_sdm_matrix matrix = per_species(schema, columns, names, values);
+    GFOLD_TRY(cli_sdm_write_matrix(run, "coefficients.csv", &matrix));
+    status = cli_sdm_draw_coefficients(run, schema, estimates);
+done:
+    free(estimates);
+    free(names);
+    free(values);
+    return status;
+}
+
+static gfold_status write_correlations(cli_run *run, const gfold_sdm_schema *schema, const double *scaled,
+                                       size_t factors) {
+    if (schema->species > CLI_SDM_MAX_PAIRED) {
+        gfold_log(cli_observer(run), GFOLD_LOG_NOTE,
+                  "correlations.csv is left out above %d species; it follows from loadings.csv",
+                  CLI_SDM_MAX_PAIRED);
+        return GFOLD_OK;
+    }
+    gfold_csv *csv = NULL;
+    gfold_status status = cli_sdm_start_species_table(run, "correlations.csv", "species", schema, &csv);
+    for (size_t j = 0; status == GFOLD_OK && j < schema->species; j++) {
+        float row[CLI_SDM_MAX_PAIRED];
+        for (size_t other = 0; other < schema->species; other++) {
+            row[other] = (float)cli_sdm_correlation(scaled, factors, j, other);
+        }
+        gfold_csv_text(csv, schema->species_names[j]);
+        gfold_csv_floats(csv, row, schema->species);
+        status = gfold_csv_end_row(csv);
+    }
+    return cli_sdm_end_table(csv, status);
+}
+
+static gfold_status write_covariance(cli_run *run, gfold_sdm_model *model, const gfold_sdm_schema *schema,
+                                     size_t factors) {
+    gfold_status status = GFOLD_OK;
+    double *values = NULL;
+    GFOLD_CHECK(CLI_NEW(values, schema->species * (factors + 1)));
+    cli_sdm_matrix matrix = per_species(schema, factors, NULL, values);
+    GFOLD_TRY(gfold_sdm_model_read(model, "loadings", values));
+    GFOLD_TRY(cli_sdm_write_matrix(run, "loadings.csv", &matrix));
+    GFOLD_TRY(gfold_sdm_scaled_loadings(model, values));
+    GFOLD_TRY(write_correlations(run, schema, values, factors));
+    GFOLD_TRY(cli_sdm_draw_associations(run, schema, values, factors, NULL));
+    if (schema->family == GFOLD_SDM_NBINOM || schema->family == GFOLD_SDM_GAUSSIAN) {
+        const char *name = schema->family == GFOLD_SDM_NBINOM ? "size" : "deviation";
+        matrix = per_species(schema, 1, &name, values);
+        GFOLD_TRY(gfold_sdm_model_read(model, "dispersions", values));
+        GFOLD_TRY(cli_sdm_write_matrix(run, "dispersions.csv", &matrix));
+    }
+done:
+    free(values);
+    return status;
+}
+
+static gfold_status write_history(cli_run *run, gfold_sdm_model *model, size_t epochs) {
+    static const char *const names[CLI_SDM_HISTORY_COLUMNS] = {"seconds", "loss", "learning_rate",
+                                                               "effective_samples", "posterior"};
+    gfold_status status = GFOLD_OK;
+    double *history = NULL;
+    GFOLD_CHECK(CLI_NEW(history, epochs * CLI_SDM_HISTORY_COLUMNS));
+    GFOLD_TRY(gfold_sdm_model_read(model, "history", history));
+    GFOLD_TRY(cli_sdm_write_matrix(run, "history.csv",
+                                   &(cli_sdm_matrix){.corner = "epoch",
+                                                     .rows = epochs,
+                                                     .columns = CLI_SDM_HISTORY_COLUMNS,
+                                                     .column_names = names,
+                                                     .row_stem = "",
+                                                     .values = history}));
+    status = cli_sdm_draw_loss(run, history, epochs);
+done:
+    free(history);
+    return status;
+}
+
+gfold_status cli_sdm_write_fit(cli_run *run, gfold_sdm_model *model, const gfold_sdm_schema *schema) {
+    const char *path = NULL;
+    gfold_sdm_info info;
+    gfold_sdm_model_get_info(model, &info, sizeof info);
+    GFOLD_CHECK(cli_output(run, "model.npz", &path));
+    GFOLD_CHECK(gfold_sdm_save(path, model, schema));
+    GFOLD_CHECK(write_coefficients(run, model, schema));
+    GFOLD_CHECK(write_covariance(run, model, schema, info.factors));
+    return write_history(run, model, (size_t)info.epochs);
+}

@@ -1,0 +1,146 @@
+// What the sdm commands share.
+#ifndef GFOLD_CLI_SDM_SDM_H
+#define GFOLD_CLI_SDM_SDM_H
+
+#include "cli/workload.h"
+
+// Tables with a cell for each pair of species are written up to this many species.
+#define CLI_SDM_MAX_PAIRED 2000
+// Sites x species values in memory at a time, where a table is streamed.
+#define CLI_SDM_BLOCK_CELLS ((size_t)1 << 20)
+
+#define CLI_SDM_MIN(a, b) ((a) < (b) ? (a) : (b))
+
+// ---- inputs.c
+
+typedef struct cli_sdm_paths {
+    size_t size;
+    char species[CLI_PATH], env[CLI_PATH], coords[CLI_PATH];
+} cli_sdm_paths;
+
+const gfold_option_table *cli_sdm_path_table(void);
+// The same without --species, for commands that take new sites.
+const gfold_option_table *cli_sdm_site_table(void);
+
+// Makes the tables inputs of the run.
+gfold_status cli_sdm_add_files(cli_run *run, const gfold_survey_files *files);
+
+// The name of a coefficient's column: the intercept, the environment's, then space's.
+const char *cli_sdm_column_name(const gfold_sdm_schema *schema, size_t column);
+size_t cli_sdm_column_count(const gfold_sdm_schema *schema);
+
+// ---- tables.c
+
+// Opens one of the run's results and starts its header with `names`.
+gfold_status cli_sdm_start_table(cli_run *run, const char *file, const char *names, gfold_csv **csv);
+// The same with a column for each species after `names`, and the header ended.
+gfold_status cli_sdm_start_species_table(cli_run *run, const char *file, const char *names,
+                                         const gfold_sdm_schema *schema, gfold_csv **csv);
+// Commits the table if `status` is GFOLD_OK, and destroys it.
+gfold_status cli_sdm_end_table(gfold_csv *csv, gfold_status status);
+
+// Adds a row of values for each of `count` of the survey's sites. An incomplete site's are NA.
+gfold_status cli_sdm_add_sites(gfold_csv *csv, const gfold_survey *survey, size_t first, size_t count,
+                               float *values);
+
+// Shows how far a long table has got, and cancels on a signal.
+gfold_status cli_sdm_report_sites(cli_run *run, size_t done, size_t total);
+
+// A matrix with named rows and columns. Where names are NULL, they are the stem and a number from 1.
+typedef struct cli_sdm_matrix {
+    const char *corner;
+    size_t rows, columns;
+    const char *const *row_names, *const *column_names;
+    const char *row_stem, *column_stem;
+    const double *values;
+} cli_sdm_matrix;
+
+gfold_status cli_sdm_write_matrix(cli_run *run, const char *file, const cli_sdm_matrix *matrix);
+
+// ---- job.c: the workload of fit and cv
+
+typedef struct cli_sdm_job {
+    gfold_survey *survey;
+    gfold_folds *folds;
+    struct cli_sdm_copy {
+        gfold_context *context;
+        gfold_sdm_data *data;
+    } * copies; // of the survey, one for each device
+    size_t copy_count;
+    // For cv.
+    float *out_of_fold;     // sites x species
+    double *log_likelihood; // folds x species
+} cli_sdm_job;
+
+// `folds_path` may be NULL.
+gfold_status cli_sdm_load(cli_run *run, const char *folds_path, void **job);
+gfold_status cli_sdm_problem(cli_run *run, void *job, gfold_context *context, gfold_problem **problem);
+// The job's dataset on a context, uploaded when first asked for.
+gfold_status cli_sdm_job_data(cli_sdm_job *job, gfold_context *context, gfold_sdm_data **data);
+// Fits all the sites and writes the results.
+gfold_status cli_sdm_fit_all(cli_run *run, cli_sdm_job *job, gfold_context *context);
+void cli_sdm_batch(cli_run *run, void *job, size_t *batch, size_t *largest);
+void cli_sdm_destroy(void *job);
+
+#define CLI_SDM_MODEL_GROUPS                                                                                 \
+    {"Tables", cli_sdm_path_table, NULL}, {"Reading tables", gfold_table_option_table, NULL},                \
+        {"Covariates and responses", gfold_survey_option_table, NULL}, {                                     \
+        "Model", gfold_sdm_option_table, "intercept"                                                         \
+    }
+
+// ---- results.c
+
+gfold_status cli_sdm_write_fit(cli_run *run, gfold_sdm_model *model, const gfold_sdm_schema *schema);
+
+// The correlation of two species, from gfold_sdm_scaled_loadings.
+double cli_sdm_correlation(const double *scaled, size_t factors, size_t species, size_t other);
+
+// ---- stream.c: a saved model at new sites
+
+typedef struct cli_sdm_stream {
+    const char *model_path;
+    gfold_survey_files files;
+    const char *result;      // the table to write
+    gfold_sdm_output output; // what it holds, unless ...
+    bool draws;              // ... it is a simulated community
+    bool scores;             // also compares with the species table: residuals.csv and the log-likelihood
+} cli_sdm_stream;
+
+gfold_status cli_sdm_run_stream(cli_run *run, const cli_sdm_stream *stream);
+
+// ---- figures.c and association_map.c. Each does nothing if the run wants no plots.
+
+gfold_status cli_sdm_draw_loss(cli_run *run, const double *history, size_t epochs);
+// `estimates` is species x columns; intervals are drawn where there are standard errors.
+gfold_status cli_sdm_draw_coefficients(cli_run *run, const gfold_sdm_schema *schema,
+                                       const gfold_sdm_estimate *estimates);
+gfold_status cli_sdm_draw_parts(cli_run *run, const gfold_sdm_schema *schema, const gfold_sdm_refits *anova,
+                                size_t sites);
+gfold_status cli_sdm_draw_importance(cli_run *run, const gfold_sdm_schema *schema,
+                                     const cli_sdm_matrix *importance);
+// With `bootstrap`, a second panel keeps the correlations whose interval leaves out 0.
+gfold_status cli_sdm_draw_associations(cli_run *run, const gfold_sdm_schema *schema, const double *scaled,
+                                       size_t factors, const gfold_sdm_refits *bootstrap);
+
+// ---- Intervals are of this level throughout.
+#define CLI_SDM_LEVEL 0.95
+#define CLI_SDM_NORMAL_QUANTILE 1.959963984540054
+
+// The columns of a model's history.
+enum {
+    CLI_SDM_HISTORY_LOSS = 1,
+    CLI_SDM_HISTORY_POSTERIOR = 4,
+    CLI_SDM_HISTORY_COLUMNS = 5
+};
+
+// ---- explain_tables.c
+
+gfold_status cli_sdm_write_estimates(cli_run *run, const gfold_sdm_schema *schema,
+                                     const gfold_sdm_estimate *estimates);
+gfold_status cli_sdm_write_anova(cli_run *run, const gfold_survey *survey, const gfold_sdm_refits *anova);
+gfold_status cli_sdm_write_intervals(cli_run *run, const gfold_sdm_schema *schema, const double *scaled,
+                                     size_t factors, const gfold_sdm_refits *bootstrap);
+// "environment", "environment+space": the name of a set of a model's parts.
+const char *cli_sdm_set_name(unsigned set);
+
+#endif

@@ -1,0 +1,1 @@
+gridfold_test(inference)
