@@ -13,6 +13,8 @@ extern const cli_command cli_sdm_cv_command;
 extern const cli_command cli_sdm_predict_command;
 extern const cli_command cli_sdm_explain_command;
 extern const cli_command cli_devices_command;
+extern const cli_command cli_image_simulate_command, cli_image_info_command, cli_image_dirty_command;
+extern const cli_command cli_image_fit_command, cli_image_cv_command, cli_image_predict_command;
 // Only its help is its own: given a job, it takes that command's options and runs cli_advise.
 extern const cli_command cli_advise_command;
 gfold_status cli_advise(cli_run *run);

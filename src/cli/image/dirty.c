@@ -1,0 +1,91 @@
+#include "cli/commands.h"
+#include "cli/image/dirty_cube.h"
+#include "cli/image/pictures.h"
+
+#include <math.h>
+
+static double find_peak(const float *pixels, size_t count) {
+    float peak = pixels[0];
+    for (size_t i = 1; i < count; i++) {
+        peak = fmaxf(peak, pixels[i]);
+    }
+    return peak;
+}
+
+static gfold_status write_channels(cli_run *run, const image_input *input, const image_dirty_cube *cube) {
+    gfold_status status = GFOLD_OK;
+    const char *path = NULL;
+    gfold_csv *csv = NULL;
+    GFOLD_TRY(cli_output(run, "channels.csv", &path));
+    GFOLD_TRY(gfold_csv_create(path, &csv));
+    gfold_csv_names(csv, "channel,frequency,peak,noise,beam_major,beam_minor,beam_angle");
+    GFOLD_TRY(gfold_csv_end_row(csv));
+    for (size_t plane = 0; plane < input->planes; plane++) {
+        const gfold_dirty_result *result = &cube->channels[plane];
+        image_csv_channel(csv, input, plane);
+        gfold_csv_real(csv, find_peak(cube->pixels + plane * input->pixels, input->pixels));
+        gfold_csv_real(csv, result->noise);
+        gfold_csv_real(csv, result->beam.major);
+        gfold_csv_real(csv, result->beam.minor);
+        gfold_csv_real(csv, result->beam.angle);
+        GFOLD_TRY(gfold_csv_end_row(csv));
+    }
+    GFOLD_TRY(gfold_csv_commit(csv));
+done:
+    gfold_csv_destroy(csv);
+    return status;
+}
+
+static gfold_status write_results(cli_run *run, const image_input *input, const image_dirty_cube *cube) {
+    image_product product = {
+        "dirty", "dirty image", cube->image, input->info->frame, input->info->first_channel, false};
+    GFOLD_CHECK(image_write_product(run, &product));
+    product.name = "beam";
+    product.title = "dirty beam";
+    product.image.pixels = cube->beams;
+    product.image.unit = GFOLD_NO_UNIT;
+    product.diverging = true;
+    GFOLD_CHECK(image_write_product(run, &product));
+    GFOLD_CHECK(image_draw_coverage(run, input->cells, cube->brightest, NULL));
+    GFOLD_CHECK(image_draw_amplitudes(run, input->cells, cube->brightest, NULL, NULL));
+    if (input->planes > 1) {
+        GFOLD_CHECK(write_channels(run, input, cube));
+    }
+    const gfold_dirty_result *result = &cube->channels[cube->brightest];
+    const double peak = find_peak(cube->pixels, input->planes * input->pixels);
+    const image_angle_unit unit = image_unit_for(10 * result->beam.major);
+    cli_result(run, "peak %.5g %s, thermal noise %.3g; beam %.3g x %.3g %s at %.1f degrees", peak,
+               image_brightness_label(cube->image.unit), result->noise, result->beam.major * unit.per_arcsec,
+               result->beam.minor * unit.per_arcsec, unit.name, result->beam.angle);
+    return cli_summarise(run, "{s:o, s:o, s:o}", "peak", cli_json_real(peak), "noise",
+                         cli_json_real(result->noise), "beam", image_describe_beam(result->beam));
+}
+
+static gfold_status run_dirty(cli_run *run) {
+    gfold_status status = GFOLD_OK;
+    gfold_context *context = NULL;
+    image_input input = {0};
+    image_dirty_cube cube = {0};
+    GFOLD_TRY(cli_context(run, &context));
+    GFOLD_TRY(cli_claim_output(run));
+    GFOLD_TRY(image_input_read(run, false, &input));
+    GFOLD_TRY(image_dirty_cube_make(run, context, &input, input.cells, NULL, true, &cube));
+    GFOLD_TRY(write_results(run, &input, &cube));
+done:
+    image_dirty_cube_release(&cube);
+    image_input_release(&input);
+    return status;
+}
+
+const cli_command cli_image_dirty_command = {
+    .name = "image dirty",
+    .summary = "make the dirty image and beam",
+    .description =
+        "Reads visibility files (npz, UVFITS or text). Writes dirty.fits, beam.fits and pictures, and "
+        "reports the peak, the thermal noise and the beam's fitted size.",
+    .operands = "VIS...",
+    .example = "image dirty disk.uvfits --npix 256 --cell 0.03 --weighting briggs --robust 0.5 --out dirty",
+    .traits = CLI_USES_DEVICE | CLI_WRITES,
+    .groups = {IMAGE_GRID_GROUP, {"Weighting", gfold_dirty_option_table, NULL}, IMAGE_READING_GROUPS},
+    .run = run_dirty,
+};

@@ -1,0 +1,25 @@
+// The dirty or residual image of every channel.
+#ifndef GFOLD_CLI_IMAGE_DIRTY_CUBE_H
+#define GFOLD_CLI_IMAGE_DIRTY_CUBE_H
+
+#include "cli/image/input.h"
+
+// Zeroed, it may be released.
+typedef struct image_dirty_cube {
+    gfold_imager *imager;
+    gfold_sky_image image;        // with the brightest channel's beam
+    float *pixels, *beams;        // `beams` only if asked for
+    gfold_dirty_result *channels; // one for each
+    int brightest;
+} image_dirty_cube;
+
+// Images `cells`, which have the input's grid and channels, less the planes of `model` unless it is NULL.
+gfold_status image_dirty_cube_make(cli_run *run, gfold_context *context, const image_input *input,
+                                   gfold_cells *cells, const float *model, bool keep_beams,
+                                   image_dirty_cube *cube);
+void image_dirty_cube_release(image_dirty_cube *cube);
+
+// A beam for a summary.
+json_t *image_describe_beam(gfold_beam beam);
+
+#endif

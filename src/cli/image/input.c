@@ -1,0 +1,209 @@
+#include "cli/image/input.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct grid_options {
+    size_t size;
+    int npix;
+    char cell[48];
+} grid_options;
+
+const gfold_option_table *image_grid_table(void) {
+    static const gfold_option options[] = {
+        {GFOLD_OPTION(INT, "npix", grid_options, npix), .traits = GFOLD_OPTION_ALLOWS_AUTO, .initial = "auto",
+         .minimum = 4, .maximum = GFOLD_MAX_NPIX,
+         .help = "pixels a side, even; auto follows the short baselines"},
+        {GFOLD_OPTION(TEXT, "cell", grid_options, cell), .initial = "auto", .choices = "ARCSEC",
+         .help = "a pixel's side, such as 0.05, 3mas or 2uas; auto follows the longest baseline"},
+    };
+    static const gfold_option_table table = GFOLD_OPTION_TABLE(grid_options, options);
+    return &table;
+}
+
+typedef struct weight_options {
+    size_t size;
+    char sigma_scale[CLI_PATH];
+} weight_options;
+
+const gfold_option_table *image_weight_table(void) {
+    static const gfold_option options[] = {
+        {GFOLD_OPTION(TEXT, "sigma-scale", weight_options, sigma_scale), .initial = "1", .choices = "X|auto",
+         .help = "a factor on sigma, or a list with one for each file; auto fits each file's scatter"},
+    };
+    static const gfold_option_table table = GFOLD_OPTION_TABLE(weight_options, options);
+    return &table;
+}
+
+gfold_status image_parse_angle(const char *option, const char *text, double *arcsec) {
+    static const struct {
+        const char *name;
+        double per_arcsec;
+    } units[] = {{"", 1}, {"arcsec", 1}, {"mas", 1e3}, {"uas", 1e6}, {"µas", 1e6}, {"μas", 1e6}};
+    const size_t length = strspn(text, "0123456789.eE+-");
+    const char *unit = text + length + (text[length] == ' ');
+    char number[64];
+    snprintf(number, sizeof number, "%.*s", (int)length, text);
+    for (size_t i = 0; i < sizeof units / sizeof units[0]; i++) {
+        if (strcmp(unit, units[i].name) == 0 && gfold_parse_real(number, arcsec)) {
+            *arcsec /= units[i].per_arcsec;
+            if (*arcsec >= 1e-12 && *arcsec <= 1e6) {
+                return GFOLD_OK;
+            }
+        }
+    }
+    return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                      "--%s takes an angle from 1e-12 to 1e6 arcsec, such as 0.05, 3mas or 2uas, not '%s'",
+                      option, text);
+}
+
+void image_next_item(const char **list, char item[64]) {
+    const size_t length = strcspn(*list, ",");
+    snprintf(item, 64, "%.*s", (int)length, *list);
+    *list = (*list)[length] == ',' ? *list + length + 1 : NULL;
+}
+
+static gfold_status parse_scales(cli_run *run, size_t files, double *scales) {
+    const weight_options *options = cli_options(run, image_weight_table());
+    const char *list = options->sigma_scale;
+    size_t count = 0;
+    for (; list != NULL && count < files; count++) {
+        char item[64];
+        image_next_item(&list, item);
+        scales[count] = GFOLD_AUTO;
+        if (strcmp(item, "auto") != 0 &&
+            !(gfold_parse_real(item, &scales[count]) && scales[count] >= 1e-30 && scales[count] <= 1e30)) {
+            return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "--sigma-scale takes positive numbers or auto, not '%s'",
+                              item);
+        }
+    }
+    if (list != NULL || (count != 1 && count != files)) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "--sigma-scale takes one value, or one for each of the %zu files", files);
+    }
+    for (size_t i = count; i < files; i++) {
+        scales[i] = scales[0];
+    }
+    return GFOLD_OK;
+}
+
+gfold_status image_open(cli_run *run, size_t first, gfold_observation **observation) {
+    gfold_status status = GFOLD_OK;
+    const size_t count = cli_operand_count(run) - first;
+    const char **paths = NULL;
+    double *scales = NULL;
+    GFOLD_TRY(CLI_NEW(paths, count));
+    GFOLD_TRY(CLI_NEW(scales, count));
+    for (size_t i = 0; i < count; i++) {
+        paths[i] = cli_operand(run, first + i);
+    }
+    GFOLD_TRY(parse_scales(run, count, scales));
+    GFOLD_TRY(gfold_observation_open(paths, scales, count, cli_options(run, gfold_observation_option_table()),
+                                     cli_observer(run), observation));
+done:
+    free(scales);
+    free((void *)paths);
+    return status;
+}
+
+gfold_status image_given_grid(cli_run *run, gfold_image_grid *grid) {
+    const grid_options *options = cli_options(run, image_grid_table());
+    *grid = (gfold_image_grid){.npix = options->npix == GFOLD_AUTO ? 0 : options->npix};
+    if (grid->npix % 2 != 0) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "--npix must be even; use %d or %d", grid->npix - 1,
+                          grid->npix + 1);
+    }
+    return strcmp(options->cell, "auto") == 0 ? GFOLD_OK
+                                              : image_parse_angle("cell", options->cell, &grid->cell);
+}
+
+gfold_status image_choose_grid(cli_run *run, const gfold_visibility_summary *summary,
+                               gfold_image_grid *grid) {
+    const bool given = grid->npix != 0 && grid->cell != 0;
+    GFOLD_CHECK(gfold_suggest_grid(summary, grid));
+    if (!given) {
+        gfold_log(cli_observer(run), GFOLD_LOG_NOTE, "using --npix %d --cell %g, to suit the baselines",
+                  grid->npix, grid->cell);
+    }
+    GFOLD_CHECK(cli_record_option(run, "npix", json_integer(grid->npix)));
+    return cli_record_option(run, "cell", json_real(grid->cell));
+}
+
+json_t *image_describe_files(const gfold_observation *observation) {
+    json_t *files = json_array();
+    const gfold_observed_file *file = NULL;
+    for (size_t i = 0; (file = gfold_observation_get_file(observation, i)) != NULL; i++) {
+        const gfold_scatter scatter =
+            file->scatter != NULL ? *file->scatter : (gfold_scatter){0, NAN, NAN, NAN, 0};
+        json_t *described =
+            json_pack("{s:o?, s:s, s:s, s:b, s:i, s:I, s:f, s:o, s:o, s:o}", "path", json_string(file->path),
+                      "format", file->format, "uv_units", file->units, "conjugated", file->conjugated,
+                      "channels", file->channels, "visibilities", (json_int_t)file->visibilities,
+                      "sigma_scale", file->sigma_scale, "scatter_re", cli_json_real(scatter.re), "scatter_im",
+                      cli_json_real(scatter.im), "scatter", cli_json_real(scatter.sigma_scale));
+        if (json_array_append_new(files, described) != 0) {
+            json_decref(files);
+            return NULL;
+        }
+    }
+    return files;
+}
+
+gfold_status image_summarise_observation(cli_run *run, const gfold_observation *observation) {
+    const gfold_observation_info *info = gfold_observation_get_info(observation);
+    const weight_options *options = cli_options(run, image_weight_table());
+    double scale = 0;
+    if (gfold_parse_real(options->sigma_scale, &scale) || info->files == 1) {
+        GFOLD_CHECK(cli_record_option(run, "sigma-scale",
+                                      json_real(gfold_observation_get_file(observation, 0)->sigma_scale)));
+    }
+    return cli_summarise(run, "{s:I, s:I, s:I, s:i, s:i, s:o}", "visibilities",
+                         (json_int_t)info->summary->visibilities, "flagged", (json_int_t)info->flagged,
+                         "mirrors", (json_int_t)info->mirrors, "channels", info->channels, "planes",
+                         info->planes, "visibility_files", image_describe_files(observation));
+}
+
+gfold_status image_read_brightness(const char *path, double cell, gfold_sky_image **image) {
+    GFOLD_CHECK(gfold_fits_read(path, cell, image));
+    if ((*image)->unit != GFOLD_JY_PER_ARCSEC2) {
+        return GFOLD_FAIL(GFOLD_ERROR_INPUT,
+                          "%s is not in a known unit; its BUNIT must be Jy/arcsec2, Jy/pixel, "
+                          "Jy/sr, or Jy/beam with BMAJ and BMIN",
+                          path);
+    }
+    return GFOLD_OK;
+}
+
+gfold_status image_input_read(cli_run *run, bool keep_visibilities, image_input *input) {
+    cli_enter(run, CLI_PHASE_READ);
+    GFOLD_CHECK(image_given_grid(run, &input->grid));
+    GFOLD_CHECK(image_open(run, 0, &input->observation));
+    input->info = gfold_observation_get_info(input->observation);
+    GFOLD_CHECK(image_choose_grid(run, input->info->summary, &input->grid));
+    input->pixels = (size_t)input->grid.npix * (size_t)input->grid.npix;
+    input->planes = (size_t)input->info->planes;
+    GFOLD_CHECK(gfold_observation_grid(input->observation, input->grid, keep_visibilities, cli_observer(run),
+                                       &input->cells));
+    cli_enter(run, CLI_PHASE_OTHER);
+    GFOLD_CHECK(image_summarise_observation(run, input->observation));
+    return cli_summarise(run, "{s:I}", "cells", (json_int_t)gfold_cells_get_info(input->cells)->count);
+}
+
+void image_input_release(image_input *input) {
+    gfold_cells_destroy(input->cells);
+    gfold_observation_destroy(input->observation);
+}
+
+gfold_sky_image image_input_cube(const image_input *input, const float *pixels, gfold_brightness_unit unit) {
+    return (gfold_sky_image){.size = sizeof(gfold_sky_image),
+                             .grid = input->grid,
+                             .planes = (int)input->planes,
+                             .pixels = pixels,
+                             .unit = unit};
+}
+
+void image_csv_channel(gfold_csv *csv, const image_input *input, size_t plane) {
+    const double *frequency = input->info->frame->frequency;
+    gfold_csv_integer(csv, input->info->first_channel + (int64_t)plane);
+    gfold_csv_real(csv, frequency != NULL ? frequency[plane] : NAN);
+}

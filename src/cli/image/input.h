@@ -1,0 +1,60 @@
+// From the operands and options of an image command to gridded visibilities.
+#ifndef GFOLD_CLI_IMAGE_INPUT_H
+#define GFOLD_CLI_IMAGE_INPUT_H
+
+#include "cli/command.h"
+
+const gfold_option_table *image_grid_table(void);
+const gfold_option_table *image_weight_table(void);
+
+// The groups of options that image_open and image_choose_grid read.
+#define IMAGE_READING_GROUPS                                                                                 \
+    {"Visibilities", gfold_observation_option_table, NULL}, {                                                \
+        "Weights", image_weight_table, NULL                                                                  \
+    }
+#define IMAGE_GRID_GROUP                                                                                     \
+    { "Grid", image_grid_table, NULL }
+
+// A positive angle in arcsec, from a number that may be followed by arcsec, mas or uas. `option` is for the
+// message.
+gfold_status image_parse_angle(const char *option, const char *text, double *arcsec);
+
+// Copies the next item of a comma-separated list, and moves past it; NULL after the last.
+void image_next_item(const char **list, char item[64]);
+
+// Opens the operands from `first` on.
+gfold_status image_open(cli_run *run, size_t first, gfold_observation **observation);
+
+// --npix and --cell, each 0 if it is left to the baselines.
+gfold_status image_given_grid(cli_run *run, gfold_image_grid *grid);
+// Completes that grid, and records it in the summary.
+gfold_status image_choose_grid(cli_run *run, const gfold_visibility_summary *summary, gfold_image_grid *grid);
+
+// What is known of each file, for a summary; NULL without memory.
+json_t *image_describe_files(const gfold_observation *observation);
+// Adds the counts and the files to the summary.
+gfold_status image_summarise_observation(cli_run *run, const gfold_observation *observation);
+
+// gfold_fits_read, for an image that must be in a known unit of brightness. Free it even after a failure.
+gfold_status image_read_brightness(const char *path, double cell, gfold_sky_image **image);
+
+// Zeroed, it may be released.
+typedef struct image_input {
+    gfold_observation *observation;
+    const gfold_observation_info *info;
+    gfold_cells *cells;
+    gfold_image_grid grid;
+    size_t pixels; // in one plane
+    size_t planes;
+} image_input;
+
+gfold_status image_input_read(cli_run *run, bool keep_visibilities, image_input *input);
+void image_input_release(image_input *input);
+
+// Planes on the input's grid, one for each of its channels.
+gfold_sky_image image_input_cube(const image_input *input, const float *pixels, gfold_brightness_unit unit);
+
+// Two cells: a plane's channel number in the files, and its frequency.
+void image_csv_channel(gfold_csv *csv, const image_input *input, size_t plane);
+
+#endif

@@ -1,0 +1,41 @@
+// The image commands' figures, and their FITS files. A figure is skipped unless the run wants plots.
+#ifndef GFOLD_CLI_IMAGE_PICTURES_H
+#define GFOLD_CLI_IMAGE_PICTURES_H
+
+#include "cli/command.h"
+#include "plot/plot.h"
+
+// Arcsec, mas or µas, whichever gives numbers that are easy to read.
+typedef struct image_angle_unit {
+    const char *name;
+    double per_arcsec;
+} image_angle_unit;
+
+image_angle_unit image_unit_for(double arcsec);
+const char *image_brightness_label(gfold_brightness_unit unit);
+
+// An image or a cube, to be written as NAME.fits and NAME.png.
+typedef struct image_product {
+    const char *name, *title;
+    gfold_sky_image image;
+    const gfold_sky_frame *frame;
+    int first_channel;
+    bool diverging; // for values of both signs
+} image_product;
+
+gfold_status image_write_product(cli_run *run, const image_product *product);
+
+gfold_status image_draw(cli_run *run, const char *name, const plot_panel *panel);
+
+// coverage.png, of the cells in one channel. `folds` may be NULL.
+gfold_status image_draw_coverage(cli_run *run, const gfold_cells *cells, int channel,
+                                 const gfold_folds *folds);
+
+// amplitude.png, of the same, with the visibilities of a `model` plane unless it is NULL.
+gfold_status image_draw_amplitudes(cli_run *run, const gfold_cells *cells, int channel, gfold_imager *imager,
+                                   const float *model);
+
+// The channel whose cells hold the most signal.
+int image_brightest_channel(const gfold_cells *cells);
+
+#endif

@@ -1,0 +1,158 @@
+// The fitted image, and what is made from it.
+#include "cli/image/dirty_cube.h"
+#include "cli/image/job.h"
+#include "cli/image/pictures.h"
+#include "cli/image/residuals.h"
+
+#include <math.h>
+#include <string.h>
+
+typedef struct product_options {
+    size_t size;
+    char beam[128];
+    bool radial_profile;
+} product_options;
+
+const gfold_option_table *image_product_table(void) {
+    static const gfold_option options[] = {
+        {GFOLD_OPTION(TEXT, "beam", product_options, beam), .choices = "FWHM[,MINOR,DEGREES]|auto",
+         .help = "also write the image convolved with this Gaussian; auto is the residual image's beam"},
+        {GFOLD_OPTION(FLAG, "radial-profile", product_options, radial_profile),
+         .help = "also write a radial profile, as any option of that group does"},
+    };
+    static const gfold_option_table table = GFOLD_OPTION_TABLE(product_options, options);
+    return &table;
+}
+
+// Leaves the beam as it is for "auto".
+static gfold_status parse_beam(const char *text, gfold_beam *beam) {
+    if (strcmp(text, "auto") == 0) {
+        return GFOLD_OK;
+    }
+    char items[3][64] = {"", "", "0"};
+    const char *list = text;
+    size_t count = 0;
+    while (list != NULL && count < 3) {
+        image_next_item(&list, items[count++]);
+    }
+    GFOLD_CHECK(image_parse_angle("beam", items[0], &beam->major));
+    GFOLD_CHECK(image_parse_angle("beam", items[count > 1], &beam->minor));
+    if (list != NULL || beam->minor > beam->major || !gfold_parse_real(items[2], &beam->angle) ||
+        !isfinite(beam->angle)) {
+        return GFOLD_FAIL(
+            GFOLD_ERROR_ARGUMENT,
+            "--beam takes a FWHM, or the major and minor FWHM and a position angle in degrees, such as "
+            "0.3,0.2,45; not '%s'",
+            text);
+    }
+    return GFOLD_OK;
+}
+
+gfold_status image_check_product_options(cli_run *run) {
+    const product_options *options = cli_options(run, image_product_table());
+    return options->beam[0] == '\0' ? GFOLD_OK : parse_beam(options->beam, &(gfold_beam){0});
+}
+
+static bool wants_profile(cli_run *run) {
+    const product_options *options = cli_options(run, image_product_table());
+    const gfold_option_table *geometry = gfold_disk_geometry_table();
+    bool wanted = options->radial_profile;
+    for (size_t i = 0; i < geometry->count; i++) {
+        wanted |= cli_given(run, geometry->options[i].name);
+    }
+    return wanted;
+}
+
+static gfold_status write_cube(cli_run *run, const image_input *input, const char *name, const char *title,
+                               gfold_sky_image image) {
+    return image_write_product(run, &(image_product){name, title, image, input->info->frame,
+                                                     input->info->first_channel,
+                                                     .diverging = strcmp(name, "residual") == 0});
+}
+
+// The exact likelihood compares each visibility with the model at its own baseline, not at its cell's centre.
+static gfold_status grid_exact_residuals(cli_run *run, gfold_context *context, const image_input *input,
+                                         const float *apparent, gfold_cells **cells) {
+    const gfold_sky_image image = image_input_cube(input, apparent, GFOLD_JY_PER_ARCSEC2);
+    gfold_status status = GFOLD_OK;
+    image_residuals residuals = {0};
+    gfold_gridder *gridder = NULL;
+    GFOLD_TRY(image_residuals_compute(run, context, input->observation, &image, &residuals));
+    GFOLD_TRY(gfold_gridder_create(input->grid, input->info->planes, false, &gridder));
+    GFOLD_TRY(gfold_gridder_add(gridder, &residuals.residual));
+    GFOLD_TRY(gfold_gridder_finish(gridder, cells));
+done:
+    gfold_gridder_destroy(gridder);
+    image_residuals_release(&residuals);
+    return status;
+}
+
+static double root_mean_square(const float *pixels, size_t count) {
+    double sum = 0;
+    for (size_t i = 0; i < count; i++) {
+        sum += (double)pixels[i] * pixels[i];
+    }
+    return sqrt(sum / (double)count);
+}
+
+// `apparent` is the sky as the antennas see it. Gives the beam of the residual image.
+static gfold_status write_residual(cli_run *run, gfold_context *context, const image_job *job,
+                                   const float *apparent, gfold_beam *beam) {
+    const image_input *input = &job->input;
+    gfold_status status = GFOLD_OK;
+    gfold_cells *exact = NULL;
+    image_dirty_cube residual = {0};
+    if (job->options->likelihood == GFOLD_LIKELIHOOD_EXACT) {
+        GFOLD_TRY(grid_exact_residuals(run, context, input, apparent, &exact));
+        GFOLD_TRY(image_dirty_cube_make(run, context, input, exact, NULL, false, &residual));
+    } else {
+        GFOLD_TRY(image_dirty_cube_make(run, context, input, input->cells, apparent, false, &residual));
+    }
+    *beam = residual.image.beam;
+    GFOLD_TRY(write_cube(run, input, "residual", "residual image", residual.image));
+    GFOLD_TRY(image_draw_amplitudes(run, input->cells, residual.brightest, residual.imager,
+                                    apparent + (size_t)residual.brightest * input->pixels));
+    GFOLD_TRY(cli_summarise(run, "{s:o, s:o, s:o}", "residual_rms",
+                            cli_json_real(root_mean_square(residual.pixels, input->planes * input->pixels)),
+                            "noise", cli_json_real(residual.channels[residual.brightest].noise), "beam",
+                            image_describe_beam(*beam)));
+done:
+    image_dirty_cube_release(&residual);
+    gfold_cells_destroy(exact);
+    return status;
+}
+
+static gfold_status write_apparent_residual(cli_run *run, gfold_context *context, const image_job *job,
+                                            const float *cube, gfold_beam *beam) {
+    if (job->options->primary_beam == GFOLD_PRIMARY_BEAM_NONE) {
+        return write_residual(run, context, job, cube, beam);
+    }
+    const size_t count = job->input.planes * job->input.pixels;
+    gfold_status status = GFOLD_OK;
+    float *apparent = NULL;
+    GFOLD_TRY(CLI_NEW(apparent, count));
+    memcpy(apparent, cube, count * sizeof *cube);
+    GFOLD_TRY(image_apply_primary_beam(job->options, job->input.grid, job->input.planes, apparent));
+    GFOLD_TRY(write_residual(run, context, job, apparent, beam));
+done:
+    free(apparent);
+    return status;
+}
+
+gfold_status image_write_products(cli_run *run, gfold_context *context, const image_job *job, float *cube) {
+    const product_options *options = cli_options(run, image_product_table());
+    const image_input *input = &job->input;
+    GFOLD_CHECK(
+        write_cube(run, input, "image", "fitted image", image_input_cube(input, cube, GFOLD_JY_PER_ARCSEC2)));
+    if (wants_profile(run)) {
+        GFOLD_CHECK(image_write_profile(run, input, cube));
+    }
+    gfold_sky_image convolved = image_input_cube(input, cube, GFOLD_JY_PER_BEAM);
+    GFOLD_CHECK(write_apparent_residual(run, context, job, cube, &convolved.beam));
+    if (options->beam[0] == '\0') {
+        return GFOLD_OK;
+    }
+    GFOLD_CHECK(parse_beam(options->beam, &convolved.beam));
+    GFOLD_CHECK(gfold_image_convolve(context, input->grid, convolved.planes, cube, convolved.beam, cube));
+    return write_cube(run, input, "convolved", "fitted image, convolved", convolved);
+}

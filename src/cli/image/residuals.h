@@ -1,0 +1,23 @@
+// What is left of the visibilities once a model's are taken away.
+#ifndef GFOLD_CLI_IMAGE_RESIDUALS_H
+#define GFOLD_CLI_IMAGE_RESIDUALS_H
+
+#include "cli/command.h"
+
+// Every sample of an observation, flagged ones too. Zeroed, it may be released.
+typedef struct image_residuals {
+    gfold_visibilities model, residual;
+    double *values;
+    uint32_t *channels;
+    size_t capacity;
+} image_residuals;
+
+gfold_status image_residuals_compute(cli_run *run, gfold_context *context, gfold_observation *observation,
+                                     const gfold_sky_image *image, image_residuals *residuals);
+void image_residuals_release(image_residuals *residuals);
+
+// Multiplies each plane by the options' primary beam, if they have one.
+gfold_status image_apply_primary_beam(const gfold_image_options *options, gfold_image_grid grid,
+                                      size_t planes, float *pixels);
+
+#endif
