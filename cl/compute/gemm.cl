@@ -4,12 +4,15 @@
 #define TILE_COLUMNS 16
 #define PANEL_DEPTH 256
 
+// A vector at any float's address. PoCL splits vload16 and vstore16 into quarters.
+typedef float16 __attribute__((aligned(4))) loose_float16;
+
 // Copies `depth` rows of up to 16 columns into consecutive vectors, with zeros past `columns`.
 static inline void pack_panel(const __global float *b, ulong row_step, ulong column_step, uint depth,
                               uint columns, float16 *panel) {
     if (column_step == 1 && columns == TILE_COLUMNS) {
         for (uint k = 0; k < depth; k++) {
-            panel[k] = vload16(0, b + k * row_step);
+            panel[k] = *(const __global loose_float16 *)(b + k * row_step);
         }
         return;
     }
@@ -25,7 +28,8 @@ static inline void pack_panel(const __global float *b, ulong row_step, ulong col
 
 static inline void store_row(const float16 *sum, float alpha, float beta, uint columns, __global float *c) {
     if (columns == TILE_COLUMNS) {
-        vstore16(beta == 0.0f ? alpha * *sum : alpha * *sum + beta * vload16(0, c), 0, c);
+        __global loose_float16 *row = (__global loose_float16 *)c;
+        *row = beta == 0.0f ? alpha * *sum : alpha * *sum + beta * *row;
         return;
     }
     for (uint column = 0; column < columns; column++) {

@@ -36,7 +36,7 @@ static inline floatv load_responses(sdm_chunk chunk, const __global uchar *respo
                                     uint species) {
     const size_t at = (size_t)site * chunk.stride + species;
     if (!chunk.byte_responses) {
-        return load_v((const __global float *)responses + at);
+        return load_row((const __global float *)responses + at);
     }
     const floatv y = convert_floatv(convert_intv(load_v(responses + at)));
     return y == MISSING_BYTE ? (floatv)(NAN) : y;
@@ -96,8 +96,8 @@ static inline sdm_cell load_cell(sdm_chunk chunk, const __global uchar *response
         cell.log_y = log_v(at_least(cell.y, 1.0f));
     }
     if (chunk.family >= NBINOM) {
-        cell.dispersion = load_v(parameters + chunk.units_at + species) *
-                          exp_v(load_v(parameters + chunk.dispersions_at + species));
+        cell.dispersion = load_row(parameters + chunk.units_at + species) *
+                          exp_v(load_row(parameters + chunk.dispersions_at + species));
     }
     return cell;
 }
@@ -207,7 +207,7 @@ static inline floatv mean_response(sdm_chunk chunk, floatv eta) {
 static inline floatv latent_variance(sdm_chunk chunk, const __global float *parameters, uint species) {
     floatv variance = 0.0f;
     for (uint d = 0; d < chunk.factors; d++) {
-        const floatv loading = load_v(parameters + chunk.loadings_at + (size_t)d * chunk.stride + species);
+        const floatv loading = load_row(parameters + chunk.loadings_at + (size_t)d * chunk.stride + species);
         variance += loading * loading;
     }
     return variance;

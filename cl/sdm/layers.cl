@@ -92,10 +92,10 @@ __kernel void sdm_activate(sdm_chunk chunk, int activation, float dropout, ulong
     }
     const intv site = lane_numbers() + (int)((uint)index % site_stride);
     const floatv mask = site < (int)chunk.sites ? dropout_mask(chunk, dropout, at) : (floatv)(0.0f);
-    const floatv value = activate(activation, load_v(activations + at));
-    store_v(mask * value, activations + at);
+    const floatv value = activate(activation, load_row(activations + at));
+    store_row(mask * value, activations + at);
     if (slopes) {
-        store_v(mask * activation_slope(activation, value), slopes + at);
+        store_row(mask * activation_slope(activation, value), slopes + at);
     }
 }
 
@@ -104,7 +104,7 @@ __kernel void sdm_activate_back(ulong first, ulong count, const __global float *
                                 __global float *gradients) {
     const size_t index = get_global_id(0) * VECTOR_WIDTH, at = first + index;
     if (index < count) {
-        store_v(load_v(gradients + at) * load_v(slopes + at), gradients + at);
+        store_row(load_row(gradients + at) * load_row(slopes + at), gradients + at);
     }
 }
 

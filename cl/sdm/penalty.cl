@@ -20,17 +20,17 @@ __kernel void sdm_update(sdm_chunk chunk, optimizer_rule rule, uint count, const
     }
     const float4 strength = strengths[at / PARAMETER_BLOCK];
     const floatv unit = chunk.family == GAUSSIAN && at >= chunk.loadings_at
-                            ? load_v(parameters + chunk.units_at + (at - chunk.loadings_at) % chunk.stride)
+                            ? load_row(parameters + chunk.units_at + (at - chunk.loadings_at) % chunk.stride)
                             : (floatv)(1.0f);
-    const floatv w = load_v(parameters + at);
-    const floatv slope = load_v(gradient + at) + strength.x * sign_of(w) + 2.0f * strength.y * w;
-    floatv first = load_v(moments + at), second = load_v(moments + count + at);
+    const floatv w = load_row(parameters + at);
+    const floatv slope = load_row(gradient + at) + strength.x * sign_of(w) + 2.0f * strength.y * w;
+    floatv first = load_row(moments + at), second = load_row(moments + count + at);
     const floatv change =
         unit * optimizer_update(rule, unit * slope + strength.z * w / unit, &first, &second);
-    store_v(at_most(at_least(w - change, -strength.w), strength.w), parameters + at);
-    store_v(first, moments + at);
-    store_v(second, moments + count + at);
-    store_v((floatv)(0.0f), gradient + at);
+    store_row(at_most(at_least(w - change, -strength.w), strength.w), parameters + at);
+    store_row(first, moments + at);
+    store_row(second, moments + count + at);
+    store_row((floatv)(0.0f), gradient + at);
 }
 
 // Ties a count species' marginal mean m = exp(mu + |L_j|^2 / 2) to its responses, by the Poisson deviance
@@ -46,19 +46,19 @@ __kernel void sdm_anchor_means(SURVEY_ARGUMENTS, const __global float *means, co
     }
     chunk.family = POISSON;
     const floatv shift = 0.5f * latent_variance(chunk, parameters, species);
-    const floatv weight = strength / (1.0f + load_v(summaries + chunk.stride + species));
+    const floatv weight = strength / (1.0f + load_row(summaries + chunk.stride + species));
     floatv value = 0.0f, total = 0.0f, curvature;
     for (size_t site = 0; site < chunk.sites; site++) {
         const sdm_cell cell = load_cell(chunk, responses, parameters, order[chunk.first + site], species);
-        const floatv log_mean = load_v(means + site * chunk.stride + species) + shift;
+        const floatv log_mean = load_row(means + site * chunk.stride + species) + shift;
         const floatv slope = -chunk.site_weight * weight * cell_slope(chunk, &cell, log_mean, &curvature);
-        store_v(slope, mu_slopes + site * chunk.stride + species);
+        store_row(slope, mu_slopes + site * chunk.stride + species);
         value -= weight * cell_fit(chunk, &cell, log_mean);
         total += slope;
     }
     for (size_t d = 0; d < chunk.factors; d++) {
         const size_t at = chunk.loadings_at + d * chunk.stride + species;
-        add_v(total * load_v(parameters + at), gradient + at);
+        add_v(total * load_row(parameters + at), gradient + at);
     }
     add_v(value, values + chunk.stride + species);
 }
@@ -77,12 +77,12 @@ __kernel void sdm_penalise_gram(sdm_chunk chunk, const __global float *parameter
     floatv value = 0.0f;
     for (uint d = 0; d < chunk.factors; d++) {
         const size_t at = (size_t)d * chunk.stride + species;
-        const floatv loading = load_v(parameters + chunk.loadings_at + at);
-        const floatv slope = l2 * (load_v(product + at) - own * loading);
+        const floatv loading = load_row(parameters + chunk.loadings_at + at);
+        const floatv slope = l2 * (load_row(product + at) - own * loading);
         value += slope * loading;
         add_v(4.0f * slope, gradient + chunk.loadings_at + at);
     }
-    store_v(value, values + species);
+    store_row(value, values + species);
 }
 
 // Replaces each entry c of `pairs` + `diagonal` I, species x species, by the derivative of l1 |c| + l2 c^2,
@@ -97,12 +97,12 @@ __kernel void sdm_penalise_pairs(sdm_chunk chunk, float diagonal, float l1, floa
     floatv value = 0.0f;
     for (int row = 0; row < (int)chunk.species; row++) {
         __global float *address = pairs + (size_t)row * chunk.stride + first;
-        const floatv entry = load_v(address);
+        const floatv entry = load_row(address);
         const floatv c = column != row ? entry : with_diagonal ? entry + diagonal : (floatv)(0.0f);
         value += l1 * magnitude(c) + l2 * c * c;
-        store_v(l1 * sign_of(c) + 2.0f * l2 * c, address);
+        store_row(l1 * sign_of(c) + 2.0f * l2 * c, address);
     }
-    store_v(value, values + first);
+    store_row(value, values + first);
 }
 
 // Replaces a positive semi-definite matrix G, `size` square, by (I + G)^-1: Gauss-Jordan elimination, which

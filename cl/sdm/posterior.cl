@@ -37,7 +37,7 @@ static inline void tile_of_eta(sdm_chunk chunk, floatv mu, const __global float 
         sums[s] = mu;
     }
     for (size_t d = 0; d < chunk.factors; d++) {
-        const floatv loading = load_v(loadings + d * chunk.stride);
+        const floatv loading = load_row(loadings + d * chunk.stride);
 #pragma unroll
         for (uint s = 0; s < SAMPLE_TILE; s++) {
             sums[s] += draws[d * chunk.sample_stride + s] * loading;
@@ -67,13 +67,13 @@ static inline float expand_at_mode(SURVEY_ARGUMENTS, const site_view *view, __lo
     floatv total = 0.0f;
     TEAM_FOR_VECTORS(j, chunk.species) {
         const sdm_cell cell = load_cell(chunk, responses, parameters, view->site, j);
-        floatv eta = load_v(view->means + j), curvature;
+        floatv eta = load_row(view->means + j), curvature;
         for (size_t d = 0; d < chunk.factors; d++) {
-            eta += view->mode[d] * load_v(view->loadings + d * chunk.stride + j);
+            eta += view->mode[d] * load_row(view->loadings + d * chunk.stride + j);
         }
         total += cell_fit(chunk, &cell, eta);
-        store_v(cell_slope(chunk, &cell, eta, &curvature), view->slopes + j);
-        store_v(curvature, view->curvatures + j);
+        store_row(cell_slope(chunk, &cell, eta, &curvature), view->slopes + j);
+        store_row(curvature, view->curvatures + j);
     }
     const float prior = -0.5f * dot_rows(view->mode, view->mode, chunk.factors);
     return team_sum((float8)(sum_lanes(total)), shared).s0 + prior;
@@ -95,7 +95,7 @@ static inline void form_gradient(sdm_chunk chunk, const site_view *view, __local
         TEAM_FOR_VECTORS(j, chunk.species) {
 #pragma unroll
             for (uint k = 0; k < 8; k++) {
-                sums[k] += load_v(view->slopes + j) * load_v(factor_row(chunk, view, first + k) + j);
+                sums[k] += load_row(view->slopes + j) * load_row(factor_row(chunk, view, first + k) + j);
             }
         }
         float totals[8];
@@ -116,12 +116,12 @@ static inline void form_hessian(sdm_chunk chunk, const site_view *view, uint str
                 sums[k] = 0.0f;
             }
             TEAM_FOR_VECTORS(j, chunk.species) {
-                const floatv curvature = load_v(view->curvatures + j);
-                const floatv upper = curvature * load_v(factor_row(chunk, view, row) + j);
-                const floatv lower = curvature * load_v(factor_row(chunk, view, row + 1) + j);
+                const floatv curvature = load_row(view->curvatures + j);
+                const floatv upper = curvature * load_row(factor_row(chunk, view, row) + j);
+                const floatv lower = curvature * load_row(factor_row(chunk, view, row + 1) + j);
 #pragma unroll
                 for (uint k = 0; k < 4; k++) {
-                    const floatv loading = load_v(factor_row(chunk, view, column + k) + j);
+                    const floatv loading = load_row(factor_row(chunk, view, column + k) + j);
                     sums[k] += upper * loading;
                     sums[4 + k] += lower * loading;
                 }
@@ -208,27 +208,34 @@ static inline void find_mode(SURVEY_ARGUMENTS, const site_view *view, uint strid
     }
 }
 
-// Writes the samples, and as their log weights the log of the prior's density over the proposal's. A member
-// owns eight samples at a time: four and their opposites.
+// Writes the samples, and as their log weights the log of the prior's density over the proposal's, but for
+// its constant. A member owns eight samples at a time: four and their opposites.
 static inline void draw_samples(sdm_chunk chunk, const site_view *view, uint stride, float widening) {
     TEAM_FOR(tile, (chunk.samples + SAMPLE_TILE - 1) / SAMPLE_TILE) {
-        __global float *draws = view->draws + tile * SAMPLE_TILE;
-        float8 log_ratio = 0.0f;
-        floatv log_volume = 0.0f;
-        for (uint k = chunk.factors; k-- > 0;) {
+        // Each factor's place holds its noise, then its offset from the mode, and at last its samples.
+        __global float8 *draws = (__global float8 *)view->draws + tile;
+        const uint step = chunk.sample_stride / SAMPLE_TILE;
+        float4 noise_squares = 0.0f;
+        for (uint k = 0; k < chunk.factors; k++) {
             const float4 noise = random_normal(chunk.key, (uint4)(tile, k, chunk.serial, 2 + view->site));
-            float4 offset = widening * noise;
-            for (uint later = k + 1; later < chunk.factors; later++) {
-                const float4 known = vload4(0, draws + later * chunk.sample_stride) - view->mode[later];
-                offset -= view->root[later * stride + k] * known;
-            }
-            offset *= view->inverse_pivots[k];
-            const float8 z = view->mode[k] + (float8)(offset, -offset);
-            vstore8(z, 0, draws + k * chunk.sample_stride);
-            log_ratio += 0.5f * ((float8)(noise, noise) * (float8)(noise, noise) - z * z);
-            log_volume += log_v((floatv)(widening * view->inverse_pivots[k]));
+            draws[k * step] = (float8)(noise, noise);
+            noise_squares += noise * noise;
         }
-        vstore8(log_ratio + largest_lane(log_volume), 0, view->weights + tile * SAMPLE_TILE);
+        for (uint k = chunk.factors; k-- > 0;) {
+            const float8 offset = draws[k * step] * view->inverse_pivots[k];
+            draws[k * step] = offset;
+            for (uint earlier = 0; earlier < k; earlier++) {
+                draws[earlier * step] -= view->root[k * stride + earlier] * offset;
+            }
+        }
+        float8 squares = (float8)(noise_squares, noise_squares);
+        for (uint k = 0; k < chunk.factors; k++) {
+            const float8 z =
+                view->mode[k] + widening * (float8)((float4)(1.0f), (float4)(-1.0f)) * draws[k * step];
+            draws[k * step] = z;
+            squares -= z * z;
+        }
+        ((__global float8 *)view->weights)[tile] = 0.5f * squares;
     }
     team_sync();
 }
@@ -236,32 +243,45 @@ static inline void draw_samples(sdm_chunk chunk, const site_view *view, uint str
 // This member's part of sum_j cell_fit at a tile of samples, over a block of species.
 static inline float8 fit_block(SURVEY_ARGUMENTS, const site_view *view, uint first_sample, uint first,
                                uint count) {
+    floatv sums[SAMPLE_TILE], eta[SAMPLE_TILE];
+    for (uint s = 0; s < SAMPLE_TILE; s++) {
+        sums[s] = 0.0f;
+    }
+    TEAM_FOR_VECTORS(index, count) {
+        const uint j = first + index;
+        const sdm_cell cell = load_cell(chunk, responses, parameters, view->site, j);
+        tile_of_eta(chunk, load_row(view->means + j), view->loadings + j, view->draws + first_sample, eta);
+        for (uint s = 0; s < min(SAMPLE_TILE, chunk.samples); s++) {
+            sums[s] += cell_fit(chunk, &cell, eta[s]);
+        }
+    }
+    return sum_lanes_of_eight(sums);
+}
+
+// The same for the binomial, in base 2, where SUM_BLOCK terms of at most 2 share one logarithm.
+static inline float8 fit_binomial_block(SURVEY_ARGUMENTS, const site_view *view, uint first_sample,
+                                        uint first, uint count) {
     floatv sums[SAMPLE_TILE], products[SAMPLE_TILE], eta[SAMPLE_TILE];
+#pragma unroll
     for (uint s = 0; s < SAMPLE_TILE; s++) {
         sums[s] = 0.0f;
         products[s] = 1.0f;
     }
-    const uint samples = min(SAMPLE_TILE, chunk.samples);
     TEAM_FOR_VECTORS(index, count) {
         const uint j = first + index;
         const sdm_cell cell = load_cell(chunk, responses, parameters, view->site, j);
-        tile_of_eta(chunk, load_v(view->means + j), view->loadings + j, view->draws + first_sample, eta);
-        if (chunk.family == BINOMIAL) {
-            // As cell_fit, but SUM_BLOCK terms of at most 2 share one logarithm.
-            const floatv direction = cell.seen * (1.0f - 2.0f * cell.y) * chunk.link_scale;
-            for (uint s = 0; s < samples; s++) {
-                const floatv against = direction * eta[s];
-                sums[s] -= at_least(against, 0.0f);
-                products[s] *= cell.seen * exp_v(-magnitude(against)) + 1.0f;
-            }
-        } else {
-            for (uint s = 0; s < samples; s++) {
-                sums[s] += cell_fit(chunk, &cell, eta[s]);
-            }
+        const floatv direction = cell.seen * (1.0f - 2.0f * cell.y) * (M_LOG2E_F * chunk.link_scale);
+        tile_of_eta(chunk, load_row(view->means + j), view->loadings + j, view->draws + first_sample, eta);
+#pragma unroll
+        for (uint s = 0; s < SAMPLE_TILE; s++) {
+            const floatv against = direction * eta[s];
+            sums[s] += at_least(against, 0.0f);
+            products[s] *= cell.seen * exp2_v(-magnitude(against)) + 1.0f;
         }
     }
-    for (uint s = 0; chunk.family == BINOMIAL && s < samples; s++) {
-        sums[s] -= log_v(products[s]);
+#pragma unroll
+    for (uint s = 0; s < SAMPLE_TILE; s++) {
+        sums[s] = -M_LN2_F * sums[s] - log_v(products[s]);
     }
     return sum_lanes_of_eight(sums);
 }
@@ -272,26 +292,36 @@ static inline void weigh_samples(SURVEY_ARGUMENTS, const site_view *view, __loca
         // Kahan's sum, since the weights are differences between totals over as many as a million species.
         float8 total = 0.0f, lost = 0.0f;
         for (uint first = 0; first < chunk.species; first += block) {
-            const float8 part = lost + fit_block(chunk, order, responses, parameters, view, sample, first,
-                                                 min(block, chunk.species - first));
+            const uint count = min(block, chunk.species - first);
+            const float8 part =
+                lost +
+                (chunk.family == BINOMIAL && chunk.factors > 0
+                     ? fit_binomial_block(chunk, order, responses, parameters, view, sample, first, count)
+                     : fit_block(chunk, order, responses, parameters, view, sample, first, count));
             const float8 next = total + part;
             lost = part - (next - total);
             total = next;
         }
         total = team_sum(total, shared);
         if (TEAM_RANK == 0) {
-            vstore8(vload8(0, view->weights + sample) + total, 0, view->weights + sample);
+            *(__global float8 *)(view->weights + sample) += total;
         }
     }
     team_sync();
 }
 
-// The sum over species of cell_constant, and that over pairs of opposite samples of their squared weight.
-static inline float2 finish_site(SURVEY_ARGUMENTS, const site_view *view, __local float8 *shared) {
+// What the log weights left out: the proposal's log volume and the sum of cell_constant. Also the sum over
+// pairs of opposite samples of their squared weight.
+static inline float2 finish_site(SURVEY_ARGUMENTS, const site_view *view, float widening,
+                                 __local float8 *shared) {
     floatv constants = 0.0f;
     TEAM_FOR_VECTORS(j, chunk.family == BINOMIAL ? 0 : chunk.species) {
         const sdm_cell cell = load_cell(chunk, responses, parameters, view->site, j);
         constants += cell_constant(chunk, &cell);
+    }
+    TEAM_FOR_VECTORS(k, chunk.factors) {
+        const floatv widths = widening * load_v(view->inverse_pivots + k);
+        constants += log_v(lane_numbers() < (int)(chunk.factors - k) ? widths : (floatv)(1.0f));
     }
     float squares = 0.0f;
     TEAM_FOR(tile, chunk.samples / SAMPLE_TILE) {
@@ -336,7 +366,7 @@ __kernel void sdm_posterior_weights(SURVEY_ARGUMENTS, const __global float *mean
     draw_samples(chunk, &view, factor_stride, widening);
     weigh_samples(chunk, order, responses, parameters, &view, shared);
     const float log_mean = normalise_weights(view.weights, chunk.samples, shared).x;
-    const float2 sums = finish_site(chunk, order, responses, parameters, &view, shared);
+    const float2 sums = finish_site(chunk, order, responses, parameters, &view, widening, shared);
     if (TEAM_RANK == 0) {
         summaries[chunk.first + site] = (float2)(log_mean + sums.x, sums.y);
     }

@@ -4,8 +4,40 @@
 
 #include "sdm/posterior.cl"
 
-// Species that a work-item owns: a cache line of them on a CPU.
-#define SPECIES_RUN (CPU_FORM ? 16u : 1u)
+// Turns eta at a tile of samples into the weighted slopes of log p, and gives the weighted sum of
+// dispersion_slope.
+static inline floatv weigh_slopes(sdm_chunk chunk, const sdm_cell *cell, const __global float *weights,
+                                  floatv *tile) {
+    floatv dispersion = 0.0f, curvature;
+    if (chunk.family == BINOMIAL && chunk.factors > 0) {
+        // As cell_slope: y - p is +-1 / (1 + the odds of what was seen).
+        const floatv signed_scale = cell->seen * (2.0f * cell->y - 1.0f) * chunk.link_scale;
+#pragma unroll
+        for (uint s = 0; s < SAMPLE_TILE; s++) {
+            tile[s] = weights[s] * signed_scale /
+                      (1.0f + exp2_v(at_most(M_LOG2E_F * signed_scale * tile[s], 60.0f)));
+        }
+        return dispersion;
+    }
+    // A copy, since indexing the tile by a variable would keep it out of registers.
+    floatv values[SAMPLE_TILE];
+#pragma unroll
+    for (uint s = 0; s < SAMPLE_TILE; s++) {
+        values[s] = s < chunk.samples ? tile[s] : (floatv)(0.0f);
+    }
+    for (uint s = 0; s < min(SAMPLE_TILE, chunk.samples); s++) {
+        const floatv slope = cell_slope(chunk, cell, values[s], &curvature);
+        if (chunk.family >= NBINOM) {
+            dispersion += weights[s] * dispersion_slope(chunk, cell, values[s], slope);
+        }
+        values[s] = weights[s] * slope;
+    }
+#pragma unroll
+    for (uint s = 0; s < SAMPLE_TILE; s++) {
+        tile[s] = values[s];
+    }
+    return dispersion;
+}
 
 // The gradient of the loss at one site and one vector of species. `sums` points at the species in the row of
 // log dispersions, which the rows of L transposed follow.
@@ -13,50 +45,39 @@ static inline void add_site_gradient(SURVEY_ARGUMENTS, uint site, uint species, 
                                      const __global float *draws, const __global float *weights,
                                      __global float *sums) {
     const sdm_cell cell = load_cell(chunk, responses, parameters, order[chunk.first + site], species);
-    const uint samples = min(SAMPLE_TILE, chunk.samples);
-    floatv mu_slope = 0.0f, dispersion = 0.0f, tile[SAMPLE_TILE], curvature;
+    floatv mu_slope = 0.0f, dispersion = 0.0f, tile[SAMPLE_TILE];
     for (uint first = 0; first < chunk.samples; first += SAMPLE_TILE) {
-        tile_of_eta(chunk, load_v(mu), parameters + chunk.loadings_at + species, draws + first, tile);
-        for (uint s = 0; s < samples; s++) {
-            const float weight = -chunk.site_weight * weights[first + s];
-            const floatv slope = cell_slope(chunk, &cell, tile[s], &curvature);
-            if (chunk.family >= NBINOM) {
-                dispersion += weight * dispersion_slope(chunk, &cell, tile[s], slope);
-            }
-            tile[s] = weight * slope;
-            mu_slope += tile[s];
-        }
+        tile_of_eta(chunk, load_row(mu), parameters + chunk.loadings_at + species, draws + first, tile);
+        dispersion += weigh_slopes(chunk, &cell, weights + first, tile);
+        mu_slope += ((tile[0] + tile[1]) + (tile[2] + tile[3])) + ((tile[4] + tile[5]) + (tile[6] + tile[7]));
         for (size_t d = 0; d < chunk.factors; d++) {
-            __global float *address = sums + (1 + d) * chunk.stride;
-            floatv sum = load_v(address);
-#pragma unroll
-            for (uint s = 0; s < SAMPLE_TILE; s++) {
-                sum += draws[d * chunk.sample_stride + first + s] * tile[s];
-            }
-            store_v(sum, address);
+            const __global float *z = draws + d * chunk.sample_stride + first;
+            const floatv low = z[0] * tile[0] + z[1] * tile[1] + z[2] * tile[2] + z[3] * tile[3];
+            const floatv high = z[4] * tile[4] + z[5] * tile[5] + z[6] * tile[6] + z[7] * tile[7];
+            add_v(-chunk.site_weight * (low + high), sums + (1 + d) * chunk.stride);
         }
     }
-    store_v(mu_slope, mu);
+    store_row(-chunk.site_weight * mu_slope, mu);
     if (chunk.family >= NBINOM) {
-        add_v(dispersion - chunk.site_weight * dispersion_slope_constant(chunk, &cell), sums);
+        add_v(-chunk.site_weight * (dispersion + dispersion_slope_constant(chunk, &cell)), sums);
     }
 }
 
 // The gradient of a site's log-likelihood is the posterior mean of that of log p(y | eta). The loss's
 // gradient in mu replaces mu in `means`; those in the log dispersions and in L are added to `partial`, slices
-// x (1 + factors) x species. A work-item owns SPECIES_RUN species, which run fastest, at every `slices`-th
+// x (1 + factors) x species. A work-item owns a run of species, which run fastest, at every `slices`-th
 // site.
 __kernel void sdm_posterior_gradient(SURVEY_ARGUMENTS, __global float *means, const __global float *draws,
                                      const __global float *weights, uint slices, __global float *partial) {
-    const uint runs = chunk.stride / SPECIES_RUN, first = get_global_id(0) % runs * SPECIES_RUN;
+    const uint runs = chunk.stride / RUN, first = get_global_id(0) % runs * RUN;
     const size_t slice = get_global_id(0) / runs;
     if (slice >= slices) {
         return;
     }
     for (size_t site = slice; site < chunk.sites; site += slices) {
-        for (uint j = first; j < first + SPECIES_RUN; j += VECTOR_WIDTH) {
+        for (uint j = first; j < first + RUN; j += VECTOR_WIDTH) {
             if (j >= chunk.species) {
-                store_v((floatv)(0.0f), means + site * chunk.stride + j);
+                store_row((floatv)(0.0f), means + site * chunk.stride + j);
                 continue;
             }
             add_site_gradient(chunk, order, responses, parameters, site, j, means + site * chunk.stride + j,
@@ -77,8 +98,8 @@ __kernel void sdm_add_slices(uint slices, uint count, __global float *partial, u
     }
     floatv sum = 0.0f;
     for (size_t slice = 0; slice < slices; slice++) {
-        sum += load_v(partial + slice * count + at);
-        store_v((floatv)(0.0f), partial + slice * count + at);
+        sum += load_row(partial + slice * count + at);
+        store_row((floatv)(0.0f), partial + slice * count + at);
     }
     add_v(sum, sums + first + at);
 }
@@ -116,7 +137,7 @@ __kernel void sdm_posterior_moments(SURVEY_ARGUMENTS, const __global float *mean
     const sdm_cell cell = load_cell(chunk, responses, parameters, order[chunk.first + site], species);
     floatv fit = 0.0f, slope = 0.0f, curvature = 0.0f, squares = 0.0f, response = 0.0f, eta[SAMPLE_TILE];
     for (uint first = 0; first < chunk.samples; first += SAMPLE_TILE) {
-        tile_of_eta(chunk, load_v(means + at), parameters + chunk.loadings_at + species,
+        tile_of_eta(chunk, load_row(means + at), parameters + chunk.loadings_at + species,
                     draws + site * chunk.factors * chunk.sample_stride + first, eta);
         for (uint s = 0; s < min(SAMPLE_TILE, chunk.samples); s++) {
             const float weight = weights[site * chunk.sample_stride + first + s];
@@ -129,11 +150,11 @@ __kernel void sdm_posterior_moments(SURVEY_ARGUMENTS, const __global float *mean
             response += weight * mean_response(chunk, eta[s]);
         }
     }
-    store_v(fit + cell_constant(chunk, &cell), moments + at);
-    store_v(slope, moments + plane + at);
-    store_v(curvature, moments + 2 * plane + at);
-    store_v(at_least(squares - slope * slope, 0.0f), moments + 3 * plane + at);
-    store_v(cell.seen > 0.0f ? cell.y : response, moments + 4 * plane + at);
+    store_row(fit + cell_constant(chunk, &cell), moments + at);
+    store_row(slope, moments + plane + at);
+    store_row(curvature, moments + 2 * plane + at);
+    store_row(at_least(squares - slope * slope, 0.0f), moments + 3 * plane + at);
+    store_row(cell.seen > 0.0f ? cell.y : response, moments + 4 * plane + at);
 }
 
 #endif

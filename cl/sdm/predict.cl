@@ -25,11 +25,11 @@ __kernel void sdm_marginal(sdm_chunk chunk, const __global float *parameters, __
     if (at >= (size_t)chunk.sites * chunk.stride) {
         return;
     }
-    const floatv mu = load_v(means + at), variance = latent_variance(chunk, parameters, at % chunk.stride);
+    const floatv mu = load_row(means + at), variance = latent_variance(chunk, parameters, at % chunk.stride);
     if (chunk.family == BINOMIAL) {
-        store_v(mean_sigmoid(chunk.link_scale * mu, chunk.link_scale * sqrt(variance)), means + at);
+        store_row(mean_sigmoid(chunk.link_scale * mu, chunk.link_scale * sqrt(variance)), means + at);
     } else if (chunk.family != GAUSSIAN) {
-        store_v(exp_v(mu + 0.5f * variance), means + at);
+        store_row(exp_v(mu + 0.5f * variance), means + at);
     }
 }
 
@@ -40,7 +40,7 @@ __kernel void sdm_responses(SURVEY_ARGUMENTS, int subtract, __global float *valu
     if (at < (size_t)chunk.sites * chunk.stride) {
         const floatv y =
             load_responses(chunk, responses, order[chunk.first + at / chunk.stride], at % chunk.stride);
-        store_v(subtract ? y - load_v(values + at) : y, values + at);
+        store_row(subtract ? y - load_row(values + at) : y, values + at);
     }
 }
 
@@ -64,8 +64,8 @@ __kernel void sdm_summarise(SURVEY_ARGUMENTS, const __global float2 *covariates,
         return;
     }
     summaries += species;
-    floatv count = load_v(summaries), mean = load_v(summaries + chunk.stride);
-    floatv squares = load_v(summaries + 2 * chunk.stride);
+    floatv count = load_row(summaries), mean = load_row(summaries + chunk.stride);
+    floatv squares = load_row(summaries + 2 * chunk.stride);
     for (uint index = 0; index < chunk.sites; index++) {
         const uint site = order[chunk.first + index];
         const float offset = covariates[(size_t)site * columns + columns - 1].x - usual_offset;
@@ -78,9 +78,9 @@ __kernel void sdm_summarise(SURVEY_ARGUMENTS, const __global float2 *covariates,
         mean += share * deviation;
         squares += (1.0f - share) * deviation * deviation;
     }
-    store_v(count, summaries);
-    store_v(mean, summaries + chunk.stride);
-    store_v(squares, summaries + 2 * chunk.stride);
+    store_row(count, summaries);
+    store_row(mean, summaries + chunk.stride);
+    store_row(squares, summaries + 2 * chunk.stride);
 }
 
 #endif

@@ -29,13 +29,13 @@ __kernel void sdm_prior_noise(sdm_chunk chunk, __global float4 *noise) {
     }
 }
 
-// Limits u in place and writes b; both are species x samples. A work-item owns one vector of samples.
+// Limits u in place and writes b - 1; both are species x samples. A work-item owns one vector of samples.
 __kernel void sdm_prior_tables(sdm_chunk chunk, __global float *latent, __global float *growth) {
     const size_t at = get_global_id(0) * VECTOR_WIDTH;
     if (at < (size_t)chunk.stride * chunk.sample_stride) {
-        const floatv u = at_most(at_least(load_v(latent + at), -LATENT_LIMIT), LATENT_LIMIT);
-        store_v(u, latent + at);
-        store_v(exp_v(u), growth + at);
+        const floatv u = at_most(at_least(load_row(latent + at), -LATENT_LIMIT), LATENT_LIMIT);
+        store_row(u, latent + at);
+        store_row(exp_v(u) - 1.0f, growth + at);
     }
 }
 
@@ -43,28 +43,67 @@ __kernel void sdm_prior_tables(sdm_chunk chunk, __global float *latent, __global
 static inline float prepare_site(SURVEY_ARGUMENTS, uint site, const __global float *means,
                                  __global float *odds, __global float *counts) {
     const size_t row = (size_t)site * chunk.stride;
-    floatv total = 0.0f;
+    floatv total = 0.0f, product = 1.0f;
+    uint terms = 0;
     TEAM_FOR_VECTORS(j, chunk.stride) {
         const sdm_cell cell = load_cell(chunk, responses, parameters, order[chunk.first + site], j);
-        const floatv mu = load_v(means + row + j), mean = mean_response(chunk, at_most(mu, LOG_MEAN_LIMIT));
-        total += cell_constant(chunk, &cell) + cell_fit(chunk, &cell, mu);
-        store_v(cell.seen * (chunk.family == NBINOM ? mean / (mean + cell.dispersion) : mean),
-                odds + row + j);
-        store_v(cell.y, counts + row + j);
+        const floatv mu = load_row(means + row + j);
+        floatv a;
+        if (chunk.family == BINOMIAL) {
+            // One exponential gives both, and the logarithm waits until the product is large.
+            const floatv x = (M_LOG2E_F * chunk.link_scale) * mu, small = cell.seen * exp2_v(-magnitude(x));
+            a = (x > 0.0f ? cell.seen : small) / (1.0f + small);
+            total += (M_LN2_F * cell.seen) * (cell.y * x - at_least(x, 0.0f));
+            product *= 1.0f + small;
+            if (++terms % 64 == 0) {
+                total -= log_v(product);
+                product = 1.0f;
+            }
+        } else {
+            const floatv mean = exp_v(at_most(mu, LOG_MEAN_LIMIT));
+            a = cell.seen * (chunk.family == NBINOM ? mean / (mean + cell.dispersion) : mean);
+            total += cell_constant(chunk, &cell) + cell_fit(chunk, &cell, mu);
+        }
+        store_row(a, odds + row + j);
+        store_row(cell.y, counts + row + j);
     }
-    return sum_lanes(total);
+    return sum_lanes(total - log_v(product));
 }
 
-// A tile of sites, with a block of species and one vector of samples.
+// A tile of sites with a block of species. A short tile repeats its last site.
 typedef struct {
-    const __global float *latent, *growth; // at the block's first species and the vector's first sample
-    const __global float *odds[SITE_TILE], *counts[SITE_TILE], *log_sizes;
-    uint species; // a multiple of 4
-    size_t stride;
+    const __global float *odds[SITE_TILE], *counts[SITE_TILE];
+    __global float *weights; // of the tile's first site
+    uint sites, species;     // the species are a multiple of 4
+    size_t stride;           // of the tables and the weights
 } prior_block;
 
+// Adds sign sum_j factors[site][j] table[j][m] to the log weights of a run of samples.
+static inline void add_products(const prior_block *block, const __global float *const *factors,
+                                const __global float *table, float sign, uint m) {
+    floatv sums[SITE_TILE * RUN_VECTORS];
+#pragma unroll
+    for (uint k = 0; k < SITE_TILE * RUN_VECTORS; k++) {
+        sums[k] = 0.0f;
+    }
+    for (size_t j = 0; j < block->species; j++) {
+#pragma unroll
+        for (uint k = 0; k < SITE_TILE * RUN_VECTORS; k++) {
+            sums[k] += factors[k / RUN_VECTORS][j] *
+                       load_row(table + j * block->stride + m + k % RUN_VECTORS * VECTOR_WIDTH);
+        }
+    }
+#pragma unroll
+    for (uint k = 0; k < SITE_TILE * RUN_VECTORS; k++) {
+        if (k / RUN_VECTORS < block->sites) {
+            add_v(sign * sums[k],
+                  block->weights + k / RUN_VECTORS * block->stride + m + k % RUN_VECTORS * VECTOR_WIDTH);
+        }
+    }
+}
+
 // Multiplies the terms up, and after every four moves the product's exponent into an integer.
-static inline void binomial_block(const prior_block *block, floatv *sums) {
+static inline void subtract_binomial_terms(const prior_block *block, const __global float *growth, uint m) {
     floatv products[SITE_TILE];
     intv exponents[SITE_TILE];
 #pragma unroll
@@ -72,49 +111,64 @@ static inline void binomial_block(const prior_block *block, floatv *sums) {
         products[i] = 1.0f;
         exponents[i] = -127 * (int)(block->species / 4);
     }
-    for (size_t four = 0; four < block->species; four += 4) {
-#pragma unroll
-        for (size_t j = four; j < four + 4; j++) {
-            const floatv u = load_v(block->latent + j * block->stride);
-            const floatv change = load_v(block->growth + j * block->stride) - 1.0f;
-#pragma unroll
-            for (uint i = 0; i < SITE_TILE; i++) {
-                products[i] *= block->odds[i][j] * change + 1.0f;
-                sums[i] += block->counts[i][j] * u;
-            }
-        }
+    growth += m;
+    for (size_t j = 0; j < block->species; j += 4, growth += 4 * block->stride) {
+        const floatv first = load_row(growth), second = load_row(growth + block->stride);
+        const floatv third = load_row(growth + 2 * block->stride),
+                     fourth = load_row(growth + 3 * block->stride);
 #pragma unroll
         for (uint i = 0; i < SITE_TILE; i++) {
-            exponents[i] += as_intv(products[i]) >> 23;
-            products[i] = as_floatv((as_intv(products[i]) & 0x007fffff) | 0x3f800000);
+            const __global float *a = block->odds[i] + j;
+            const floatv four = ((a[0] * first + 1.0f) * (a[1] * second + 1.0f)) *
+                                ((a[2] * third + 1.0f) * (a[3] * fourth + 1.0f));
+            const intv bits = as_intv(products[i] * four);
+            exponents[i] += bits >> 23;
+            products[i] = as_floatv((bits & 0x007fffff) | 0x3f800000);
         }
     }
 #pragma unroll
     for (uint i = 0; i < SITE_TILE; i++) {
-        sums[i] -= log_v(products[i]) + M_LN2_F * convert_floatv(exponents[i]);
-    }
-}
-
-static inline void poisson_block(const prior_block *block, floatv *sums) {
-    for (size_t j = 0; j < block->species; j++) {
-        const floatv u = load_v(block->latent + j * block->stride);
-        const floatv change = load_v(block->growth + j * block->stride) - 1.0f;
-#pragma unroll
-        for (uint i = 0; i < SITE_TILE; i++) {
-            sums[i] += block->counts[i][j] * u - block->odds[i][j] * change;
+        if (i < block->sites) {
+            add_v(-log_v(products[i]) - M_LN2_F * convert_floatv(exponents[i]),
+                  block->weights + i * block->stride + m);
         }
     }
 }
 
-static inline void nbinom_block(const prior_block *block, floatv *sums) {
+static inline void subtract_nbinom_terms(const prior_block *block, const __global float *growth,
+                                         const __global float *log_sizes, uint m) {
+    floatv sums[SITE_TILE];
+#pragma unroll
+    for (uint i = 0; i < SITE_TILE; i++) {
+        sums[i] = 0.0f;
+    }
     for (size_t j = 0; j < block->species; j++) {
-        const floatv u = load_v(block->latent + j * block->stride);
-        const floatv change = load_v(block->growth + j * block->stride) - 1.0f;
-        const floatv size = exp_v((floatv)(block->log_sizes[j]));
+        const floatv change = load_row(growth + j * block->stride + m), size = exp_v((floatv)(log_sizes[j]));
 #pragma unroll
         for (uint i = 0; i < SITE_TILE; i++) {
-            const float y = block->counts[i][j];
-            sums[i] += y * u - (y + size) * log_v(block->odds[i][j] * change + 1.0f);
+            sums[i] -= (block->counts[i][j] + size) * log_v(block->odds[i][j] * change + 1.0f);
+        }
+    }
+    for (uint i = 0; i < block->sites; i++) {
+        add_v(sums[i], block->weights + i * block->stride + m);
+    }
+}
+
+// Adds a block's part of the log weights. A member owns runs of samples.
+static inline void weigh_block(sdm_chunk chunk, const prior_block *block, const __global float *latent,
+                               const __global float *growth, const __global float *log_sizes) {
+    for (uint run = TEAM_RANK * RUN; run < chunk.samples; run += TEAM_SIZE * RUN) {
+        add_products(block, block->counts, latent, 1.0f, run);
+        if (chunk.family == POISSON) {
+            add_products(block, block->odds, growth, -1.0f, run);
+            continue;
+        }
+        for (uint m = run; m < min(run + RUN, chunk.samples); m += VECTOR_WIDTH) {
+            if (chunk.family == BINOMIAL) {
+                subtract_binomial_terms(block, growth, m);
+            } else {
+                subtract_nbinom_terms(block, growth, log_sizes, m);
+            }
         }
     }
 }
@@ -143,44 +197,26 @@ __kernel void sdm_prior_weights(SURVEY_ARGUMENTS, const __global float *means, c
     for (uint i = 0; i < sites; i++) {
         const float part =
             prepare_site(chunk, order, responses, parameters, first_site + i, means, odds, counts);
+        TEAM_FOR_VECTORS(m, chunk.sample_stride) {
+            store_row((floatv)(0.0f), weights + (size_t)(first_site + i) * chunk.sample_stride + m);
+        }
         independent[i] = team_sum((float8)(part), shared).s0;
     }
 
     for (uint first = 0; first < chunk.species; first += SPECIES_BLOCK) {
         prior_block block;
+        block.sites = sites;
         block.species = min(SPECIES_BLOCK, (chunk.species - first + 3) & ~3u);
         block.stride = chunk.sample_stride;
-        block.log_sizes = parameters + chunk.dispersions_at + first;
+        block.weights = weights + first_site * block.stride;
 #pragma unroll
         for (uint i = 0; i < SITE_TILE; i++) {
-            // A short tile repeats its last site.
             const size_t row = (size_t)(first_site + min(i, sites - 1)) * chunk.stride + first;
             block.odds[i] = odds + row;
             block.counts[i] = counts + row;
         }
-        TEAM_FOR_VECTORS(m, chunk.samples) {
-            block.latent = latent + first * block.stride + m;
-            block.growth = growth + first * block.stride + m;
-            floatv sums[SITE_TILE];
-#pragma unroll
-            for (uint i = 0; i < SITE_TILE; i++) {
-                sums[i] = 0.0f;
-            }
-            if (chunk.family == BINOMIAL) {
-                binomial_block(&block, sums);
-            } else if (chunk.family == POISSON) {
-                poisson_block(&block, sums);
-            } else {
-                nbinom_block(&block, sums);
-            }
-#pragma unroll
-            for (uint i = 0; i < SITE_TILE; i++) {
-                __global float *total = weights + (first_site + i) * block.stride + m;
-                if (i < sites) {
-                    store_v(first == 0 ? sums[i] : load_v(total) + sums[i], total);
-                }
-            }
-        }
+        weigh_block(chunk, &block, latent + first * block.stride, growth + first * block.stride,
+                    parameters + chunk.dispersions_at + first);
     }
 
     for (uint i = 0; i < sites; i++) {

@@ -23,10 +23,10 @@ static inline prior_cell load_prior_cell(sdm_chunk chunk, const __global float *
                                          const __global float *odds, const __global float *counts, uint site,
                                          uint species) {
     const size_t at = (size_t)site * chunk.stride + species;
-    const floatv y = load_v(counts + at), a = load_v(odds + at);
+    const floatv y = load_row(counts + at), a = load_row(odds + at);
     prior_cell cell = {y, a, 1.0f - a, a};
     if (chunk.family == NBINOM) {
-        cell.scale *= y + exp_v(load_v(parameters + chunk.dispersions_at + species));
+        cell.scale *= y + exp_v(load_row(parameters + chunk.dispersions_at + species));
     }
     return cell;
 }
@@ -46,22 +46,18 @@ static inline void store_prior_cell(SURVEY_ARGUMENTS, uint site, uint species, f
     if (chunk.family == NBINOM) {
         // The mean at a sample, plus the size, is t times that at mu.
         const sdm_cell cell = load_cell(chunk, responses, parameters, order[chunk.first + site], species);
-        const floatv mu = load_v(means + at);
+        const floatv mu = load_row(means + at);
         floatv curvature;
         const floatv slope_at_mu = cell_slope(chunk, &cell, mu, &curvature);
         const floatv at_mu =
             dispersion_slope_constant(chunk, &cell) + dispersion_slope(chunk, &cell, mu, slope_at_mu);
-        store_v(-chunk.site_weight * (at_mu + slope_at_mu - slope - cell.dispersion * log_term),
-                size_slopes + at);
+        store_row(-chunk.site_weight * (at_mu + slope_at_mu - slope - cell.dispersion * log_term),
+                  size_slopes + at);
     }
-    store_v(-chunk.site_weight * chunk.link_scale * slope, means + at);
+    store_row(-chunk.site_weight * chunk.link_scale * slope, means + at);
 }
 
 #if CPU_FORM
-
-// A cache line of species.
-#define RUN 16u
-#define RUN_VECTORS (RUN / VECTOR_WIDTH)
 
 // One site's pass over its kept samples. `family` is a constant at each call, so each gets its own loop.
 static inline __attribute__((always_inline)) void
@@ -73,10 +69,10 @@ sweep_samples(int family, const prior_cell *cells, const __global float *tile, c
         const float weight = weights[m];
 #pragma unroll
         for (uint v = 0; v < RUN_VECTORS; v++) {
-            const floatv b = load_v(tile + m * RUN + v * VECTOR_WIDTH);
+            const floatv b = load_row(tile + m * RUN + v * VECTOR_WIDTH);
             const floatv slope = prior_slope(family == POISSON, &cells[v], b);
             __global float *sum = latent_slopes + m * stride + v * VECTOR_WIDTH;
-            store_v(weight * slope + load_v(sum), sum);
+            store_row(weight * slope + load_row(sum), sum);
             slopes[v] += weight * slope;
             if (family == NBINOM) {
                 log_terms[v] += weight * log_v(prior_term(&cells[v], b));
@@ -100,9 +96,9 @@ __kernel void sdm_prior_gradient(SURVEY_ARGUMENTS, __global float *means, __glob
     for (size_t m = 0; m < chunk.samples; m++) {
 #pragma unroll
         for (size_t j = 0; j < RUN; j++) {
-            tile[m * RUN + j] = growth[(first + j) * samples + m];
+            tile[m * RUN + j] = growth[(first + j) * samples + m] + 1.0f;
         }
-        vstore16((float16)(0.0f), 0, latent_slopes + m * stride);
+        *(__global float16 *)(latent_slopes + m * stride) = 0.0f;
     }
 
     for (uint site = 0; site < chunk.sites; site++) {
@@ -151,7 +147,7 @@ __kernel void sdm_prior_gradient(SURVEY_ARGUMENTS, __global float *means, __glob
         for (uint m = 0; m < chunk.samples; m++) {
             const float weight = weights[row * samples + m];
             if (weight != 0.0f) {
-                const float b = growth[species * samples + m];
+                const float b = growth[species * samples + m] + 1.0f;
                 slope += weight * prior_slope(poisson, &cell, b);
                 log_term += chunk.family == NBINOM ? weight * log_v(prior_term(&cell, b)) : 0.0f;
             }
@@ -160,7 +156,7 @@ __kernel void sdm_prior_gradient(SURVEY_ARGUMENTS, __global float *means, __glob
                          size_slopes);
     } else if (row - chunk.sites < chunk.samples) {
         const uint m = row - chunk.sites;
-        const float b = growth[species * samples + m];
+        const float b = growth[species * samples + m] + 1.0f;
         for (uint site = 0; site < chunk.sites; site++) {
             const float weight = weights[site * samples + m];
             if (weight != 0.0f) {

@@ -17,6 +17,15 @@
 #define team_sync() barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE)
 #endif
 
+// Every row is padded to whole vectors, so these addresses are aligned. PoCL splits a vstore in two, and a
+// load of what was just stored then stalls.
+#define load_row(address) (*(const __global floatv *)(address))
+#define store_row(value, address) (*(__global floatv *)(address) = (value))
+
+// What a heavy work-item owns of a row: a cache line on a CPU, so that no two cores write to one.
+#define RUN (CPU_FORM ? 16u : 1u)
+#define RUN_VECTORS (RUN / VECTOR_WIDTH)
+
 // Shares out the elements below `count` among the team, one at a time or a vector at a time.
 #define TEAM_FOR(index, count) for (uint index = TEAM_RANK; index < (count); index += TEAM_SIZE)
 #define TEAM_FOR_VECTORS(index, count)                                                                       \
@@ -66,7 +75,21 @@ static inline float8 sum_lanes_of_eight(const floatv *vectors) {
 }
 
 static inline void add_v(floatv value, __global float *sum) {
-    store_v(load_v(sum) + value, sum);
+    store_row(load_row(sum) + value, sum);
+}
+
+// 2^x for x up to 127, to 2 ulp and never below 2^-126. It is shorter than exp_v, for the loops over samples.
+static inline floatv exp2_v(floatv x) {
+#if VECTOR_WIDTH == 1
+    return exp2(x);
+#else
+    // Adding 1.5 * 2^23 + 127 leaves the exponent's field in the low bits. The polynomial is minimax on |f|
+    // <= 1/2.
+    x = x < -126.0f ? (floatv)(-126.0f) : x;
+    const floatv shifted = x + 12583039.0f, f = x - (shifted - 12583039.0f), square = f * f;
+    const floatv high = (1.3276472e-3f * f + 9.6755413e-3f) * square + (5.5507133e-2f * f + 0.24022120f);
+    return (high * square + (0.69314697f * f + 1.0000001f)) * as_floatv(as_intv(shifted) << 23);
+#endif
 }
 
 // These keep a NaN in `x`, so that a diverged fit shows.
@@ -101,23 +124,23 @@ static inline float largest_lane(floatv value) {
 static inline float2 normalise_weights(__global float *weights, uint count, __local float8 *shared) {
     floatv largest = -FLT_MAX;
     TEAM_FOR_VECTORS(m, count) {
-        const floatv value = load_v(weights + m);
+        const floatv value = load_row(weights + m);
         largest = lane_numbers() < (int)(count - m) && value > largest ? value : largest;
     }
     const float peak = team_reduce((float8)(largest_lane(largest)), true, shared).s0;
     floatv sum = 0.0f, squares = 0.0f;
     TEAM_FOR_VECTORS(m, count) {
-        const floatv below = load_v(weights + m) - peak;
+        const floatv below = load_row(weights + m) - peak;
         const floatv weight =
             lane_numbers() >= (int)(count - m) || below < -16.0f ? (floatv)(0.0f) : exp_v(below);
-        store_v(weight, weights + m);
+        store_row(weight, weights + m);
         sum += weight;
         squares += weight * weight;
     }
     const float8 totals =
         team_sum((float8)(sum_lanes(sum), sum_lanes(squares), (float2)(0.0f), (float4)(0.0f)), shared);
     TEAM_FOR_VECTORS(m, count) {
-        store_v(load_v(weights + m) / totals.s0, weights + m);
+        store_row(load_row(weights + m) / totals.s0, weights + m);
     }
     team_sync();
     // log_v would hide a NaN.

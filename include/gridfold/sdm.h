@@ -26,6 +26,9 @@ GFOLD_API gfold_status gfold_sdm_train(gfold_sdm_model *model, const gfold_sdm_d
 // Moves the model, with its optimizer's state, to another context. On failure it stays where it was.
 GFOLD_API gfold_status gfold_sdm_model_move(gfold_sdm_model *model, gfold_context *context);
 
+// The context that it is on; borrowed.
+GFOLD_API gfold_context *gfold_sdm_model_context(const gfold_sdm_model *model);
+
 GFOLD_API void gfold_sdm_model_destroy(gfold_sdm_model *model);
 
 // The dataset and options as a problem for a search, with the metrics of gfold_sdm_metrics that fit the

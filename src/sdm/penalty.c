@@ -5,13 +5,12 @@
 
 // The weak priors' variances. Those of the output layer and of L are on the scale of c eta, and for the
 // Gaussian in units of the species' own variance.
-#define SLOPE_VARIANCE (getenv("SV") ? atof(getenv("SV")) : 9.0)
-#define LAYER_VARIANCE (getenv("HV") ? atof(getenv("HV")) : 1.0)
-#define FEATURE_VARIANCE (getenv("FV") ? atof(getenv("FV")) : 1.0)
-#define LOADING_VARIANCE (getenv("LV") ? atof(getenv("LV")) : 3.0)
+#define SLOPE_VARIANCE 9.0
+#define FEATURE_VARIANCE 1.0 // of the weights that follow a network
+#define LAYER_VARIANCE 1.0   // of a hidden unit's weights together
+#define LOADING_VARIANCE 3.0
 #define LOG_DISPERSION_VARIANCE 4.0
-#define LOG_MEAN_VARIANCE (getenv("MV") ? atof(getenv("MV")) : 0.03)
-#include <stdlib.h>
+#define LOG_MEAN_VARIANCE 0.03 // of a count's marginal mean about the observed one
 
 // Bounds on the log of a dispersion, for a species that shows no variation beyond its mean's.
 #define LOG_SIZE_BOUND 9.0F
