@@ -130,7 +130,7 @@ gfold_status cli_sdm_draw_associations(cli_run *run, const gfold_sdm_schema *sch
         m->names[a] = schema->species_names[m->species[a]];
     }
     GFOLD_TRY(bootstrap != NULL ? keep_certain(m, bootstrap) : GFOLD_OK);
-    const plot_panel panels[] = {map_panel(m, 0, NULL),
+    const plot_panel panels[] = {map_panel(m, 0, bootstrap != NULL ? "all" : NULL),
                                  map_panel(m, 1, "those whose 95% interval leaves out 0")};
     GFOLD_TRY(cli_output(run, "associations.png", &path));
     status = plot_write(path, &(plot_figure){schema->species > MOST_SPECIES

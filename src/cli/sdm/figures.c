@@ -40,7 +40,7 @@ gfold_status cli_sdm_draw_loss(cli_run *run, const double *history, size_t epoch
     const plot_series series[] = {
         {.name = "prior samples",
          .style = style,
-         .count = prior,
+         .count = CLI_SDM_MIN(prior + 1, epochs),
          .x.doubles = numbers,
          .y = {.doubles = loss, .stride = CLI_SDM_HISTORY_COLUMNS}},
         {.name = "posterior samples",
@@ -192,7 +192,7 @@ static gfold_status draw_variance(cli_run *run, const gfold_sdm_schema *schema, 
     static const unsigned own_then_shared[] = {1, 2, 4, 3, 5, 6, 7};
     for (size_t i = 0; i < GFOLD_SDM_PART_SETS - 1; i++) {
         const unsigned set = own_then_shared[i];
-        names[count] = cli_sdm_set_name(set);
+        names[count] = set == GFOLD_SDM_PART_SETS - 1 ? "all three" : cli_sdm_set_name(set);
         gains[count] = as_r2 ? total.gain[set] / -total.log_likelihood[0] : total.gain[set];
         count += set == GFOLD_SDM_ENVIRONMENT || total.gain[set] != 0;
     }
