@@ -3,12 +3,9 @@
 #include <math.h>
 #include <stdio.h>
 
-gfold_status gfold_source_open(const char *path, const gfold_table_options *options, const gfold_frame *known,
-                               bool turned, const gfold_observer *observer, gfold_source *source) {
-    if (path == NULL || *path == '\0') {
-        return GFOLD_OK;
-    }
-    GFOLD_CHECK(gfold_table_open(path, options, known, observer, &source->table));
+gfold_status gfold_source_open(const gfold_table_request *request, gfold_source *source) {
+    const bool turned = request->of_species && request->options->species_in_rows;
+    GFOLD_CHECK(gfold_table_open(request, &source->table));
     const gfold_table *table = source->table;
     source->frame = table->frame;
     source->frame.rows = 0;
@@ -23,8 +20,9 @@ static bool same_names(const gfold_names *a, const gfold_names *b) {
     return a->length == b->length && memcmp(a->text, b->text, a->length) == 0;
 }
 
-// Whether the names are only the row numbers that R (from 1) or pandas (from 0) adds.
-static bool numbered_from(const gfold_names *names, size_t start) {
+// Whether the names count the rows, from 1 as R does or from 0 as pandas does.
+static bool counts_rows(const gfold_names *names) {
+    const size_t start = strcmp(gfold_names_get(names, 0), "0") != 0;
     for (size_t i = 0; i < names->count; i++) {
         char number[GFOLD_NUMBER_TEXT];
         snprintf(number, sizeof number, "%zu", start + i);
@@ -33,6 +31,11 @@ static bool numbered_from(const gfold_names *names, size_t start) {
         }
     }
     return true;
+}
+
+// Row numbers can match the other table's site numbers by accident.
+static bool has_only_row_numbers(const gfold_source *source, size_t matched) {
+    return (matched == 0 || source->table->layout.sites_are_index) && counts_rows(source->names);
 }
 
 static gfold_status match_names(gfold_source *source, const gfold_source *lead, size_t *matched,
@@ -70,11 +73,8 @@ gfold_status gfold_source_join(gfold_source *source, const gfold_source *lead,
     size_t matched = 0;
     size_t unmatched = 0;
     GFOLD_CHECK(match_names(source, lead, &matched, &unmatched));
-    // Numbers from 0 against numbers from 1 match all but one, each to its neighbour.
-    const bool from_zero = numbered_from(source->names, 0) || numbered_from(lead->names, 0);
-    const bool from_one = numbered_from(source->names, 1) || numbered_from(lead->names, 1);
-    if (source->count == lead->count &&
-        ((from_zero && from_one) || (matched == 0 && (from_zero || from_one)))) {
+    if (source->count == lead->count && matched < lead->count &&
+        (has_only_row_numbers(source, matched) || has_only_row_numbers(lead, matched))) {
         gfold_log(observer, GFOLD_LOG_WARNING, "%s and %s are joined by row, since one only numbers its rows",
                   path, lead->table->path);
         free(source->rows);

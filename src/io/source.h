@@ -15,9 +15,7 @@ typedef struct gfold_source {
     gfold_frame frame; // the sites fetched last
 } gfold_source;
 
-// `turned` has its sites in columns.
-gfold_status gfold_source_open(const char *path, const gfold_table_options *options, const gfold_frame *known,
-                               bool turned, const gfold_observer *observer, gfold_source *source);
+gfold_status gfold_source_open(const gfold_table_request *request, gfold_source *source);
 // By name if both have names, else by row.
 gfold_status gfold_source_join(gfold_source *source, const gfold_source *lead,
                                const gfold_observer *observer);

@@ -35,8 +35,8 @@ static gfold_status open_table(gfold_survey *survey, gfold_survey_table table, c
                              "the model uses \"%s\"; give a table that holds it, with %s",
                              known.variables[0].name, table == GFOLD_TABLE_ENV ? "--env" : "--coords"));
     }
-    GFOLD_TRY(gfold_source_open(path, options, &known,
-                                table == GFOLD_TABLE_SPECIES && options->species_in_rows, observer, source));
+    const gfold_table_request request = {path, options, &known, table == GFOLD_TABLE_SPECIES, observer};
+    GFOLD_TRY(is_given(path) ? gfold_source_open(&request, source) : GFOLD_OK);
     if (table != GFOLD_TABLE_SPECIES && source->frame.columns > GFOLD_SDM_MAX_COLUMNS) {
         GFOLD_TRY(GFOLD_FAIL(GFOLD_ERROR_INPUT,
                              "%s has more than %d columns; keep those that the model needs", path,

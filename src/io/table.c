@@ -196,18 +196,18 @@ static gfold_status describe(gfold_table *table) {
     return GFOLD_OK;
 }
 
-gfold_status gfold_table_open(const char *path, const gfold_table_options *options, const gfold_frame *known,
-                              const gfold_observer *observer, gfold_table **table) {
+gfold_status gfold_table_open(const gfold_table_request *request, gfold_table **table) {
+    const gfold_table_options *options = request->options;
     GFOLD_CHECK(GFOLD_NEW(*table, 1));
     gfold_table *made = *table;
     made->mark = "\0.,"[options->decimal];
     made->mark_is_certain = options->decimal != GFOLD_DECIMAL_AUTO;
-    GFOLD_CHECK(gfold_copy_text(path, &made->path));
+    GFOLD_CHECK(gfold_copy_text(request->path, &made->path));
     GFOLD_CHECK(gfold_records_open(made->path, options, &made->records));
-    GFOLD_CHECK(gfold_layout_find(made->records, path, options, known, observer, &made->layout));
+    GFOLD_CHECK(gfold_layout_find(made->records, request, &made->layout));
     GFOLD_CHECK(name_variables(made));
     GFOLD_CHECK(go_to_data(made));
-    GFOLD_CHECK(scan(made, observer));
+    GFOLD_CHECK(scan(made, request->observer));
     GFOLD_CHECK(describe(made));
     return go_to_data(made);
 }

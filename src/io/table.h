@@ -20,9 +20,8 @@ typedef struct gfold_table {
     size_t mark_line; // where it was first seen
 } gfold_table;
 
-// `options` are checked already. `known` may be NULL. Close `*table` even after a failure.
-gfold_status gfold_table_open(const char *path, const gfold_table_options *options, const gfold_frame *known,
-                              const gfold_observer *observer, gfold_table **table);
+// Close `*table` even after a failure.
+gfold_status gfold_table_open(const gfold_table_request *request, gfold_table **table);
 void gfold_table_close(gfold_table *table);
 
 // The next rows x frame.columns values.

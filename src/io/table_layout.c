@@ -313,7 +313,7 @@ static size_t guess_site_column(const sample *s, size_t first, bool unnamed, con
     const size_t rows = s->count - s->first;
     const bool counted = counts_up(s, s->first, first, rows, true);
     const size_t labelled = labelled_column(s, first);
-    if (unnamed && !counted) {
+    if (unnamed && fields[first] == GFOLD_FIELD_TEXT) {
         return first;
     }
     if (labelled != SIZE_MAX) {
@@ -356,25 +356,46 @@ static void find_site_column(sample *s, const gfold_observer *observer) {
         site = guess_site_column(s, first, unnamed, observer);
     }
     if (unnamed) {
-        layout->fields[first] = GFOLD_FIELD_ROW_NUMBER;
+        layout->fields[first] = GFOLD_FIELD_IGNORED;
     }
     if (site != SIZE_MAX) {
         layout->fields[site] = GFOLD_FIELD_SITE;
+        layout->sites_are_index = unnamed && site == first;
     }
 }
 
-gfold_status gfold_layout_find(gfold_records *records, const char *path, const gfold_table_options *options,
-                               const gfold_frame *known, const gfold_observer *observer,
+// A lone sign, such as x or +, is more likely a response that needs recoding, and is left to be refused.
+static void ignore_remarks(sample *s, const gfold_observer *observer) {
+    uint8_t *fields = s->layout->fields;
+    const bool has_numbers = memchr(fields, GFOLD_FIELD_NUMBER, s->width) != NULL;
+    for (size_t column = 0; has_numbers && column < s->width; column++) {
+        for (size_t r = s->first; fields[column] == GFOLD_FIELD_TEXT && r < s->count; r++) {
+            const char *text = cell_text(s, r, column);
+            if (strlen(text) > 2 && gfold_cell_parse(text).kind == GFOLD_CELL_TEXT) {
+                fields[column] = GFOLD_FIELD_IGNORED;
+                gfold_log(observer, GFOLD_LOG_WARNING,
+                          "%s, column \"%s\", holds text such as \"%s\", so it is left out", s->path,
+                          gfold_names_get(&s->layout->names, column), text);
+            }
+        }
+    }
+}
+
+gfold_status gfold_layout_find(gfold_records *records, const gfold_table_request *request,
                                gfold_layout *layout) {
     gfold_status status = GFOLD_OK;
-    sample s = {.path = path, .options = options, .known = known, .layout = layout};
+    sample s = {
+        .path = request->path, .options = request->options, .known = request->known, .layout = layout};
     GFOLD_TRY(read_sample(records, &s));
     s.width = layout->width = usual_width(&s);
     GFOLD_TRY(GFOLD_NEW(layout->fields, s.width));
     vote_on_fields(&s, s.count / 2);
     GFOLD_TRY(read_header(&s, gfold_records_separator(records)));
     settle_fields(&s);
-    find_site_column(&s, observer);
+    find_site_column(&s, request->observer);
+    if (request->of_species) {
+        ignore_remarks(&s, request->observer);
+    }
 done:
     for (size_t r = 0; r < MOST_RECORDS; r++) {
         gfold_record_clear(&s.records[r]);

@@ -11,22 +11,30 @@ typedef enum gfold_field {
     GFOLD_FIELD_NUMBER,
     GFOLD_FIELD_TEXT,
     GFOLD_FIELD_SITE,
-    GFOLD_FIELD_ROW_NUMBER, // R's or pandas' own, beside a real site column
-    GFOLD_FIELD_BLANK       // no name and no values
+    GFOLD_FIELD_IGNORED, // row numbers beside a real site column, or remarks among species
+    GFOLD_FIELD_BLANK    // no name and no values
 } gfold_field;
+
+typedef struct gfold_table_request {
+    const char *path;
+    const gfold_table_options *options; // checked already
+    const gfold_frame *known;           // variables whose kinds are settled, or NULL
+    bool of_species;                    // its columns of words are remarks, not factors
+    const gfold_observer *observer;
+} gfold_table_request;
 
 typedef struct gfold_layout {
     size_t skipped; // records above the data
     size_t width;
     bool has_header;
     bool has_site_option; // the site column is the one that the options name
+    bool sites_are_index; // it has no name, as when R or pandas wrote it
     uint8_t *fields;      // each column's gfold_field
     gfold_names names;    // each column's; empty if it has none
 } gfold_layout;
 
-// `known` holds variables whose kinds are settled, or is NULL. Reads on from where `records` is.
-gfold_status gfold_layout_find(gfold_records *records, const char *path, const gfold_table_options *options,
-                               const gfold_frame *known, const gfold_observer *observer,
+// Reads on from where `records` is.
+gfold_status gfold_layout_find(gfold_records *records, const gfold_table_request *request,
                                gfold_layout *layout);
 void gfold_layout_clear(gfold_layout *layout);
 

@@ -140,6 +140,29 @@ static void find_levels(const gfold_frame *frame, size_t column, const char **le
     qsort(levels, factor->level_count, sizeof *levels, compare_texts);
 }
 
+// Such a level is often another one misspelt, perhaps invisibly.
+static gfold_status warn_of_lone_level(const gfold_frame *frame, size_t column,
+                                       const gfold_observer *observer) {
+    const gfold_variable *factor = &frame->variables[column];
+    size_t *counts = NULL;
+    GFOLD_CHECK(GFOLD_NEW(counts, factor->level_count));
+    for (size_t row = 0; row < frame->rows; row++) {
+        if (!isnan(cell(frame, row, column))) {
+            counts[(size_t)cell(frame, row, column)]++;
+        }
+    }
+    for (size_t level = 0; frame->rows > FEW_ROWS && level < factor->level_count; level++) {
+        if (counts[level] == 1) {
+            gfold_log(observer, GFOLD_LOG_WARNING,
+                      "\"%s\" is \"%s\" at one site only; check its spelling, or merge rare levels",
+                      factor->name, factor->levels[level]);
+            break;
+        }
+    }
+    free(counts);
+    return GFOLD_OK;
+}
+
 // Completes a recipe with its terms written out, and builds the design.
 static gfold_status build(gfold_design_recipe recipe, const gfold_formula *formula,
                           const gfold_frame *variables, gfold_design **design) {
@@ -184,6 +207,7 @@ gfold_status gfold_design_create(const char *formula, const gfold_frame *frame,
             find_levels(frame, column, levels + next_level, input);
             next_level += frame->variables[column].level_count;
             GFOLD_TRY(check_levels(input, frame->rows, observer));
+            GFOLD_TRY(warn_of_lone_level(frame, column, observer));
         }
     }
     status = build(recipe, &parsed, frame, design);

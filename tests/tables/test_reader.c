@@ -67,6 +67,13 @@ static void every_form_gives_the_clean_result(void **state) {
         {.species = ",0,1\n0,1,0\n1,0,0\n2,1,1\n3,0,1\n"},
         {.species = "7,9\n1,0\n0,0\n1,1\n0,1\n", .option = "header=yes"},
         {.species = "species,a,b,c,d\nowl,1,0,1,0\njay,0,0,1,1\n", .option = "species-in-rows=yes"},
+        {.species =
+             "#OTU ID\ta\tb\tc\td\ttaxonomy\nowl\t1\t0\t1\t0\tAves; Strix\njay\t0\t0\t1\t1\tAves; Garrulus\n",
+         .option = "species-in-rows=yes"},
+        {.species = "site,owl,jay,remarks\na,1,0,\nb,0,0,rain\nc,1,1,\nd,0,1,\n"},
+        {.species = "site,owl,jay\n3,1,0\n1,0,0\n4,1,1\n2,0,1\n",
+         .env = ",depth,soil\n0,1.5,clay\n1,2,sand\n2,-0.25,clay\n3,4,sand\n"},
+        {.env = ",site,depth,soil\n7,d,4,sand\n2,b,2,sand\n9,c,-0.25,clay\n4,a,1.5,clay\n"},
         {.species = SPECIES "e,1,1\n"},
         {.species = SPECIES "e,1,1\nf,0,0\n", .env = ENV "e,NA,clay\nf,3,\n"},
     };

@@ -8,7 +8,7 @@ static gfold_table *reopen(const char *path) {
     gfold_table_options options;
     gfold_table *table = NULL;
     gfold_table_options_init(&options, sizeof options);
-    assert_ok(gfold_table_open(path, &options, NULL, NULL, &table));
+    assert_ok(gfold_table_open(&(gfold_table_request){.path = path, .options = &options}, &table));
     return table;
 }
 

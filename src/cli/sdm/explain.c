@@ -294,7 +294,7 @@ const cli_command cli_sdm_explain_command = {
     .name = "sdm explain",
     .summary = "standard errors, R2, anova, importance and intervals of a fit",
     .description =
-        "Takes a saved model and the tables that it was fitted to. Writes coefficients.csv with standard "
+        "Takes a saved model and the tables that it was fitted to. Writes estimates.csv with standard "
         "errors, "
         "importance.csv, residuals.csv, anova.csv, anova_species.csv, anova_sites.csv and pictures; with "
         "--bootstrap, associations.csv too. Refits run on all the selected devices.",

@@ -20,7 +20,7 @@ gfold_status cli_sdm_write_estimates(cli_run *run, const gfold_sdm_schema *schem
     const size_t columns = cli_sdm_column_count(schema);
     gfold_csv *csv = NULL;
     gfold_status status =
-        cli_sdm_start_table(run, "coefficients.csv", "species,term,estimate,std_error,z,p,low,high", &csv);
+        cli_sdm_start_table(run, "estimates.csv", "species,term,estimate,std_error,z,p,low,high", &csv);
     for (size_t i = 0; status == GFOLD_OK && i < schema->species * columns; i++) {
         const gfold_sdm_estimate estimate = estimates[i];
         const double margin = CLI_SDM_NORMAL_QUANTILE * estimate.error;
