@@ -105,25 +105,28 @@ __kernel void sdm_penalise_pairs(sdm_chunk chunk, float diagonal, float l1, floa
     store_row(value, values + first);
 }
 
-// Replaces a positive semi-definite matrix G, `size` square, by (I + G)^-1: Gauss-Jordan elimination, which
-// needs no pivoting here. One team does it, and a member owns columns.
-__kernel void sdm_invert_gram(uint size, __global float *matrix) {
+// Replaces a positive semi-definite matrix G, `size` square in padded rows, by (I + G)^-1: Gauss-Jordan
+// elimination, which needs no pivoting here. One team does it, and a member owns vectors of columns.
+__kernel void sdm_invert_gram(uint size, uint stride, __global float *matrix) {
     TEAM_FOR(k, size) {
-        matrix[k * size + k] += 1.0f;
+        matrix[k * stride + k] += 1.0f;
     }
     team_sync();
     for (uint k = 0; k < size; k++) {
-        const float inverse = 1.0f / matrix[k * size + k];
-        TEAM_FOR(column, size) {
-            const float scaled = matrix[k * size + column] * inverse;
-            for (uint row = 0; row < size && column != k; row++) {
-                __global float *entry = matrix + row * size + column;
-                *entry = row == k ? scaled : *entry - matrix[row * size + k] * scaled;
+        const float inverse = 1.0f / matrix[k * stride + k];
+        TEAM_FOR_VECTORS(column, size) {
+            // Column k stays as it is until every member has read it.
+            const floatv scaled = lane_numbers() == (int)(k - column)
+                                      ? (floatv)(0.0f)
+                                      : inverse * load_row(matrix + k * stride + column);
+            for (uint row = 0; row < size && (CPU_FORM || column != k); row++) {
+                __global float *address = matrix + row * stride + column;
+                store_row(row == k ? scaled : load_row(address) - matrix[row * stride + k] * scaled, address);
             }
         }
         team_sync();
         TEAM_FOR(row, size) {
-            matrix[row * size + k] = row == k ? inverse : -matrix[row * size + k] * inverse;
+            matrix[row * stride + k] = row == k ? inverse : -matrix[row * stride + k] * inverse;
         }
         team_sync();
     }

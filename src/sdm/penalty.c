@@ -1,5 +1,6 @@
 #include "sdm/penalty.h"
 
+#include "core/memory.h"
 #include "sdm/options.h"
 #include <math.h>
 
@@ -8,9 +9,14 @@
 #define SLOPE_VARIANCE 9.0
 #define FEATURE_VARIANCE 1.0 // of the weights that follow a network
 #define LAYER_VARIANCE 1.0   // of a hidden unit's weights together
-#define LOADING_VARIANCE 3.0
+#define LOADING_VARIANCE 6.0
 #define LOG_DISPERSION_VARIANCE 4.0
 #define LOG_MEAN_VARIANCE 0.03 // of a count's marginal mean about the observed one
+
+// p (1 - p) for a usual species at a usual site.
+#define TYPICAL_CURVATURE 0.15
+// Every factor starts small, so they get this long to grow.
+#define STEPS_BEFORE_PRUNING 50
 
 // Bounds on the log of a dispersion, for a species that shows no variation beyond its mean's.
 #define LOG_SIZE_BOUND 9.0F
@@ -123,17 +129,24 @@ gfold_status gfold_sdm_anchor_means(gfold_sdm_workspace *work) {
 typedef struct association {
     gfold_sdm_workspace *work;
     gfold_queue *queue;
-    gfold_matrix loadings, gradient, gram, sides[2], pairs;
+    gfold_matrix loadings, gradient, gram, precision, sides[2], pairs;
     bool with_diagonal;
 } association;
 
-static gfold_status form_gram(const association *on) {
-    return gfold_gemm(on->queue, 1, on->loadings, gfold_transposed(on->loadings), 0, on->gram);
+static gfold_status form_gram(const association *on, double scale) {
+    return gfold_gemm(on->queue, (float)scale, on->loadings, gfold_transposed(on->loadings), 0, on->gram);
+}
+
+// Leaves (I + scale L'L)^-1 in `gram`.
+static gfold_status invert_gram(const association *on, double scale) {
+    GFOLD_CHECK(form_gram(on, scale));
+    return GFOLD_SDM_LAUNCH(on->work, "sdm_invert_gram", TEAMS, 1, GFOLD_UINT(on->gram.rows),
+                            GFOLD_UINT(on->gram.stride), GFOLD_SDM_BUFFER(on->work, GRAM));
 }
 
 static gfold_status penalise_by_gram(const association *on) {
     gfold_sdm_workspace *work = on->work;
-    GFOLD_CHECK(form_gram(on));
+    GFOLD_CHECK(form_gram(on, 1));
     GFOLD_CHECK(gfold_gemm(on->queue, 1, on->gram, on->loadings, 0, on->sides[0]));
     return GFOLD_SDM_LAUNCH(work, "sdm_penalise_gram", VECTORS, work->chunk.stride, GFOLD_STRUCT(work->chunk),
                             GFOLD_BUFFER(work->model->parameters), GFOLD_SDM_BUFFER(work, SIDES),
@@ -161,9 +174,7 @@ static gfold_status penalise_by_pairs(const association *on) {
 // With V = (I + L'L)^-1 L', the inverse is I - L V, and the gradient in L' is -2 V S (I - L V).
 static gfold_status penalise_by_inverse(const association *on) {
     const gfold_matrix v = on->sides[0], v_times_s = on->sides[1];
-    GFOLD_CHECK(form_gram(on));
-    GFOLD_CHECK(GFOLD_SDM_LAUNCH(on->work, "sdm_invert_gram", TEAMS, 1, GFOLD_UINT(on->gram.rows),
-                                 GFOLD_SDM_BUFFER(on->work, GRAM)));
+    GFOLD_CHECK(invert_gram(on, 1));
     GFOLD_CHECK(gfold_gemm(on->queue, 1, on->gram, on->loadings, 0, v));
     GFOLD_CHECK(gfold_gemm(on->queue, -1, gfold_transposed(on->loadings), v, 0, on->pairs));
     GFOLD_CHECK(differentiate_pairs(on, 1));
@@ -173,22 +184,60 @@ static gfold_status penalise_by_inverse(const association *on) {
     return gfold_gemm(on->queue, 2, on->gram, v, 1, on->gradient);
 }
 
-gfold_status gfold_sdm_penalise_associations(gfold_sdm_workspace *work) {
+static association association_of(gfold_sdm_workspace *work) {
     const gfold_sdm_options *options = &work->model->options;
     const gfold_sdm_layout *layout = &work->model->layout;
-    const size_t factors = layout->factors;
+    const size_t factors = layout->factors, padded = gfold_round_up(factors, GFOLD_SDM_PADDING);
     const gfold_buffer *buffers = work->buffers;
-    const association on = {
+    return (association){
         .work = work,
         .queue = work->model->queue,
         .loadings = gfold_sdm_rows(work, &work->model->parameters, layout->loadings_at, factors),
         .gradient = gfold_sdm_rows(work, &buffers[GFOLD_SDM_GRADIENT], layout->loadings_at, factors),
-        .gram = {&buffers[GFOLD_SDM_GRAM], 0, factors, factors, factors, false},
+        .gram = {&buffers[GFOLD_SDM_GRAM], 0, factors, factors, padded, false},
+        .precision = {&buffers[GFOLD_SDM_FACTOR_PRECISION], 0, factors, factors, padded, false},
         .sides = {gfold_sdm_rows(work, &buffers[GFOLD_SDM_SIDES], 0, factors),
                   gfold_sdm_rows(work, &buffers[GFOLD_SDM_SIDES], factors * layout->stride, factors)},
         .pairs = gfold_sdm_rows(work, &buffers[GFOLD_SDM_PAIRS], 0, layout->stride),
         .with_diagonal =
             options->assoc_target == GFOLD_SDM_COVARIANCE || options->assoc_target == GFOLD_SDM_INVERSE};
+}
+
+bool gfold_sdm_prunes_factors(const gfold_sdm_options *options) {
+    return options->family == GFOLD_SDM_BINOMIAL && options->factors > 0 && options->shrinkage > 0;
+}
+
+gfold_status gfold_sdm_weigh_factors(gfold_sdm_workspace *work, double *value) {
+    const gfold_sdm_model *model = work->model;
+    const association on = association_of(work);
+    // The largest eigenvalue that noise gives is 2 sqrt(r) + r, in units of a response's information.
+    const double ratio = (double)model->layout.species / (double)model->sites;
+    const double information = TYPICAL_CURVATURE * pow(gfold_sdm_link_scale(&model->options), 2);
+    const double level = 2 * ratio / (2 * sqrt(ratio) + ratio) / information;
+    const double cost = model->options.shrinkage * ratio;
+    const size_t steps = model->epochs * gfold_divide_up(model->sites, (size_t)model->options.batch);
+    const double slope = steps < STEPS_BEFORE_PRUNING ? 0 : 2 * cost / level;
+    GFOLD_CHECK(invert_gram(&on, 1 / level));
+    GFOLD_CHECK(gfold_gemm(on.queue, (float)slope, on.gram, on.gram, 0, on.precision));
+
+    float *inverse = NULL;
+    GFOLD_CHECK(GFOLD_NEW(inverse, on.gram.rows * on.gram.stride));
+    const gfold_status status =
+        gfold_buffer_read(on.queue, on.gram.buffer, 0, on.gram.buffer->bytes, inverse);
+    *value = 0;
+    for (size_t d = 0; d < on.gram.rows; d++) {
+        *value += cost * (1 - inverse[d * on.gram.stride + d]);
+    }
+    free(inverse);
+    return status;
+}
+
+gfold_status gfold_sdm_penalise_associations(gfold_sdm_workspace *work) {
+    const gfold_sdm_options *options = &work->model->options;
+    const association on = association_of(work);
+    if (gfold_sdm_prunes_factors(options)) {
+        GFOLD_CHECK(gfold_gemm(on.queue, 1, on.precision, on.loadings, 1, on.gradient));
+    }
     switch (gfold_sdm_penalty_route_of(options)) {
     case GFOLD_SDM_BY_GRAM:
         return penalise_by_gram(&on);

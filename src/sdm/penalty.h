@@ -33,6 +33,15 @@ double gfold_sdm_weight_penalty(const gfold_sdm_model *model, const gfold_sdm_st
 // value in GFOLD_SDM_PENALTIES.
 gfold_status gfold_sdm_penalise_associations(gfold_sdm_workspace *work);
 
+// A binomial factor that the data does not support still takes up variance, and the slopes grow to make up
+// for it. With the other weak priors, each eigenvalue s of L'L costs J s / (s + s0): about one for each of
+// its loadings if it is well above the level s0 that noise reaches, which leaves it unbiased, and enough
+// below that to shrink it away.
+bool gfold_sdm_prunes_factors(const gfold_sdm_options *options);
+
+// Gives that part of the loss, and fixes the tangent to it, a Gaussian prior, which the epoch's steps follow.
+gfold_status gfold_sdm_weigh_factors(gfold_sdm_workspace *work, double *value);
+
 // A count's marginal mean depends on the far tail of the latent term, which few sites say little about. With
 // the other weak priors, one ties it to the responses.
 bool gfold_sdm_anchors_means(const gfold_sdm_options *options);

@@ -66,7 +66,11 @@ static gfold_status prepare_model(gfold_sdm_model *model, const gfold_sdm_data *
 static gfold_status measure_weights(trainer *run) {
     gfold_sdm_model *model = run->work.model;
     GFOLD_CHECK(gfold_sdm_model_download(model, run->parameters));
-    run->weight_penalty = gfold_sdm_weight_penalty(model, run->strengths, run->parameters);
+    double of_factors = 0;
+    if (gfold_sdm_prunes_factors(&model->options)) {
+        GFOLD_CHECK(gfold_sdm_weigh_factors(&run->work, &of_factors));
+    }
+    run->weight_penalty = of_factors + gfold_sdm_weight_penalty(model, run->strengths, run->parameters);
     return GFOLD_OK;
 }
 

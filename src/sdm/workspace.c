@@ -77,9 +77,17 @@ static size_t plan_training(const gfold_context *context, const form_limits *lim
     const gfold_sdm_penalty_route route = gfold_sdm_penalty_route_of(options);
     bytes[GFOLD_SDM_PENALTIES] =
         route != GFOLD_SDM_NO_ROUTE || gfold_sdm_anchors_means(options) ? 2 * row : 0;
+    if (route != GFOLD_SDM_NO_ROUTE || gfold_sdm_prunes_factors(options)) {
+        bytes[GFOLD_SDM_GRAM] =
+            layout->factors * gfold_round_up(layout->factors, GFOLD_SDM_PADDING) * sizeof(float);
+        bytes[GFOLD_SDM_FACTOR_PRECISION] = bytes[GFOLD_SDM_GRAM];
+        borrowed =
+            GFOLD_MAX(borrowed, gfold_gemm_scratch_bytes(context, GFOLD_MAX(layout->stride, layout->factors),
+                                                         layout->factors, layout->factors));
+    }
     if (route != GFOLD_SDM_NO_ROUTE) {
         const bool pairwise = route != GFOLD_SDM_BY_GRAM;
-        bytes[GFOLD_SDM_GRAM] = layout->factors * layout->factors * sizeof(float);
+
         bytes[GFOLD_SDM_SIDES] = (route == GFOLD_SDM_BY_INVERSE ? 2 : 1) * layout->factors * row;
         bytes[GFOLD_SDM_PAIRS] = pairwise ? layout->stride * row : 0;
 

@@ -39,6 +39,7 @@ typedef enum gfold_sdm_buffer {
     GFOLD_SDM_GRADIENT, // training's
     GFOLD_SDM_STRENGTHS,
     GFOLD_SDM_GRAM, // the penalties'
+    GFOLD_SDM_FACTOR_PRECISION,
     GFOLD_SDM_SIDES,
     GFOLD_SDM_PAIRS,
     GFOLD_SDM_ANCHOR_SLOPES,
