@@ -61,9 +61,10 @@ static bool names_input(const cli_folder *folder, const char *value) {
 // Options at their default are left out, so that a later release, with more of them, still knows the run.
 static bool distinguishes(const cli_entry *entry, const char *value) {
     const gfold_option *option = entry->option;
-    const char *initial = option->initial != NULL             ? option->initial
-                          : option->type == GFOLD_OPTION_FLAG ? "no"
-                                                              : "";
+    const char *zero = option->type == GFOLD_OPTION_FLAG   ? "no"
+                       : option->type == GFOLD_OPTION_TEXT ? ""
+                                                           : "0";
+    const char *initial = option->initial != NULL ? option->initial : zero;
     double number = 0;
     double initial_number = 0;
     if (option->traits & GFOLD_OPTION_NEUTRAL || (!entry->given && entry->axis == NULL)) {

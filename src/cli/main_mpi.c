@@ -18,9 +18,9 @@ static atomic_llong counter;
 static pthread_t server;
 
 // MPI's blocking calls spin, which would take a core from a CPU device.
-static void await(MPI_Request *request, MPI_Status *status) {
+static void doze_until_complete(MPI_Request request) {
     int complete = 0;
-    for (MPI_Test(request, &complete, status); !complete; MPI_Test(request, &complete, status)) {
+    while (MPI_Request_get_status(request, &complete, MPI_STATUS_IGNORE) == MPI_SUCCESS && !complete) {
         nanosleep(&(struct timespec){.tv_nsec = 500000}, NULL);
     }
 }
@@ -31,7 +31,8 @@ static void *serve_tickets(void *unused) {
         MPI_Request request;
         MPI_Status status;
         MPI_Irecv(NULL, 0, MPI_BYTE, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &request);
-        await(&request, &status);
+        doze_until_complete(request);
+        MPI_Wait(&request, &status);
         if (status.MPI_TAG == TAG_ASK) {
             const int64_t ticket = atomic_fetch_add(&counter, 1);
             MPI_Send(&ticket, 1, MPI_INT64_T, status.MPI_SOURCE, TAG_TICKET, MPI_COMM_WORLD);
@@ -66,7 +67,8 @@ static gfold_status next_ticket(void *user, int64_t *ticket) {
     MPI_Request request;
     MPI_Irecv(ticket, 1, MPI_INT64_T, 0, TAG_TICKET, MPI_COMM_WORLD, &request);
     MPI_Send(NULL, 0, MPI_BYTE, 0, TAG_ASK, MPI_COMM_WORLD);
-    await(&request, MPI_STATUS_IGNORE);
+    doze_until_complete(request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
     return GFOLD_OK;
 }
 
@@ -80,7 +82,8 @@ static gfold_status gather(const void *mine, size_t count, size_t width, void **
     GFOLD_TRY(CLI_NEW(counts, cluster.size));
     GFOLD_TRY(CLI_NEW(starts, cluster.size + 1));
     MPI_Iallgather(&own, 1, MPI_INT, counts, 1, MPI_INT, MPI_COMM_WORLD, &request);
-    await(&request, MPI_STATUS_IGNORE);
+    doze_until_complete(request);
+    MPI_Wait(&request, MPI_STATUS_IGNORE);
     for (int rank = 0; rank < cluster.size; rank++) {
         starts[rank + 1] = starts[rank] + counts[rank];
     }

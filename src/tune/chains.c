@@ -46,8 +46,8 @@ gfold_status gfold_chains_build(gfold_chains *chains, const gfold_space *space, 
                 (uint32_t)((line / stride * length + index) * stride + line % stride);
         }
     }
-    const size_t pieces =
-        GFOLD_MIN(gfold_divide_up(WANTED_CHAINS, lines * (size_t)fold_count), gfold_divide_up(length, 2));
+    const size_t uncut = GFOLD_MAX(lines * (size_t)fold_count, 1);
+    const size_t pieces = GFOLD_MIN(gfold_divide_up(WANTED_CHAINS, uncut), gfold_divide_up(length, 2));
     for (size_t line = 0; line < lines; line++) {
         for (size_t piece = 1; piece <= pieces; piece++) {
             chains->starts[++chains->count] = line * length + piece * length / pieces;

@@ -129,7 +129,7 @@ static void fill_grid(gfold_space *space) {
 
 static gfold_status draw_settings(gfold_space *space, size_t trials, uint64_t seed, void *scratch) {
     gfold_random random = {.key = gfold_random_key(seed, "settings", 0, 0)};
-    size_t listed[GFOLD_MAX_AXES]; // draws add values, so remember where each list ended
+    size_t listed[GFOLD_MAX_AXES] = {0}; // draws add values, so remember where each list ended
     for (size_t axis = 0; axis < space->axis_count; axis++) {
         listed[axis] = space->axes[axis].count;
     }

@@ -1,0 +1,120 @@
+"""gridfold-mpi under a real mpirun, and the example Slurm scripts."""
+
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+from cli.jobs import TASKS, TWO_DEVICES, await_records, environment, records, score_bytes, score_rows, summary
+
+MPIRUN = [
+    "mpirun",
+    "--allow-run-as-root",
+    "--oversubscribe",
+    "--bind-to",
+    "none",
+    "--mca",
+    "btl",
+    "self,vader",
+]
+SLURM = Path(__file__).parents[2] / "examples" / "slurm"
+
+
+def start(programs, ranks, *words):
+    command = [*MPIRUN, "-n", ranks, programs / "gridfold-mpi", *words]
+    return subprocess.Popen(
+        list(map(str, command)),
+        env=environment(GRIDFOLD_DEVICE="auto"),
+        text=True,
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.PIPE,
+    )
+
+
+def finish(process, status=0):
+    printed, errors = process.communicate()
+    assert process.returncode == status, errors
+    return printed + errors
+
+
+def test_ranks_share_out_devices_and_tasks(programs, job, reference, tmp_path):
+    printed = finish(start(programs, 3, *job, "--out", tmp_path))
+    assert score_bytes(tmp_path) == score_bytes(reference)
+    assert summary(tmp_path)["devices"] == ["cpu:0", "cpu:1", "cpu:0"]
+    assert sum(records(tmp_path)) == summary(tmp_path)["tasks"]["run"] == TASKS
+    assert printed.count("mean over the folds") == 1
+
+
+def test_ranks_continue_an_interrupted_run(programs, job, reference, tmp_path):
+    process = subprocess.Popen([programs / "gridfold", *job, "--out", tmp_path], env=environment())
+    await_records(process, tmp_path, 3)
+    process.send_signal(signal.SIGKILL)
+    process.wait()
+    kept = sum(records(tmp_path))
+    finish(start(programs, 2, *job, "--out", tmp_path))
+    assert score_bytes(tmp_path) == score_bytes(reference)
+    assert summary(tmp_path)["tasks"]["reused"] == kept
+
+
+def test_ranks_prune_as_one_process_does(programs, gridfold, job, tmp_path):
+    words = [
+        *job,
+        "--folds",
+        5,
+        "--prune",
+        *(["--tsv", "1e-2:1e4:4"] if job[0] == "image" else ["--env-l2", "0,10"]),
+    ]
+    gridfold(*words, "--out", tmp_path / "alone", env=TWO_DEVICES)
+    finish(start(programs, 2, *words, "--out", tmp_path / "ranks"))
+    assert score_bytes(tmp_path / "ranks") == score_bytes(tmp_path / "alone")
+    assert any(row["state"] == "dropped" for row in score_rows(tmp_path / "ranks"))
+
+
+def test_a_rank_that_cannot_work_leaves_its_tasks_to_the_others(programs, job, reference, tmp_path):
+    words = [*job, "--out", tmp_path]
+    printed = finish(
+        start(programs, 1, *words, ":", "-n", 1, programs / "gridfold-mpi", *words, "--memory-limit", "20K")
+    )
+    assert "rank 1 stands down" in printed
+    assert score_bytes(tmp_path) == score_bytes(reference)
+
+
+def test_a_mistake_is_reported_once(programs):
+    assert finish(start(programs, 2, "sdm", "cv", "--fold", 3), status=2).count("did you mean --folds") == 1
+
+
+def test_the_slurm_examples_run(programs, job, reference, tmp_path):
+    stand_ins = {  # for Slurm's own commands, on one node
+        "sbcast": 'cp "$@"',
+        "srun": f'[[ $1 == --mpi=* ]] && launch="{" ".join(MPIRUN)} -n 2"\nexec $launch "${{@:3}}"',
+    }
+    for name, script in stand_ins.items():
+        (tmp_path / name).write_text(f"#!/bin/bash\n{script}\n")
+        (tmp_path / name).chmod(0o755)
+    # The scripts start with an empty kernel cache; a wrapper keeps the warm one, to save the test that time.
+    cache = os.environ.get("POCL_CACHE_DIR")
+    for name in ("gridfold", "gridfold-mpi"):
+        setting = f"POCL_CACHE_DIR={cache}" if cache else "-u POCL_CACHE_DIR"
+        (tmp_path / name).write_text(f'#!/bin/bash\nexec env {setting} {programs / name} "$@"\n')
+        (tmp_path / name).chmod(0o755)
+    slurm = environment(
+        PATH=f"{tmp_path}:{os.environ['PATH']}",
+        SLURM_TMPDIR=str(tmp_path),
+        SLURM_JOB_ID="7",
+        SLURM_JOB_NUM_NODES="1",
+        SLURM_CPUS_PER_TASK="1",
+    )
+    out = tmp_path / "out"
+    if job[0] == "image":
+        subprocess.run([SLURM / "mpi.sbatch", job[2], out, *job[3:]], env=slurm, check=True)
+    else:
+        command = [SLURM / "array.sbatch", job[3], job[5], out, *job[6:]]
+        for index in "01":
+            subprocess.run(
+                command, env=slurm | {"SLURM_ARRAY_TASK_ID": index, "SLURM_ARRAY_TASK_COUNT": "2"}, check=True
+            )
+        subprocess.run(command, env=slurm, check=True)
+        assert summary(out)["tasks"]["reused"] == TASKS
+    assert score_bytes(out) == score_bytes(reference)
+    assert not any(path.is_dir() for path in tmp_path.glob("gridfold-*"))
