@@ -63,7 +63,7 @@ static void print_setting(cli_run *run, const gfold_search *search, int setting,
     char line[LINE_BYTES] = "";
     gfold_search_score(search, setting, &mean, &error);
     if (isfinite(error)) {
-        snprintf(line, sizeof line, " +- %-9.2g", error);
+        snprintf(line, sizeof line, " +- %-9.3g", error);
     }
     for (int axis = 0; gfold_search_axis(search, axis) != NULL; axis++) {
         const size_t used = strlen(line);
@@ -115,7 +115,7 @@ static void warn_at_edge(cli_run *run, const gfold_search *search, int best, int
 
 gfold_status cli_report_scores(cli_run *run, const gfold_search *search, int best) {
     const cli_workload *workload = run->arguments.command->workload;
-    cli_result(run, "%s, mean over the folds (lower is better):", workload->score);
+    cli_result(run, "held-out %s, mean over the folds (lower is better):", workload->score);
     for (int shown = 0, setting = best; shown < SETTINGS_SHOWN && setting >= 0; shown++) {
         print_setting(run, search, setting, shown == 0 ? "best" : "");
         setting = next_in_rank(search, setting);

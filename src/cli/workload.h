@@ -6,7 +6,7 @@
 
 struct cli_workload {
     const gfold_option_table *(*model_table)(void); // the group that holds the tunable options
-    const char *score;                              // for the plot's axis: "held-out χ²/2N"
+    const char *score;                              // what `train` and `test` are: "χ²/2N"
 
     // Reads the inputs, with cli_add_input, and assigns folds if cli_fold_count is not 0. Host work only.
     // `destroy` is called on `*job` even after a failure.

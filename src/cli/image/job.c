@@ -232,7 +232,7 @@ static void destroy(void *loaded) {
 
 const cli_workload image_workload = {
     .model_table = gfold_image_option_table,
-    .score = "held-out χ²/2N",
+    .score = "χ²/2N",
     .load = load,
     .problem = make_problem,
     .visit = visit_fold,

@@ -216,7 +216,7 @@ static gfold_status finish(cli_run *run, void *finished) {
 
 static const cli_workload workload = {
     .model_table = gfold_sdm_option_table,
-    .score = "held-out negative log-likelihood per site",
+    .score = "negative log-likelihood per site",
     .load = load,
     .problem = cli_sdm_problem,
     .visit = visit,
