@@ -11,7 +11,7 @@ typedef struct gfold_visibility_summary {
     size_t size;
     uint64_t visibilities, flagged;
     double min_baseline, max_baseline; // wavelengths
-    double short_baseline;             // about one in twenty is shorter
+    double short_baseline;             // about one in twenty is shorter, of those over 1/400 of the longest
     double weight_sum;
     double mean_re, mean_im; // weighted
     double paired;           // the share that comes with its Hermitian mirror, estimated from a few thousand

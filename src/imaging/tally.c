@@ -4,8 +4,10 @@
 #include <gridfold/checks.h>
 
 enum {
-    PAIR_SLOT_BITS = 12,
-    PAIR_SLOTS = 1 << PAIR_SLOT_BITS,
+    PIXELS_PER_FRINGE = 5,
+    FEWEST_SUGGESTED = 64, // pixels a side
+    MOST_SUGGESTED = 1024,
+    PAIR_SLOTS = 4096,
     LENGTH_SHIFT = 21, // leaves a float's exponent and two more bits: four bins to an octave
     LENGTH_BINS = 1024
 };
@@ -29,6 +31,13 @@ gfold_status gfold_tally_create(gfold_tally **tally) {
 
 void gfold_tally_destroy(gfold_tally *tally) {
     free(tally);
+}
+
+static uint32_t length_bin(double length) {
+    const float rounded = (float)length;
+    uint32_t bits = 0;
+    memcpy(&bits, &rounded, sizeof bits);
+    return bits >> LENGTH_SHIFT;
 }
 
 static void follow(gfold_tally *tally, uint64_t key) {
@@ -57,20 +66,22 @@ gfold_status gfold_tally_add(gfold_tally *tally, const gfold_visibilities *block
         sums.weight_sum += block->weight[i];
         sums.mean_re += block->weight[i] * block->re[i];
         sums.mean_im += block->weight[i] * block->im[i];
-
-        const float rounded = (float)length;
-        uint32_t bits = 0;
-        memcpy(&bits, &rounded, sizeof bits);
-        tally->lengths[bits >> LENGTH_SHIFT]++;
+        tally->lengths[length_bin(length)]++;
         follow(tally, gfold_sample_key(block, i));
     }
     tally->sums = sums;
     return GFOLD_OK;
 }
 
+// Baselines too short for any suggested grid to tell from zero, such as those within one site of a global
+// array, say nothing of the field and are left out.
 static double short_baseline(const gfold_tally *tally) {
-    uint32_t bin = 0;
-    for (uint64_t seen = tally->lengths[0]; seen * 20 < tally->sums.visibilities;) {
+    uint32_t bin = length_bin(tally->sums.max_baseline * PIXELS_PER_FRINGE / (2 * MOST_SUGGESTED));
+    uint64_t count = 0;
+    for (uint32_t longer = bin; longer < LENGTH_BINS; longer++) {
+        count += tally->lengths[longer];
+    }
+    for (uint64_t seen = tally->lengths[bin]; seen * 20 < count;) {
         seen += tally->lengths[++bin];
     }
     const uint32_t bits = bin << LENGTH_SHIFT;
@@ -106,7 +117,7 @@ static double tidy(double value) {
 gfold_status gfold_suggest_grid(const gfold_visibility_summary *summary, gfold_image_grid *grid) {
     GFOLD_REQUIRE(summary != NULL && summary->size >= sizeof *summary && grid != NULL);
     if (grid->cell == 0) {
-        grid->cell = tidy(1 / (5 * summary->max_baseline * GFOLD_ARCSEC));
+        grid->cell = tidy(1 / (PIXELS_PER_FRINGE * summary->max_baseline * GFOLD_ARCSEC));
         if (!(grid->cell > 0 && isfinite(grid->cell))) {
             return GFOLD_FAIL(GFOLD_ERROR_INPUT,
                               "no pixel size suits a longest baseline of %g wavelengths; check u and v",
@@ -115,7 +126,7 @@ gfold_status gfold_suggest_grid(const gfold_visibility_summary *summary, gfold_i
     }
     if (grid->npix == 0) {
         const double field = 2 / (summary->short_baseline * GFOLD_ARCSEC);
-        for (grid->npix = 64; grid->npix < 1024 && grid->npix * grid->cell < field;) {
+        for (grid->npix = FEWEST_SUGGESTED; grid->npix < MOST_SUGGESTED && grid->npix * grid->cell < field;) {
             grid->npix *= 2;
         }
     }

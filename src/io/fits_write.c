@@ -61,7 +61,7 @@ static double frequency_step(const double *frequency, int planes) {
 
 static void put_spectral_axis(fitsfile *file, const double *frequency, int planes, int *code) {
     const double step = frequency_step(frequency, planes);
-    if (step != 0) {
+    if (frequency != NULL && step != 0) {
         put_axis(file, 3, &(gfold_fits_axis){"FREQ", .value = frequency[0], .step = step, .reference = 1},
                  "Hz", code);
     } else if (planes > 1) {

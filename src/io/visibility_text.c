@@ -75,7 +75,11 @@ static gfold_status next_line(text_reader *reader) {
 
 // Cuts off any comment, and says whether anything is left.
 static bool has_content(char *line) {
-    line[strcspn(line, "#")] = '\0';
+    char *mark = line + strcspn(line, "#");
+    // Straight after a separator it is a spreadsheet's error, such as #N/A.
+    if (mark == line || (mark[-1] != ',' && mark[-1] != ';')) {
+        *mark = '\0';
+    }
     return line[strspn(line, " \t,;\"\x1a")] != '\0';
 }
 
@@ -129,26 +133,56 @@ static bool parse_number(char *field, double *value) {
     return gfold_parse_real(respelt, value);
 }
 
-// Tries the separators on a line. It starts the table if one of them finds mostly numbers there.
+// Splits a copy of the line.
+static int preview(text_reader *reader) {
+    snprintf(reader->copy, sizeof reader->copy, "%s", reader->line);
+    return has_content(reader->copy) ? split(reader, reader->copy) : 0;
+}
+
+static bool is_mostly_digits(const char *line) {
+    size_t digits = 0;
+    size_t others = 0;
+    for (; *line != '\0' && *line != '#'; line++) {
+        const bool is_digit = *line >= '0' && *line <= '9';
+        digits += is_digit;
+        others += !is_digit && *line != ' ';
+    }
+    return digits >= 10 && digits > others;
+}
+
+// Picks the separator that finds most numbers in the line. A damaged row must not pass for a title.
 static bool starts_table(text_reader *reader) {
-    int most = 0;
+    int most = -1;
+    int fields = 0;
     char best = ' ';
     for (const char *separator = ";,\t "; *separator != '\0'; separator++) {
         reader->separator = *separator;
-        snprintf(reader->copy, sizeof reader->copy, "%s", reader->line);
-        const int count = has_content(reader->copy) ? split(reader, reader->copy) : 0;
+        const int count = preview(reader);
         int numbers = 0;
         for (int i = 0; i < GFOLD_MIN(count, MOST_FIELDS); i++) {
             double value = 0;
             numbers += reader->fields[i][0] != '\0' && parse_number(reader->fields[i], &value);
         }
-        if (numbers > most && 2 * numbers > count) {
+        const int misfits = count - numbers;
+        if (numbers > most || (numbers == most && misfits < fields - most)) {
             most = numbers;
+            fields = count;
             best = *separator;
         }
     }
     reader->separator = best;
-    return most >= 3;
+    return (most >= 3 && 2 * most > fields) || (most > 0 && reader->notes.columns > 0) ||
+           is_mostly_digits(reader->line);
+}
+
+// True too for a comment that names the usual columns in their order, among other words.
+static bool has_plain_columns(text_reader *reader) {
+    const gfold_visibility_notes *notes = &reader->notes;
+    bool in_order = preview(reader) == PLAIN_COLUMNS;
+    for (int quantity = 1; quantity < PLAIN_COLUMNS; quantity++) {
+        in_order &= notes->column[quantity] > notes->column[quantity - 1];
+    }
+    return notes->columns == 0 || in_order;
 }
 
 // Reads up to the first row, taking note of the comments, titles and heading above it.
@@ -163,7 +197,7 @@ static gfold_status read_preamble(text_reader *reader) {
                           "%s holds no visibilities; give npz, UVFITS, or a table of u v Re Im weight",
                           reader->path);
     }
-    if (reader->notes.columns == 0) {
+    if (has_plain_columns(reader)) {
         reader->notes.columns = PLAIN_COLUMNS;
         for (int quantity = 0; quantity < GFOLD_QUANTITIES; quantity++) {
             reader->notes.column[quantity] = quantity < PLAIN_COLUMNS ? quantity : -1;
@@ -198,8 +232,9 @@ static gfold_status open_text(const char *path, gfold_visibility_header *header,
 static gfold_status read_field(text_reader *reader, int column, double *value) {
     char *field = reader->fields[column];
     if (!parse_number(field, value)) {
-        return FAIL_AT_LINE(reader, "column %d is not a number; correct it, or start the line with #",
-                            column + 1);
+        return FAIL_AT_LINE(
+            reader, "column %d is not a plain number, such as -1234.5; correct it, or start the line with #",
+            column + 1);
     }
     const char *mark = strpbrk(field, ".,");
     if (mark != NULL && reader->decimal != '\0' && reader->decimal != *mark) {

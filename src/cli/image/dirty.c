@@ -52,6 +52,7 @@ static gfold_status write_results(cli_run *run, const image_input *input, const 
         GFOLD_CHECK(write_channels(run, input, cube));
     }
     const gfold_dirty_result *result = &cube->channels[cube->brightest];
+    image_doubt_beam(run, input->grid, result->beam);
     const double peak = find_peak(cube->pixels, input->planes * input->pixels);
     const image_angle_unit unit = image_unit_for(10 * result->beam.major);
     cli_result(run, "peak %.5g %s, thermal noise %.3g; beam %.3g x %.3g %s at %.1f degrees", peak,

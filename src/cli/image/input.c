@@ -136,7 +136,7 @@ json_t *image_describe_files(const gfold_observation *observation) {
         const gfold_scatter scatter =
             file->scatter != NULL ? *file->scatter : (gfold_scatter){0, NAN, NAN, NAN, 0};
         json_t *described =
-            json_pack("{s:o?, s:s, s:s, s:b, s:i, s:I, s:f, s:o, s:o, s:o}", "path", json_string(file->path),
+            json_pack("{s:o, s:s, s:s, s:b, s:i, s:I, s:f, s:o, s:o, s:o}", "path", cli_json_text(file->path),
                       "format", file->format, "uv_units", file->units, "conjugated", file->conjugated,
                       "channels", file->channels, "visibilities", (json_int_t)file->visibilities,
                       "sigma_scale", file->sigma_scale, "scatter_re", cli_json_real(scatter.re), "scatter_im",

@@ -35,6 +35,10 @@ gfold_status image_draw_coverage(cli_run *run, const gfold_cells *cells, int cha
 gfold_status image_draw_amplitudes(cli_run *run, const gfold_cells *cells, int channel, gfold_imager *imager,
                                    const float *model);
 
+// amplitude.png, of the visibilities themselves.
+gfold_status image_draw_exact_amplitudes(cli_run *run, const gfold_visibilities *model,
+                                         const gfold_visibilities *residual);
+
 // The channel whose cells hold the most signal.
 int image_brightest_channel(const gfold_cells *cells);
 

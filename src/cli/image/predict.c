@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/image/input.h"
+#include "cli/image/pictures.h"
 #include "cli/image/residuals.h"
 
 #include <math.h>
@@ -50,6 +51,7 @@ static gfold_status write_results(cli_run *run, const gfold_observation_info *in
     GFOLD_CHECK(gfold_visibilities_write(path, &made->model, info->planes, info->frame));
     GFOLD_CHECK(cli_output(run, "residual.npz", &path));
     GFOLD_CHECK(gfold_visibilities_write(path, &made->residual, info->planes, info->frame));
+    GFOLD_CHECK(image_draw_exact_amplitudes(run, &made->model, &made->residual));
     const gfold_visibilities *left = &made->residual;
     double chi_squared = 0;
     for (size_t i = 0; i < left->count; i++) {

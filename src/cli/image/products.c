@@ -78,6 +78,7 @@ static gfold_status grid_exact_residuals(cli_run *run, gfold_context *context, c
     image_residuals residuals = {0};
     gfold_gridder *gridder = NULL;
     GFOLD_TRY(image_residuals_compute(run, context, input->observation, &image, &residuals));
+    GFOLD_TRY(image_draw_exact_amplitudes(run, &residuals.model, &residuals.residual));
     GFOLD_TRY(gfold_gridder_create(input->grid, input->info->planes, false, &gridder));
     GFOLD_TRY(gfold_gridder_add(gridder, &residuals.residual));
     GFOLD_TRY(gfold_gridder_finish(gridder, cells));
@@ -107,11 +108,11 @@ static gfold_status write_residual(cli_run *run, gfold_context *context, const i
         GFOLD_TRY(image_dirty_cube_make(run, context, input, exact, NULL, false, &residual));
     } else {
         GFOLD_TRY(image_dirty_cube_make(run, context, input, input->cells, apparent, false, &residual));
+        GFOLD_TRY(image_draw_amplitudes(run, input->cells, residual.brightest, residual.imager,
+                                        apparent + (size_t)residual.brightest * input->pixels));
     }
     *beam = residual.image.beam;
     GFOLD_TRY(write_cube(run, input, "residual", "residual image", residual.image));
-    GFOLD_TRY(image_draw_amplitudes(run, input->cells, residual.brightest, residual.imager,
-                                    apparent + (size_t)residual.brightest * input->pixels));
     GFOLD_TRY(cli_summarise(run, "{s:o, s:o, s:o}", "residual_rms",
                             cli_json_real(root_mean_square(residual.pixels, input->planes * input->pixels)),
                             "noise", cli_json_real(residual.channels[residual.brightest].noise), "beam",
@@ -153,6 +154,9 @@ gfold_status image_write_products(cli_run *run, gfold_context *context, const im
         return GFOLD_OK;
     }
     GFOLD_CHECK(parse_beam(options->beam, &convolved.beam));
+    if (strcmp(options->beam, "auto") == 0) {
+        image_doubt_beam(run, input->grid, convolved.beam);
+    }
     GFOLD_CHECK(gfold_image_convolve(context, input->grid, convolved.planes, cube, convolved.beam, cube));
     return write_cube(run, input, "convolved", "fitted image, convolved", convolved);
 }

@@ -11,7 +11,7 @@ static gfold_status draw_profile(cli_run *run, const image_input *input, const g
         values[count + i] = annuli[i].brightness;
         values[2 * count + i] = annuli[i].deviation;
     }
-    const plot_series series = {.name = "mean and standard deviation around the annulus",
+    const plot_series series = {.name = "mean ± deviation",
                                 .style = PLOT_BAND,
                                 .count = count,
                                 .x.doubles = values,

@@ -63,8 +63,10 @@ static gfold_status keep_channel(void *user, const gfold_task_result *result, vo
 static gfold_status fit_channels(cli_run *run, gfold_context *const *contexts, size_t count,
                                  const image_job *job, solution *solved) {
     gfold_status status = GFOLD_OK;
-    gfold_problem **problems = NULL;
-    GFOLD_CHECK(CLI_NEW(problems, count));
+    gfold_problem **problems = calloc(count, sizeof(gfold_problem *));
+    if (problems == NULL) {
+        return CLI_NO_MEMORY;
+    }
     for (size_t i = 0; i < count; i++) {
         GFOLD_TRY(gfold_image_channel_problem_create(contexts[i], job->input.cells, &job->maps, job->options,
                                                      &problems[i]));

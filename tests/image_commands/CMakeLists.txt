@@ -1,0 +1,8 @@
+gridfold_pytest(input)
+gridfold_pytest(simulated)
+gridfold_pytest(observed LABELS data)
+
+# The GPU form is slow on a CPU, so only the two comparisons with MPoL run in both forms.
+gridfold_register(references DEVICE LABELS data
+                  COMMAND ${GRIDFOLD_PYTHON} -m pytest -q -p no:cacheprovider
+                          ${CMAKE_CURRENT_SOURCE_DIR}/test_observed.py -k "briggs or (horseshoe and mpol)")

@@ -1,0 +1,37 @@
+"""Reading what the image commands write."""
+
+import json
+import subprocess
+
+import numpy as np
+from astropy.io import fits
+
+ARCSEC = np.pi / 180 / 3600
+
+
+def summary(folder):
+    return json.loads((folder / "summary.json").read_text())
+
+
+def table(path):
+    return np.genfromtxt(path, delimiter=",", names=True, dtype=None, encoding="utf-8")
+
+
+def info(gridfold, *arguments):
+    return json.loads(gridfold("image", "info", *arguments, "--json").stdout)
+
+
+def read_sky(path):
+    """The pixels, with each one's offsets East and North in arcsec, by the header."""
+    image, header = fits.getdata(path, header=True)
+    rows, columns = np.indices(image.shape[-2:])
+    east = (columns + 1 - header["CRPIX1"]) * header["CDELT1"] * 3600
+    north = (rows + 1 - header["CRPIX2"]) * header["CDELT2"] * 3600
+    return image.astype(float), east, north
+
+
+def verify_fits(folder):
+    paths = sorted(folder.glob("*.fits"))
+    assert paths
+    report = subprocess.run(["fitsverify", *paths], capture_output=True, text=True, check=False)
+    assert report.returncode == 0, report.stdout

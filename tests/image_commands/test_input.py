@@ -1,0 +1,178 @@
+"""Visibility files as NumPy and astropy write them, through `image info`."""
+
+import zipfile
+
+import numpy as np
+import pytest
+from astropy.io import fits
+from sky import info
+
+CHANNELS, ROWS = 3, 5000
+
+
+@pytest.fixture(scope="module")
+def cube():
+    """Values that every float width holds exactly."""
+    rng = np.random.default_rng(1)
+
+    def draw(low, high):
+        return rng.integers(low, high, (CHANNELS, ROWS)).astype(float)
+
+    data = (draw(-900, 1000) + 1j * draw(-500, 1000)) / 1024
+    return {"uu": 32 * draw(-2000, 2000), "vv": 32 * draw(-2000, 2000), "data": data, "weight": draw(1, 9)}
+
+
+def check(found, uu, vv, data, weight):
+    uu, vv, data, weight = np.broadcast_arrays(uu, vv, data, weight)
+    mean = np.average(data, weights=weight)
+    expected = [
+        np.count_nonzero(weight),
+        np.hypot(uu, vv)[weight > 0].max(),
+        weight.sum(),
+        mean.real,
+        mean.imag,
+    ]
+    keys = ["visibilities", "max_baseline", "weight_sum", "mean_re", "mean_im"]
+    assert [found[key] for key in keys] == pytest.approx(expected, rel=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("real", "complex_", "order", "save"),
+    [
+        ("<f8", "<c16", "C", np.savez),
+        (">f4", ">c8", "F", np.savez_compressed),
+        ("<f2", "<c8", "F", np.savez),
+        (np.longdouble, np.clongdouble, "C", np.savez_compressed),
+        (">i4", ">c16", "C", np.savez),
+    ],
+)
+def test_any_width_and_order(gridfold, tmp_path, cube, real, complex_, order, save):
+    arrays = {name: x.astype(complex_ if name == "data" else real, order=order) for name, x in cube.items()}
+    save(tmp_path / "v.npz", **arrays)
+    found = info(gridfold, tmp_path / "v.npz", "--channels", "1:2")
+    assert (found["channels"], found["planes"]) == (2, 2)
+    check(found, *(x[1:] for x in cube.values()))
+
+
+def test_split_parts_shared_baselines_and_flags(gridfold, tmp_path, cube):
+    uu, vv, data, weight = cube["uu"][0], cube["vv"][0], cube["data"], cube["weight"][0]
+    flag = data.real > 0.5
+    np.savez(
+        tmp_path / "v.npz",
+        uu=uu / 1e3,
+        vv=vv / 1e3,
+        data_re=data.real,
+        data_im=data.imag,
+        weight=weight,
+        flag=flag,
+    )
+    found = info(gridfold, tmp_path / "v.npz", "--uv-units", "klambda", "--spectral", "continuum")
+    check(found, uu, vv, data, weight * ~flag)
+    assert (found["flagged"], found["channels"], found["planes"]) == (flag.sum(), CHANNELS, 1)
+
+
+def test_frank_is_conjugated_and_its_pickles_are_skipped(gridfold, tmp_path, cube):
+    uu, vv, data, weight = (x[0] for x in cube.values())
+    np.savez(tmp_path / "v.npz", u=uu, v=vv, V=data.conj(), weights=weight, units={"u": "lambda"})
+    check(info(gridfold, tmp_path / "v.npz"), uu, vv, data, weight)
+    check(info(gridfold, tmp_path / "v.npz", "--sign", "mpol"), uu, vv, data.conj(), weight)
+
+
+def test_mirrors_in_another_file_count_once(gridfold, tmp_path, cube):
+    paths = tmp_path / "a.npz", tmp_path / "b.npz"
+    np.savez(paths[0], **cube)
+    np.savez(paths[1], uu=-cube["uu"], vv=-cube["vv"], data=cube["data"].conj(), weight=cube["weight"])
+    found = info(gridfold, *paths)
+    check(found, **cube)
+    assert found["mirrors"] == CHANNELS * ROWS
+    kept = info(gridfold, *paths, "--keep-pairs", "--sigma-scale", "1,2")
+    assert kept["weight_sum"] == pytest.approx(1.25 * cube["weight"].sum())
+
+
+def test_short_baselines_name_the_option(gridfold, tmp_path, cube):
+    np.savez(tmp_path / "v.npz", **cube | {"uu": cube["uu"] / 1e3, "vv": cube["vv"] / 1e3})
+    assert "--uv-units klambda" in gridfold("image", "info", tmp_path / "v.npz").stderr
+    assert (
+        gridfold("image", "info", tmp_path / "v.npz", "--uv-units", "klambda").stderr.count("--uv-units") == 0
+    )
+
+
+@pytest.mark.parametrize(
+    ("change", "words"),
+    [
+        (lambda cube: {"weight": cube["weight"][:, 1:]}, "must match"),
+        (lambda cube: {"data": cube["data"].real}, "complex"),
+        (lambda cube: {"data": cube["data"][None]}, "polarizations"),
+        (lambda cube: {"uu": cube["uu"].astype(object)}, "pickled"),
+        (lambda cube: {"weight": 0 * cube["weight"]}, "no usable"),
+    ],
+)
+def test_bad_arrays(gridfold, tmp_path, cube, change, words):
+    np.savez(tmp_path / "v.npz", **cube | change(cube))
+    assert words in gridfold("image", "info", tmp_path / "v.npz", status=2).stderr
+
+
+def test_a_shape_larger_than_its_file(gridfold, tmp_path):
+    with zipfile.ZipFile(tmp_path / "v.npz", "w") as archive:
+        for name in ("uu", "vv", "data", "weight"):
+            with archive.open(f"{name}.npy", "w") as member:
+                header = {"descr": "<c16", "fortran_order": True, "shape": (4, 10**9)}
+                np.lib.format.write_array_header_1_0(member, header)
+    assert "more than the file holds" in gridfold("image", "info", tmp_path / "v.npz", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "option",
+    ["--channels=3", "--channels=2:1", "--channels=1:", "--sigma-scale=1,2", "--cell=3km", "--npix=65"],
+)
+def test_bad_options(gridfold, tmp_path, cube, option):
+    np.savez(tmp_path / "v.npz", **cube)
+    assert option.split("=")[0] in gridfold("image", "info", tmp_path / "v.npz", option, status=2).stderr
+
+
+def write_uvfits(path, values, seconds, first_stokes, offsets, source=1):
+    """`values` is [row, IF, channel, polarization, part]. UU comes in two parts, as pyuvdata writes it."""
+    u, v = seconds
+    names = ["UU---SIN", "VV---SIN", "UU---SIN", "SOURCE"]
+    parameters = [0.75 * u, v, 0.25 * u, np.broadcast_to(source, u.shape)]
+    hdu = fits.GroupsHDU(
+        fits.GroupData(values[:, None, None], parnames=names, pardata=parameters, bitpix=-64)
+    )
+    axes = [("COMPLEX", 1, 1, 1), ("STOKES", first_stokes, np.sign(first_stokes), 1), ("FREQ", 1e11, -1e9, 2)]
+    for number, axis in [*enumerate(axes, 2), (6, ("RA", 10.0, 1, 1)), (7, ("DEC", -20.0, 1, 1))]:
+        hdu.header.update(
+            {f"{key}{number}": x for key, x in zip(["CTYPE", "CRVAL", "CDELT", "CRPIX"], axis, strict=True)}
+        )
+    column = fits.Column("IF FREQ", f"{len(offsets)}D", array=[offsets])
+    fits.HDUList([hdu, fits.BinTableHDU.from_columns([column], name="AIPS FQ")]).writeto(path)
+
+
+@pytest.mark.parametrize("first_stokes", [1, -1, -5])
+def test_uvfits_with_ifs_channels_and_flags(gridfold, tmp_path, first_stokes):
+    rng = np.random.default_rng(2)
+    values, seconds = rng.normal(0.7, 1, (900, 2, 3, 4, 3)), rng.normal(0, 1e-6, (2, 900))
+    values[5, 0, 1, 0, 1] = np.nan
+    path = tmp_path / "field [2].dat"
+    write_uvfits(path, values, seconds, first_stokes, [0, 2e10])
+    hands = values[..., : 1 if first_stokes == 1 else 2, :].reshape(900, 6, -1, 3)
+    weights = np.where(np.isfinite(hands[..., 1]), hands[..., 2].clip(0), 0)
+    weight = weights.sum(-1)
+    data = np.sum(weights * np.nan_to_num(hands[..., 0] - 1j * hands[..., 1]), -1) / np.where(
+        weight, weight, 1
+    )
+    uu, vv = seconds[..., None] * np.array([101, 100, 99, 121, 120, 119]) * 1e9
+    found = info(gridfold, path)
+    check(found, uu, vv, data, weight)
+    assert (found["channels"], found["planes"], found["flagged"]) == (6, 1, np.sum(weight == 0))
+    assert (found["ra"], found["dec"]) == (10, -20)
+    check(info(gridfold, path, "--channels", "4"), *(x[:, 4] for x in (uu, vv, data, weight)))
+
+    path.write_bytes(path.read_bytes()[:100000])
+    assert "ends before" in gridfold("image", "info", path, status=2).stderr
+
+
+def test_uvfits_of_several_sources_is_refused(gridfold, tmp_path):
+    write_uvfits(
+        tmp_path / "v.fits", np.ones((4, 1, 1, 2, 3)), np.full((2, 4), 1e-6), -1, [0], source=[1, 1, 2, 2]
+    )
+    assert "split out one" in gridfold("image", "info", tmp_path / "v.fits", status=2).stderr
