@@ -5,6 +5,9 @@ add_library(test_support STATIC support/support.c)
 target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(test_support PUBLIC gridfold_io_static OpenCL::OpenCL PkgConfig::CMOCKA m)
 
+add_library(test_jobs OBJECT support/jobs.c)
+target_link_libraries(test_jobs PRIVATE test_support)
+
 # Registers a command as <folder>.<name>. With DEVICE it runs once in each kernel form.
 function(gridfold_register name)
     cmake_parse_arguments(PARSE_ARGV 1 test "DEVICE" "" "COMMAND;LABELS")
@@ -42,6 +45,15 @@ endfunction()
 function(gridfold_pytest name)
     gridfold_register(${name} ${ARGN} COMMAND ${GRIDFOLD_PYTHON} -m pytest -q -p no:cacheprovider
                       ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
+endfunction()
+
+# gridfold_preload(<name> [libraries...]) builds <name>.c as a library for LD_PRELOAD.
+function(gridfold_preload name)
+    add_library(${name} MODULE ${name}.c)
+    target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
+    target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src
+                                               ${PROJECT_SOURCE_DIR}/tests)
+    target_link_libraries(${name} PRIVATE ${ARGN} ${CMAKE_DL_LIBS})
 endfunction()
 
 file(GLOB lists CONFIGURE_DEPENDS */CMakeLists.txt)

@@ -1,12 +1,18 @@
+#include "cli/check.h"
 #include "cli/commands.h"
 
 typedef struct devices_options {
     size_t size;
-    bool json;
+    bool json, check;
+    char device[256];
 } devices_options;
 
 static const gfold_option OPTIONS[] = {
     {GFOLD_OPTION(FLAG, "json", devices_options, json), .help = "print an array of objects"},
+    {GFOLD_OPTION(FLAG, "check", devices_options, check),
+     .help = "test each family of kernels against known answers, and print a report"},
+    {GFOLD_OPTION(TEXT, "device", devices_options, device), .initial = "all", .choices = "SEL",
+     .help = "the devices to check; else GRIDFOLD_DEVICE, else all"},
 };
 
 static const gfold_option_table *option_table(void) {
@@ -49,12 +55,41 @@ static void print_table(cli_run *run, const gfold_devices *devices) {
     }
 }
 
+// A device that cannot even be opened does not keep the others from being checked.
+static gfold_status check_devices(cli_run *run, const gfold_devices *devices) {
+    size_t failures = 0;
+    for (size_t index = 0; index < gfold_devices_count(devices); index++) {
+        gfold_context *context = NULL;
+        bool passed = false;
+        if (gfold_devices_open(devices, index, cli_options(run, gfold_context_option_table()), &context) !=
+            GFOLD_OK) {
+            cli_result(run, "%s: FAILED: %s", gfold_devices_info(devices, index)->id, gfold_last_error());
+        }
+        const gfold_status status = context != NULL ? cli_check_device(run, context, &passed) : GFOLD_OK;
+        gfold_context_destroy(context);
+        GFOLD_CHECK(status);
+        failures += !passed;
+    }
+    return failures == 0
+               ? GFOLD_OK
+               : GFOLD_FAIL(GFOLD_ERROR_DEVICE,
+                            "%zu of %zu devices failed the check; try the other form with --kernels or "
+                            "another driver, and put this output in a bug report",
+                            failures, gfold_devices_count(devices));
+}
+
 static gfold_status list_devices(cli_run *run) {
     const devices_options *options = cli_options(run, option_table());
     gfold_status status = GFOLD_OK;
     gfold_devices *devices = NULL;
-    GFOLD_TRY(gfold_devices_select("all", NULL, &devices));
-    if (options->json) {
+    if (options->check && options->json) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "--check prints a report for people to read; leave out --json");
+    }
+    GFOLD_TRY(gfold_devices_select(options->check ? options->device : "all", NULL, &devices));
+    if (options->check) {
+        GFOLD_TRY(check_devices(run, devices));
+    } else if (options->json) {
         GFOLD_TRY(print_json(devices));
     } else {
         print_table(run, devices);
@@ -66,9 +101,10 @@ done:
 
 const cli_command cli_devices_command = {
     .name = "devices",
-    .summary = "list the OpenCL devices",
+    .summary = "list the OpenCL devices, or test them",
     .description = "Lists every device of every OpenCL platform. Each id is a selector for --device.",
     .example = "devices --json",
-    .groups = {{.title = "Options", .table = option_table}},
+    .groups = {{.title = "Options", .table = option_table},
+               {.title = "Options", .table = gfold_context_option_table, .hidden = "memory-limit|profile"}},
     .run = list_devices,
 };

@@ -1,17 +1,12 @@
 // Preloaded into a program, writes what it asks of OpenCL to the folder GRIDFOLD_RECORD: each program as
 // HASH.cl, with its build options in the first line, and an empty NAME.launched for each kernel that ran.
 #include "core/hash.h"
+#include "support/interpose.h"
 
-#include <dlfcn.h>
 #include <gridfold/opencl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-
-// Declares `real`, the function that this library hides.
-#define FIND_REAL(function)                                                                                  \
-    __typeof__(function) *real = NULL;                                                                       \
-    *(void **)&real = dlsym(RTLD_NEXT, #function)
 
 static FILE *create(const char *name, const char *extension) {
     char path[4096];
@@ -40,8 +35,9 @@ static void record_program(cl_program program, const char *options) {
     free(source);
 }
 
-cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_id *device_list,
-                      const char *options, void (*pfn_notify)(cl_program, void *), void *user_data) {
+INTERPOSE(cl_int, clBuildProgram,
+          (cl_program program, cl_uint num_devices, const cl_device_id *device_list, const char *options,
+           void (*pfn_notify)(cl_program, void *), void *user_data)) {
     FIND_REAL(clBuildProgram);
     // Only gridfold's programs have this option. CLBlast and VkFFT write theirs for the device at hand.
     if (options != NULL && strstr(options, "-DCPU_FORM=") != NULL) {
@@ -50,10 +46,10 @@ cl_int clBuildProgram(cl_program program, cl_uint num_devices, const cl_device_i
     return real(program, num_devices, device_list, options, pfn_notify, user_data);
 }
 
-cl_int clEnqueueNDRangeKernel(cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim,
-                              const size_t *global_work_offset, const size_t *global_work_size,
-                              const size_t *local_work_size, cl_uint num_events_in_wait_list,
-                              const cl_event *event_wait_list, cl_event *event) {
+INTERPOSE(cl_int, clEnqueueNDRangeKernel,
+          (cl_command_queue command_queue, cl_kernel kernel, cl_uint work_dim,
+           const size_t *global_work_offset, const size_t *global_work_size, const size_t *local_work_size,
+           cl_uint num_events_in_wait_list, const cl_event *event_wait_list, cl_event *event)) {
     FIND_REAL(clEnqueueNDRangeKernel);
     char name[256] = "";
     clGetKernelInfo(kernel, CL_KERNEL_FUNCTION_NAME, sizeof name - 1, name, NULL);
