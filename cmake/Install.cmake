@@ -33,6 +33,19 @@ if(GRIDFOLD_IO)
     endforeach()
 endif()
 
+# The command describes itself, so it must be able to run here.
+function(gridfold_install_description format name destination)
+    add_custom_command(OUTPUT ${staging}/${name} COMMAND gridfold_cli describe ${format} > ${staging}/${name}
+                       DEPENDS gridfold_cli VERBATIM)
+    add_custom_target(describe_${format} ALL DEPENDS ${staging}/${name})
+    install(FILES ${staging}/${name} DESTINATION ${destination})
+endfunction()
+
+if(GRIDFOLD_IO AND NOT CMAKE_CROSSCOMPILING)
+    gridfold_install_description(man gridfold.1 ${CMAKE_INSTALL_MANDIR}/man1)
+    gridfold_install_description(bash gridfold ${CMAKE_INSTALL_DATADIR}/bash-completion/completions)
+endif()
+
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/gridfold TYPE INCLUDE)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE TYPE DOC)
 install(FILES ${PROJECT_SOURCE_DIR}/README.md TYPE DOC OPTIONAL)

@@ -95,7 +95,7 @@ check_plain_command() {
     rm -r "$scratch/source"
     run_command "$scratch/plain" "$scratch/from-plain"
     test ! -e "$scratch/from-plain/fit/image.png"
-    grep -q -E 'figure|picture' "$scratch/from-plain/log" || die "it did not say that it draws nothing"
+    grep -q -E 'draws no' "$scratch/from-plain/log" || die "it did not say that it draws nothing"
 }
 
 check_deb() {
