@@ -7,7 +7,8 @@
 // parameters.
 #include "core/memory.h"
 #include "sdm/model.h"
-#include <gridfold/gridfold.h>
+#include <gridfold/profile.h>
+#include <gridfold/sdm_community.h>
 #include <stdio.h>
 
 #define CHUNK_SITES 16

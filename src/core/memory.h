@@ -44,7 +44,8 @@ static inline void *gfold_grown(void *array, size_t *capacity, size_t needed, si
         return array;
     }
     const size_t wanted = GFOLD_MAX(needed, gfold_product(*capacity, 2)) | 8U;
-    void *moved = realloc(array, gfold_product(wanted, width));
+    const size_t bytes = gfold_product(wanted, width);
+    void *moved = bytes <= PTRDIFF_MAX ? realloc(array, bytes) : NULL;
     if (moved == NULL) {
         return array;
     }
