@@ -52,9 +52,6 @@ typedef struct gfold_sdm_info {
 
 GFOLD_API void gfold_sdm_model_get_info(const gfold_sdm_model *model, gfold_sdm_info *info, size_t size);
 
-// Where the model is.
-GFOLD_API gfold_context *gfold_sdm_model_context(const gfold_sdm_model *model);
-
 // The options in use, with the values chosen for factors, samples, batch, learning rate and patience.
 GFOLD_API const gfold_sdm_options *gfold_sdm_model_options(const gfold_sdm_model *model);
 

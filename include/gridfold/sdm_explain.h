@@ -38,7 +38,7 @@ GFOLD_API gfold_status gfold_sdm_anova_create(gfold_sdm_model *model, const gfol
                                               const gfold_observer *observer, gfold_sdm_refits **refits);
 // Each refit draws the sites with replacement.
 GFOLD_API gfold_status gfold_sdm_bootstrap_create(gfold_sdm_model *model, const gfold_sdm_data *data,
-                                                  int replicates, gfold_sdm_refits **refits);
+                                                  int replicates, uint64_t seed, gfold_sdm_refits **refits);
 // `data` is the same data on any context. The problem keeps it and `refits` alive.
 GFOLD_API gfold_status gfold_sdm_refits_problem(gfold_sdm_refits *refits, gfold_sdm_data *data,
                                                 gfold_problem **problem);

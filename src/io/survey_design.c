@@ -151,19 +151,20 @@ static gfold_status make_matrix(gfold_survey *survey, int part, const gfold_obse
 // A site with no counts to go by has the typical depth.
 static gfold_status make_offsets(gfold_survey *survey) {
     const size_t terms = gfold_design_columns(survey->schema.designs[GFOLD_PART_OFFSET]);
-    const double typical = survey->responses.totals != NULL ? survey->schema.view.typical_depth : 0;
+    const double typical = survey->schema.view.typical_depth;
+    const double *totals = typical > 0 ? survey->responses.totals : NULL;
     free(survey->offsets);
     GFOLD_CHECK(GFOLD_NEW(survey->offsets, survey->sites.numbers.sites));
     for (size_t i = 0; i < survey->sites.numbers.sites; i++) {
         const size_t row = gfold_source_row(&survey->sources[GFOLD_TABLE_SPECIES], survey->rows[i]);
-        if (typical > 0 && row != SIZE_MAX && survey->responses.totals[row] > 0) {
-            survey->offsets[i] = log(survey->responses.totals[row] / typical);
+        if (totals != NULL && row != SIZE_MAX && totals[row] > 0) {
+            survey->offsets[i] = log(totals[row] / typical);
         }
         for (size_t k = 0; k < terms; k++) {
             survey->offsets[i] += survey->matrices[GFOLD_PART_OFFSET][i * terms + k];
         }
     }
-    survey->sites.numbers.offsets = terms > 0 || typical > 0 ? survey->offsets : NULL;
+    survey->sites.numbers.offsets = terms > 0 || totals != NULL ? survey->offsets : NULL;
     return GFOLD_OK;
 }
 

@@ -46,9 +46,10 @@ void gfold_community_options_init(gfold_community_options *options, size_t size)
     gfold_options_init(gfold_community_option_table(), options, size);
 }
 
+// Rounded to floats, which a table holds in half the digits.
 static void draw_normals(gfold_random *random, double variance, size_t count, double *values) {
     for (size_t i = 0; i < count; i++) {
-        values[i] = sqrt(variance) * gfold_random_normal(random) + 0.0; // the sum turns -0 into 0
+        values[i] = (float)(sqrt(variance) * gfold_random_normal(random));
     }
 }
 
@@ -68,8 +69,8 @@ static void draw_truth(gfold_community *community) {
     random = (gfold_random){.key = gfold_random_key(options->seed, "community's sites", 0, 0)};
     for (size_t i = 0; i < (size_t)options->sites; i++) {
         draw_normals(&random, 1, covariates, &community->env[i * covariates]);
-        community->coordinates[2 * i] = 2 * gfold_random_uniform(&random) - 1;
-        community->coordinates[2 * i + 1] = 2 * gfold_random_uniform(&random) - 1;
+        community->coordinates[2 * i] = (float)(2 * gfold_random_uniform(&random) - 1);
+        community->coordinates[2 * i + 1] = (float)(2 * gfold_random_uniform(&random) - 1);
     }
 }
 

@@ -143,7 +143,7 @@ gfold_status gfold_sdm_anova_get(const gfold_sdm_refits *refits, gfold_sdm_scope
 // ---- The bootstrap
 
 gfold_status gfold_sdm_bootstrap_create(gfold_sdm_model *model, const gfold_sdm_data *data, int replicates,
-                                        gfold_sdm_refits **refits) {
+                                        uint64_t seed, gfold_sdm_refits **refits) {
     GFOLD_REQUIRE(refits != NULL && replicates >= 2 && replicates <= GFOLD_SDM_MAX_REPLICATES);
     *refits = NULL;
     gfold_status status = GFOLD_OK;
@@ -153,6 +153,7 @@ gfold_status gfold_sdm_bootstrap_create(gfold_sdm_model *model, const gfold_sdm_
         GFOLD_TRY(GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                              "the model has no associations to bootstrap; fit it with 1 or more factors"));
     }
+    made->options.seed = seed;
     made->task_count = replicates;
     made->row_length = made->species * (size_t)made->options.factors;
     GFOLD_TRY(GFOLD_NEW(made->finished, replicates));

@@ -20,8 +20,7 @@ static gfold_community_options community_of(gfold_sdm_family family, int sites, 
     return options;
 }
 
-// Fits the true form of the model, or a network of the `hidden` layers.
-static study fit_study(gfold_community_options community, const char *hidden) {
+static study fit_study(gfold_community_options community, int factors, const char *hidden) {
     study s = {0};
     assert_ok(gfold_community_create(&community, &s.truth));
     const gfold_sdm_survey survey = {.size = sizeof survey,
@@ -40,7 +39,7 @@ static study fit_study(gfold_community_options community, const char *hidden) {
     gfold_sdm_options_init(&options, sizeof options);
     options.family = community.family;
     options.link = community.link;
-    options.factors = community.factors;
+    options.factors = factors;
     snprintf(options.env.hidden, sizeof options.env.hidden, "%s", hidden);
     assert_ok(gfold_sdm_fit(s.data, GFOLD_NO_FOLD, &options, NULL, &s.model));
     return s;
@@ -95,10 +94,15 @@ static void intervals_cover_the_truth(void **state) {
         gfold_sdm_family family;
         gfold_sdm_link link;
         int species, factors, repeats;
+        bool default_factors; // which are more than the true ones
     } cases[] = {
-        {GFOLD_SDM_BINOMIAL, GFOLD_SDM_PROBIT, 8, 2, 24}, {GFOLD_SDM_BINOMIAL, GFOLD_SDM_PROBIT, 40, 4, 6},
-        {GFOLD_SDM_BINOMIAL, GFOLD_SDM_LOGIT, 20, 3, 10}, {GFOLD_SDM_POISSON, GFOLD_SDM_PROBIT, 12, 2, 16},
-        {GFOLD_SDM_NBINOM, GFOLD_SDM_PROBIT, 20, 2, 10},  {GFOLD_SDM_GAUSSIAN, GFOLD_SDM_PROBIT, 12, 3, 16},
+        {GFOLD_SDM_BINOMIAL, GFOLD_SDM_PROBIT, 8, 2, 24, false},
+        {GFOLD_SDM_BINOMIAL, GFOLD_SDM_PROBIT, 40, 4, 6, false},
+        {GFOLD_SDM_BINOMIAL, GFOLD_SDM_LOGIT, 20, 3, 10, false},
+        {GFOLD_SDM_POISSON, GFOLD_SDM_PROBIT, 12, 2, 16, false},
+        {GFOLD_SDM_NBINOM, GFOLD_SDM_PROBIT, 20, 2, 10, false},
+        {GFOLD_SDM_GAUSSIAN, GFOLD_SDM_PROBIT, 12, 3, 16, false},
+        {GFOLD_SDM_BINOMIAL, GFOLD_SDM_PROBIT, 20, 3, 10, true},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
         const size_t count = (size_t)cases[i].species * 4;
@@ -108,7 +112,8 @@ static void intervals_cover_the_truth(void **state) {
             gfold_community_options community = community_of(cases[i].family, 400, cases[i].species,
                                                              cases[i].factors, 100 * i + (size_t)repeat);
             community.link = cases[i].link;
-            const study s = fit_study(community, "none");
+            const study s =
+                fit_study(community, cases[i].default_factors ? GFOLD_AUTO : cases[i].factors, "none");
             assert_ok(gfold_sdm_estimates(s.model, s.data, NULL, estimates));
             for (size_t k = 0; k < count; k++) {
                 covered += fabs(estimates[k].value - s.truth->coefficients[k / 4 * 6 + k % 4]) <
@@ -128,7 +133,7 @@ static void anova_finds_the_parts(void **state) {
     gfold_community_options community = community_of(GFOLD_SDM_BINOMIAL, 300, 10, 2, 1);
     community.space_variance = 0.3;
     community.loading_variance = 0.5;
-    const study s = fit_study(community, "none");
+    const study s = fit_study(community, community.factors, "none");
     gfold_sdm_refits *refits = NULL;
     gfold_sdm_anova total;
     assert_ok(gfold_sdm_anova_create(s.model, s.data, NULL, &refits));
@@ -166,7 +171,7 @@ static void importance_is_explained_variance(void **state) {
     (void)state;
     const char *const shapes[] = {"none", "16"};
     for (size_t shape = 0; shape < 2; shape++) {
-        const study s = fit_study(community_of(GFOLD_SDM_GAUSSIAN, 3000, 5, 0, 2), shapes[shape]);
+        const study s = fit_study(community_of(GFOLD_SDM_GAUSSIAN, 3000, 5, 0, 2), 0, shapes[shape]);
         double importance[5 * 2];
         assert_ok(gfold_sdm_importance(s.model, s.data, (const size_t[]){0, 0, 1}, NULL, importance));
         for (size_t j = 0; j < 5; j++) {
@@ -189,9 +194,9 @@ static void bootstrap_intervals_hold_the_true_correlations(void **state) {
     };
     gfold_community_options community = community_of(GFOLD_SDM_GAUSSIAN, 400, SPECIES, 1, 3);
     community.loading_variance = 1;
-    const study s = fit_study(community, "none");
+    const study s = fit_study(community, community.factors, "none");
     gfold_sdm_refits *refits = NULL;
-    assert_ok(gfold_sdm_bootstrap_create(s.model, s.data, 40, &refits));
+    assert_ok(gfold_sdm_bootstrap_create(s.model, s.data, 40, 0, &refits));
     run_refits(refits, s.data);
     int covered = 0;
     for (size_t j = 0; j < SPECIES; j++) {
@@ -218,7 +223,7 @@ static void a_reloaded_model_predicts_the_same(void **state) {
         SPECIES = 3,
         CELLS = SITES * SPECIES
     };
-    const study s = fit_study(community_of(GFOLD_SDM_NBINOM, SITES, SPECIES, 1, 4), "5-4");
+    const study s = fit_study(community_of(GFOLD_SDM_NBINOM, SITES, SPECIES, 1, 4), 1, "5-4");
     const char *path = test_scratch_path("model.npz");
     const gfold_sdm_schema schema = {.size = sizeof schema,
                                      .family = GFOLD_SDM_NBINOM,

@@ -262,7 +262,7 @@ static gfold_status plan_bootstrap(const explanation *e, int replicates, gfold_s
                           "--bootstrap needs 2 or more refits, and a model of at most %d species",
                           CLI_SDM_MAX_PAIRED);
     }
-    return gfold_sdm_bootstrap_create(e->model, e->data, replicates, bootstrap);
+    return gfold_sdm_bootstrap_create(e->model, e->data, replicates, cli_seed(e->run), bootstrap);
 }
 
 static gfold_status explain(cli_run *run) {

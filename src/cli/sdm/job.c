@@ -55,8 +55,9 @@ static gfold_status report(cli_run *run, gfold_sdm_model *model, const gfold_sdm
     gfold_sdm_model_get_info(model, &info, sizeof info);
     GFOLD_CHECK(gfold_sdm_log_likelihood(model, data, GFOLD_NO_FOLD, GFOLD_ROLE_TRAIN, cli_observer(run),
                                          &score, sizeof score, NULL, NULL));
-    cli_result(run, "%zu sites, %zu species, %zu factors: %s after %d epochs", info.sites, info.species,
-               info.factors, info.converged ? "converged" : "not converged", info.epochs);
+    cli_result(run, "%zu sites, %zu species, %zu factor%s: %s after %d epochs", info.sites, info.species,
+               info.factors, info.factors == 1 ? "" : "s", info.converged ? "converged" : "not converged",
+               info.epochs);
     cli_result(run, "log-likelihood %.2f (Monte-Carlo error %.2f), %.4f per site", score.log_likelihood,
                score.error, score.log_likelihood / (double)score.sites);
     return cli_summarise(run, "{s:I, s:I, s:i, s:i, s:o, s:o, s:b}", "sites", (json_int_t)info.sites,

@@ -1,0 +1,2 @@
+gridfold_pytest(commands)
+gridfold_pytest(surveys LABELS data)
