@@ -45,7 +45,8 @@ static gfold_status place_axis(fitsfile *file, const char *path, int number, siz
         }
     }
     if (!isnormal(axis->step)) {
-        return GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s does not give its pixel size; set CDELT%d, in degrees", path,
+        return GFOLD_FAIL(GFOLD_ERROR_INPUT,
+                          "%s does not give its pixel size; set CDELT%d, in degrees, or give --cell", path,
                           number);
     }
     const size_t middle = axis->step < 0 ? (length + 1) / 2 : length / 2 + 1;
@@ -84,6 +85,13 @@ static gfold_status read_layout(fitsfile *file, const char *path, double cell, p
     gfold_fits_axis axes[GFOLD_FITS_MAX_AXES] = {0};
     int count = 0;
     GFOLD_CHECK(gfold_fits_axes(file, path, axes, &count));
+    for (int i = 0; i < GFOLD_MAX(count, 2); i++) {
+        if (axes[i].length == 0) {
+            return GFOLD_FAIL(GFOLD_ERROR_INPUT,
+                              "%s has no image in its primary HDU; give a FITS image, not UVFITS or a table",
+                              path);
+        }
+    }
     size_t planes = 1;
     for (int i = 2; i < count; i++) {
         if (axes[i].length > 1 && (planes > 1 || strcmp(axes[i].type, "STOKES") == 0)) {
@@ -92,9 +100,6 @@ static gfold_status read_layout(fitsfile *file, const char *path, double cell, p
                               path, axes[i].length, i + 1);
         }
         planes *= axes[i].length;
-    }
-    if (count < 2 || axes[0].length == 0 || axes[1].length == 0 || planes == 0) {
-        return GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s has no image in its primary HDU", path);
     }
     GFOLD_CHECK(place_axis(file, path, 1, axes[0].length, cell, &sky[0]));
     GFOLD_CHECK(place_axis(file, path, 2, axes[1].length, cell, &sky[1]));

@@ -48,7 +48,7 @@ static bool needs_stretch(const plot_raster *raster, const float *pixels, size_t
     for (size_t i = 0; i < count; i++) {
         bright += pixels[i] > raster->high / 2;
     }
-    return raster->low > -1e-4 * raster->high && bright * 200 < count;
+    return raster->low > -1e-4 * raster->high && bright * 600 < count;
 }
 
 // A cube is shown as channels spread evenly through it, on one colour scale.
