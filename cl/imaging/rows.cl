@@ -7,6 +7,11 @@
 
 #define INLINE static inline __attribute__((always_inline))
 
+// PoCL breaks overlapping vloads into pairs of floats; a load through this stays whole.
+typedef struct __attribute__((packed, aligned(4))) {
+    floatv lanes;
+} unaligned;
+
 // The pixels (m, l), (m, l + 1), ... of one plane.
 typedef struct {
     int n, plane, m, l;
@@ -43,7 +48,7 @@ INLINE floatv pixels_near(__global const float *cube, spot at, int north, int ea
     const long first = offset_of(at) + (long)north * at.n + east;
     const int m = at.m + north, l = at.l + east;
     if (at.inner || (m >= 0 && m < at.n && l >= 0 && l + VECTOR_WIDTH <= at.n)) {
-        return load_v(cube + first);
+        return ((__global const unaligned *)(cube + first))->lanes;
     }
     float pixels[VECTOR_WIDTH];
 #pragma nounroll

@@ -5,11 +5,19 @@
 
 #include "core/memory.h"
 
-// Held by value; a zeroed one is empty, and setting `count` to 0 starts again.
+// Held by value; a zeroed one is empty.
 typedef struct gfold_convergence {
     double *lowest; // the lowest value up to each evaluation
     size_t count, capacity;
+    size_t head_start; // the evaluations that the starting point is worth
 } gfold_convergence;
+
+// Starts a descent from where the last one ended. What is left there moves as slowly as it did late in the
+// longest descent before, so this one is judged as if it continued that.
+static inline void gfold_convergence_continue(gfold_convergence *record) {
+    record->head_start = GFOLD_MAX(record->head_start, record->count);
+    record->count = 0;
+}
 
 static inline gfold_status gfold_convergence_add(gfold_convergence *record, double value) {
     GFOLD_CHECK(GFOLD_RESERVE(record->lowest, record->capacity, record->count + 1));
@@ -23,7 +31,7 @@ static inline gfold_status gfold_convergence_add(gfold_convergence *record, doub
 // the last `least_window` if that is more, gained no more than that.
 static inline bool gfold_convergence_reached(const gfold_convergence *record, double value, double allowed,
                                              size_t least_window) {
-    const size_t window = GFOLD_MAX(record->count / 3, least_window);
+    const size_t window = GFOLD_MAX((record->head_start + record->count) / 3, least_window);
     if (record->count <= window) {
         return false;
     }

@@ -19,7 +19,7 @@ enum {
 static const double SUFFICIENT_DECREASE = 1e-4;
 
 static gfold_buffer *vector_at(gfold_solver *solver, int index) {
-    gfold_buffer *const others[] = {&solver->trial, &solver->gradient, &solver->direction};
+    gfold_buffer *const others[] = {&solver->trial, &solver->slopes};
     return index < PAIRS ? &solver->history[index] : others[index - PAIRS];
 }
 
@@ -84,8 +84,8 @@ static gfold_status enqueue_trial(gfold_queue *queue, const gfold_solver *solver
     const gfold_solver_state *state = &solver->state;
     double first[PAIRS] = {0};
     double second[PAIRS] = {0};
-    cl_float4 of_steps;
-    cl_float4 of_changes;
+    cl_float4 of_steps = {{0}};
+    cl_float4 of_changes = {{0}};
     two_loops(state, first, second);
     for (int i = 0; i < PAIRS; i++) {
         of_steps.s[i] = (float)(-state->length * second[i]);
@@ -96,15 +96,13 @@ static gfold_status enqueue_trial(gfold_queue *queue, const gfold_solver *solver
     gfold_kernel *kernel = NULL;
     GFOLD_CHECK(gfold_kernel_get(queue, SOURCE, "", "solver_step", &kernel));
     return GFOLD_LAUNCH(kernel, gfold_sweep(queue, kernel, blocks, GFOLD_BLOCK_FLOATS), GFOLD_BUFFER(*point),
-                        GFOLD_BUFFER(solver->direction), GFOLD_BUFFER(history[0]), GFOLD_BUFFER(history[1]),
-                        GFOLD_BUFFER(history[2]), GFOLD_BUFFER(history[3]), GFOLD_BUFFER(solver->trial),
-                        GFOLD_UINT(blocks), GFOLD_INT(state->pairs),
-                        GFOLD_FLOAT(-state->length * state->scale), GFOLD_STRUCT(of_steps),
-                        GFOLD_STRUCT(of_changes));
+                        GFOLD_BUFFER(solver->slopes), GFOLD_BUFFER(history[0]), GFOLD_BUFFER(history[1]),
+                        GFOLD_BUFFER(history[2]), GFOLD_BUFFER(solver->trial), GFOLD_UINT(blocks),
+                        GFOLD_INT(state->pairs), GFOLD_FLOAT(-state->length * state->scale),
+                        GFOLD_STRUCT(of_steps), GFOLD_STRUCT(of_changes));
 }
 
-// Leaves g at `point` in the iterate's gradient, p in its scratch and the trial's pair in place of the
-// oldest.
+// Leaves the slopes at `point` in the iterate's gradient, and the trial's pair in place of the oldest.
 static gfold_status evaluate(gfold_queue *queue, gfold_solver *solver, const gfold_function *function,
                              const gfold_iterate *iterate, const gfold_buffer *point) {
     const gfold_buffer *history = solver->history;
@@ -116,19 +114,17 @@ static gfold_status evaluate(gfold_queue *queue, gfold_solver *solver, const gfo
     GFOLD_CHECK(gfold_kernel_get(queue, SOURCE, "", "solver_record", &record));
     GFOLD_CHECK(function->enqueue(function->self, point, &iterate->gradient, &iterate->scratch));
     GFOLD_CHECK(GFOLD_LAUNCH(project, gfold_sweep(queue, project, blocks, GFOLD_BLOCK_FLOATS),
-                             GFOLD_BUFFER(*point), GFOLD_BUFFER(iterate->gradient),
-                             GFOLD_BUFFER(iterate->scratch), GFOLD_UINT(blocks), GFOLD_FLOAT(stiffness),
-                             GFOLD_FLOAT(function->softness)));
-    GFOLD_CHECK(function->relax(function->self, stiffness > 0 ? &iterate->scratch : &iterate->gradient,
-                                &iterate->scratch));
+                             GFOLD_BUFFER(*point), GFOLD_BUFFER(iterate->gradient), GFOLD_UINT(blocks),
+                             GFOLD_FLOAT(stiffness), GFOLD_FLOAT(function->softness)));
+    GFOLD_CHECK(function->relax(function->self, &iterate->gradient, &iterate->scratch));
     solver->state.pairs = GFOLD_MIN(solver->state.pairs, PAIRS - 1);
     GFOLD_CHECK(GFOLD_LAUNCH(
         record, gfold_sums_sweep(function->sums, queue, record, blocks, GFOLD_BLOCK_FLOATS),
-        GFOLD_BUFFER(iterate->point), GFOLD_BUFFER(solver->gradient), GFOLD_BUFFER(solver->direction),
-        GFOLD_BUFFER(*point), GFOLD_BUFFER(iterate->gradient), GFOLD_BUFFER(iterate->scratch),
-        GFOLD_BUFFER(history[0]), GFOLD_BUFFER(history[1]), GFOLD_BUFFER(history[2]),
-        GFOLD_BUFFER(history[3]), GFOLD_BUFFER(function->sums->partials), GFOLD_UINT(blocks),
-        GFOLD_INT(solver->state.pairs), GFOLD_FLOAT(stiffness), GFOLD_FLOAT(function->softness)));
+        GFOLD_BUFFER(iterate->point), GFOLD_BUFFER(solver->slopes), GFOLD_BUFFER(*point),
+        GFOLD_BUFFER(iterate->gradient), GFOLD_BUFFER(iterate->scratch), GFOLD_BUFFER(history[0]),
+        GFOLD_BUFFER(history[1]), GFOLD_BUFFER(history[2]), GFOLD_BUFFER(function->sums->partials),
+        GFOLD_UINT(blocks), GFOLD_INT(solver->state.pairs), GFOLD_FLOAT(stiffness),
+        GFOLD_FLOAT(function->softness)));
     return gfold_sums_read(queue, function->sums);
 }
 
@@ -168,8 +164,7 @@ static void accept(gfold_solver *solver, gfold_iterate *iterate, const double *d
         state->sg[i] = kept[2 * i];
         state->zg[i] = kept[2 * i + 1];
     }
-    exchange(&solver->gradient, &iterate->gradient);
-    exchange(&solver->direction, &iterate->scratch);
+    exchange(&solver->slopes, &iterate->gradient);
     state->primed = true;
     state->stalled = dots[PG] == 0;
     state->value = value;

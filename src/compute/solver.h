@@ -8,7 +8,7 @@
 
 #include "compute/sums.h"
 
-#define GFOLD_SOLVER_PAIRS 4
+#define GFOLD_SOLVER_PAIRS 3
 // The solver fills the first slots of the function's sums.
 #define GFOLD_SOLVER_SLOTS (2 * GFOLD_SOLVER_PAIRS + 3)
 
@@ -26,7 +26,7 @@ typedef struct gfold_function {
                             const gfold_buffer *scratch);
     // The function's value, once the sums have been read.
     double (*value)(void *self);
-    // Enqueues result = R vector, for a symmetric R with eigenvalues in [0, 1). The two may be one buffer.
+    // Enqueues result = R vector, for a symmetric R with eigenvalues in [0, 1).
     gfold_status (*relax)(void *self, const gfold_buffer *vector, const gfold_buffer *result);
     // The Hessian is taken to be about `curvature` over the preconditioner, with
     // 1 / D² = 1 + stiffness / (x + softness).
@@ -51,12 +51,12 @@ typedef struct gfold_solver_state {
 // Held by value; a zeroed one may be released.
 typedef struct gfold_solver {
     gfold_solver_state state;
-    gfold_buffer trial, gradient, direction;
+    gfold_buffer trial, slopes;
     gfold_buffer history[GFOLD_SOLVER_PAIRS];
 } gfold_solver;
 
 // The vectors that a solver holds.
-#define GFOLD_SOLVER_VECTORS (3 + GFOLD_SOLVER_PAIRS)
+#define GFOLD_SOLVER_VECTORS (2 + GFOLD_SOLVER_PAIRS)
 
 gfold_status gfold_solver_create(gfold_queue *queue, size_t vector_bytes, gfold_solver *solver);
 void gfold_solver_release(gfold_solver *solver);

@@ -4,7 +4,7 @@
 
 #define SOURCE "imaging/adam.cl"
 
-static const double DEFAULT_PARAMETER = 0.05;
+static const double DEFAULT_PARAMETER = -3;
 // Softplus never reaches 0, so empty pixels start at this share of the data's scale.
 static const double FAINTEST_START = 1e-12;
 

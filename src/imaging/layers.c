@@ -4,7 +4,7 @@
 #include "imaging/options.h"
 #include <math.h>
 
-#define SOURCE "imaging/layers.cl"
+#define SOURCE "imaging/objective.cl"
 
 // The Gaussian is cut off this many standard deviations out.
 static const double SMOOTHING_REACH = 5;

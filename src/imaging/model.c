@@ -4,7 +4,8 @@
 #include "imaging/options.h"
 
 enum {
-    ITERATE_VECTORS = 3
+    ITERATE_VECTORS = 3,
+    GIVEN_HEAD_START = 60 // evaluations: a starting image may be a finished fit
 };
 
 static bool uses_adam(const gfold_image_options *options) {
@@ -61,7 +62,7 @@ static gfold_status workspace_create(gfold_queue *queue, gfold_image_data *data,
 }
 
 void gfold_image_model_restart(gfold_image_model *model) {
-    model->descent.count = 0;
+    gfold_convergence_continue(&model->descent);
     gfold_solver_restart(&model->workspace->solver);
 }
 
@@ -72,6 +73,7 @@ static gfold_status start_from(gfold_image_model *model, const float *base, int 
     const gfold_buffer *point = &workspace->iterate.point;
     const bool adam = uses_adam(&objective->options);
     gfold_image_model_restart(model);
+    model->descent.head_start = base != NULL ? GIVEN_HEAD_START : 0;
     if (base == NULL && !adam) {
         return gfold_buffer_zero(objective->queue, point);
     }

@@ -13,6 +13,8 @@ enum {
 
 _Static_assert(SLOT_PENALTIES + GFOLD_PENALTY_SLOTS <= GFOLD_SUM_SLOTS, "the sums have too few slots");
 
+// The solver's curvature, in those of the loss in one pixel. Ten times more or less makes little difference.
+static const double CURVATURE_FACTOR = 3;
 // The diagonal of the Hann filter's square, alone and about TSV's Hessian.
 static const double HANN_DIAGONAL = 9.0 / 64;
 static const double TSV_DIAGONAL = 3.0 / 8;
@@ -152,7 +154,6 @@ static void count_fold(gfold_image_objective *objective) {
     objective->testing_scale = held_out > 0 ? (double)info->count / held_out : NAN;
 }
 
-// The solver's curvature is a few times the loss's in one pixel of the base image.
 static void fit_preconditioner(gfold_image_objective *objective) {
     const gfold_image_data *data = objective->data;
     const gfold_cells_info *info = &data->cells->info;
@@ -171,8 +172,9 @@ static void fit_preconditioner(gfold_image_objective *objective) {
                 fmax(gfold_hann_response(info->grid.npix, iu, iv) * exp(-blur * (iu * iu + iv * iv)), 1e-6);
         }
     }
-    const double curvature = objective->training_scale * weight / (data->units.weight * info->channels) +
-                             5 * TSV_DIAGONAL * objective->settings.tsv / pow(1 + 2 * sigma * sigma, 2);
+    const double of_data = objective->training_scale * weight / (data->units.weight * info->channels);
+    const double of_tsv = TSV_DIAGONAL * objective->settings.tsv / pow(1 + 2 * sigma * sigma, 2);
+    const double curvature = CURVATURE_FACTOR * (of_data + of_tsv);
     objective->function.curvature = curvature;
     objective->relaxation = (gfold_relaxation){
         .scale = 0.5 * pixels * objective->training_scale / curvature,

@@ -37,7 +37,7 @@ static const gfold_option OPTIONS[] = {
      .minimum = 1e-30, .maximum = 1e30, .help = "Adam's step"},
     {ROW(INT, "max-evaluations", max_evaluations), .initial = "3000", .minimum = 1, .maximum = INT_MAX,
      .help = "stop a fit after this many evaluations of the loss"},
-    {ROW(REAL, "tolerance", tolerance), .initial = "5e-4", .maximum = 1,
+    {ROW(REAL, "tolerance", tolerance), .initial = "3e-4", .maximum = 1,
      .help = "stop when about this share of the loss is left to gain; 0 runs to the limit"},
 };
 

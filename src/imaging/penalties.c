@@ -4,7 +4,7 @@
 #include "imaging/layers.h"
 #include <math.h>
 
-#define SOURCE "imaging/penalties.cl"
+#define SOURCE "imaging/objective.cl"
 
 // The root of the 1e-10 in the definitions of TV, in Jy/arcsec².
 static const double TV_KNEE = 1e-5;

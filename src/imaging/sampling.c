@@ -5,7 +5,7 @@
 #include "core/random.h"
 #include <math.h>
 
-#define SOURCE "imaging/sampling.cl"
+#define SOURCE "imaging/objective.cl"
 
 enum {
     TILE_FLOATS = 16

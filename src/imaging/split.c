@@ -53,8 +53,10 @@ static int compare_ranks(const void *first, const void *second) {
     return (a->cell > b->cell) - (a->cell < b->cell);
 }
 
-// A group is a place in the uv plane. Those with the heaviest cells always train, until they hold 1% of all.
-static gfold_status group_by_place(const gfold_cells *cells, uint32_t *groups, size_t *group_count) {
+// A group is a place in the uv plane. Those with the heaviest cells always train, until they hold 1% of all
+// or no more can be spared from the folds.
+static gfold_status group_by_place(const gfold_cells *cells, int fold_count, uint32_t *groups,
+                                   size_t *group_count) {
     gfold_status status = GFOLD_OK;
     const size_t count = cells->info.count;
     ranked_cell *order = NULL;
@@ -78,9 +80,12 @@ static gfold_status group_by_place(const gfold_cells *cells, uint32_t *groups, s
         order[i] = (ranked_cell){-cells->weight[i], i};
     }
     qsort(order, count, sizeof *order, compare_ranks);
-    for (size_t i = 0, kept = 0; kept < count / HEAVY_SHARE; i++) {
-        kept += members[groups[order[i].cell]];
-        members[groups[order[i].cell]] = 0;
+    const size_t needed = (size_t)GFOLD_MAX(fold_count, 2);
+    for (size_t i = 0, kept = 0, left = *group_count; kept * HEAVY_SHARE < count && left > needed; i++) {
+        size_t *size = &members[groups[order[i].cell]];
+        kept += *size;
+        left -= *size > 0;
+        *size = 0;
     }
     for (size_t i = 0; i < count; i++) {
         groups[i] = members[groups[i]] == 0 ? GFOLD_NO_GROUP : groups[i];
@@ -134,7 +139,7 @@ gfold_status gfold_cells_folds(const gfold_cells *cells, int fold_count, uint64_
     if (dartboard) {
         group_by_sector(cells, &split, groups);
     } else {
-        GFOLD_TRY(group_by_place(cells, groups, &group_count));
+        GFOLD_TRY(group_by_place(cells, fold_count, groups, &group_count));
     }
     GFOLD_TRY(gfold_folds_deal(cells->info.count, groups, group_count, dartboard ? "sectors" : "cells",
                                fold_count, seed, folds));

@@ -37,12 +37,12 @@ static void scale_strengths(const gfold_cells *cells, const gfold_image_options 
     const double slope = area * sqrt(weight / info->channels) / items;
     // The inverse variance of differences between pixels, in an image with the data's power spectrum.
     const double stiffness = area * area * n * n * weight / (2 * items * roughness);
-    strengths[0] = (strength){"tsv", offsetof(gfold_image_options, tsv), 10 * stiffness};
-    strengths[1] = (strength){"tv", offsetof(gfold_image_options, tv), 0.3 * slope};
-    strengths[2] = (strength){"sparsity", offsetof(gfold_image_options, sparsity), 0.3 * slope};
+    strengths[0] = (strength){"tsv", offsetof(gfold_image_options, tsv), stiffness};
+    strengths[1] = (strength){"tv", offsetof(gfold_image_options, tv), slope};
+    strengths[2] = (strength){"sparsity", offsetof(gfold_image_options, sparsity), slope};
     strengths[3] =
-        (strength){"entropy", offsetof(gfold_image_options, entropy), 0.01 * slope * options->entropy_flux};
-    strengths[4] = (strength){"tv-channel", offsetof(gfold_image_options, tv_channel), 0.1 * slope};
+        (strength){"entropy", offsetof(gfold_image_options, entropy), 0.1 * slope * options->entropy_flux};
+    strengths[4] = (strength){"tv-channel", offsetof(gfold_image_options, tv_channel), 0.3 * slope};
 }
 
 // Writes a middle value, times a power of ten, to one digit. Returns the length.

@@ -66,7 +66,7 @@ static void every_radix_and_ragged_edge_matches_a_direct_sum(void **state) {
 
 static void a_size_with_a_large_prime_factor_works(void **state) {
     (void)state;
-    check_size(getenv("N") ? atoi(getenv("N")) : 2 * 17);
+    check_size(2 * 17);
 }
 
 // Some columns of the second of two planes, forward; then one of its frequencies, back.

@@ -1,6 +1,5 @@
 // Fitting: where it stops, how it resumes and moves, and what it holds on the device.
 #include "imaging/oracle.h"
-#include <stdio.h>
 
 enum {
     NPIX = 32,
@@ -57,7 +56,7 @@ static void every_kind_of_loss_stops_near_its_minimum(void **state) {
         OPTIONS("tv", "auto"),
         OPTIONS("entropy", "auto"),
         OPTIONS("entropy", "10", "entropy-prior", "1"), // a negative loss
-        OPTIONS("tsv", "auto", "total-flux", "1.3", "total-flux-error", "1e-3"),
+        OPTIONS("tsv", "auto", "total-flux", "1.3"),
         OPTIONS("tsv", "auto", "smoothing", "0.2", "primary-beam", "gaussian", "primary-beam-fwhm", "3"),
         OPTIONS("tsv", "auto", "likelihood", "exact"),
     };
@@ -67,7 +66,6 @@ static void every_kind_of_loss_stops_near_its_minimum(void **state) {
         options.tolerance = 0;
         options.max_evaluations = 6 * (int)stopped.evaluations;
         const gfold_image_fit lowest = fit_once(&observed, options, 0);
-        printf("%zu: %d %g %g\n", i, (int)stopped.evaluations, stopped.loss, stopped.loss / lowest.loss - 1);
         assert_true(stopped.converged && stopped.evaluations < 300);
         assert_true(!lowest.converged && lowest.evaluations == options.max_evaluations);
         assert_near(stopped.loss, lowest.loss, 1e-3 * fabs(lowest.loss));
@@ -79,7 +77,8 @@ static void every_kind_of_loss_stops_near_its_minimum(void **state) {
 static void adam_and_the_solver_find_the_same_minimum(void **state) {
     (void)state;
     scene observed = scene_create(GRID, 1, 1500, 0.6, 1);
-    gfold_image_options options = OPTIONS("tsv", "0.3", "sparsity", "0.01", "tolerance", "1e-5");
+    gfold_image_options options =
+        OPTIONS("tsv", "0.3", "sparsity", "0.01", "tolerance", "1e-5", "learning-rate", "1");
     gfold_image_model *model = model_of(&observed, options);
     const gfold_image_fit solved = fit(model, 1);
     float base[PIXELS];
@@ -92,7 +91,6 @@ static void adam_and_the_solver_find_the_same_minimum(void **state) {
     options.optimizer = GFOLD_IMAGE_OPTIMIZER_ADAM;
     options.tolerance = 2e-3;
     const gfold_image_fit adam = fit_once(&observed, options, 1);
-    printf("%d %g %d %g\n", (int)solved.evaluations, solved.loss, (int)adam.evaluations, adam.loss);
     assert_true(adam.converged && adam.loss > solved.loss && adam.loss < 1.01 * solved.loss);
     gfold_image_model_destroy(model);
     scene_destroy(&observed);

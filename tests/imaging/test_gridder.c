@@ -122,7 +122,7 @@ static void mirrors_and_channels_share_a_fold_and_the_shortest_or_heaviest_alway
     options.split = GFOLD_SPLIT_DARTBOARD;
     gfold_folds *sectors = NULL;
     assert_ok(gfold_cells_folds(observed.cells, 5, 1, &options, &sectors));
-    assert_in_range(check_folds(&observed, observed.folds), info->count / 100, info->count / 100 + 3);
+    assert_in_range(check_folds(&observed, observed.folds), info->count / 100, info->count / 100 + 4);
     assert_in_range(check_folds(&observed, sectors), 2, info->count / 100);
     size_t heaviest = 0;
     size_t centre = 0;
@@ -134,6 +134,22 @@ static void mirrors_and_channels_share_a_fold_and_the_shortest_or_heaviest_alway
     assert_int_equal(gfold_folds_labels(sectors)[centre], GFOLD_ALWAYS_TRAIN);
     gfold_folds_destroy(sectors);
     scene_destroy(&observed);
+}
+
+static void a_few_cells_fill_as_many_folds_before_any_always_trains(void **state) {
+    (void)state;
+    const double rows[][5] = {{1, 0, 1, 0, 9}, {-1, 0, 1, 0, 1}, {2, 3, 1, 0, 1}, {4, -5, 1, 0, 1}};
+    gfold_cells *cells = NULL;
+    gfold_folds *folds = NULL;
+    assert_ok(grid_rows(GRID, rows, 4, &cells));
+    for (int fold_count = 1; fold_count <= 3; fold_count++) {
+        assert_ok(gfold_cells_folds(cells, fold_count, 0, NULL, &folds));
+        assert_int_equal(gfold_folds_count(folds), fold_count);
+        assert_int_equal(gfold_folds_labels(folds)[1] == GFOLD_ALWAYS_TRAIN, fold_count < 3);
+        gfold_folds_destroy(folds);
+    }
+    assert_int_not_equal(gfold_cells_folds(cells, 4, 0, NULL, &folds), GFOLD_OK);
+    gfold_cells_destroy(cells);
 }
 
 static double first_auto_value(double cell, double flux, const char *name) {
@@ -176,6 +192,7 @@ int main(void) {
         cmocka_unit_test(impossible_grids_are_refused),
         cmocka_unit_test(many_cells_of_a_cube_conserve_weight_and_signal),
         cmocka_unit_test(mirrors_and_channels_share_a_fold_and_the_shortest_or_heaviest_always_train),
+        cmocka_unit_test(a_few_cells_fill_as_many_folds_before_any_always_trains),
         cmocka_unit_test(auto_strengths_follow_the_units),
         cmocka_unit_test(primary_beams_have_their_width_and_shape),
     };

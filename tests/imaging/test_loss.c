@@ -140,13 +140,13 @@ static void adam_steps_on_the_softplus(void **state) {
     with->options.max_evaluations = 1;
     with->options.tv = with->options.tv_channel = 0;
     for (int i = 0; i < PIXELS; i++) {
-        with->base[i] = log1p(exp(0.05));
+        with->base[i] = log1p(exp(-3));
     }
     create_model(with);
     assert_ok(gfold_image_model_fit(with->model, 0, NULL, NULL, 0));
     assert_ok(gfold_image_model_get_base(with->model, base));
     for (int pixel = 0; pixel < PIXELS; pixel += 37) {
-        assert_near(base[pixel], log1p(exp(0.05 - copysign(0.3, slope_at(with, 0, pixel)))), 1e-5);
+        assert_near(base[pixel], log1p(exp(-3 - copysign(0.3, slope_at(with, 0, pixel)))), 1e-5);
     }
 }
 

@@ -1,0 +1,4 @@
+// The kernels that every fit uses are built as one program, since each program adds to the start-up time.
+#include "imaging/layers.cl"
+#include "imaging/penalties.cl"
+#include "imaging/sampling.cl"
