@@ -1,0 +1,87 @@
+"""Runs MPoL as its tutorials do and prints one line of JSON.
+
+usage: peer_mpol.py FILE NPIX CELL STEPS LEARNING_RATE GOAL [STRENGTH=VALUE]...
+Adam stops after STEPS, or once the loss is at most GOAL. With 0 steps it only grids.
+"""
+
+import json
+import sys
+import time
+from importlib.metadata import version
+from typing import Any
+from unittest.mock import MagicMock
+
+import numpy as np
+import torch
+
+# MPoL imports this for its non-uniform FFT, which is not timed here, and it fails to load on recent PyTorch.
+sys.modules["torchkbnufft"] = MagicMock()
+
+from mpol import coordinates, gridding, losses, precomposed  # noqa: E402
+
+# Version 0.3 renamed these two, and takes wavelengths where 0.2 took thousands of them.
+RENAMED = hasattr(precomposed, "GriddedNet")
+NETWORK = precomposed.GriddedNet if RENAMED else precomposed.SimpleNet
+DATA_TERM = losses.r_chi_squared_gridded if RENAMED else losses.nll_gridded
+BASELINE_UNIT = 1 if RENAMED else 1e3
+
+PENALTIES = {
+    "tsv": losses.TSV,
+    "sparsity": losses.sparsity,
+    "entropy": lambda cube: losses.entropy(cube, 1e-7),
+}
+
+
+def grid(path: str, coords: Any) -> Any:
+    with np.load(path) as file:
+        data = file["data"]
+        averager = gridding.DataAverager(
+            coords=coords,
+            uu=file["uu"] / BASELINE_UNIT,
+            vv=file["vv"] / BASELINE_UNIT,
+            weight=file["weight"],
+            data_re=data.real,
+            data_im=data.imag,
+        )
+    # Its check of the scatter takes most of its time, and is left out in its favour.
+    return averager.to_pytorch_dataset(check_visibility_scatter=False)
+
+
+def fit(dataset: Any, steps: int, rate: float, goal: float, strengths: dict[str, float]) -> list[list[float]]:
+    """The time and the loss at each step."""
+    model = NETWORK(coords=dataset.coords, nchan=dataset.nchan)
+    model.bcube.base_cube.data.fill_(-3)  # the default since 0.3, and much the better start
+    optimizer = torch.optim.Adam(model.parameters(), lr=rate)
+    history = []
+    start = time.perf_counter()
+    for _ in range(steps):
+        optimizer.zero_grad()
+        loss = DATA_TERM(model(), dataset)
+        for name, strength in strengths.items():
+            loss = loss + strength * PENALTIES[name](model.icube.sky_cube)
+        loss.backward()
+        optimizer.step()
+        history.append([time.perf_counter() - start, loss.item()])
+        if loss.item() <= goal:
+            break
+    return history
+
+
+def main() -> None:
+    path, npix, cell, steps, rate, goal, *settings = sys.argv[1:]
+    strengths = {name: float(value) for name, value in (setting.split("=") for setting in settings)}
+    start = time.perf_counter()
+    dataset = grid(path, coordinates.GridCoords(cell_size=float(cell), npix=int(npix)))
+    seconds = time.perf_counter() - start
+    report = {
+        "version": version("mpol"),
+        "grid_seconds": seconds,
+        "cells": int(dataset.mask.sum()),
+        "power": float((dataset.weight_indexed * dataset.vis_indexed.abs() ** 2).sum()),
+        "history": fit(dataset, int(steps), float(rate), float(goal), strengths) if int(steps) else [],
+    }
+    print(json.dumps(report))
+
+
+if __name__ == "__main__":
+    main()
