@@ -123,8 +123,8 @@ __kernel void sdm_keep_modes(sdm_chunk chunk, const __global uint *order, uint f
     }
 }
 
-// Posterior means for scoring and prediction: `moments` is 5 x sites x species and gets those of log p, of
-// its slope, of its curvature, the slope's variance, and the response if it is known or else its mean. A
+// Posterior means for scoring and prediction: `moments` is 4 x sites x species and gets those of log p, of
+// its slope, of its curvature,  and the response if it is known or else its mean. A
 // work-item owns one vector of species at one site.
 __kernel void sdm_posterior_moments(SURVEY_ARGUMENTS, const __global float *means,
                                     const __global float *draws, const __global float *weights,
@@ -135,7 +135,7 @@ __kernel void sdm_posterior_moments(SURVEY_ARGUMENTS, const __global float *mean
     }
     const size_t site = at / chunk.stride, species = at % chunk.stride;
     const sdm_cell cell = load_cell(chunk, responses, parameters, order[chunk.first + site], species);
-    floatv fit = 0.0f, slope = 0.0f, curvature = 0.0f, squares = 0.0f, response = 0.0f, eta[SAMPLE_TILE];
+    floatv fit = 0.0f, slope = 0.0f, curvature = 0.0f, response = 0.0f, eta[SAMPLE_TILE];
     for (uint first = 0; first < chunk.samples; first += SAMPLE_TILE) {
         tile_of_eta(chunk, load_row(means + at), parameters + chunk.loadings_at + species,
                     draws + site * chunk.factors * chunk.sample_stride + first, eta);
@@ -146,15 +146,15 @@ __kernel void sdm_posterior_moments(SURVEY_ARGUMENTS, const __global float *mean
             fit += weight * cell_fit(chunk, &cell, eta[s]);
             slope += weight * one_slope;
             curvature += weight * one_curvature;
-            squares += weight * one_slope * one_slope;
+
             response += weight * mean_response(chunk, eta[s]);
         }
     }
     store_row(fit + cell_constant(chunk, &cell), moments + at);
     store_row(slope, moments + plane + at);
     store_row(curvature, moments + 2 * plane + at);
-    store_row(at_least(squares - slope * slope, 0.0f), moments + 3 * plane + at);
-    store_row(cell.seen > 0.0f ? cell.y : response, moments + 4 * plane + at);
+
+    store_row(cell.seen > 0.0f ? cell.y : response, moments + 3 * plane + at);
 }
 
 #endif

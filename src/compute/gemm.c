@@ -77,7 +77,10 @@ gfold_status gfold_gemm(gfold_queue *queue, float alpha, gfold_matrix a, gfold_m
     if (gfold_context_kernels(work.context) == GFOLD_KERNELS_CPU) {
         return multiply_in_tiles(queue, &work);
     }
-    return gfold_queue_call(queue, "CLBlast gemm", false, call_clblast, &work);
+    const bool large = gfold_gemm_scratch_bytes(work.context, c.rows, c.columns, work.depth) > 0;
+    const unsigned kind = (a.transposed ? 1U : 0) | (b.transposed ? 2U : 0) | (large ? 4U : 0);
+    return gfold_queue_call(queue, "CLBlast gemm", gfold_context_first_product(work.context, kind),
+                            call_clblast, &work);
 }
 
 size_t gfold_gemm_scratch_bytes(const gfold_context *context, size_t rows, size_t columns, size_t depth) {

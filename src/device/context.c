@@ -187,3 +187,7 @@ gfold_status gfold_context_match(const gfold_context *first, const gfold_context
         "%s are on different contexts (%s and %s); nothing is copied unasked, so move one first", what,
         first->device.info.id, second->device.info.id);
 }
+
+bool gfold_context_first_product(gfold_context *context, unsigned kind) {
+    return (atomic_fetch_or(&context->products, 1U << kind) >> kind & 1U) == 0;
+}

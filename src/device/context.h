@@ -23,6 +23,9 @@ gfold_status gfold_context_afford(gfold_context *context, size_t bytes, const ch
 gfold_status gfold_context_charge(gfold_context *context, size_t bytes, const char *what);
 void gfold_context_refund(gfold_context *context, size_t bytes);
 
+// True for the first matrix product of each kind, below 32, for which CLBlast may compile kernels.
+bool gfold_context_first_product(gfold_context *context, unsigned kind);
+
 // Refuses to mix contexts; `what` is "the model and the data" or such.
 gfold_status gfold_context_match(const gfold_context *first, const gfold_context *second, const char *what);
 

@@ -19,7 +19,8 @@ struct gfold_context {
     int vector_width;
     size_t group_limit;
     size_t limit_bytes;
-    bool limited; // by the caller, not by the device
+    bool limited;         // by the caller, not by the device
+    atomic_uint products; // a bit for each kind of matrix product that has run
 
     pthread_mutex_t accounts; // guards the fields down to the next gap; never held for long
     size_t bytes, peak_bytes;

@@ -87,6 +87,19 @@ static size_t clamp(size_t value, size_t least, size_t most) {
     return GFOLD_MIN(GFOLD_MAX(value, least), most);
 }
 
+static double usual_learning_rate(const gfold_sdm_options *options) {
+    // SGD alone feels the curvature, which for counts is as large as their means.
+    if (options->optimizer == GFOLD_SDM_SGD && options->family != GFOLD_SDM_BINOMIAL) {
+        return 0.002;
+    }
+    if (options->optimizer < GFOLD_SDM_ADAM) {
+        return 0.01;
+    }
+    const bool linear =
+        strcmp(options->env.hidden, "none") == 0 && strcmp(options->space.hidden, "none") == 0;
+    return linear ? 0.03 : 0.02;
+}
+
 void gfold_sdm_options_choose(gfold_sdm_options *options, size_t sites, size_t species) {
     if (options == NULL || sites == 0 || options->batch == 0) {
         return;
@@ -99,10 +112,7 @@ void gfold_sdm_options_choose(gfold_sdm_options *options, size_t sites, size_t s
     }
     options->batch = (int)GFOLD_MIN((size_t)options->batch, sites);
     if (options->learning_rate == GFOLD_AUTO) {
-        const bool linear =
-            strcmp(options->env.hidden, "none") == 0 && strcmp(options->space.hidden, "none") == 0;
-        const bool averages_gradient = options->optimizer >= GFOLD_SDM_ADAM;
-        options->learning_rate = linear && averages_gradient ? 0.03 : 0.01;
+        options->learning_rate = usual_learning_rate(options);
     }
     if (options->patience == GFOLD_AUTO) {
         options->patience = (int)gfold_divide_up(50, gfold_divide_up(sites, (size_t)options->batch));

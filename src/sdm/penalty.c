@@ -7,8 +7,8 @@
 // The weak priors' variances. Those of the output layer and of L are on the scale of c eta, and for the
 // Gaussian in units of the species' own variance.
 #define SLOPE_VARIANCE 9.0
-#define FEATURE_VARIANCE 1.0 // of the weights that follow a network
-#define LAYER_VARIANCE 1.0   // of a hidden unit's weights together
+#define FEATURE_VARIANCE 0.5 // of the weights that follow a network
+#define LAYER_VARIANCE 2.0   // of a hidden unit's weights together
 #define LOADING_VARIANCE 6.0
 #define LOG_DISPERSION_VARIANCE 4.0
 #define LOG_MEAN_VARIANCE 0.03 // of a count's marginal mean about the observed one

@@ -32,10 +32,8 @@ gfold_status gfold_sdm_fit_task(const gfold_sdm_data *data, const gfold_task *ta
 typedef struct gfold_sdm_posterior {
     double *log_likelihood; // count
     double *variance;       // count: the Monte-Carlo variance of log_likelihood
-    float *share;           // count x species: parts of log_likelihood that add up to it
     float *score;           // count x species: E[l'], the derivative of log_likelihood
     float *curvature;       // count x species: E[-l'']
-    float *score_variance;  // count x species: Var[l']; curvature less this is the observed information
     float *factors;         // count x factors: E[z]
 } gfold_sdm_posterior;
 

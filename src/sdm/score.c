@@ -50,19 +50,17 @@ static void charge_divergence(const scorer *run, double log_likelihood, float *i
 
 static gfold_status read_shares(scorer *run) {
     gfold_sdm_workspace *work = &run->work;
-    const size_t species = work->chunk.species, cells = work->chunk.sites * species;
+    const size_t species = work->chunk.species;
     GFOLD_CHECK(gfold_sdm_read_cells(work, GFOLD_SDM_MOMENTS, GFOLD_SDM_MEAN_FIT, run->shares));
     GFOLD_CHECK(gfold_sdm_read_cells(work, GFOLD_SDM_MOMENTS, GFOLD_SDM_MEAN_CURVATURE, run->curvatures));
     for (size_t site = 0; site < work->chunk.sites; site++) {
         float *shares = run->shares + site * species;
         charge_divergence(run, run->summaries[site].s[0], run->curvatures + site * species, shares);
-        for (size_t j = 0; run->species_totals != NULL && j < species; j++) {
+        for (size_t j = 0; j < species; j++) {
             run->species_totals[j] += shares[j];
         }
     }
-    if (run->wanted->share != NULL) {
-        memcpy(run->wanted->share + work->chunk.first * species, run->shares, cells * sizeof(float));
-    }
+
     return GFOLD_OK;
 }
 
@@ -114,9 +112,8 @@ static gfold_status score_chunk(scorer *run) {
     GFOLD_CHECK(gfold_sdm_forward(work));
     GFOLD_CHECK(gfold_sdm_posterior_score(work));
     GFOLD_CHECK(read_summaries(run));
-    float *const planes[GFOLD_SDM_MOMENT_PLANES] = {[GFOLD_SDM_MEAN_SLOPE] = run->wanted->score,
-                                                    [GFOLD_SDM_MEAN_CURVATURE] = run->wanted->curvature,
-                                                    [GFOLD_SDM_SLOPE_VARIANCE] = run->wanted->score_variance};
+    float *const planes[GFOLD_SDM_MOMENT_PLANES] = {
+        [GFOLD_SDM_MEAN_SLOPE] = run->wanted->score, [GFOLD_SDM_MEAN_CURVATURE] = run->wanted->curvature};
     for (size_t plane = 0; plane < GFOLD_SDM_MOMENT_PLANES; plane++) {
         if (planes[plane] != NULL) {
             float *values = planes[plane] + (size_t)work->chunk.first * work->chunk.species;
@@ -132,9 +129,8 @@ static gfold_status score_chunk(scorer *run) {
 static gfold_status prepare_scorer(scorer *run, gfold_sdm_model *model, const gfold_sdm_data *data,
                                    const uint32_t *sites, size_t count) {
     const gfold_sdm_posterior *wanted = run->wanted;
-    const bool shares = wanted->share != NULL || run->species_totals != NULL;
-    const bool moments =
-        shares || wanted->score != NULL || wanted->curvature != NULL || wanted->score_variance != NULL;
+    const bool shares = run->species_totals != NULL;
+    const bool moments = shares || wanted->score != NULL || wanted->curvature != NULL;
     GFOLD_CHECK(gfold_sdm_model_check(model, data, true));
     GFOLD_CHECK(gfold_sdm_workspace_create(&run->work, model, data,
                                            moments ? GFOLD_SDM_TO_INFER : GFOLD_SDM_TO_SCORE, sites, count));

@@ -1,0 +1,11 @@
+add_library(sdm_fixture STATIC fixture.c oracle.c)
+target_link_libraries(sdm_fixture PUBLIC test_support)
+
+gridfold_test(compute DEVICE)
+gridfold_test(gradients DEVICE LINK sdm_fixture)
+gridfold_test(scores DEVICE LINK sdm_fixture)
+gridfold_test(training DEVICE LINK sdm_fixture)
+gridfold_test(kernels DEVICE LABELS tiny LINK sdm_fixture)
+# Whole fits, in the device's own form: the GPU form is about a hundred times slower on a CPU.
+gridfold_test(recovery LINK sdm_fixture)
+gridfold_test(surveys LABELS data LINK sdm_fixture)

@@ -1,0 +1,60 @@
+// Launches every kernel of the species model, in each of its branches, at sizes that a simulator can run.
+#include "core/memory.h"
+#include "device/buffer.h"
+#include "sdm/oracle.h"
+
+#define SITES 3
+#define SPECIES 3
+#define TINY "epochs=1 factors=2 samples=8 score-samples=16 "
+
+static void check_fit(const char *settings) {
+    const sdm_survey survey = sdm_toy_survey(sdm_options(settings).family, SITES, SPECIES);
+    gfold_sdm_data *data = sdm_upload(test_context(), &survey);
+    gfold_sdm_model *model = sdm_fit(data, GFOLD_NO_FOLD, settings);
+    const sdm_snapshot snapshot = sdm_snapshot_of(model);
+    double exact = 0;
+    for (size_t site = 0; site < SITES; site++) {
+        exact += oracle_site_log_likelihood(&snapshot, &survey, site);
+    }
+    assert_near(sdm_score(model, data, GFOLD_NO_FOLD, GFOLD_ROLE_TRAIN).log_likelihood, exact, 0.3);
+    gfold_sdm_model_destroy(model);
+    gfold_sdm_data_destroy(data);
+}
+
+static void every_family_and_penalty_trains(void **state) {
+    (void)state;
+    check_fit(TINY "sampler=prior hidden=2 dropout=0.1 assoc-l2=0.1");
+    check_fit(TINY "sampler=prior family=poisson assoc-l1=0.1");
+    check_fit(TINY "sampler=prior family=nbinom");
+    check_fit(TINY "family=gaussian");
+}
+
+static void predictions_reach_the_hosts_own_buffer(void **state) {
+    (void)state;
+    const sdm_survey survey = sdm_toy_survey(GFOLD_SDM_BINOMIAL, SITES, SPECIES);
+    gfold_sdm_data *data = sdm_upload(test_context(), &survey);
+    gfold_sdm_model *model = sdm_fit(data, GFOLD_NO_FOLD, TINY "sampler=posterior");
+    float values[SITES * SPECIES];
+    gfold_queue *queue = NULL;
+    gfold_buffer buffer = {0};
+    assert_ok(gfold_queue_create(test_context(), &queue));
+    assert_ok(gfold_buffer_create(test_context(), sizeof values, "the host's buffer", &buffer));
+    for (gfold_sdm_output output = GFOLD_SDM_CONDITIONAL; output <= GFOLD_SDM_RESIDUAL; output++) {
+        assert_ok(gfold_sdm_predict_cl(model, data, output, NULL, SITES, buffer.memory));
+        assert_ok(gfold_buffer_read(queue, &buffer, 0, sizeof values, values));
+        assert_memory_equal(values, sdm_predictions(model, data, output), sizeof values);
+    }
+    assert_fails(
+        gfold_sdm_predict_cl(model, data, GFOLD_SDM_LINK, (const uint32_t[]){0, 0, 1, 2}, 4, buffer.memory),
+        GFOLD_ERROR_ARGUMENT, "must hold 48 bytes");
+    gfold_buffer_release(&buffer);
+    gfold_queue_destroy(queue);
+    gfold_sdm_model_destroy(model);
+    gfold_sdm_data_destroy(data);
+}
+
+int main(void) {
+    const struct CMUnitTest tests[] = {cmocka_unit_test(every_family_and_penalty_trains),
+                                       cmocka_unit_test(predictions_reach_the_hosts_own_buffer)};
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
