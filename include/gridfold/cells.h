@@ -70,7 +70,7 @@ GFOLD_API gfold_status gfold_cells_extract(const gfold_cells *cells, int channel
 GFOLD_API void gfold_cells_destroy(gfold_cells *cells);
 
 typedef enum gfold_cell_split {
-    GFOLD_SPLIT_RANDOM = 0,   // the 1% of cells with the most weight always train
+    GFOLD_SPLIT_RANDOM = 0,   // zero spacing and the heaviest cells, 1% in all, always train
     GFOLD_SPLIT_DARTBOARD = 1 // polar sectors; the innermost ring always trains
 } gfold_cell_split;
 

@@ -18,6 +18,9 @@ enum {
 // A step must gain this share of what its slope promises.
 static const double SUFFICIENT_DECREASE = 1e-4;
 
+// Values closer than this share of their size may differ by rounding alone.
+static const double VALUE_NOISE = 5e-6;
+
 static gfold_buffer *vector_at(gfold_solver *solver, int index) {
     gfold_buffer *const others[] = {&solver->trial, &solver->slopes};
     return index < PAIRS ? &solver->history[index] : others[index - PAIRS];
@@ -172,6 +175,14 @@ static void accept(gfold_solver *solver, gfold_iterate *iterate, const double *d
     state->rejections = 0;
 }
 
+// Where rounding hides the change in value, the slopes at the two ends of the step still give it.
+static bool has_descended(const gfold_solver_state *state, const double *dots, double value) {
+    const double change = value - state->value;
+    const bool hidden = fabs(change) < VALUE_NOISE * fabs(value);
+    const double estimate = hidden ? fmin(change, (dots[OLD_SG] + dots[0]) / 2) : change;
+    return estimate < SUFFICIENT_DECREASE * fmin(dots[OLD_SG], 0);
+}
+
 // Shortens the step to the bottom of a parabola, or gives up on a history that leads uphill.
 static void reject(gfold_solver_state *state, double slope, double value) {
     state->rejections++;
@@ -202,7 +213,7 @@ gfold_status gfold_solver_step(gfold_queue *queue, gfold_solver *solver, const g
         }
         state->scale = state->scale > 0 ? state->scale : 1 / function->curvature;
         accept(solver, iterate, dots, value);
-    } else if (finite && value < state->value + SUFFICIENT_DECREASE * fmin(dots[OLD_SG], 0)) {
+    } else if (finite && has_descended(state, dots, value)) {
         exchange(&iterate->point, &solver->trial);
         accept(solver, iterate, dots, value);
     } else {

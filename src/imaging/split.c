@@ -54,7 +54,8 @@ static int compare_ranks(const void *first, const void *second) {
 }
 
 // A group is a place in the uv plane. Those with the heaviest cells always train, until they hold 1% of all
-// or no more can be spared from the folds.
+// or no more can be spared from the folds. Zero spacing comes first, since nothing else fixes a flat
+// background.
 static gfold_status group_by_place(const gfold_cells *cells, int fold_count, uint32_t *groups,
                                    size_t *group_count) {
     gfold_status status = GFOLD_OK;
@@ -77,7 +78,8 @@ static gfold_status group_by_place(const gfold_cells *cells, int fold_count, uin
         members[*group_count - 1]++;
     }
     for (size_t i = 0; i < count; i++) {
-        order[i] = (ranked_cell){-cells->weight[i], i};
+        const bool centre = cells->iu[i] == 0 && cells->iv[i] == 0;
+        order[i] = (ranked_cell){centre ? -INFINITY : -cells->weight[i], i};
     }
     qsort(order, count, sizeof *order, compare_ranks);
     const size_t needed = (size_t)GFOLD_MAX(fold_count, 2);

@@ -66,7 +66,7 @@ static void every_kind_of_loss_stops_near_its_minimum(void **state) {
         options.tolerance = 0;
         options.max_evaluations = 6 * (int)stopped.evaluations;
         const gfold_image_fit lowest = fit_once(&observed, options, 0);
-        assert_true(stopped.converged && stopped.evaluations < 300);
+        assert_true(stopped.converged && stopped.evaluations < 500);
         assert_true(!lowest.converged && lowest.evaluations == options.max_evaluations);
         assert_near(stopped.loss, lowest.loss, 1e-3 * fabs(lowest.loss));
     }

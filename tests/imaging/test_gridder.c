@@ -131,6 +131,7 @@ static void mirrors_and_channels_share_a_fold_and_the_shortest_or_heaviest_alway
     }
     assert_true(gfold_cells_find(observed.cells, 1, 0, 0, &centre));
     assert_int_equal(gfold_folds_labels(observed.folds)[heaviest], GFOLD_ALWAYS_TRAIN);
+    assert_int_equal(gfold_folds_labels(observed.folds)[centre], GFOLD_ALWAYS_TRAIN);
     assert_int_equal(gfold_folds_labels(sectors)[centre], GFOLD_ALWAYS_TRAIN);
     gfold_folds_destroy(sectors);
     scene_destroy(&observed);
