@@ -46,7 +46,8 @@ gfold_status gfold_sdm_fit_task(const gfold_sdm_data *data, const gfold_task *ta
     gfold_sdm_options options = *(const gfold_sdm_options *)task->options;
     for (int term = 0; term < GFOLD_SDM_TERMS; term++) {
         if (without[term]) {
-            memcpy(term == GFOLD_SDM_ENV ? options.env.hidden : options.space.hidden, "none", sizeof "none");
+            memcpy(term == GFOLD_SDM_ENV_TERM ? options.env.hidden : options.space.hidden, "none",
+                   sizeof "none");
         }
     }
     gfold_sdm_layout layout;

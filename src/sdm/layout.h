@@ -17,8 +17,8 @@
 #include <gridfold/sdm_options.h>
 
 enum {
-    GFOLD_SDM_ENV = 0,
-    GFOLD_SDM_SPACE = 1,
+    GFOLD_SDM_ENV_TERM = 0,
+    GFOLD_SDM_SPACE_TERM = 1,
     GFOLD_SDM_TERMS = 2
 };
 
@@ -46,7 +46,7 @@ gfold_status gfold_sdm_layout_init(gfold_sdm_layout *layout, const gfold_sdm_opt
                                    size_t env_columns, size_t space_columns);
 
 static inline const gfold_sdm_term *gfold_sdm_term_of(const gfold_sdm_options *options, int term) {
-    return term == GFOLD_SDM_ENV ? &options->env : &options->space;
+    return term == GFOLD_SDM_ENV_TERM ? &options->env : &options->space;
 }
 
 // The padded width of the layer after a level.

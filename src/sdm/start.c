@@ -28,7 +28,8 @@ static void set_scaling(gfold_sdm_model *model, const gfold_sdm_data *data, cons
             squares += deviation * deviation;
         }
         const double spread = sqrt(squares / (double)count);
-        const bool unused = without[column < data->survey.env_columns ? GFOLD_SDM_ENV : GFOLD_SDM_SPACE];
+        const bool unused =
+            without[column < data->survey.env_columns ? GFOLD_SDM_ENV_TERM : GFOLD_SDM_SPACE_TERM];
         model->centres[column] = centre;
         model->scales[column] = unused || spread < SMALLEST_SPREAD ? 0 : 1 / spread;
     }

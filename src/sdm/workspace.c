@@ -15,6 +15,7 @@ typedef struct form_limits {
 static const form_limits CPU_LIMITS = {(size_t)8 << 20U, 32, 512, 16, GFOLD_SDM_PADDING};
 static const form_limits GPU_LIMITS = {(size_t)64 << 20U, 128, 4096, 32768, 1};
 
+#define VAST_DATASET 1000000
 #define SMALL_TEAM 64
 // A team of the largest size is used from this many species on.
 #define MANY_SPECIES 1024
@@ -122,8 +123,8 @@ static size_t sum_of(const size_t bytes[GFOLD_SDM_BUFFERS]) {
 
 // The covariates, the intercept, the offset and a row of ones for each hidden layer.
 static size_t input_count(const gfold_sdm_layout *layout) {
-    return layout->columns + 2 + layout->networks[GFOLD_SDM_ENV].depth +
-           layout->networks[GFOLD_SDM_SPACE].depth;
+    return layout->columns + 2 + layout->networks[GFOLD_SDM_ENV_TERM].depth +
+           layout->networks[GFOLD_SDM_SPACE_TERM].depth;
 }
 
 gfold_sdm_plan gfold_sdm_plan_for(const gfold_context *context, const gfold_sdm_options *options,
@@ -207,7 +208,10 @@ gfold_status gfold_sdm_workspace_create(gfold_sdm_workspace *work, gfold_sdm_mod
     GFOLD_REQUIRE(count > 0 && count <= UINT32_MAX);
     const gfold_sdm_layout *layout = &model->layout;
     const bool training = purpose == GFOLD_SDM_TO_TRAIN;
-    const size_t listed = training ? GFOLD_MAX(count, data->survey.sites) : count;
+    // Sized for the whole dataset, so that memory does not depend on the fold; but a few sites of a vast one
+    // are
+    // predicted cheaply.
+    const size_t listed = GFOLD_MAX(count, GFOLD_MIN(data->survey.sites, training ? SIZE_MAX : VAST_DATASET));
     // A score has one stream, so that a restored model repeats it and settings are compared on the same
     // draws.
     const uint64_t key = training

@@ -84,7 +84,7 @@ typedef struct gfold_sdm_plan {
     size_t total_bytes; // with what matrix products borrow
 } gfold_sdm_plan;
 
-// `listed` is the most sites in a list. A list for training may be as long as the dataset.
+// `listed` is the most sites in a list.
 gfold_sdm_plan gfold_sdm_plan_for(const gfold_context *context, const gfold_sdm_options *options,
                                   const gfold_sdm_layout *layout, gfold_sdm_purpose purpose, size_t listed);
 

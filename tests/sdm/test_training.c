@@ -135,7 +135,7 @@ static uint64_t peak_bytes_of_a_search(int fold_count) {
     gfold_context *context = test_context_create(0);
     const sdm_survey larger = sdm_toy_survey(GFOLD_SDM_BINOMIAL, 60, 5);
     gfold_sdm_data *folded = sdm_upload_folded(context, &larger, fold_count);
-    const gfold_sdm_options options = sdm_options("epochs=1 score-samples=16");
+    const gfold_sdm_options options = sdm_options("epochs=1 score-samples=128");
     gfold_run_options run;
     gfold_run_options_init(&run, sizeof run);
     run.jobs_per_device = 1;
@@ -146,7 +146,7 @@ static uint64_t peak_bytes_of_a_search(int fold_count) {
     assert_ok(gfold_search_run(search, &problem, 1, &run, NULL));
 
     // A task is the fit that the caller would make of that fold.
-    gfold_sdm_model *model = sdm_fit(folded, 1, "epochs=1 score-samples=16");
+    gfold_sdm_model *model = sdm_fit(folded, 1, "epochs=1 score-samples=128");
     const gfold_sdm_score score = sdm_score(model, folded, 1, GFOLD_ROLE_TEST);
     assert_near(gfold_search_result(search, 0, 1)->test, -score.log_likelihood / (double)score.sites, 0);
     assert_string_equal(gfold_problem_metric(problem, 0), "auc");
