@@ -44,6 +44,9 @@ add_custom_command(
 gridfold_sources(compute_sources core device compute folds imaging sdm tune)
 gridfold_library(gridfold SOURCES ${compute_sources} ${embedded_kernels} LINK ${compute_dependencies})
 target_include_directories(gridfold_objects SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR} ${VKFFT_INCLUDE_DIR})
+# VkFFT is tens of thousands of lines that only write kernels: optimising them would take most of the build.
+set_source_files_properties(${PROJECT_SOURCE_DIR}/src/compute/fft_vkfft.c PROPERTIES
+                            COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU,Clang,AppleClang>:-Og>)
 
 if(GRIDFOLD_IO)
     gridfold_find_file_dependencies(file_dependencies)

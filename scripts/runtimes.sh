@@ -63,12 +63,13 @@ run_oclgrind() {
     mkdir "$record"
     local status=0
     # Oclgrind reports on standard error and lets a test pass, so its reports are sought in CTest's log.
+    # It does not know all the instructions that the optimiser makes.
     OCL_ICD_VENDORS=/usr/lib/oclgrind/liboclgrind-rt-icd.so OCLGRIND_DATA_RACES=1 OCLGRIND_UNINITIALIZED=1 \
-        OCLGRIND_CHECK_API=1 OCLGRIND_MAX_ERRORS=20 GRIDFOLD_RECORD=$record \
+        OCLGRIND_CHECK_API=1 OCLGRIND_MAX_ERRORS=20 OCLGRIND_BUILD_OPTIONS=-cl-opt-disable GRIDFOLD_RECORD=$record \
         LD_PRELOAD=$build_dir/lib/librecord_kernels.so \
-        run_tests -L tiny --verbose --output-log "$record/log" >/dev/null || status=$?
-    grep -E '^ *[0-9]+/[0-9]+ Test' "$record/log"
-    if grep -E -A 9 -m 20 '^[0-9]+: (Invalid |Uninitialized |Controlflow |.*data race|.*divergence|Oclgrind -|OCLGRIND)' \
+        run_tests -L tiny --verbose >"$record/log" || status=$?
+    grep -E '(Passed|Failed|Timeout|Exception).* sec$' "$record/log"
+    if grep -E -A 5 -m 6 '^[0-9]+: (Invalid |Uninitialized |Controlflow |.*data race|.*divergence|Oclgrind -|OCLGRIND)' \
         "$record/log"; then
         die "Oclgrind found faults; see $record/log"
     fi
@@ -92,7 +93,8 @@ compile_program() {
     fi
     for target in "nvptx64-nvidia-nvcl" "amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib" "spir64 -emit-llvm"; do
         # shellcheck disable=SC2086
-        clang-14 -x cl -target $target "${output[@]}" "${options[@]}" -Xclang -cl-ext=-cl_khr_fp64 -Wall -Wvla \
+        clang-14 -x cl -target $target "${output[@]}" "${options[@]}" -D__OPENCL_VERSION__=120 \
+            -Xclang -cl-ext=-cl_khr_fp64 -Wall -Wvla \
             -Wno-unused-function -Wno-unused-const-variable -Wno-unused-command-line-argument -Werror "$1" -o - >/dev/null || return
     done
 }
