@@ -65,8 +65,9 @@ run_oclgrind() {
     # Oclgrind reports on standard error and lets a test pass, so its reports are sought in CTest's log.
     # It does not know all the instructions that the optimiser makes.
     OCL_ICD_VENDORS=/usr/lib/oclgrind/liboclgrind-rt-icd.so OCLGRIND_DATA_RACES=1 OCLGRIND_UNINITIALIZED=1 \
-        OCLGRIND_CHECK_API=1 OCLGRIND_MAX_ERRORS=20 OCLGRIND_BUILD_OPTIONS=-cl-opt-disable GRIDFOLD_RECORD=$record \
-        LD_PRELOAD=$build_dir/lib/librecord_kernels.so \
+        OCLGRIND_CHECK_API=1 OCLGRIND_MAX_ERRORS=20 OCLGRIND_BUILD_OPTIONS="-cl-opt-disable -Dalways_inline=" \
+        GRIDFOLD_RECORD=$record \
+        LD_PRELOAD=$build_dir/lib/librecord_kernels.so:$build_dir/lib/libwhole_writes.so \
         run_tests -L tiny --verbose >"$record/log" || status=$?
     grep -E '(Passed|Failed|Timeout|Exception).* sec$' "$record/log"
     if grep -E -A 5 -m 6 '^[0-9]+: (Invalid |Uninitialized |Controlflow |.*data race|.*divergence|Oclgrind -|OCLGRIND)' \

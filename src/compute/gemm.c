@@ -51,10 +51,16 @@ static CLBlastTranspose transposition(gfold_matrix matrix) {
     return matrix.transposed ? CLBlastTransposeYes : CLBlastTransposeNo;
 }
 
+// CLBlast cannot forget just one context. The others get their programs again when they next need them.
+static void clear_clblast_cache(void) {
+    CLBlastClearCache();
+}
+
 static gfold_status call_clblast(cl_command_queue queue, void *arguments) {
     const product *work = arguments;
     const gfold_matrix a = work->a, b = work->b, c = work->c;
     size_t bytes = 0;
+    gfold_context_at_release(work->context, clear_clblast_cache);
     CLBlastStatusCode code = CLBlastSGemmTempBufferSize(
         CLBlastLayoutRowMajor, transposition(a), transposition(b), c.rows, c.columns, work->depth, a.offset,
         a.stride, b.offset, b.stride, c.offset, c.stride, &queue, &bytes);

@@ -135,10 +135,19 @@ gfold_context *gfold_context_retain(gfold_context *context) {
     return context;
 }
 
+void gfold_context_at_release(gfold_context *context, void (*forget)(void)) {
+    pthread_mutex_lock(&context->accounts);
+    context->at_release = forget;
+    pthread_mutex_unlock(&context->accounts);
+}
+
 void gfold_context_destroy(gfold_context *context) {
     // In a forked child even a release can hang, so everything is left to the process's exit.
     if (context == NULL || gfold_device_forked() || !gfold_references_drop(&context->references)) {
         return;
+    }
+    if (context->at_release != NULL) {
+        context->at_release();
     }
     gfold_programs_destroy(context->programs);
     if (context->host_queue != NULL) {

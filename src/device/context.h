@@ -7,6 +7,9 @@
 // Returns `context`; gfold_context_destroy lets go of it.
 gfold_context *gfold_context_retain(gfold_context *context);
 
+// For a library that caches programs, and so would keep the OpenCL context alive: `forget` runs at the end.
+void gfold_context_at_release(gfold_context *context, void (*forget)(void));
+
 // VECTOR_WIDTH in kernels: 4, 8 or 16 in the CPU form, 1 in the GPU form.
 int gfold_context_vector_width(const gfold_context *context);
 

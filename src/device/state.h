@@ -26,6 +26,7 @@ struct gfold_context {
     size_t bytes, peak_bytes;
     double compile_seconds;
     gfold_profiler *profiler; // NULL unless profiling
+    void (*at_release)(void);
 
     pthread_mutex_t compiling; // guards the rest
     gfold_program *programs;

@@ -82,10 +82,26 @@ static void assert_image_arrives_in_buffer(gfold_context *context, cl_command_qu
     clReleaseMemObject(buffer);
 }
 
+static cl_uint references(cl_context host) {
+    cl_uint count = 0;
+    assert_int_equal(clGetContextInfo(host, CL_CONTEXT_REFERENCE_COUNT, sizeof count, &count, NULL),
+                     CL_SUCCESS);
+    return count;
+}
+
+// A driver's threads may take a moment to let go of their last command.
+static void assert_references_return_to(cl_context host, cl_uint expected) {
+    for (int tries = 0; tries < 1000 && references(host) != expected; tries++) {
+        nanosleep(&(struct timespec){.tv_nsec = 10000000}, NULL);
+    }
+    assert_int_equal(references(host), expected);
+}
+
 static void the_host_supplies_the_queue_and_takes_a_buffer(void **state) {
     (void)state;
     cl_context host = NULL;
     cl_command_queue queue = create_host_queue(&host);
+    const cl_uint own_references = references(host);
     gfold_context *context = NULL;
     gfold_context_options options;
     gfold_context_options_init(&options, sizeof options);
@@ -96,6 +112,7 @@ static void the_host_supplies_the_queue_and_takes_a_buffer(void **state) {
     assert_image_arrives_in_buffer(context, queue);
     gfold_context_destroy(context);
     assert_int_equal(clFinish(queue), CL_SUCCESS);
+    assert_references_return_to(host, own_references);
     assert_int_equal(clReleaseCommandQueue(queue), CL_SUCCESS);
     assert_int_equal(clReleaseContext(host), CL_SUCCESS);
 }
