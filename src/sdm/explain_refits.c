@@ -133,9 +133,11 @@ gfold_status gfold_sdm_anova_get(const gfold_sdm_refits *refits, gfold_sdm_scope
     const double null = result.log_likelihood[0];
     const double full = result.log_likelihood[GFOLD_SDM_PART_SETS - 1];
     const double observations = (double)(scope == GFOLD_SDM_PER_SITE ? refits->species : refits->sites);
-    result.mcfadden = null < 0 ? 1 - full / null : NAN;
+    // One presence costs the null more than 1, so a species that costs less never varies.
+    const bool defined = null < (scope == GFOLD_SDM_PER_SPECIES ? -1 : 0);
+    result.mcfadden = defined ? 1 - full / null : NAN;
     result.nagelkerke =
-        null < 0 ? expm1(2 * (null - full) / observations) / expm1(2 * null / observations) : NAN;
+        defined ? expm1(2 * (null - full) / observations) / expm1(2 * null / observations) : NAN;
     gfold_export_struct(anova, size, &result, sizeof result);
     return GFOLD_OK;
 }

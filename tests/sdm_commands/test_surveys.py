@@ -86,6 +86,8 @@ def test_every_survey_fits_and_explains(gridfold, surveys, fitted, tmp_path, nam
     assert nested == any("no standard errors" in warning for warning in report["warnings"])
     assert (errors > 0).mean() > (0.03 if nested else 0.999)
     assert np.isfinite(read_table(tmp_path / "importance.csv").values).all()
+    if name == "swiss_birds":
+        assert np.isnan(read_table(tmp_path / "anova_species.csv")["r2_mcfadden"]).sum() == 13
 
 
 @pytest.mark.parametrize("name", ["microbes", "mites", "bci_trees"])

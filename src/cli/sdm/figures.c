@@ -169,8 +169,9 @@ static gfold_status gather_shares(const gfold_sdm_refits *anova, gfold_sdm_scope
     for (size_t i = 0; i < count; i++) {
         gfold_sdm_anova item;
         GFOLD_CHECK(gfold_sdm_anova_get(anova, scope, i, &item, sizeof item));
+        const double unit = isnan(item.mcfadden) ? NAN : -item.log_likelihood[0];
         for (size_t part = 0; part < PARTS; part++) {
-            shares[i * PARTS + part] = as_r2 ? item.share[part] / -item.log_likelihood[0] : item.share[part];
+            shares[i * PARTS + part] = item.share[part] / (as_r2 ? unit : 1);
             shares[count * PARTS + i] += shares[i * PARTS + part];
         }
     }
