@@ -9,11 +9,11 @@
 #define BAND 16
 
 INLINE float8 interleave_low(float8 a, float8 b) {
-    return (float8)(a.s0, b.s0, a.s1, b.s1, a.s4, b.s4, a.s5, b.s5);
+    return shuffle2(a, b, (uint8)(0, 8, 1, 9, 4, 12, 5, 13));
 }
 
 INLINE float8 interleave_high(float8 a, float8 b) {
-    return (float8)(a.s2, b.s2, a.s3, b.s3, a.s6, b.s6, a.s7, b.s7);
+    return shuffle2(a, b, (uint8)(2, 10, 3, 11, 6, 14, 7, 15));
 }
 
 INLINE void transpose(float8 *tile) {
@@ -29,8 +29,8 @@ INLINE void transpose(float8 *tile) {
     }
 #pragma unroll
     for (int i = 0; i < 4; i++) {
-        tile[i] = (float8)(quads[i].lo, quads[i + 4].lo);
-        tile[i + 4] = (float8)(quads[i].hi, quads[i + 4].hi);
+        tile[i] = shuffle2(quads[i], quads[i + 4], (uint8)(0, 1, 2, 3, 8, 9, 10, 11));
+        tile[i + 4] = shuffle2(quads[i], quads[i + 4], (uint8)(4, 5, 6, 7, 12, 13, 14, 15));
     }
 }
 

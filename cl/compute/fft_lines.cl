@@ -3,7 +3,7 @@
 #ifndef COMPUTE_FFT_LINES_CL
 #define COMPUTE_FFT_LINES_CL
 
-#define INLINE static inline __attribute__((always_inline))
+#include "compute/inline.cl"
 
 // The largest odd radix; src/compute/fft_lanes.c has the same number.
 #define MAX_RADIX 13
@@ -155,10 +155,12 @@ INLINE void fft_lines_forward(__global lanes *line, line_plan plan) {
     }
 }
 
+// PoCL 7.1 skips the stages if they are counted up to the 0 that ends the radices, so lengths count them.
 INLINE void fft_lines_inverse(__global lanes *line, line_plan plan) {
     int piece = plan.n, stages = 0;
-    for (; plan.radices[stages] != 0; stages++) {
-        piece /= piece > CACHED_LENGTH ? plan.radices[stages] : 1;
+    for (int length = plan.n; length > 1; stages++) {
+        length /= plan.radices[stages];
+        piece = piece > CACHED_LENGTH ? length : piece;
     }
     for (int end = piece; end <= plan.n; end += piece) {
         for (int stage = stages - 1, length = 1; stage >= 0; stage--) {

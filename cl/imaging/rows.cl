@@ -3,9 +3,8 @@
 #ifndef IMAGING_ROWS_CL
 #define IMAGING_ROWS_CL
 
+#include "compute/inline.cl"
 #include "compute/sums.cl"
-
-#define INLINE static inline __attribute__((always_inline))
 
 // PoCL breaks overlapping vloads into pairs of floats; a load through this stays whole.
 typedef struct __attribute__((packed, aligned(4))) {
