@@ -43,7 +43,7 @@ check_install() {
 check_symbols() {
     local symbols declared header
     symbols=$(nm -Dj --defined-only "$prefix"/lib*/libgridfold{,_io}.so | grep -v -e '^$' -e ':$' | sort)
-    declared=$(cat include/gridfold/*.h | tr '\n' ' ' | grep -oP 'GFOLD_API [^(;#]*?\K\w+(?=\()' | sort)
+    declared=$(grep -hv '^#' include/gridfold/*.h | tr '\n' ' ' | grep -oP 'GFOLD_API [^(;#]*?\K\w+(?=\()' | sort)
     diff <(echo "$declared") <(echo "$symbols") || die "the headers (<) and the exported symbols (>) differ"
     if nm -gj --defined-only "$prefix"/lib*/libgridfold{,_io}.a | grep -v -e '^gfold_' -e '^$' -e ':$'; then
         die "the static libraries define these names without the prefix"

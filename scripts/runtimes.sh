@@ -62,13 +62,16 @@ run_oclgrind() {
     rm -rf "$record"
     mkdir "$record"
     local status=0
-    # Oclgrind reports on standard error and lets a test pass, so its reports are sought in CTest's log.
-    # It does not know all the instructions that the optimiser makes.
-    OCL_ICD_VENDORS=/usr/lib/oclgrind/liboclgrind-rt-icd.so OCLGRIND_DATA_RACES=1 OCLGRIND_UNINITIALIZED=1 \
-        OCLGRIND_CHECK_API=1 OCLGRIND_MAX_ERRORS=20 OCLGRIND_BUILD_OPTIONS="-cl-opt-disable -Dalways_inline=" \
-        GRIDFOLD_RECORD=$record \
-        LD_PRELOAD=$build_dir/lib/librecord_kernels.so:$build_dir/lib/libwhole_writes.so \
-        run_tests -L tiny --verbose >"$record/log" || status=$?
+    export OCL_ICD_VENDORS=/usr/lib/oclgrind/liboclgrind-rt-icd.so GRIDFOLD_RECORD=$record
+    export OCLGRIND_DATA_RACES=1 OCLGRIND_CHECK_API=1 OCLGRIND_MAX_ERRORS=20
+    # It does not know all the instructions that optimising and inlining make.
+    export OCLGRIND_BUILD_OPTIONS="-cl-opt-disable -Dalways_inline="
+    local preload=$build_dir/lib/librecord_kernels.so:$build_dir/lib/libwhole_writes.so
+    OCLGRIND_UNINITIALIZED=1 LD_PRELOAD=$preload run_tests -L tiny -L gpu-form -V >"$record/log" || status=$?
+    # Its check of uninitialised values crashes on shuffles of wide vectors. Here new buffers hold NaN instead.
+    LD_PRELOAD=$preload run_tests -L tiny -L cpu-form -V >>"$record/log" || status=$?
+
+    # Oclgrind prints what it finds, but lets the test pass.
     grep -E '(Passed|Failed|Timeout|Exception).* sec$' "$record/log"
     if grep -E -A 5 -m 6 '^[0-9]+: (Invalid |Uninitialized |Controlflow |.*data race|.*divergence|Oclgrind -|OCLGRIND)' \
         "$record/log"; then

@@ -65,3 +65,16 @@ INTERPOSE(cl_int, clReleaseMemObject, (cl_mem memory)) {
     (void)memory;
     return CL_SUCCESS;
 }
+
+// Where Oclgrind keeps no such record, NaN shows in the answers instead.
+INTERPOSE(cl_mem, clCreateBuffer,
+          (cl_context context, cl_mem_flags flags, size_t bytes, void *host, cl_int *code)) {
+    FIND_REAL(clCreateBuffer);
+    char *poison = host == NULL && getenv("OCLGRIND_UNINITIALIZED") == NULL ? malloc(bytes) : NULL;
+    if (poison == NULL) {
+        return real(context, flags, bytes, host, code);
+    }
+    cl_mem memory = real(context, flags | CL_MEM_COPY_HOST_PTR, bytes, memset(poison, 0xff, bytes), code);
+    free(poison);
+    return memory;
+}
