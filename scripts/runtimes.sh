@@ -63,7 +63,7 @@ run_oclgrind() {
     mkdir "$record"
     local status=0
     export OCL_ICD_VENDORS=/usr/lib/oclgrind/liboclgrind-rt-icd.so GRIDFOLD_RECORD=$record
-    export OCLGRIND_DATA_RACES=1 OCLGRIND_CHECK_API=1 OCLGRIND_MAX_ERRORS=20
+    export OCLGRIND_DATA_RACES=1 OCLGRIND_CHECK_API=1 OCLGRIND_MAX_ERRORS=20 OCLGRIND_MAX_WGSIZE=64
     # It does not know all the instructions that optimising and inlining make.
     export OCLGRIND_BUILD_OPTIONS="-cl-opt-disable -Dalways_inline="
     local preload=$build_dir/lib/librecord_kernels.so:$build_dir/lib/libwhole_writes.so

@@ -78,3 +78,14 @@ INTERPOSE(cl_mem, clCreateBuffer,
     free(poison);
     return memory;
 }
+
+// Releasing these from an exit handler, as the tests do, would come after Oclgrind's own statics are gone.
+INTERPOSE(cl_int, clReleaseProgram, (cl_program program)) {
+    (void)program;
+    return CL_SUCCESS;
+}
+
+INTERPOSE(cl_int, clReleaseContext, (cl_context context)) {
+    (void)context;
+    return CL_SUCCESS;
+}

@@ -10,7 +10,7 @@ enum {
     FOLDS = 2
 };
 
-static gfold_status grid_point_source(gfold_cells **cells) {
+static gfold_status grid_source(gfold_cells **cells) {
     const gfold_image_grid grid = {JOB_NPIX, 0.1};
     const double step = 1 / (grid.npix * grid.cell * GFOLD_ARCSEC);
     double u[BASELINES], v[BASELINES], re[BASELINES], im[BASELINES], weight[BASELINES];
@@ -18,7 +18,7 @@ static gfold_status grid_point_source(gfold_cells **cells) {
         const double radius = 0.05 * i;
         u[i] = step * radius * cos(2.4 * i);
         v[i] = step * radius * sin(2.4 * i);
-        re[i] = 1;
+        re[i] = exp(-radius * radius / 8);
         im[i] = 0;
         weight[i] = 100;
     }
@@ -37,7 +37,7 @@ gfold_status job_image_data(gfold_context *context, gfold_image_data **data) {
     gfold_status status = GFOLD_OK;
     gfold_cells *cells = NULL;
     gfold_folds *folds = NULL;
-    GFOLD_TRY(grid_point_source(&cells));
+    GFOLD_TRY(grid_source(&cells));
     GFOLD_TRY(gfold_cells_folds(cells, FOLDS, 1, NULL, &folds));
     GFOLD_TRY(gfold_image_data_create(context, cells, folds, NULL, data));
 done:

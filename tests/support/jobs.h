@@ -17,7 +17,7 @@ typedef struct job_settings {
 
 typedef gfold_status job_function(const job_settings *settings, double *result);
 
-// A point source of 1 Jy. The fit gives its flux, and the search the best held-out score.
+// A Gaussian source of 1 Jy. The fit gives its flux, and the search the best held-out score.
 job_function job_fit_image, job_search_image;
 // Species that follow one gradient. The fit gives its log-loss.
 job_function job_fit_species, job_search_species;
