@@ -218,7 +218,7 @@ static inline void draw_samples(sdm_chunk chunk, const site_view *view, uint str
         float4 noise_squares = 0.0f;
         for (uint k = 0; k < chunk.factors; k++) {
             const float4 noise = random_normal(chunk.key, (uint4)(tile, k, chunk.serial, 2 + view->site));
-            draws[k * step] = (float8)(noise, noise);
+            draws[k * step] = noise.s01230123;
             noise_squares += noise * noise;
         }
         for (uint k = chunk.factors; k-- > 0;) {
@@ -228,7 +228,7 @@ static inline void draw_samples(sdm_chunk chunk, const site_view *view, uint str
                 draws[earlier * step] -= view->root[k * stride + earlier] * offset;
             }
         }
-        float8 squares = (float8)(noise_squares, noise_squares);
+        float8 squares = noise_squares.s01230123;
         for (uint k = 0; k < chunk.factors; k++) {
             const float8 z =
                 view->mode[k] + widening * (float8)((float4)(1.0f), (float4)(-1.0f)) * draws[k * step];
@@ -329,7 +329,7 @@ static inline float2 finish_site(SURVEY_ARGUMENTS, const site_view *view, float 
         const float4 pairs = (weights.lo + weights.hi) * (weights.lo + weights.hi);
         squares += (pairs.x + pairs.y) + (pairs.z + pairs.w);
     }
-    return team_sum((float8)(sum_lanes(constants), squares, (float2)(0.0f), (float4)(0.0f)), shared).s01;
+    return team_sum((float8)(sum_lanes(constants), squares, 0, 0, 0, 0, 0, 0), shared).s01;
 }
 
 // Each site's log-likelihood, samples and normalised weights. `means`, `slopes` and `curvatures` are sites x

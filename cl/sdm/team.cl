@@ -137,8 +137,7 @@ static inline float2 normalise_weights(__global float *weights, uint count, __lo
         sum += weight;
         squares += weight * weight;
     }
-    const float8 totals =
-        team_sum((float8)(sum_lanes(sum), sum_lanes(squares), (float2)(0.0f), (float4)(0.0f)), shared);
+    const float8 totals = team_sum((float8)(sum_lanes(sum), sum_lanes(squares), 0, 0, 0, 0, 0, 0), shared);
     TEAM_FOR_VECTORS(m, count) {
         store_row(load_row(weights + m) / totals.s0, weights + m);
     }
