@@ -48,6 +48,9 @@ __kernel void gemm(uint rows, uint columns, uint depth, uint block_rows, float a
     const uint panels = (columns + TILE_COLUMNS - 1) / TILE_COLUMNS;
     const uint first_column = get_global_id(0) % panels * TILE_COLUMNS;
     const uint first_row = get_global_id(0) / panels * block_rows;
+    if (first_row >= rows) {
+        return;
+    }
     const uint end_row = min(rows, first_row + block_rows);
     const uint width = min((uint)TILE_COLUMNS, columns - first_column);
     float16 panel[PANEL_DEPTH];

@@ -108,6 +108,9 @@ __kernel void sdm_penalise_pairs(sdm_chunk chunk, float diagonal, float l1, floa
 // Replaces a positive semi-definite matrix G, `size` square in padded rows, by (I + G)^-1: Gauss-Jordan
 // elimination, which needs no pivoting here. One team does it, and a member owns vectors of columns.
 __kernel void sdm_invert_gram(uint size, uint stride, __global float *matrix) {
+    if (TEAM_IS_BEYOND(1)) {
+        return;
+    }
     TEAM_FOR(k, size) {
         matrix[k * stride + k] += 1.0f;
     }

@@ -343,6 +343,9 @@ __kernel void sdm_posterior_weights(SURVEY_ARGUMENTS, const __global float *mean
                                     __global float *algebra, __global float *draws, __global float *weights,
                                     __global float2 *summaries) {
     __local float8 shared[TEAM_LIMIT];
+    if (TEAM_IS_BEYOND(chunk.sites)) {
+        return;
+    }
     const size_t site = get_group_id(0), row = site * chunk.stride;
     __global float *own = algebra + site * (factor_stride + 4) * factor_stride;
     const site_view view = {order[chunk.first + site],

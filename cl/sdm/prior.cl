@@ -191,6 +191,9 @@ __kernel void sdm_prior_weights(SURVEY_ARGUMENTS, const __global float *means, c
                                 const __global float *growth, __global float *odds, __global float *counts,
                                 __global float *weights, __global ushort *kept, __global float2 *summaries) {
     __local float8 shared[TEAM_LIMIT];
+    if (TEAM_IS_BEYOND(chunk.sites)) {
+        return;
+    }
     const uint first_site = get_group_id(0) * SITE_TILE;
     const uint sites = CPU_FORM ? min(SITE_TILE, chunk.sites - first_site) : 1;
     float independent[SITE_TILE];

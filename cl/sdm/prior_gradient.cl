@@ -93,6 +93,9 @@ __kernel void sdm_prior_gradient(SURVEY_ARGUMENTS, __global float *means, __glob
     const size_t samples = chunk.sample_stride, stride = LATENT_SLOPE_STRIDE(chunk);
     __global float *tile = latent + first * samples;
     latent_slopes += first;
+    if (TEAM_IS_BEYOND(chunk.stride / RUN)) {
+        return;
+    }
     for (size_t m = 0; m < chunk.samples; m++) {
 #pragma unroll
         for (size_t j = 0; j < RUN; j++) {

@@ -17,6 +17,10 @@
 #define team_sync() barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE)
 #endif
 
+// Never true, since a CPU launches no spare teams. But unless a kernel has an exit that depends on the
+// work-item, PoCL 7.1 restructures its loops, and one of ours then ran once too often.
+#define TEAM_IS_BEYOND(count) (CPU_FORM && get_global_id(0) >= (count))
+
 // Every row is padded to whole vectors, so these addresses are aligned. PoCL splits a vstore in two, and a
 // load of what was just stored then stalls.
 #define load_row(address) (*(const __global floatv *)(address))

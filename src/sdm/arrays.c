@@ -1,4 +1,4 @@
-// A model as named arrays of doubles, and back. docs/sdm-model.md lists them; saved models hold them, so a
+// A model as named arrays of doubles, and back. docs/model-format.md lists them; saved models hold them, so a
 // name and its meaning never change.
 #include "core/memory.h"
 #include "sdm/model.h"
