@@ -2,7 +2,9 @@
 
 #include "compute/fft_lanes.h"
 #include "compute/fft_vkfft.h"
+#include "core/hash.h"
 #include "core/memory.h"
+#include <math.h>
 
 struct gfold_fft {
     gfold_queue *queue;
@@ -46,21 +48,67 @@ void gfold_fft_layout(const gfold_context *context, int n, uint32_t *places, uin
     *imaginary_offset = 1;
 }
 
+// Noise, the same at each call.
+static float probe_pixel(size_t index) {
+    return (float)(gfold_hash_word(gfold_hash_word(0, index), 0) >> 40U) * 0x1p-24F - 0.5F;
+}
+
+// PoCL 7.1 miscompiles VkFFT at some sizes, without a sign of it. So on a CPU a plan must bring an image back
+// from its spectrum before it is used. This takes no more memory than the caller's own transforms will.
+static gfold_status prove_vkfft(gfold_fft *fft, int planes) {
+    gfold_status status = GFOLD_OK;
+    gfold_context *context = gfold_queue_context(fft->queue);
+    const size_t pixels = (size_t)fft->n * (size_t)fft->n;
+    const size_t count = pixels * (size_t)planes;
+    float *probe = NULL;
+    gfold_buffer image = {0};
+    gfold_buffer spectrum = {0};
+    GFOLD_TRY(GFOLD_NEW(probe, count));
+    for (size_t i = 0; i < count; i++) {
+        probe[i] = probe_pixel(i);
+    }
+    GFOLD_TRY(gfold_buffer_upload(fft->queue, probe, count * sizeof *probe, "an image", &image));
+    GFOLD_TRY(gfold_buffer_create(context, (size_t)planes * gfold_fft_spectrum_bytes(context, fft->n, 1),
+                                  "a spectrum", &spectrum));
+    GFOLD_TRY(gfold_fft_forward(fft, &image, &spectrum));
+    GFOLD_TRY(gfold_fft_inverse(fft, &spectrum, &image));
+    GFOLD_TRY(gfold_buffer_read(fft->queue, &image, 0, image.bytes, probe));
+    for (size_t i = 0; i < count && status == GFOLD_OK; i++) {
+        if (!(fabs(probe[i] / (double)pixels - probe_pixel(i)) < 1e-3)) {
+            status = GFOLD_FAIL(
+                GFOLD_ERROR_DEVICE,
+                "the driver of %s miscompiles VkFFT at %d x %d; set POCL_WORK_GROUP_METHOD=cbs if it is "
+                "PoCL, or use the CPU form of the kernels and an image size with no prime factor above 13",
+                gfold_context_device(context)->name, fft->n, fft->n);
+        }
+    }
+done:
+    free(probe);
+    gfold_buffer_release(&image);
+    gfold_buffer_release(&spectrum);
+    return status;
+}
+
 gfold_status gfold_fft_create_planes(gfold_queue *queue, int n, int columns, int planes, gfold_fft **fft) {
     GFOLD_REQUIRE(n >= 4 && n % 2 == 0 && columns >= 1 && columns <= n / 2 + 1 && planes >= 1);
     gfold_fft *made = NULL;
     GFOLD_CHECK(GFOLD_NEW(made, 1));
     made->queue = gfold_queue_retain(queue);
     made->n = n;
-    const gfold_status status = in_lanes(gfold_queue_context(queue), n)
-                                    ? gfold_lanes_fft_create(queue, n, columns, planes, &made->lanes)
-                                    : gfold_vkfft_create(queue, n, planes, &made->vkfft);
-    if (status != GFOLD_OK) {
-        gfold_fft_destroy(made);
-        return status;
+    gfold_status status = GFOLD_OK;
+    const gfold_context *context = gfold_queue_context(queue);
+    if (in_lanes(context, n)) {
+        GFOLD_TRY(gfold_lanes_fft_create(queue, n, columns, planes, &made->lanes));
+    } else {
+        GFOLD_TRY(gfold_vkfft_create(queue, n, planes, &made->vkfft));
+        GFOLD_TRY(gfold_context_device(context)->type == GFOLD_DEVICE_CPU ? prove_vkfft(made, planes)
+                                                                          : GFOLD_OK);
     }
     *fft = made;
-    return GFOLD_OK;
+    made = NULL;
+done:
+    gfold_fft_destroy(made);
+    return status;
 }
 
 gfold_status gfold_fft_create(gfold_queue *queue, int n, int columns, gfold_fft **fft) {

@@ -84,12 +84,11 @@ static inline uint32_t *slot_of(const tally *added, uint64_t key) {
     return &added->slots[slot];
 }
 
-static gfold_status make_room_for_a_cell(tally *added) {
+static gfold_status make_room_for_a_slot(tally *added) {
     if (added->count >= MOST_ITEMS) {
         return GFOLD_FAIL(GFOLD_ERROR_INPUT, "more than %zu cells are occupied; image fewer channels at once",
                           MOST_ITEMS);
     }
-    GFOLD_CHECK(GFOLD_RESERVE(added->sums, added->capacity, added->count + 1));
     if (added->slots != NULL && 2 * (added->count + 1) <= (size_t)1 << added->slot_bits) {
         return GFOLD_OK;
     }
@@ -111,7 +110,8 @@ static inline gfold_status find_or_add_cell(tally *added, uint64_t key, uint32_t
         *index = found - 1;
         return GFOLD_OK;
     }
-    GFOLD_CHECK(make_room_for_a_cell(added));
+    GFOLD_CHECK(make_room_for_a_slot(added));
+    GFOLD_CHECK(GFOLD_RESERVE(added->sums, added->capacity, added->count + 1));
     *index = (uint32_t)added->count;
     added->sums[added->count++] = (cell_sum){.key = key};
     *slot_of(added, key) = *index + 1;

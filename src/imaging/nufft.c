@@ -99,6 +99,7 @@ gfold_status gfold_nufft_create(gfold_queue *queue, gfold_nufft_shape shape, int
     uint32_t *places = NULL;
     uint32_t imaginary_offset = 0;
     *nufft = (gfold_nufft){.queue = queue, .shape = shape, .planes = planes};
+    GFOLD_TRY(gfold_fft_create_planes(queue, shape.fine, columns_of(shape), planes, &nufft->fft));
     GFOLD_TRY(GFOLD_NEW(correction, shape.n));
     GFOLD_TRY(GFOLD_NEW(places, place_count(shape)));
     fill_correction(shape, correction);
@@ -111,7 +112,6 @@ gfold_status gfold_nufft_create(gfold_queue *queue, gfold_nufft_shape shape, int
     GFOLD_TRY(gfold_buffer_create(context, (size_t)planes * padded_bytes(shape), what, &nufft->padded));
     GFOLD_TRY(gfold_buffer_create(context, (size_t)planes * spectrum_bytes, what, &nufft->spectrum));
     GFOLD_TRY(gfold_buffer_create(context, (size_t)planes * patch_bytes(shape), what, &nufft->patch));
-    GFOLD_TRY(gfold_fft_create_planes(queue, shape.fine, columns_of(shape), planes, &nufft->fft));
 done:
     free(correction);
     free(places);
