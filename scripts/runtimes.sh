@@ -50,7 +50,8 @@ run_from_conda() {
 }
 
 run_pocl7() {
-    run_from_conda pocl7 'pocl>=7'
+    # Its default way of running work-groups miscompiles VkFFT.
+    POCL_WORK_GROUP_METHOD=cbs run_from_conda pocl7 'pocl>=7'
 }
 
 run_intel() {
@@ -66,7 +67,7 @@ run_oclgrind() {
     export OCLGRIND_DATA_RACES=1 OCLGRIND_CHECK_API=1 OCLGRIND_MAX_ERRORS=20 OCLGRIND_MAX_WGSIZE=64
     # It does not know all the instructions that optimising and inlining make.
     export OCLGRIND_BUILD_OPTIONS="-cl-opt-disable -Dalways_inline="
-    local preload=$build_dir/lib/librecord_kernels.so:$build_dir/lib/libwhole_writes.so
+    local preload=$build_dir/lib/librecord_kernels.so:$build_dir/lib/liboclgrind_aids.so
     OCLGRIND_UNINITIALIZED=1 LD_PRELOAD=$preload run_tests -L tiny -L gpu-form -V >"$record/log" || status=$?
     # Its check of uninitialised values crashes on shuffles of wide vectors. Here new buffers hold NaN instead.
     LD_PRELOAD=$preload run_tests -L tiny -L cpu-form -V >>"$record/log" || status=$?
