@@ -79,9 +79,9 @@ static gfold_quantity find_quantity(const char *name) {
         " re real data_re vis_re ",
         " im imag imaginary data_im vis_im ",
         " weight weights wgt wt w ",
-        " amp iamp amplitude ",
-        " phase iphase ",
-        " sigma isigma ",
+        " amp iamp ampl amplitude ",
+        " phase iphase pha ",
+        " sigma isigma sig err error rms std ",
     };
     char padded[32];
     snprintf(padded, sizeof padded, " %s ", name);
@@ -103,9 +103,20 @@ static void blank_out_brackets(char *line) {
     }
 }
 
+// Whether the columns that are named could be u v Re Im weight.
+static bool fits_plain_order(const int column[GFOLD_QUANTITIES]) {
+    for (int quantity = 0; quantity < GFOLD_QUANTITIES; quantity++) {
+        if (column[quantity] >= 0 && column[quantity] != quantity) {
+            return false;
+        }
+    }
+    return true;
+}
+
 // A heading names the columns in their order, perhaps after a sentence or a label.
 static void read_heading(char *line, gfold_visibility_notes *notes) {
     const bool in_radians = strstr(line, "(rad") != NULL || strstr(line, "[rad") != NULL;
+    const bool in_millijansky = strstr(line, "(mjy") != NULL || strstr(line, "[mjy") != NULL;
     blank_out_brackets(line);
     for (char *end = strpbrk(line, ":."); end != NULL; end = strpbrk(line, ":.")) {
         line = end + 1;
@@ -120,19 +131,26 @@ static void read_heading(char *line, gfold_visibility_notes *notes) {
         const size_t length = strcspn(line, separators);
         snprintf(name, sizeof name, "%.*s", (int)length, line);
         line += length;
-        // A w is the weight unless something else is, and uvplot's label has no colon.
-        const bool is_coordinate = strcmp(name, "w") == 0 && column[GFOLD_QUANTITY_WEIGHT] >= 0;
+        // A w is the weight unless it follows v or something else is, and uvplot's label has no colon.
+        const bool follows_v = count > 0 && column[GFOLD_QUANTITY_V] == count - 1;
+        const bool is_coordinate =
+            strcmp(name, "w") == 0 && (follows_v || column[GFOLD_QUANTITY_WEIGHT] >= 0);
         if (count > 0 || strcmp(name, "columns") != 0) {
             column[is_coordinate ? GFOLD_QUANTITIES : find_quantity(name)] = count++;
         }
     }
     const bool has_values = (column[GFOLD_QUANTITY_RE] >= 0 && column[GFOLD_QUANTITY_IM] >= 0) ||
                             (column[GFOLD_QUANTITY_AMPLITUDE] >= 0 && column[GFOLD_QUANTITY_PHASE] >= 0);
-    if (column[GFOLD_QUANTITY_U] >= 0 && column[GFOLD_QUANTITY_V] >= 0 && has_values &&
-        (column[GFOLD_QUANTITY_WEIGHT] >= 0 || column[GFOLD_QUANTITY_SIGMA] >= 0)) {
+    if (column[GFOLD_QUANTITY_U] < 0 || column[GFOLD_QUANTITY_V] < 0) {
+        return;
+    }
+    notes->in_millijansky = in_millijansky;
+    if (has_values && (column[GFOLD_QUANTITY_WEIGHT] >= 0 || column[GFOLD_QUANTITY_SIGMA] >= 0)) {
         notes->columns = count;
         notes->phase_in_radians = in_radians;
         memcpy(notes->column, column, sizeof notes->column);
+    } else if (!fits_plain_order(column)) {
+        notes->misfit_columns = count;
     }
 }
 

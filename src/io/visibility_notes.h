@@ -19,7 +19,8 @@ typedef enum gfold_quantity {
 typedef struct gfold_visibility_notes {
     int columns;                  // that a heading names; 0 if none was understood
     int column[GFOLD_QUANTITIES]; // -1 where absent
-    bool phase_in_radians;
+    int misfit_columns;           // of a heading that is incomplete, and rules out u v Re Im weight
+    bool phase_in_radians, in_millijansky;
     gfold_uv_units units;
     double frequency; // Hz, or 0
     char object[GFOLD_OBJECT_NAME];

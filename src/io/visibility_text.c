@@ -22,6 +22,7 @@ typedef struct text_reader {
     char separator; // a space stands for any run of spaces and tabs
     char decimal;   // the mark that numbers have used so far
     gfold_visibility_notes notes;
+    uint64_t unused_columns, numeric_columns; // a bit for each; numeric as the first row has them
     char *fields[MOST_FIELDS];
     char buffer[2 * (LONGEST_LINE + 1)], copy[LONGEST_LINE + 1];
 } text_reader;
@@ -185,6 +186,22 @@ static bool has_plain_columns(text_reader *reader) {
     return notes->columns == 0 || in_order;
 }
 
+// The columns that a heading names besides ours still tell a row of totals from a visibility.
+static void note_unused_columns(text_reader *reader) {
+    const int count = GFOLD_MIN(preview(reader), reader->notes.columns);
+    for (int i = 0; i < count; i++) {
+        double value = NAN;
+        const bool is_number = parse_number(reader->fields[i], &value) && isfinite(value);
+        reader->unused_columns |= (uint64_t)1 << i;
+        reader->numeric_columns |= (uint64_t)is_number << i;
+    }
+    for (int quantity = 0; quantity < GFOLD_QUANTITIES; quantity++) {
+        if (reader->notes.column[quantity] >= 0) {
+            reader->unused_columns &= ~((uint64_t)1 << reader->notes.column[quantity]);
+        }
+    }
+}
+
 // Reads up to the first row, taking note of the comments, titles and heading above it.
 static gfold_status read_preamble(text_reader *reader) {
     GFOLD_CHECK(next_line(reader));
@@ -197,6 +214,15 @@ static gfold_status read_preamble(text_reader *reader) {
                           "%s holds no visibilities; give npz, UVFITS, or a table of u v Re Im weight",
                           reader->path);
     }
+    if (reader->notes.columns == 0 && reader->notes.misfit_columns == preview(reader)) {
+        return FAIL_AT_LINE(
+            reader, "the heading above is not u v Re Im weight, and %s",
+            "lacks a column; name u and v, re and im (or amp and phase), and weight or sigma");
+    }
+    if (reader->notes.in_millijansky) {
+        return FAIL_AT_LINE(reader, "the heading above says %s; save the values in Jy, and weights in 1/Jy²",
+                            "mJy");
+    }
     if (has_plain_columns(reader)) {
         reader->notes.columns = PLAIN_COLUMNS;
         for (int quantity = 0; quantity < GFOLD_QUANTITIES; quantity++) {
@@ -206,6 +232,7 @@ static gfold_status read_preamble(text_reader *reader) {
     if (reader->notes.columns > MOST_FIELDS) {
         return FAIL_AT_LINE(reader, "the heading above names more than the limit of %d columns", MOST_FIELDS);
     }
+    note_unused_columns(reader);
     return GFOLD_OK;
 }
 
@@ -250,6 +277,36 @@ static gfold_status read_field(text_reader *reader, int column, double *value) {
     return GFOLD_OK;
 }
 
+static bool names_a_summary(const char *label) {
+    static const char *const names[] = {"total", "totals", "subtotal", "grand total",
+                                        "sum",   "mean",   "average"};
+    for (size_t i = 0; i < GFOLD_COUNT_OF(names); i++) {
+        const size_t length = strlen(names[i]);
+        if (strncmp(label, names[i], length) == 0 && (label[length] == '\0' || label[length] == ':')) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static gfold_status check_unused_columns(text_reader *reader) {
+    for (int i = 0; i < reader->notes.columns; i++) {
+        char *field = reader->fields[i];
+        double value = 0;
+        if ((reader->unused_columns >> i & 1U) == 0 || strchr("0123456789+-.", field[0]) != NULL) {
+            continue;
+        }
+        gfold_lower_ascii(field);
+        if (names_a_summary(field) || ((reader->numeric_columns >> i & 1U) && !parse_number(field, &value))) {
+            return FAIL_AT_LINE(reader,
+                                "the word in column %d makes it a row of totals or a note, not a visibility; "
+                                "remove the line, or start it with #",
+                                i + 1);
+        }
+    }
+    return GFOLD_OK;
+}
+
 static gfold_status append_row(text_reader *reader, gfold_visibility_batch *batch) {
     const int *column = reader->notes.column;
     const int count = split(reader, reader->line);
@@ -260,6 +317,7 @@ static gfold_status append_row(text_reader *reader, gfold_visibility_batch *batc
             "names its columns",
             count, reader->notes.columns);
     }
+    GFOLD_CHECK(check_unused_columns(reader));
     double values[GFOLD_QUANTITIES] = {0};
     for (int quantity = 0; quantity < GFOLD_QUANTITIES; quantity++) {
         if (column[quantity] >= 0) {

@@ -24,6 +24,9 @@ static void every_form_of_a_table_gives_the_same(void **state) {
         "# wavelength[m] = 0.002\n# Columns\tu[m] v[m] Re(V) Im(V) weight\n600 800 .5 .25 4\n120 160 1.5 0 4",
         "# wavelength[m] = 0.002\n3e5 4e5 0.5 0.25 4\n6e4 8e4 1.5 0 4\n",
         "# u [klambda] v [klambda] Re Im w\n300 400 0.5 0.25 4\n60 80 1.5 0 4\n",
+        "u v w re im err\n3e5 4e5 -7 0.5 0.25 0.5\n6e4 8e4 9 1.5 0 0.5\n",
+        "u v x y z\n3e5 4e5 0.5 0.25 4\n6e4 8e4 1.5 0 4\n",
+        "time,u,v,re,im,wt\n1.5,3e5,4e5,0.5,0.25,4\nNA,6e4,8e4,1.5,0,4\n",
         "#T1,U,V,Iamp(Jy),Iphase(d),Isigma\nAA,3e5,4e5,0.559016994,26.56505118,.5\nPV,6e4,8e4,1.5,0,.5\n",
     };
     for (size_t i = 0; i < sizeof forms / sizeof forms[0]; i++) {
@@ -49,6 +52,11 @@ static void bad_tables_name_the_cause(void **state) {
         {"u,v,re,im,w\n1,#N/A,3,4,5\n1,2,3,4,5\n", "line 2: column 2"},
         {"−1234.5 −2345.6 −0.345 4 5\n1 2 3 4 5\n", "line 1: column 1"},
         {"1,234\t2\t0.5\t4\t5\n", "thousands separators"},
+        {"#time,T1,u,v,re,im,wt\n0.5,AA,1,2,3,4,5\nGesamt,,1,2,3,4,5\n", "line 3: the word in column 1"},
+        {"#T1,u,v,re,im,wt\nAA,1,2,3,4,5\nTotal:,1,2,3,4,5\n", "line 3: the word in column 1"},
+        {"u v w re im\n1 2 3 4 5\n", "lacks a column"},
+        {"# u v amp phase snr\n1 2 3 4 5\n", "lacks a column"},
+        {"u v Re[mJy] Im[mJy] weight\n1 2 3 4 5\n", "says mJy"},
         {"1 2 3 4 0\n", "no usable visibilities"},
         {"# u [m], v [m]\n1 2 3 4 5\n", "--wavelength"},
     };
