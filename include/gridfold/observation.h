@@ -59,13 +59,12 @@ GFOLD_API void gfold_observation_destroy(gfold_observation *observation);
 // The library makes these two, may add fields at their ends, and keeps them up to date.
 typedef struct gfold_observation_info {
     size_t files;
-    int channels;      // selected, in the file that has most
-    int first_channel; // of the selection
-    int planes;        // 1 for continuum
+    int channels; // selected, in the file that has most
+    int planes;   // 1 for continuum
     uint64_t flagged;
     uint64_t mirrors; // left out as the second of a Hermitian pair
     const gfold_visibility_summary *summary;
-    const gfold_sky_frame *frame; // with a frequency for each plane
+    const gfold_sky_frame *frame; // with a frequency for each plane, and the selection's first channel
 } gfold_observation_info;
 
 typedef struct gfold_observed_file {

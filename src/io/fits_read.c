@@ -5,12 +5,24 @@
 #include <math.h>
 #include <strings.h>
 
+// Pointings closer than this, in arcsec, are one pointing written to different numbers of digits.
+static const double SAME_POINTING = 1e-3;
+
+// An open file, and what the caller knows of the sky that it should show.
+typedef struct reading {
+    fitsfile *file;
+    const char *path;
+    double cell;
+    const gfold_sky_frame *frame;
+    const gfold_observer *observer;
+} reading;
+
 // How one of the file's two sky axes lies on our grid.
 typedef struct placement {
     size_t length;
     double step;   // arcsec East or North from one pixel to the next
-    double centre; // the pixel, counted from 0, that goes in the middle of our grid
-    double offset; // of that pixel from the phase centre, in arcsec
+    double angle;  // of the reference pixel on the sky, in radians; 0 if unknown
+    double centre; // the phase centre, in pixels counted from 0; the nearest goes in the middle of our grid
 } placement;
 
 // An element of the matrix from pixels to world coordinates, in any of the ways that FITS has to give it.
@@ -26,8 +38,10 @@ static bool has_coordinates(fitsfile *file) {
     return gfold_fits_real(file, "CDELT", 1, 0) != 0 || gfold_fits_real(file, "CD1_1", 0, 0) != 0;
 }
 
-static gfold_status place_axis(fitsfile *file, const char *path, int number, size_t length, double cell,
+static gfold_status place_axis(const reading *source, int number, const gfold_fits_axis *given,
                                placement *axis) {
+    fitsfile *file = source->file;
+    const size_t length = given->length;
     static const struct {
         const char *name;
         double arcsec;
@@ -35,30 +49,94 @@ static gfold_status place_axis(fitsfile *file, const char *path, int number, siz
                  {"arcmin", 60}, {"arcsec", 1}, {"mas", 1e-3},    {"rad", 1 / GFOLD_ARCSEC}};
     char unit[FLEN_VALUE];
     gfold_fits_text(file, "CUNIT", number, unit);
-    *axis = (placement){.length = length, .step = number == 1 ? -cell : cell};
+    *axis = (placement){.length = length, .step = number == 1 ? -source->cell : source->cell};
     if (has_coordinates(file)) {
         axis->step = 0;
         for (size_t i = 0; i < GFOLD_COUNT_OF(units); i++) {
             if (strcasecmp(unit, units[i].name) == 0) {
                 axis->step = matrix_element(file, number, number) * units[i].arcsec;
+                axis->angle = given->value * units[i].arcsec * GFOLD_ARCSEC;
             }
         }
     }
     if (!isnormal(axis->step)) {
         return GFOLD_FAIL(GFOLD_ERROR_INPUT,
-                          "%s does not give its pixel size; set CDELT%d, in degrees, or give --cell", path,
-                          number);
+                          "%s does not give its pixel size; set CDELT%d, in degrees, or give --cell",
+                          source->path, number);
     }
     const size_t middle = axis->step < 0 ? (length + 1) / 2 : length / 2 + 1;
-    const double reference = gfold_fits_real(file, "CRPIX", number, (double)middle) - 1;
-    axis->centre = round(reference);
-    axis->offset = (axis->centre - reference) * axis->step;
+    axis->centre = gfold_fits_real(file, "CRPIX", number, (double)middle) - 1;
     return GFOLD_OK;
+}
+
+static bool is_inside(const placement *axis, double pixel) {
+    return pixel > 0 && pixel < (double)axis->length - 1;
+}
+
+// Moves the centre from the reference pixel to the frame's pointing, by the SIN projection.
+static void find_phase_centre(const reading *source, placement sky[2]) {
+    const double degree = 3600 * GFOLD_ARCSEC;
+    const double dec = source->frame->dec * degree;
+    const double turn = source->frame->ra * degree - sky[0].angle;
+    const double east = cos(dec) * sin(turn) / GFOLD_ARCSEC;
+    const double north =
+        (sin(dec - sky[1].angle) + cos(dec) * sin(sky[1].angle) * (1 - cos(turn))) / GFOLD_ARCSEC;
+    const double column = sky[0].centre + east / sky[0].step;
+    const double row = sky[1].centre + north / sky[1].step;
+    if (hypot(east, north) < SAME_POINTING) {
+        return;
+    }
+    if (is_inside(&sky[0], column) && is_inside(&sky[1], row)) {
+        gfold_log(
+            source->observer, GFOLD_LOG_NOTE,
+            "%s has its reference pixel %.3g arcsec from the phase centre, and is placed by its coordinates",
+            source->path, hypot(east, north));
+        sky[0].centre = column;
+        sky[1].centre = row;
+    } else {
+        gfold_log(
+            source->observer, GFOLD_LOG_WARNING,
+            "by its coordinates %s does not cover the phase centre, so its reference pixel is put there; "
+            "if that is wrong, regrid it about the phase centre",
+            source->path);
+    }
+}
+
+static void centre_image(const reading *source, const gfold_fits_axis *axes, placement sky[2]) {
+    if (source->frame->has_pointing && strncmp(axes[0].type, "RA", 2) == 0 &&
+        (sky[0].angle != 0 || sky[1].angle != 0)) {
+        find_phase_centre(source, sky);
+    }
+    if (sky[0].centre == 0 && sky[1].centre == 0 && sky[0].length > 2) {
+        gfold_log(
+            source->observer, GFOLD_LOG_WARNING,
+            "%s has its reference pixel in the corner, as MPoL's to_FITS leaves it, and that is taken as "
+            "the phase centre; correct CRPIX and CDELT1, or remove them and give --cell",
+            source->path);
+    }
+}
+
+// Planes meet channels by their order alone.
+static void doubt_channels(const reading *source, const gfold_fits_axis *axis) {
+    const double first = axis->value + (1 - axis->reference) * axis->step;
+    const double *wanted = source->frame->frequency;
+    if (axis->length > 1 && wanted != NULL && strncmp(axis->type, "FREQ", 4) == 0 &&
+        fabs(first - wanted[0]) > fabs(axis->step) / 2) {
+        gfold_log(source->observer, GFOLD_LOG_WARNING,
+                  "%s starts at %.9g Hz and the visibilities at %.9g Hz, but planes meet channels in their "
+                  "order; check that order and --channels",
+                  source->path, first, wanted[0]);
+    }
 }
 
 // Where one of the file's pixels goes, from the middle of our grid.
 static double displacement(const placement *axis, size_t pixel) {
-    return axis->step < 0 ? axis->centre - (double)pixel : (double)pixel - axis->centre;
+    return (axis->step < 0 ? -1 : 1) * ((double)pixel - round(axis->centre));
+}
+
+// Of the middle of our grid from the phase centre, in arcsec.
+static double offset(const placement *axis) {
+    return (round(axis->centre) - axis->centre) * axis->step;
 }
 
 static double half_width(const placement *axis) {
@@ -80,8 +158,9 @@ static gfold_status check_orientation(fitsfile *file, const char *path, const gf
     return GFOLD_OK;
 }
 
-static gfold_status read_layout(fitsfile *file, const char *path, double cell, placement sky[2],
-                                gfold_sky_image *image) {
+static gfold_status read_layout(const reading *source, placement sky[2], gfold_sky_image *image) {
+    fitsfile *file = source->file;
+    const char *path = source->path;
     gfold_fits_axis axes[GFOLD_FITS_MAX_AXES] = {0};
     int count = 0;
     GFOLD_CHECK(gfold_fits_axes(file, path, axes, &count));
@@ -100,10 +179,12 @@ static gfold_status read_layout(fitsfile *file, const char *path, double cell, p
                               path, axes[i].length, i + 1);
         }
         planes *= axes[i].length;
+        doubt_channels(source, &axes[i]);
     }
-    GFOLD_CHECK(place_axis(file, path, 1, axes[0].length, cell, &sky[0]));
-    GFOLD_CHECK(place_axis(file, path, 2, axes[1].length, cell, &sky[1]));
+    GFOLD_CHECK(place_axis(source, 1, &axes[0], &sky[0]));
+    GFOLD_CHECK(place_axis(source, 2, &axes[1], &sky[1]));
     GFOLD_CHECK(check_orientation(file, path, axes, sky));
+    centre_image(source, axes, sky);
     const double npix = 2 * fmax(fmax(half_width(&sky[0]), half_width(&sky[1])), 2);
     if (npix > GFOLD_MAX_NPIX || planes > GFOLD_MAX_CHANNELS ||
         npix * npix * (double)planes > (double)GFOLD_MAX_FITS_PIXELS) {
@@ -116,8 +197,8 @@ static gfold_status read_layout(fitsfile *file, const char *path, double cell, p
     *image = (gfold_sky_image){.size = sizeof *image,
                                .grid = {(int)npix, fabs(sky[1].step)},
                                .planes = (int)planes,
-                               .east = sky[0].offset,
-                               .north = sky[1].offset};
+                               .east = offset(&sky[0]),
+                               .north = offset(&sky[1])};
     return gfold_fits_check_length(file, path);
 }
 
@@ -137,11 +218,14 @@ static double read_unit(fitsfile *file, gfold_sky_image *image) {
                  {"Jy/arcsec^2", 1},
                  {"Jy/arcsec**2", 1},
                  {"Jy arcsec-2", 1},
+                 {"arcsec-2 Jy", 1},
                  {"Jy/pixel", pixel},
+                 {"Jy/px", pixel},
                  {"Jy/pix", pixel},
                  {"Jy pix-1", pixel},
                  {"Jy/beam", beam},
                  {"Jy beam-1", beam},
+                 {"beam-1 Jy", beam},
                  {"Jy/sr", steradian},
                  {"Jy sr-1", steradian}};
     char written[FLEN_VALUE];
@@ -183,8 +267,10 @@ static gfold_status read_pixels(fitsfile *file, const char *path, const placemen
     return gfold_fits_check(path, code);
 }
 
-gfold_status gfold_fits_read(const char *path, double cell, gfold_sky_image **image) {
-    GFOLD_REQUIRE(path != NULL && cell >= 0 && image != NULL);
+gfold_status gfold_fits_read(const char *path, double cell, const gfold_sky_frame *frame,
+                             const gfold_observer *observer, gfold_sky_image **image) {
+    GFOLD_REQUIRE(path != NULL && cell >= 0 && image != NULL &&
+                  (frame == NULL || frame->size >= sizeof *frame));
     gfold_status status = GFOLD_OK;
     fitsfile *file = NULL;
     gfold_sky_image *read = NULL;
@@ -193,7 +279,8 @@ gfold_status gfold_fits_read(const char *path, double cell, gfold_sky_image **im
     *image = NULL;
     GFOLD_TRY(GFOLD_NEW(read, 1));
     GFOLD_TRY(gfold_fits_open(path, &file));
-    GFOLD_TRY(read_layout(file, path, cell, sky, read));
+    const reading source = {file, path, cell, frame != NULL ? frame : &(gfold_sky_frame){0}, observer};
+    GFOLD_TRY(read_layout(&source, sky, read));
     const size_t npix = (size_t)read->grid.npix;
     GFOLD_TRY(GFOLD_NEW(pixels, gfold_product(npix * npix, (size_t)read->planes)));
     read->pixels = pixels;

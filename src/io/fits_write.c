@@ -33,9 +33,13 @@ static void put_sky_axes(fitsfile *file, const gfold_sky_image *image, const gfo
                                  .reference = half + 1 - image->north / image->grid.cell};
     put_axis(file, 1, &ra, "deg", code);
     put_axis(file, 2, &dec, "deg", code);
-    const bool besselian = frame->equinox == 1950;
-    fits_write_key_str(file, "RADESYS", besselian ? "FK4" : "FK5", NULL, code);
-    put_real(file, "EQUINOX", frame->equinox > 0 ? frame->equinox : 2000, NULL, code);
+    const double equinox = frame->equinox > 0 ? frame->equinox : 2000;
+    const char *implied = equinox < 1984 ? "FK4" : "FK5";
+    const char *system = frame->celestial_system != NULL ? frame->celestial_system : implied;
+    fits_write_key_str(file, "RADESYS", system, NULL, code);
+    if (strcmp(system, "ICRS") != 0) {
+        put_real(file, "EQUINOX", equinox, NULL, code);
+    }
     if (frame->has_pointing) {
         put_real(file, "OBSRA", frame->ra, "[deg] phase centre", code);
         put_real(file, "OBSDEC", frame->dec, "[deg] phase centre", code);
@@ -59,16 +63,26 @@ static double frequency_step(const double *frequency, int planes) {
     return step;
 }
 
-static void put_spectral_axis(fitsfile *file, const double *frequency, int planes, int *code) {
+static void put_spectral_axis(fitsfile *file, const gfold_sky_frame *frame, int planes, int *code) {
+    const double *frequency = frame->frequency;
     const double step = frequency_step(frequency, planes);
     if (frequency != NULL && step != 0) {
         put_axis(file, 3, &(gfold_fits_axis){"FREQ", .value = frequency[0], .step = step, .reference = 1},
                  "Hz", code);
     } else if (planes > 1) {
-        put_axis(file, 3, &(gfold_fits_axis){"CHANNEL", .step = 1, .reference = 1}, "", code);
+        put_axis(file, 3,
+                 &(gfold_fits_axis){"CHANNEL", .value = frame->first_channel, .step = 1, .reference = 1}, "",
+                 code);
     } else if (frequency != NULL) {
         put_real(file, "FREQ", frequency[0], "[Hz] of the observation", code);
+    }
+    if (frame->rest_frequency > 0) {
+        put_real(file, "RESTFRQ", frame->rest_frequency, "[Hz]", code);
+    } else if (planes == 1 && frequency != NULL) {
         put_real(file, "RESTFRQ", frequency[0], "[Hz] the same, where CASA looks for it", code);
+    }
+    if (frame->spectral_system != NULL) {
+        fits_write_key_str(file, "SPECSYS", frame->spectral_system, NULL, code);
     }
 }
 
@@ -123,7 +137,7 @@ static int write_file(const char *path, const gfold_sky_image *image, const gfol
     fits_create_img(file, FLOAT_IMG, image->planes > 1 ? 3 : 2, shape, &code);
     put_description(file, image, frame, &code);
     put_sky_axes(file, image, frame, &code);
-    put_spectral_axis(file, frame->frequency, image->planes, &code);
+    put_spectral_axis(file, frame, image->planes, &code);
     put_pixels(file, image, row, &code);
     if (image->planes > 1 && frame->frequency != NULL &&
         frequency_step(frame->frequency, image->planes) == 0) {

@@ -84,7 +84,7 @@ static gfold_status select_channels(gfold_observation *observation,
                               has_range ? "" : ", or --spectral continuum");
         }
     }
-    info->first_channel = (int)selection->first;
+    observation->frame.first_channel = (int)selection->first;
     info->channels = (int)(selection->last - selection->first) + 1;
     info->planes = selection->apart ? info->channels : 1;
     return GFOLD_OK;
@@ -127,6 +127,8 @@ static gfold_status find_frequencies(gfold_observation *observation) {
     }
     GFOLD_CHECK(GFOLD_NEW(observation->frequency, observation->info.planes));
     observation->frame.frequency = observation->frequency;
+    observation->frame.spectral_system = observation->files[0].header.spectral_system;
+    observation->frame.rest_frequency = observation->files[0].header.rest_frequency;
     observation->frequency[0] = sum / count;
     return observation->info.planes > 1 ? find_plane_frequencies(observation) : GFOLD_OK;
 }
@@ -144,6 +146,7 @@ static void find_pointing(gfold_observation *observation, const gfold_observer *
             frame->ra = header->ra < 0 ? header->ra + 360 : header->ra;
             frame->dec = header->dec;
             frame->equinox = header->equinox;
+            frame->celestial_system = header->celestial_system;
         }
         const double east = remainder(header->ra - frame->ra, 360) * cos(frame->dec * 3600 * GFOLD_ARCSEC);
         const double apart = 3600 * hypot(east, header->dec - frame->dec);
@@ -157,7 +160,8 @@ static void find_pointing(gfold_observation *observation, const gfold_observer *
     }
 }
 
-static gfold_status report_on_file(const gfold_visibility_file *file, const gfold_observer *observer) {
+static gfold_status report_on_file(const gfold_visibility_file *file, int selected,
+                                   const gfold_observer *observer) {
     if (file->shown.visibilities == 0) {
         return GFOLD_FAIL(
             GFOLD_ERROR_INPUT,
@@ -168,6 +172,14 @@ static gfold_status report_on_file(const gfold_visibility_file *file, const gfol
     if (file->flagged > 0) {
         gfold_log(observer, GFOLD_LOG_NOTE, "%s: %llu flagged samples are left out", file->path,
                   (unsigned long long)file->flagged);
+    }
+    if (file->header.is_cube &&
+        file->shown.visibilities + file->flagged < (uint64_t)selected * (uint64_t)file->header.channels) {
+        gfold_log(
+            observer, GFOLD_LOG_WARNING,
+            "%s has %d channels and fewer visibilities in each; if its arrays are (visibility, channel), "
+            "transpose them",
+            file->path, file->header.channels);
     }
     if (file->units_assumed && file->max_baseline < SUSPICIOUS_BASELINE) {
         gfold_log(
@@ -202,7 +214,9 @@ static gfold_status open_files(gfold_observation *observation, const char *const
 static gfold_status examine(gfold_observation *observation, bool keep_pairs, const gfold_observer *observer) {
     GFOLD_CHECK(gfold_observation_summarise(observation, observer));
     for (size_t i = 0; i < observation->info.files; i++) {
-        GFOLD_CHECK(report_on_file(&observation->files[i], observer));
+        GFOLD_CHECK(report_on_file(
+            &observation->files[i],
+            GFOLD_MIN(observation->info.channels, observation->files[i].header.channels), observer));
     }
     if (observation->summary.paired > 0 && !keep_pairs) {
         observation->drops_mirrors = true;

@@ -24,6 +24,8 @@ typedef struct gfold_visibility_header {
     char object[GFOLD_OBJECT_NAME];
     bool has_pointing;
     double ra, dec, equinox;
+    const char *celestial_system, *spectral_system; // static, or NULL
+    double rest_frequency;
 } gfold_visibility_header;
 
 typedef struct gfold_visibility_batch {

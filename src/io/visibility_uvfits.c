@@ -17,6 +17,8 @@ typedef enum role {
     ROLE_U,
     ROLE_V,
     ROLE_BASELINE,
+    ROLE_FIRST_ANTENNA,
+    ROLE_SECOND_ANTENNA,
     ROLE_SOURCE,
     ROLE_SETUP,
     ROLES
@@ -51,6 +53,8 @@ static gfold_status read_parameters(uvfits_reader *reader) {
     static const char *const names[ROLES] = {[ROLE_U] = "UU",
                                              [ROLE_V] = "VV",
                                              [ROLE_BASELINE] = "BASELINE",
+                                             [ROLE_FIRST_ANTENNA] = "ANTENNA1",
+                                             [ROLE_SECOND_ANTENNA] = "ANTENNA2",
                                              [ROLE_SOURCE] = "SOURCE",
                                              [ROLE_SETUP] = "FREQSEL"};
     const double count = gfold_fits_real(reader->file, "PCOUNT", 0, 0);
@@ -153,14 +157,38 @@ static gfold_status choose_hands(uvfits_reader *reader) {
     return GFOLD_OK;
 }
 
+// The standard's spelling of a keyword's value, from a list that ends with NULL; NULL if it is none of them.
+static const char *read_choice(fitsfile *file, const char *keyword, const char *const *choices) {
+    char text[FLEN_VALUE];
+    gfold_fits_text(file, keyword, 0, text);
+    while (*choices != NULL && strcasecmp(text, *choices) != 0) {
+        choices++;
+    }
+    return *choices;
+}
+
+// A year, which may be written as J2000 or B1950.
+static double read_year(fitsfile *file, const char *keyword, double otherwise) {
+    char text[FLEN_VALUE];
+    double year = 0;
+    gfold_fits_text(file, keyword, 0, text);
+    return gfold_parse_real(text + strspn(text, "JB"), &year) && isfinite(year) ? year : otherwise;
+}
+
 static void read_frame(fitsfile *file, gfold_visibility_header *header) {
+    static const char *const celestial[] = {"ICRS", "FK5", "FK4", NULL};
+    static const char *const spectral[] = {"TOPOCENT", "GEOCENTR", "BARYCENT", "HELIOCEN", "LSRK", "LSRD",
+                                           "GALACTOC", "LOCALGRP", "CMBDIPOL", "SOURCE",   NULL};
     gfold_fits_text(file, "OBJECT", 0, header->object);
     if (header->ra == 0 && header->dec == 0) {
         header->ra = gfold_fits_real(file, "OBSRA", 0, 0);
         header->dec = gfold_fits_real(file, "OBSDEC", 0, 0);
     }
     header->has_pointing = header->ra != 0 || header->dec != 0;
-    header->equinox = gfold_fits_real(file, "EQUINOX", 0, gfold_fits_real(file, "EPOCH", 0, 0));
+    header->equinox = read_year(file, "EQUINOX", read_year(file, "EPOCH", 0));
+    header->celestial_system = read_choice(file, "RADESYS", celestial);
+    header->spectral_system = read_choice(file, "SPECSYS", spectral);
+    header->rest_frequency = gfold_fits_real(file, "RESTFRQ", 0, gfold_fits_real(file, "RESTFREQ", 0, 0));
 }
 
 static gfold_status read_group(uvfits_reader *reader, long group) {
@@ -240,10 +268,16 @@ static gfold_status open_uvfits(const char *path, gfold_visibility_header *heade
     return read_frequencies(reader, header);
 }
 
-// The baseline's number is 256 times its first antenna plus its second.
+// The antennas are given apart, or as one number: 256 a + b, or 65536 + 2048 a + b in a large array.
 static bool is_autocorrelation(const double row[ROLES]) {
     const double baseline = floor(row[ROLE_BASELINE]);
-    return row[ROLE_U] == 0 && row[ROLE_V] == 0 && baseline > 0 && fmod(baseline, 257) == 0;
+    if (row[ROLE_U] != 0 || row[ROLE_V] != 0) {
+        return false;
+    }
+    if (baseline > 0) {
+        return (baseline > 65536 ? fmod(baseline - 65536, 2049) : fmod(baseline, 257)) == 0;
+    }
+    return row[ROLE_FIRST_ANTENNA] > 0 && row[ROLE_FIRST_ANTENNA] == row[ROLE_SECOND_ANTENNA];
 }
 
 // Appends the weighted mean of the current channel's usable hands.

@@ -112,7 +112,7 @@ static gfold_status parse_visibilities(const char *bytes, size_t count) {
 
 static gfold_status parse_image(const char *bytes, size_t count) {
     gfold_sky_image *image = NULL;
-    const gfold_status status = gfold_fits_read(store(FIRST, bytes, count), 0.1, &image);
+    const gfold_status status = gfold_fits_read(store(FIRST, bytes, count), 0.1, NULL, NULL, &image);
     gfold_fits_free(image);
     return status;
 }

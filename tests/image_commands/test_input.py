@@ -5,7 +5,7 @@ import zipfile
 import numpy as np
 import pytest
 from astropy.io import fits
-from sky import info
+from sky import info, verify_fits
 
 CHANNELS, ROWS = 3, 5000
 
@@ -97,6 +97,13 @@ def test_short_baselines_name_the_option(gridfold, tmp_path, cube):
     )
 
 
+def test_transposed_arrays_are_doubted(gridfold, tmp_path, cube):
+    np.savez(tmp_path / "v.npz", **{name: x.T for name, x in cube.items()})
+    assert "transpose them" in gridfold("image", "info", tmp_path / "v.npz").stderr
+    np.savez(tmp_path / "v.npz", **cube)
+    assert "transpose them" not in gridfold("image", "info", tmp_path / "v.npz", "--channels", 1).stderr
+
+
 @pytest.mark.parametrize(
     ("change", "words"),
     [
@@ -130,11 +137,12 @@ def test_bad_options(gridfold, tmp_path, cube, option):
     assert option.split("=")[0] in gridfold("image", "info", tmp_path / "v.npz", option, status=2).stderr
 
 
-def write_uvfits(path, values, seconds, first_stokes, offsets, source=1):
+def write_uvfits(path, values, seconds, first_stokes, offsets, source=1, antennas=None, **keys):
     """`values` is [row, IF, channel, polarization, part]. UU comes in two parts, as pyuvdata writes it."""
     u, v = seconds
     names = ["UU---SIN", "VV---SIN", "UU---SIN", "SOURCE"]
     parameters = [0.75 * u, v, 0.25 * u, np.broadcast_to(source, u.shape)]
+    names, parameters = names + list(antennas or {}), parameters + list((antennas or {}).values())
     hdu = fits.GroupsHDU(
         fits.GroupData(values[:, None, None], parnames=names, pardata=parameters, bitpix=-64)
     )
@@ -143,6 +151,7 @@ def write_uvfits(path, values, seconds, first_stokes, offsets, source=1):
         hdu.header.update(
             {f"{key}{number}": x for key, x in zip(["CTYPE", "CRVAL", "CDELT", "CRPIX"], axis, strict=True)}
         )
+    hdu.header.update(keys)
     column = fits.Column("IF FREQ", f"{len(offsets)}D", array=[offsets])
     fits.HDUList([hdu, fits.BinTableHDU.from_columns([column], name="AIPS FQ")]).writeto(path)
 
@@ -176,3 +185,73 @@ def test_uvfits_of_several_sources_is_refused(gridfold, tmp_path):
         tmp_path / "v.fits", np.ones((4, 1, 1, 2, 3)), np.full((2, 4), 1e-6), -1, [0], source=[1, 1, 2, 2]
     )
     assert "split out one" in gridfold("image", "info", tmp_path / "v.fits", status=2).stderr
+
+
+@pytest.mark.parametrize(
+    "antennas",
+    [
+        {"BASELINE": [3 * 257, 3 * 256 + 4, 258]},
+        {"BASELINE": 65536 + np.array([300 * 2049, 300 * 2048 + 4, 2050])},
+        {"ANTENNA1": [3, 3, 1], "ANTENNA2": [3, 4, 2]},
+    ],
+)
+def test_autocorrelations_are_flagged(gridfold, tmp_path, antennas):
+    write_uvfits(
+        tmp_path / "v.fits",
+        np.ones((3, 1, 1, 2, 3)),
+        [np.array([0, 0, 1e-6])] * 2,
+        -1,
+        [0],
+        antennas=antennas,
+    )
+    found = info(gridfold, tmp_path / "v.fits")
+    assert (found["visibilities"], found["flagged"]) == (2, 1)
+
+
+@pytest.mark.parametrize(
+    ("given", "written"),
+    [
+        (
+            {"RADESYS": "icrs", "EPOCH": 2000.0, "SPECSYS": "LSRK", "RESTFREQ": 1.005e11},
+            ["ICRS", None, "LSRK", 1.005e11],
+        ),
+        ({"EQUINOX": "B1950", "RESTFREQ": 0.0}, ["FK4", 1950, None, None]),
+    ],
+)
+def test_a_cube_keeps_its_frames(gridfold, tmp_path, given, written):
+    seconds = np.random.default_rng(4).normal(0, 1e-6, (2, 50))
+    write_uvfits(tmp_path / "v.uvfits", np.ones((50, 1, 3, 2, 3)), seconds, -1, [0], **given)
+    gridfold(
+        "image",
+        "dirty",
+        tmp_path / "v.uvfits",
+        "--spectral",
+        "cube",
+        "--npix",
+        64,
+        "--no-plots",
+        "--out",
+        tmp_path,
+    )
+    header = fits.getheader(tmp_path / "dirty.fits")
+    assert [header.get(key) for key in ("RADESYS", "EQUINOX", "SPECSYS", "RESTFRQ")] == written
+    assert (header["CRVAL3"], header["CDELT3"]) == (1.01e11, -1e9)
+    verify_fits(tmp_path)
+
+
+def test_a_channel_axis_counts_from_the_first_channel_read(gridfold, tmp_path, cube):
+    np.savez(tmp_path / "v.npz", **cube)
+    gridfold(
+        "image",
+        "dirty",
+        tmp_path / "v.npz",
+        "--channels",
+        "1:2",
+        "--npix",
+        64,
+        "--no-plots",
+        "--out",
+        tmp_path,
+    )
+    header = fits.getheader(tmp_path / "dirty.fits")
+    assert [header[f"{key}3"] for key in ("CTYPE", "CRVAL", "CRPIX")] == ["CHANNEL", 1, 1]

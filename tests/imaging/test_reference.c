@@ -37,7 +37,7 @@ static gfold_image_model *model_of(gfold_cells *cells, const gfold_image_options
 // The largest difference from a reference image, relative to that image's largest value.
 static double difference_from(const char *name, const float *image) {
     gfold_sky_image *reference = NULL;
-    assert_ok(gfold_fits_read(test_data_path(name), GRID.cell, &reference));
+    assert_ok(gfold_fits_read(test_data_path(name), GRID.cell, NULL, NULL, &reference));
     double largest = 0;
     double difference = 0;
     for (int i = 0; i < PIXELS; i++) {

@@ -137,7 +137,7 @@ static void cubes_through_fits(void **state) {
         cube.pixels = pixels;
         gfold_sky_image *back = NULL;
         assert_ok(gfold_fits_write(path, &cube, NULL));
-        assert_ok(gfold_fits_read(path, 0, &back));
+        assert_ok(gfold_fits_read(path, 0, NULL, NULL, &back));
         assert_true(back->grid.npix == cube.grid.npix && back->planes == cube.planes);
         assert_near(back->grid.cell / cube.grid.cell, 1, 1e-12);
         assert_near(hypot(back->east, back->north), 0, 1e-9 * cube.grid.cell);

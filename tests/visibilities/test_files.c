@@ -103,7 +103,7 @@ static void a_cube_comes_back_from_fits(void **state) {
     const char *path = test_scratch_path("cube[1].fits");
     assert_ok(gfold_fits_write(path, &image, NULL));
     gfold_sky_image *read = NULL;
-    assert_ok(gfold_fits_read(path, 0, &read));
+    assert_ok(gfold_fits_read(path, 0, NULL, NULL, &read));
     assert_true(read->grid.npix == 6 && read->planes == 3 && read->unit == GFOLD_JY_PER_ARCSEC2);
     assert_near(read->grid.cell, 2e-6, 1e-20);
     assert_near(read->east, 5e-7, 1e-18);

@@ -37,8 +37,7 @@ done:
 }
 
 static gfold_status write_results(cli_run *run, const image_input *input, const image_dirty_cube *cube) {
-    image_product product = {
-        "dirty", "dirty image", cube->image, input->info->frame, input->info->first_channel, false};
+    image_product product = {"dirty", "dirty image", cube->image, input->info->frame, false};
     GFOLD_CHECK(image_write_product(run, &product));
     product.name = "beam";
     product.title = "dirty beam";

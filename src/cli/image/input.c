@@ -163,8 +163,9 @@ gfold_status image_summarise_observation(cli_run *run, const gfold_observation *
                          info->planes, "visibility_files", image_describe_files(observation));
 }
 
-gfold_status image_read_brightness(const char *path, double cell, gfold_sky_image **image) {
-    GFOLD_CHECK(gfold_fits_read(path, cell, image));
+gfold_status image_read_brightness(cli_run *run, const char *path, double cell, const gfold_sky_frame *frame,
+                                   gfold_sky_image **image) {
+    GFOLD_CHECK(gfold_fits_read(path, cell, frame, cli_observer(run), image));
     if ((*image)->unit != GFOLD_JY_PER_ARCSEC2) {
         return GFOLD_FAIL(GFOLD_ERROR_INPUT,
                           "%s is not in a known unit; its BUNIT must be Jy/arcsec2, Jy/pixel, "
@@ -204,6 +205,6 @@ gfold_sky_image image_input_cube(const image_input *input, const float *pixels, 
 
 void image_csv_channel(gfold_csv *csv, const image_input *input, size_t plane) {
     const double *frequency = input->info->frame->frequency;
-    gfold_csv_integer(csv, input->info->first_channel + (int64_t)plane);
+    gfold_csv_integer(csv, input->info->frame->first_channel + (int64_t)plane);
     gfold_csv_real(csv, frequency != NULL ? frequency[plane] : NAN);
 }

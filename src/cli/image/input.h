@@ -36,7 +36,8 @@ json_t *image_describe_files(const gfold_observation *observation);
 gfold_status image_summarise_observation(cli_run *run, const gfold_observation *observation);
 
 // gfold_fits_read, for an image that must be in a known unit of brightness. Free it even after a failure.
-gfold_status image_read_brightness(const char *path, double cell, gfold_sky_image **image);
+gfold_status image_read_brightness(cli_run *run, const char *path, double cell, const gfold_sky_frame *frame,
+                                   gfold_sky_image **image);
 
 // Zeroed, it may be released.
 typedef struct image_input {

@@ -24,25 +24,25 @@ static gfold_status choose_tuned_channel(cli_run *run, image_job *job) {
     tuning_options *tuning = cli_fold_count(run) > 0 ? cli_options(run, image_tuning_table()) : &fitting;
     const bool given = tuning->channel != GFOLD_AUTO;
     if (job->joint) {
-        return given && (info->channels > 1 || tuning->channel != info->first_channel)
+        return given && (info->channels > 1 || tuning->channel != info->frame->first_channel)
                    ? GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                                 "--tune-channel needs a cube of independent channels; use "
                                 "--spectral cube, without --tv-channel")
                    : GFOLD_OK;
     }
     job->tuned_plane =
-        given ? tuning->channel - info->first_channel : image_brightest_channel(job->input.cells);
+        given ? tuning->channel - info->frame->first_channel : image_brightest_channel(job->input.cells);
     const size_t *start = gfold_cells_get_info(job->input.cells)->channel_start;
     if (job->tuned_plane < 0 || job->tuned_plane >= info->planes ||
         start[job->tuned_plane] == start[job->tuned_plane + 1]) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "--tune-channel must be a channel with data, from %d to %d",
-                          info->first_channel, info->first_channel + info->planes - 1);
+                          info->frame->first_channel, info->frame->first_channel + info->planes - 1);
     }
     if (tuning != &fitting) {
         gfold_log(cli_observer(run), GFOLD_LOG_NOTE, "tuning on channel %d, for all %d",
-                  info->first_channel + job->tuned_plane, info->planes);
-        GFOLD_CHECK(
-            cli_record_option(run, "tune-channel", json_integer(info->first_channel + job->tuned_plane)));
+                  info->frame->first_channel + job->tuned_plane, info->planes);
+        GFOLD_CHECK(cli_record_option(run, "tune-channel",
+                                      json_integer(info->frame->first_channel + job->tuned_plane)));
     }
     return gfold_cells_extract(job->input.cells, job->tuned_plane, &job->one_channel);
 }
@@ -171,7 +171,7 @@ static gfold_status write_folds(cli_run *run, const image_job *job) {
     GFOLD_TRY(gfold_csv_end_row(csv));
     for (int channel = 0; channel < cells->channels; channel++) {
         for (size_t cell = cells->channel_start[channel]; cell < cells->channel_start[channel + 1]; cell++) {
-            gfold_csv_integer(csv, job->input.info->first_channel + job->tuned_plane + channel);
+            gfold_csv_integer(csv, job->input.info->frame->first_channel + job->tuned_plane + channel);
             gfold_csv_integer(csv, cells->iu[cell]);
             gfold_csv_integer(csv, cells->iv[cell]);
             const float values[] = {(float)(cells->iu[cell] * spacing), (float)(cells->iv[cell] * spacing),
@@ -190,11 +190,8 @@ done:
 static gfold_status write_stability(cli_run *run, const image_job *job) {
     GFOLD_CHECK(gfold_stability_get_map(job->stability, job->fold_image));
     gfold_sky_frame frame = *job->input.info->frame;
-    image_product product = {"stability",
-                             "standard deviation between folds",
-                             image_input_cube(&job->input, job->fold_image, GFOLD_JY_PER_ARCSEC2),
-                             &frame,
-                             job->input.info->first_channel,
+    image_product product = {"stability", "standard deviation between folds",
+                             image_input_cube(&job->input, job->fold_image, GFOLD_JY_PER_ARCSEC2), &frame,
                              false};
     if (!job->joint) {
         product.image.planes = 1;

@@ -31,12 +31,13 @@ gfold_status image_add_map_inputs(cli_run *run) {
 }
 
 // A pixel is inside if the mask, in any of its planes, covers half of it.
-static gfold_status read_mask(const char *path, const image_input *input, gfold_image_maps *maps) {
+static gfold_status read_mask(cli_run *run, const char *path, const image_input *input,
+                              gfold_image_maps *maps) {
     gfold_status status = GFOLD_OK;
     gfold_sky_image *image = NULL;
     float *covered = NULL;
     uint8_t *mask = NULL;
-    GFOLD_TRY(gfold_fits_read(path, input->grid.cell, &image));
+    GFOLD_TRY(gfold_fits_read(path, input->grid.cell, input->info->frame, cli_observer(run), &image));
     float *flat = (float *)image->pixels;
     const size_t count = (size_t)image->grid.npix * (size_t)image->grid.npix;
     for (size_t i = 0; i < (size_t)image->planes * count; i++) {
@@ -62,11 +63,12 @@ done:
     return status;
 }
 
-static gfold_status read_planes(const char *path, const image_input *input, const float **map, int *planes) {
+static gfold_status read_planes(cli_run *run, const char *path, const image_input *input, const float **map,
+                                int *planes) {
     gfold_status status = GFOLD_OK;
     gfold_sky_image *image = NULL;
     float *pixels = NULL;
-    GFOLD_TRY(image_read_brightness(path, input->grid.cell, &image));
+    GFOLD_TRY(image_read_brightness(run, path, input->grid.cell, input->info->frame, &image));
     if (image->planes != 1 && image->planes != input->info->planes) {
         GFOLD_TRY(GFOLD_FAIL(GFOLD_ERROR_INPUT,
                              "%s has %d planes and the fit has %d; give one plane, or one for each", path,
@@ -85,13 +87,13 @@ gfold_status image_read_maps(cli_run *run, const image_input *input, gfold_image
     const map_options *options = cli_options(run, image_map_table());
     *maps = (gfold_image_maps){.size = sizeof *maps};
     if (options->mask[0] != '\0') {
-        GFOLD_CHECK(read_mask(options->mask, input, maps));
+        GFOLD_CHECK(read_mask(run, options->mask, input, maps));
     }
     if (options->start[0] != '\0') {
-        GFOLD_CHECK(read_planes(options->start, input, &maps->start, &maps->start_planes));
+        GFOLD_CHECK(read_planes(run, options->start, input, &maps->start, &maps->start_planes));
     }
     if (options->prior[0] != '\0') {
-        GFOLD_CHECK(read_planes(options->prior, input, &maps->prior, &maps->prior_planes));
+        GFOLD_CHECK(read_planes(run, options->prior, input, &maps->prior, &maps->prior_planes));
     }
     return GFOLD_OK;
 }

@@ -76,8 +76,8 @@ static gfold_status draw_product(cli_run *run, const image_product *product, con
     for (size_t i = 0; i < count; i++) {
         const size_t plane = (2 * i + 1) * planes / (2 * count);
         turn_to_sky(image->pixels + plane * npix * npix, turned + i * npix * npix, &raster);
-        const int length =
-            snprintf(titles[i], sizeof titles[i], "channel %zu", (size_t)product->first_channel + plane);
+        const int length = snprintf(titles[i], sizeof titles[i], "channel %zu",
+                                    (size_t)product->frame->first_channel + plane);
         if (product->frame->frequency != NULL) {
             snprintf(titles[i] + length, sizeof titles[i] - (size_t)length, ", %.9g GHz",
                      product->frame->frequency[plane] / 1e9);

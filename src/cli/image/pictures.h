@@ -19,7 +19,6 @@ typedef struct image_product {
     const char *name, *title;
     gfold_sky_image image;
     const gfold_sky_frame *frame;
-    int first_channel;
     bool diverging; // for values of both signs
 } image_product;
 

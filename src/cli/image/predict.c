@@ -14,11 +14,11 @@ static const gfold_option_table *beam_table(void) {
     return &table;
 }
 
-static gfold_status read_image(cli_run *run, gfold_sky_image **image) {
+static gfold_status read_image(cli_run *run, const gfold_sky_frame *frame, gfold_sky_image **image) {
     const char *path = cli_operand(run, 0);
     gfold_image_grid given = {0};
     GFOLD_CHECK(image_given_grid(run, &given));
-    GFOLD_CHECK(image_read_brightness(path, given.cell, image));
+    GFOLD_CHECK(image_read_brightness(run, path, given.cell, frame, image));
     const gfold_image_options *chosen = cli_options(run, beam_table());
     gfold_image_options options;
     gfold_image_options_init(&options, sizeof options);
@@ -77,9 +77,9 @@ static gfold_status run_predict(cli_run *run) {
     GFOLD_TRY(cli_context(run, &context));
     GFOLD_TRY(cli_claim_output(run));
     cli_enter(run, CLI_PHASE_READ);
-    GFOLD_TRY(read_image(run, &image));
     GFOLD_TRY(image_open(run, 1, &observation));
     const gfold_observation_info *info = gfold_observation_get_info(observation);
+    GFOLD_TRY(read_image(run, info->frame, &image));
     GFOLD_TRY(check_planes(run, image, info));
     GFOLD_TRY(gfold_observation_check_scatter(observation, image->grid, cli_observer(run)));
     cli_enter(run, CLI_PHASE_OTHER);

@@ -66,7 +66,6 @@ static bool wants_profile(cli_run *run) {
 static gfold_status write_cube(cli_run *run, const image_input *input, const char *name, const char *title,
                                gfold_sky_image image) {
     return image_write_product(run, &(image_product){name, title, image, input->info->frame,
-                                                     input->info->first_channel,
                                                      .diverging = strcmp(name, "residual") == 0});
 }
 

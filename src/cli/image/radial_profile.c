@@ -51,7 +51,7 @@ gfold_status image_write_profile(cli_run *run, const image_input *input, const f
             gfold_csv_real(csv, annuli[i].brightness);
             gfold_csv_real(csv, annuli[i].deviation);
             gfold_csv_integer(csv, (int64_t)annuli[i].pixels);
-            gfold_csv_integer(csv, input->info->first_channel + (int64_t)plane);
+            gfold_csv_integer(csv, input->info->frame->first_channel + (int64_t)plane);
             GFOLD_TRY(gfold_csv_end_row(csv));
         }
         if (plane == brightest) {

@@ -47,7 +47,7 @@ static gfold_status keep_channel(void *user, const gfold_task_result *result, vo
     solution *solved = user;
     if (result->state == GFOLD_TASK_DIVERGED) {
         return GFOLD_FAIL(GFOLD_ERROR_DIVERGED, "the fit of channel %d diverged; lower --learning-rate",
-                          solved->job->input.info->first_channel + result->fold);
+                          solved->job->input.info->frame->first_channel + result->fold);
     }
     if (model == NULL) {
         return GFOLD_OK;
@@ -98,7 +98,7 @@ static gfold_status write_history(cli_run *run, const solution *solved) {
             gfold_csv_real(csv, fit->steps[i].seconds);
             gfold_csv_real(csv, fit->steps[i].loss);
             if (solved->fit_count > 1) {
-                gfold_csv_integer(csv, solved->job->input.info->first_channel + (int64_t)index);
+                gfold_csv_integer(csv, solved->job->input.info->frame->first_channel + (int64_t)index);
             }
             GFOLD_TRY(gfold_csv_end_row(csv));
         }
