@@ -109,6 +109,7 @@ def test_the_horseshoe(gridfold, real, data, tmp_path, layout):
     )
     results = summary(tmp_path)
     assert (results["visibilities"], results["cells"], results["converged"]) == (34546, 341, True)
+    assert any("pedestal" in warning for warning in results["warnings"])
     assert results["loss"] == pytest.approx(73.760, rel=1e-3)
     image, east, north = read_sky(tmp_path / "image.fits")
     ring = abs(np.hypot(east, north) - 1) < 0.25

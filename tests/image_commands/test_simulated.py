@@ -13,6 +13,7 @@ CELL = 0.06
 GRID = ["--npix", 64, "--cell", "60mas"]
 STRENGTHS = ["--tsv", 0.01, "--sparsity", 0.01]
 FIT = [*GRID, *STRENGTHS, "--no-plots"]
+TWO_DEVICES = {"POCL_DEVICES": "basic basic"}
 
 
 @pytest.fixture(scope="module")
@@ -122,6 +123,38 @@ def test_a_cube_is_its_channels_fitted_alone(image, cube):
     assert fits.getdata(image("fit", cube, *FIT, "--spectral", "continuum") / "image.fits").shape == (64, 64)
 
 
+def test_two_devices_give_the_cube_of_one(gridfold, cube, tmp_path):
+    for devices in ("cpu:0", "all"):
+        arguments = [*FIT, "--device", devices, "--jobs-per-device", 1, "--out", tmp_path / devices[:3]]
+        gridfold("image", "fit", cube, *arguments, env=TWO_DEVICES)
+    assert len(summary(tmp_path / "all")["devices"]) == 2
+    assert (tmp_path / "all/image.fits").read_bytes() == (tmp_path / "cpu/image.fits").read_bytes()
+    tied = [*FIT, "--tv-channel", 1, "--device", "all", "--out", tmp_path / "tied"]
+    assert "one task" in gridfold("image", "fit", cube, *tied, env=TWO_DEVICES, status=2).stderr
+
+
+@pytest.mark.parametrize("npix", [6, 90])
+def test_any_even_size(image, disk, npix):
+    """The residual image is held against direct sums over the cells."""
+    grid = ["--npix", npix, "--cell", CELL, "--weighting", "natural", "--max-evaluations", 10, "--no-plots"]
+    folder = image("fit", disk, *grid, *STRENGTHS, "--beam", 0.15)
+    model, east, north = read_sky(folder / "image.fits")
+    given = np.load(disk)
+    places = np.floor(np.array([given["uu"], given["vv"]]) * npix * CELL * ARCSEC + 0.5)
+    cells, index = np.unique(places, axis=1, return_inverse=True)
+    rows, columns = (
+        np.exp(-2j * np.pi * np.outer(k, x) / (npix * CELL))
+        for k, x in ((cells[1], north[:, 0]), (cells[0], east[0]))
+    )
+    left = given["data"] - CELL**2 * np.sum(rows @ model * columns, 1)[index.ravel()]
+    summed = np.zeros(len(rows), complex)
+    np.add.at(summed, index.ravel(), left / len(left))
+    expected = (rows.conj().T * summed @ columns.conj()).real
+    np.testing.assert_allclose(fits.getdata(folder / "residual.fits"), expected, atol=1e-6)
+    assert model.max() > 0 and fits.getdata(folder / "convolved.fits").shape == (npix, npix)
+    verify_fits(folder)
+
+
 def test_channel_tv_ties_the_planes(image, cube):
     loose, tied = (
         fits.getdata(image("fit", cube, *FIT, "--tv-channel", x) / "image.fits") for x in (1e-9, 0.1)
@@ -175,6 +208,46 @@ def test_predict_is_a_direct_sum_for_a_foreign_image(image, cube, tmp_path):
     np.testing.assert_allclose(model["data"], expected, atol=1e-5 * abs(expected).max())
     np.testing.assert_allclose(residual["data"], given["data"] - model["data"], atol=1e-12)
     np.testing.assert_array_equal(residual["weight"], given["weight"])
+
+
+def test_an_image_is_placed_by_its_coordinates(image, disk, tmp_path):
+    pixels, header = fits.getdata(disk.parent / "truth.fits", header=True)
+
+    def predict(**keys):
+        header.update(keys)
+        fits.writeto(tmp_path / "m.fits", pixels, header, overwrite=True)
+        folder = image("predict", tmp_path / "m.fits", disk, "--no-plots")
+        return np.load(folder / "model.npz")["data"], " ".join(summary(folder)["warnings"])
+
+    expected, warnings = predict()
+    assert not warnings
+    ra, dec = WCS(header).all_pix2world(11.3, 50, 1)
+    moved, warnings = predict(CRVAL1=float(ra), CRVAL2=float(dec), CRPIX1=11.3, CRPIX2=50)
+    np.testing.assert_allclose(moved, expected, atol=3e-5)
+    assert not warnings
+    elsewhere, warnings = predict(CRVAL1=47.5, CRVAL2=-10, CRPIX1=32, CRPIX2=33)
+    np.testing.assert_array_equal(elsewhere, expected)
+    assert "does not cover the phase centre" in warnings
+    assert "corner" in predict(CRVAL1=0, CRVAL2=0, CRPIX1=1, CRPIX2=1)[1]
+
+
+def test_a_cube_in_the_other_order_is_doubted(image, cube, tmp_path):
+    pixels, header = fits.getdata(cube.parent / "truth.fits", header=True)
+    header.update(CRPIX3=4, CDELT3=-header["CDELT3"])
+    fits.writeto(tmp_path / "m.fits", pixels[::-1], header)
+    warnings = summary(image("predict", tmp_path / "m.fits", cube, "--no-plots"))["warnings"]
+    assert any("check that order" in warning for warning in warnings)
+
+
+def test_idle_options_and_an_empty_image_are_named(image, disk, fitted):
+    idle = ["--prior", fitted / "image.fits", "--learning-rate", 1, "--robust", 0, "--total-flux-error", 1]
+    folder = image(
+        "fit", disk, *GRID, *idle, "--weighting", "natural", "--sparsity", 1e6, "--beam", 0.05, "--no-plots"
+    )
+    warnings = " ".join(summary(folder)["warnings"])
+    assert all(f"{option} has no effect" in warnings for option in idle[::2])
+    assert "the image is empty" in warnings and "0.83 pixels across" in warnings
+    assert not summary(fitted)["warnings"]
 
 
 def test_predict_repeats_an_exact_fit_through_a_primary_beam(image, disk):

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/image/dirty_cube.h"
+#include "cli/image/doubts.h"
 #include "cli/image/pictures.h"
 
 #include <math.h>
@@ -51,7 +52,7 @@ static gfold_status write_results(cli_run *run, const image_input *input, const 
         GFOLD_CHECK(write_channels(run, input, cube));
     }
     const gfold_dirty_result *result = &cube->channels[cube->brightest];
-    image_doubt_beam(run, input->grid, result->beam);
+    image_doubt_fitted_beam(run, input->grid, result->beam);
     const double peak = find_peak(cube->pixels, input->planes * input->pixels);
     const image_angle_unit unit = image_unit_for(10 * result->beam.major);
     cli_result(run, "peak %.5g %s, thermal noise %.3g; beam %.3g x %.3g %s at %.1f degrees", peak,
@@ -68,6 +69,7 @@ static gfold_status run_dirty(cli_run *run) {
     image_dirty_cube cube = {0};
     GFOLD_TRY(cli_context(run, &context));
     GFOLD_TRY(cli_claim_output(run));
+    image_doubt_weighting(run);
     GFOLD_TRY(image_input_read(run, false, &input));
     GFOLD_TRY(image_dirty_cube_make(run, context, &input, input.cells, NULL, true, &cube));
     GFOLD_TRY(write_results(run, &input, &cube));

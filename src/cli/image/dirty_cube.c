@@ -39,14 +39,6 @@ void image_dirty_cube_release(image_dirty_cube *cube) {
     free(cube->channels);
 }
 
-void image_doubt_beam(cli_run *run, gfold_image_grid grid, gfold_beam beam) {
-    if (beam.major > grid.npix * grid.cell / 2) {
-        gfold_log(cli_observer(run), GFOLD_LOG_WARNING,
-                  "the dirty beam's main lobe fills the field, so its fitted size means little; "
-                  "use --weighting uniform or a larger --npix");
-    }
-}
-
 json_t *image_describe_beam(gfold_beam beam) {
     return json_pack("{s:o, s:o, s:o}", "major", cli_json_real(beam.major), "minor",
                      cli_json_real(beam.minor), "angle", cli_json_real(beam.angle));

@@ -19,9 +19,6 @@ gfold_status image_dirty_cube_make(cli_run *run, gfold_context *context, const i
                                    image_dirty_cube *cube);
 void image_dirty_cube_release(image_dirty_cube *cube);
 
-// Warns of a fitted beam that is about as large as the field.
-void image_doubt_beam(cli_run *run, gfold_image_grid grid, gfold_beam beam);
-
 // A beam for a summary.
 json_t *image_describe_beam(gfold_beam beam);
 

@@ -4,13 +4,15 @@
 static gfold_status run_fit(cli_run *run) {
     gfold_status status = GFOLD_OK;
     void *loaded = NULL;
+    gfold_context *const *contexts = NULL;
+    size_t count = 0;
+    GFOLD_TRY(cli_contexts(run, &contexts, &count));
     GFOLD_TRY(image_workload.load(run, &loaded));
     const image_job *job = loaded;
     if (job->joint) {
         gfold_context *only = NULL;
         GFOLD_TRY(cli_context(run, &only));
     }
-    GFOLD_TRY(cli_claim_output(run));
     GFOLD_TRY(image_workload.finish(run, loaded));
 done:
     image_workload.destroy(loaded);

@@ -1,6 +1,7 @@
 // Imaging as a workload: what is loaded, what is tuned, and what cross-validation adds to a fit's results.
 #include "cli/image/job.h"
 
+#include "cli/image/doubts.h"
 #include "cli/image/pictures.h"
 
 typedef struct tuning_options {
@@ -106,6 +107,8 @@ static gfold_status load(cli_run *run, void **loaded) {
     job->options = cli_options(run, gfold_image_option_table());
     GFOLD_CHECK(image_check_product_options(run));
     GFOLD_CHECK(image_add_map_inputs(run));
+    // A fit is refused before the long read; a search is not known until the data has scaled its axes.
+    GFOLD_CHECK(cli_fold_count(run) == 0 ? cli_claim_output(run) : GFOLD_OK);
     GFOLD_CHECK(image_input_read(run, job->options->likelihood == GFOLD_LIKELIHOOD_EXACT, &job->input));
     GFOLD_CHECK(image_read_maps(run, &job->input, &job->maps));
     const bool ties_channels = job->options->tv_channel != 0 || cli_axis(run, "tv-channel") != NULL;
@@ -117,6 +120,7 @@ static gfold_status load(cli_run *run, void **loaded) {
     job->joint = ties_channels || job->input.planes == 1;
     GFOLD_CHECK(choose_tuned_channel(run, job));
     GFOLD_CHECK(resolve_strengths(run, job));
+    image_doubt_options(run, job->options);
     return cli_fold_count(run) > 0 ? prepare_tuning(run, job) : GFOLD_OK;
 }
 

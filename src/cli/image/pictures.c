@@ -1,5 +1,7 @@
 #include "cli/image/pictures.h"
 
+#include "cli/image/doubts.h"
+
 #include <math.h>
 
 enum {
@@ -64,12 +66,12 @@ static gfold_status draw_product(cli_run *run, const image_product *product, con
     char north[32];
     snprintf(east, sizeof east, "East (%s)", unit.name);
     snprintf(north, sizeof north, "North (%s)", unit.name);
+    const gfold_beam beam = image_beam_fills_field(image->grid, image->beam) ? (gfold_beam){0} : image->beam;
     plot_raster raster = {.columns = npix,
                           .rows = npix,
                           .label = image_brightness_label(image->unit),
                           .diverging = product->diverging,
-                          .beam = {image->beam.major * unit.per_arcsec, image->beam.minor * unit.per_arcsec,
-                                   image->beam.angle}};
+                          .beam = {beam.major * unit.per_arcsec, beam.minor * unit.per_arcsec, beam.angle}};
     float *turned = NULL;
     GFOLD_CHECK(CLI_NEW(turned, count * npix * npix));
     char titles[MOST_MAPS][64];

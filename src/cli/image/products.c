@@ -1,5 +1,6 @@
 // The fitted image, and what is made from it.
 #include "cli/image/dirty_cube.h"
+#include "cli/image/doubts.h"
 #include "cli/image/job.h"
 #include "cli/image/pictures.h"
 #include "cli/image/residuals.h"
@@ -154,8 +155,9 @@ gfold_status image_write_products(cli_run *run, gfold_context *context, const im
     }
     GFOLD_CHECK(parse_beam(options->beam, &convolved.beam));
     if (strcmp(options->beam, "auto") == 0) {
-        image_doubt_beam(run, input->grid, convolved.beam);
+        image_doubt_fitted_beam(run, input->grid, convolved.beam);
     }
+    image_doubt_restoring_beam(run, input->grid, convolved.beam);
     GFOLD_CHECK(gfold_image_convolve(context, input->grid, convolved.planes, cube, convolved.beam, cube));
     return write_cube(run, input, "convolved", "fitted image, convolved", convolved);
 }

@@ -1,4 +1,5 @@
 // The fit of all the data: one model, or one for each channel, spread over the devices.
+#include "cli/image/doubts.h"
 #include "cli/image/job.h"
 #include "cli/image/pictures.h"
 
@@ -162,6 +163,7 @@ static gfold_status report(cli_run *run, const solution *solved) {
                   "%s stopped before converging; raise --max-evaluations",
                   fitted > 1 ? "a channel's fit (see channels.csv)" : "the fit");
     }
+    image_doubt_flux(run, &solved->job->input, solved->job->options, whole.flux);
     cli_result(run, "loss %.6g, flux %.5g Jy, %s after %lld evaluations", whole.loss, whole.flux,
                whole.converged ? "converged" : "stopped", (long long)whole.evaluations);
     return cli_summarise(run, "{s:o, s:o, s:I, s:b}", "loss", cli_json_real(whole.loss), "flux",

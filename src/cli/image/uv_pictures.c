@@ -159,13 +159,13 @@ done:
 int image_brightest_channel(const gfold_cells *cells) {
     const gfold_cells_info *info = gfold_cells_get_info(cells);
     int brightest = 0;
-    double most = 0;
+    double most = -1;
     for (int channel = 0; channel < info->channels; channel++) {
         double power = 0;
         for (size_t cell = info->channel_start[channel]; cell < info->channel_start[channel + 1]; cell++) {
             power += info->weight[cell] * (info->re[cell] * info->re[cell] + info->im[cell] * info->im[cell]);
         }
-        if (power > most) {
+        if (power > most && info->channel_start[channel] < info->channel_start[channel + 1]) {
             most = power;
             brightest = channel;
         }

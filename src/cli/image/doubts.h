@@ -1,0 +1,20 @@
+// Warnings about options that do nothing, and about images that should not be trusted as they are.
+#ifndef GFOLD_CLI_IMAGE_DOUBTS_H
+#define GFOLD_CLI_IMAGE_DOUBTS_H
+
+#include "cli/image/input.h"
+
+void image_doubt_weighting(cli_run *run);
+// Those of `fit` and `cv`, once the strengths are resolved.
+void image_doubt_options(cli_run *run, const gfold_image_options *options);
+
+// `flux` is that of all the planes.
+void image_doubt_flux(cli_run *run, const image_input *input, const gfold_image_options *options,
+                      double flux);
+
+// Whether a beam is too wide for its size to be measured on a grid, or to be drawn there.
+bool image_beam_fills_field(gfold_image_grid grid, gfold_beam beam);
+void image_doubt_fitted_beam(cli_run *run, gfold_image_grid grid, gfold_beam beam);
+void image_doubt_restoring_beam(cli_run *run, gfold_image_grid grid, gfold_beam beam);
+
+#endif
