@@ -72,7 +72,8 @@ GFOLD_API gfold_status gfold_search_run(gfold_search *search, gfold_problem *con
 GFOLD_API gfold_status gfold_search_restore(gfold_search *search, const gfold_task_result *result);
 
 GFOLD_API size_t gfold_search_pending(const gfold_search *search);
-// The number of concurrent tasks that the latest run settled on for one of its problems.
+// The number of concurrent tasks that the latest run settled on for one of its problems; 0 if its device
+// failed or had no room, and left its tasks to the others.
 GFOLD_API int gfold_search_jobs(const gfold_search *search, size_t problem);
 
 // Equal for two searches exactly when their data, folds, options and settings are.

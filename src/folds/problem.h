@@ -35,7 +35,8 @@ struct gfold_problem {
 
     // Fits and scores; several threads call it at once. `*model` is the worker's: NULL at first and after a
     // failure, then whatever the last task left there, to reuse or replace. Unless `warm`, the result must
-    // not depend on it. Fills state, train, test, steps and metrics, or returns GFOLD_ERROR_DIVERGED.
+    // not depend on it. Fills state, train, test, steps and metrics, or returns GFOLD_ERROR_DIVERGED, as
+    // which a score that is not finite also counts.
     gfold_status (*run)(const gfold_problem *problem, const gfold_task *task, void **model,
                         gfold_task_result *result);
 

@@ -17,9 +17,13 @@ static double total_score(const gfold_search *search, size_t setting, int folds)
     return total;
 }
 
-// Worse than the leader in every fold, and on average by several standard errors of the paired differences.
+// Without a score in some fold, or worse than the leader in every fold and on average by several standard
+// errors of the paired differences.
 static bool clearly_loses(const gfold_search *search, size_t setting, size_t leader, int folds) {
     const double mean = (total_score(search, setting, folds) - total_score(search, leader, folds)) / folds;
+    if (isnan(mean)) {
+        return true;
+    }
     double squares = 0;
     for (int fold = 0; fold < folds; fold++) {
         const double gap =
@@ -29,7 +33,7 @@ static bool clearly_loses(const gfold_search *search, size_t setting, size_t lea
         }
         squares += (gap - mean) * (gap - mean);
     }
-    return isnan(mean) || mean > STANDARD_ERRORS * sqrt(squares / (folds - 1) / folds);
+    return mean > STANDARD_ERRORS * sqrt(squares / (folds - 1) / folds);
 }
 
 static void drop_losers(gfold_search *search, int folds) {

@@ -181,6 +181,9 @@ static size_t list_workers(gfold_scheduler *scheduler, gfold_worker *workers) {
 static gfold_status run_round(gfold_scheduler *scheduler, gfold_worker *workers) {
     scheduler->next_ticket = 0;
     scheduler->exhausted = false;
+    for (size_t index = 0; index < scheduler->station_count; index++) {
+        scheduler->stations[index].occupants = 0;
+    }
     const size_t count = list_workers(scheduler, workers);
     size_t started = 0;
     for (; started < count; started++) {

@@ -11,7 +11,8 @@ typedef struct gfold_station {
     const gfold_problem *problem;
     size_t task_memory;
     gfold_pace pace; // its `jobs` is 0 for a device that has failed or has no room
-    int running;
+    int running;     // workers with a chain
+    int occupants;   // workers that may hold its memory: those, and any between two chains
     int64_t steps;
 } gfold_station;
 
@@ -45,6 +46,8 @@ typedef struct gfold_worker {
     gfold_scheduler *scheduler;
     gfold_station *station;
     int rank; // it works while this is below the station's number of jobs
+    bool occupies;
+    bool alone; // it has had the device to itself since it took its chain
     pthread_t thread;
     gfold_queue *queue;
     void *model, *options;

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "core/progress.h"
 #include "tune/scheduler.h"
+#include <math.h>
 
 static const double REPORT_SECONDS = 0.05;
 
@@ -87,14 +88,22 @@ static gfold_status fit(gfold_worker *worker, size_t setting, int fold, bool war
     worker->step_unit = NULL;
     worker->steps_seen = 0;
     *result = gfold_task_blank(setting, fold, GFOLD_TASK_UNCONVERGED);
+    result->train = result->test = 0; // for a problem that has no scores
     const double start = gfold_seconds();
     gfold_status status = problem->run(problem, &task, &worker->model, result);
+    if (status == GFOLD_OK && !(isfinite(result->train) && isfinite(result->test))) {
+        status = GFOLD_ERROR_DIVERGED;
+    }
     if (status != GFOLD_OK) {
         discard_model(worker);
     }
     if (status == GFOLD_ERROR_DIVERGED) {
         *result = gfold_task_blank(setting, fold, GFOLD_TASK_DIVERGED);
         status = GFOLD_OK;
+    }
+    // A journal keeps no infinity, and a resumed search must have the same results.
+    for (double *metric = result->metrics; metric < result->metrics + GFOLD_MAX_METRICS; metric++) {
+        *metric = isfinite(*metric) ? *metric : NAN;
     }
     result->size = sizeof *result;
     result->setting = task.setting;
@@ -154,16 +163,30 @@ static int64_t fetch_shared_ticket(gfold_scheduler *scheduler) {
     return status == GFOLD_OK ? ticket : -1;
 }
 
+// Called with the lock, once the worker has no model.
+static void vacate(gfold_worker *worker) {
+    worker->occupies = false;
+    worker->station->occupants--;
+    pthread_cond_broadcast(&worker->scheduler->changed);
+}
+
+// Called with the lock. After its jobs are lowered, a device starts nothing new until the surplus has left.
+static bool has_place(const gfold_worker *worker) {
+    const gfold_station *station = worker->station;
+    return worker->rank < station->pace.jobs && (worker->occupies || station->occupants < station->pace.jobs);
+}
+
 // Called with the lock. An idle worker holds no device memory, and frees it without holding up the others.
 static void idle(gfold_worker *worker) {
     gfold_scheduler *scheduler = worker->scheduler;
-    if (worker->model == NULL) {
+    if (!worker->occupies) {
         pthread_cond_wait(&scheduler->changed, &scheduler->lock);
         return;
     }
     pthread_mutex_unlock(&scheduler->lock);
     discard_model(worker);
     pthread_mutex_lock(&scheduler->lock);
+    vacate(worker);
 }
 
 // Waits for a ticket; false when the round is over. A worker stays to the end, in case a device fails.
@@ -176,10 +199,13 @@ static bool take(gfold_worker *worker, int64_t *ticket) {
         if (!work_left && scheduler->holders == 0) {
             break;
         }
-        if (worker->rank >= worker->station->pace.jobs || !work_left) {
+        if (!has_place(worker) || !work_left) {
             idle(worker);
             continue;
         }
+        worker->station->occupants += !worker->occupies;
+        worker->occupies = true;
+        worker->alone = worker->station->pace.jobs == 1 && worker->station->occupants == 1;
         scheduler->holders++;
         if (scheduler->returned_count > 0) {
             *ticket = scheduler->returned[--scheduler->returned_count];
@@ -202,13 +228,14 @@ static bool take(gfold_worker *worker, int64_t *ticket) {
     return taken;
 }
 
-// Takes a device that failed out of the run, or halves the jobs of one that ran short of memory after all.
-// False if no device is left.
+// Takes a device that failed out of the run. One that ran short of memory after all halves its jobs, and
+// leaves only when a fit finds no room with the device to itself. False if no device is left.
 static bool stand_down(gfold_worker *worker, gfold_status status) {
     gfold_scheduler *scheduler = worker->scheduler;
     gfold_pace *pace = &worker->station->pace;
     pthread_mutex_lock(&scheduler->lock);
-    const int jobs = status == GFOLD_ERROR_DEVICE ? 0 : GFOLD_MIN(pace->jobs, worker->station->running / 2);
+    const int half = GFOLD_MAX(worker->station->occupants / 2, 1);
+    const int jobs = status == GFOLD_ERROR_DEVICE || worker->alone ? 0 : GFOLD_MIN(pace->jobs, half);
     pace->jobs = pace->most = pace->best_jobs = jobs;
     bool any_left = false;
     for (size_t station = 0; station < scheduler->station_count; station++) {
@@ -232,10 +259,11 @@ static void put_down(gfold_worker *worker, int64_t ticket, gfold_status status) 
     pthread_mutex_lock(&scheduler->lock);
     if (handed_back) {
         scheduler->returned[scheduler->returned_count++] = ticket;
+        vacate(worker);
     }
     worker->station->running--;
     scheduler->holders--;
-    if (handed_back || scheduler->exhausted) {
+    if (scheduler->exhausted) {
         pthread_cond_broadcast(&scheduler->changed);
     }
     pthread_mutex_unlock(&scheduler->lock);

@@ -175,6 +175,41 @@ static void the_last_devices_failure_ends_the_run(void **state) {
     }
 }
 
+// As when another program holds part of a GPU, which no plan can see.
+static void fits_that_all_run_out_of_memory_go_on_fewer_at_once(void **state) {
+    (void)state;
+    for (int run = 0; run < 12; run++) {
+        bench *setup = set_up(0, false);
+        const int jobs = setup->toys[0]->crowd = 2 + run % 3;
+        assert_ok(run_on(setup, 1, jobs));
+        assert_in_range(gfold_search_jobs(setup->search, 0), 1, jobs / 2);
+        assert_int_equal(setup->toys[0]->fits, TASKS + jobs);
+        finish(setup);
+    }
+}
+
+static void a_score_that_is_not_finite_has_diverged_and_is_pruned(void **state) {
+    (void)state;
+    static const double SCORES[] = {INFINITY, NAN};
+    for (size_t index = 0; index < 2; index++) {
+        toy *model = toy_create(FOLDS, 0);
+        gfold_problem *problem = &model->problem;
+        model->bad_score = SCORES[index];
+        gfold_search_options options;
+        gfold_search_options_init(&options, sizeof options);
+        options.prune = true;
+        gfold_search *search = toy_search(model, "0.01,0.1", "0", &options);
+        assert_ok(gfold_search_run(search, &problem, 1, NULL, NULL));
+        assert_int_equal(gfold_search_result(search, 0, 0)->state, GFOLD_TASK_DIVERGED);
+        assert_true(isnan(gfold_search_result(search, 0, 0)->test));
+        assert_true(gfold_search_result(search, 0, 1)->test < gfold_search_result(search, 1, 1)->test);
+        assert_int_equal(gfold_search_result(search, 0, 3)->state, GFOLD_TASK_DROPPED);
+        assert_true(gfold_search_score(search, 1, NULL, NULL));
+        gfold_search_destroy(search);
+        gfold_problem_destroy(problem);
+    }
+}
+
 static void a_memory_limit_lowers_the_jobs_and_then_the_chunks(void **state) {
     (void)state;
     bench *setup = set_up(2 * TOY_TASK_BYTES + 100, false);
@@ -250,6 +285,8 @@ int main(void) {
         cmocka_unit_test(a_slow_device_holds_up_only_its_own_chain),
         cmocka_unit_test(a_failed_device_hands_over_its_tasks),
         cmocka_unit_test(the_last_devices_failure_ends_the_run),
+        cmocka_unit_test(fits_that_all_run_out_of_memory_go_on_fewer_at_once),
+        cmocka_unit_test(a_score_that_is_not_finite_has_diverged_and_is_pruned),
         cmocka_unit_test(a_memory_limit_lowers_the_jobs_and_then_the_chunks),
         cmocka_unit_test(pruning_drops_clear_losers_on_any_schedule),
         cmocka_unit_test(one_setting_can_be_fitted_again_without_changing_its_scores),

@@ -39,6 +39,12 @@ static gfold_status plan(const gfold_problem *problem, const void *options, gfol
 
 static gfold_status take_steps(toy *self, const gfold_task *task) {
     const int number = atomic_fetch_add(&self->fits, 1) + 1;
+    if (number <= self->crowd) {
+        while (atomic_load(&self->fits) < self->crowd) {
+            sched_yield();
+        }
+        return GFOLD_FAIL(GFOLD_ERROR_DEVICE_MEMORY, "the toy is crowded");
+    }
     if (self->failing_from > 0 && number >= self->failing_from) {
         return GFOLD_FAIL(self->failure, "the toy broke");
     }
@@ -83,6 +89,9 @@ static gfold_status run(const gfold_problem *problem, const gfold_task *task, vo
     result->state = GFOLD_TASK_CONVERGED;
     result->train = model->ancestry;
     result->test = task->fold + fabs(options->strength - 0.01) * 1e3 + options->rate + 1e-3 * model->ancestry;
+    if (self->bad_score != 0 && task->fold == 0 && options->strength == 0.01) {
+        result->test = self->bad_score;
+    }
     result->steps = STEPS;
     result->metrics[0] = task->warm;
     return status;

@@ -26,6 +26,8 @@ typedef struct toy {
     atomic_size_t task_memory;
     int failing_from; // this fit and all later ones fail; 0 for never
     gfold_status failure;
+    int crowd;             // its first fits wait until there are this many, and then all find no memory
+    double bad_score;      // if not 0, the score of the best strength in fold 0
     struct toy *waits_for; // its fits do not end before that toy has made `waits_until`
     int waits_until;
 } toy;
