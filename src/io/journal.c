@@ -1,4 +1,5 @@
 // Each process appends to a file of its own, so nothing is locked and a torn record is always a file's last.
+#include "core/hash.h"
 #include "core/memory.h"
 #include "core/progress.h"
 #include <dirent.h>
@@ -212,16 +213,20 @@ static gfold_status write_line(gfold_journal *journal, json_t *value) {
 }
 
 // The fingerprint in the name keeps a process that is deleting another search's files away from this one's.
+// The rest differs between folders too, so that their files can be copied together.
 static gfold_status start_file(gfold_journal *journal) {
-    for (unsigned serial = 0; journal->file == NULL; serial++) {
-        snprintf(journal->path, sizeof journal->path, "%s/%s-%u%s", journal->folder, journal->fingerprint,
-                 serial, EXTENSION);
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME, &now);
+    const uint64_t moment[] = {(uint64_t)now.tv_sec, (uint64_t)now.tv_nsec, (uint64_t)getpid()};
+    for (uint64_t token = gfold_hash(0, moment, sizeof moment); journal->file == NULL; token++) {
+        snprintf(journal->path, sizeof journal->path, "%s/%s-%016llx%s", journal->folder,
+                 journal->fingerprint, (unsigned long long)token, EXTENSION);
         journal->file = fopen(journal->path, "wbx");
         if (journal->file == NULL && errno != EEXIST) {
             return refuse("create", journal->path);
         }
     }
-    journal->synced_at = gfold_seconds();
+    journal->synced_at = -INFINITY; // the header reaches the disk with the first record
     return write_line(journal, json_pack("{s:s s:i s:s s:s}", "kind", KIND, "format", FORMAT, "version",
                                          gfold_version(), "search", journal->fingerprint));
 }
