@@ -8,7 +8,7 @@
 GFOLD_BEGIN_DECLS
 
 typedef enum gfold_device_type {
-    GFOLD_DEVICE_GPU = 0, // and other accelerators
+    GFOLD_DEVICE_GPU = 0,
     GFOLD_DEVICE_CPU = 1
 } gfold_device_type;
 

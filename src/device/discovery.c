@@ -146,7 +146,9 @@ static void add_platform(cl_platform_id platform, gfold_devices *inventory) {
     query_platform(platform, name, sizeof name);
     cl_device_id handles[GFOLD_MAX_DEVICES];
     cl_uint count = 0;
-    const cl_int code = clGetDeviceIDs(platform, CL_DEVICE_TYPE_ALL, GFOLD_MAX_DEVICES, handles, &count);
+    // Not accelerators: Intel's toolkits install an FPGA emulator as one, and `auto` would prefer it.
+    const cl_int code =
+        clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU, GFOLD_MAX_DEVICES, handles, &count);
     if (code != CL_SUCCESS) {
         gfold_append(
             inventory->remarks, sizeof inventory->remarks, "\nThe platform '%s' shows no device (%s).%s",
