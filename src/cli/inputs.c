@@ -3,7 +3,6 @@
 #include "cli/run.h"
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 
 // FNV-1a, with the terminator, so that neighbouring texts stay apart.
 static uint64_t mix(uint64_t hash, const char *text) {
@@ -23,7 +22,8 @@ gfold_status cli_add_input(cli_run *run, const char *path) {
     struct stat file = {0};
     cli_input input = {0};
     if (stat(path, &file) == 0 && !S_ISREG(file.st_mode)) {
-        input.hash = (uint64_t)time(NULL); // a pipe can be read only once, so it is never the same twice
+        // A pipe can be read only once, so it is never the same twice.
+        input.hash = (uint64_t)(1e9 * cli_seconds());
     } else if (!(run->arguments.traits & CLI_ADVISED)) {
         GFOLD_CHECK(gfold_file_hash(path, &input.hash));
     }

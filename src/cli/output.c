@@ -4,9 +4,11 @@
 #include "cli/run.h"
 #include <dirent.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <ftw.h>
 #include <signal.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -41,11 +43,18 @@ static gfold_status make_folders(const char *folder) {
     return GFOLD_OK;
 }
 
-// The summary of the run whose results are in --out, or NULL.
+// The summary of the run whose results are in --out, or NULL. Another program's summary.json is none: its
+// `files` are not ours to remove.
 static json_t *load_earlier(const cli_run *run) {
     char path[CLI_LONG_PATH];
-    json_t *arriving = json_load_file(path_in_out(run, ARRIVING, path), 0, NULL);
-    return arriving != NULL ? arriving : json_load_file(path_in_out(run, SUMMARY, path), 0, NULL);
+    json_t *earlier = json_load_file(path_in_out(run, ARRIVING, path), 0, NULL);
+    earlier = earlier != NULL ? earlier : json_load_file(path_in_out(run, SUMMARY, path), 0, NULL);
+    if (json_unpack(earlier, "{s:i s:s s:s s:[]}", "format", &(int){0}, "command", &(const char *){NULL},
+                    "run", &(const char *){NULL}, "files") != 0) {
+        json_decref(earlier);
+        return NULL;
+    }
+    return earlier;
 }
 
 static bool is_this_run(const cli_run *run, const json_t *summary) {
@@ -106,6 +115,9 @@ static void remove_folder(const char *path) {
 // A staging folder is named for its host and process, so that one left by a killed run can be told and
 // removed.
 static gfold_status make_staging(cli_run *run) {
+    if (run->folder.staging[0] != '\0') {
+        return GFOLD_OK;
+    }
     char host[256] = "";
     char prefix[512];
     char path[CLI_LONG_PATH];
@@ -143,12 +155,18 @@ gfold_status cli_claim_output(cli_run *run) {
     cli_identify(run);
     GFOLD_CHECK(check_replaceable(run, SUMMARY));
     GFOLD_CHECK(make_folders(run->arguments.common->out));
-    return make_staging(run);
+    // This only tries --out. Kept through the work, a folder would be left behind by every killed rank or
+    // shard, on hosts that may never come back to remove it.
+    GFOLD_CHECK(make_staging(run));
+    rmdir(run->folder.staging);
+    run->folder.staging[0] = '\0';
+    return GFOLD_OK;
 }
 
 gfold_status cli_output(cli_run *run, const char *name, const char **path) {
     GFOLD_CHECK(cli_claim_output(run));
     GFOLD_CHECK(check_replaceable(run, name));
+    GFOLD_CHECK(make_staging(run));
     if (json_object_get(run->folder.staged, name) == NULL) {
         char staged[2 * CLI_LONG_PATH];
         snprintf(staged, sizeof staged, "%s/%s", run->folder.staging, name);
@@ -223,6 +241,10 @@ static gfold_status move_all(cli_run *run, const json_t *summary, const json_t *
         unlink(path_in_out(run, json_string_value(json_array_get(stale, index)), stale_path));
     }
     if (json_object_size(run->folder.staged) == 0) {
+        char arriving[CLI_LONG_PATH];
+        if (json_array_size(stale) > 0) {
+            unlink(path_in_out(run, ARRIVING, arriving)); // they may be those of a run that was killed
+        }
         return move_in(run, path, SUMMARY); // in one step, since shards do this at the same time
     }
     GFOLD_CHECK(move_in(run, path, ARRIVING));
@@ -236,8 +258,7 @@ static gfold_status move_all(cli_run *run, const json_t *summary, const json_t *
     return move_in(run, path_in_out(run, ARRIVING, path), SUMMARY);
 }
 
-gfold_status cli_publish(cli_run *run, json_t *summary) {
-    GFOLD_CHECK(cli_claim_output(run));
+static gfold_status replace_earlier(cli_run *run, json_t *summary) {
     // Another run may have finished here in the meantime.
     GFOLD_CHECK(check_replaceable(run, SUMMARY));
     gfold_status status = GFOLD_OK;
@@ -254,6 +275,20 @@ done:
     json_decref(earlier);
     json_decref(files);
     json_decref(stale);
+    return status;
+}
+
+// Runs that end together take turns, where the file system has locks.
+gfold_status cli_publish(cli_run *run, json_t *summary) {
+    GFOLD_CHECK(cli_claim_output(run));
+    GFOLD_CHECK(make_staging(run));
+    const int folder = open(run->arguments.common->out, O_RDONLY);
+    if (folder < 0) {
+        return refuse(GFOLD_ERROR_SYSTEM, "open", run->arguments.common->out);
+    }
+    flock(folder, LOCK_EX);
+    const gfold_status status = replace_earlier(run, summary);
+    close(folder);
     return status;
 }
 

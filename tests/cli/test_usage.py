@@ -117,6 +117,14 @@ def test_a_users_own_file_is_not_replaced(gridfold, fit, tmp_path):
     assert [path.read_text() for path in tmp_path.iterdir()] == ["mine"]
 
 
+def test_another_programs_summary_names_nothing_to_remove(gridfold, fit, tmp_path):
+    (tmp_path / "summary.json").write_text('{"files": ["thesis.tex"]}')
+    (tmp_path / "thesis.tex").write_text("mine")
+    gridfold(*fit, "--out", tmp_path, status=2)
+    gridfold(*fit, "--out", tmp_path, "--overwrite")
+    assert (tmp_path / "thesis.tex").read_text() == "mine"
+
+
 def test_overwriting_keeps_the_results_that_a_run_reads(gridfold, fit, tmp_path):
     gridfold(*fit, "--out", tmp_path)
     gridfold(*fit, "--start", tmp_path / "image.fits", "--out", tmp_path, "--overwrite", status=2)
