@@ -22,4 +22,5 @@ export POCL_CACHE_DIR=$local_disk/pocl CUDA_CACHE_PATH=$local_disk/cuda
 export POCL_MAX_PTHREAD_COUNT=$SLURM_CPUS_PER_TASK
 
 # Where srun cannot start Open MPI's ranks, use: mpirun gridfold-mpi ...
-srun --mpi=pmix --cpus-per-task="$SLURM_CPUS_PER_TASK" gridfold-mpi image cv "$local_disk/data" --out "$out" "${@:3}"
+srun --mpi=pmix --kill-on-bad-exit --cpus-per-task="$SLURM_CPUS_PER_TASK" \
+    gridfold-mpi image cv "$local_disk/data" --out "$out" "${@:3}"

@@ -159,19 +159,41 @@ static gfold_status carry_out(cli_run *run) {
     return writes && cli_leads(run) ? cli_write_summary(run) : GFOLD_OK;
 }
 
+// Whether the first rank has a search to share. Another's command line or environment may differ.
+static gfold_status ask_first_rank(const cli_run *run, bool mine, bool *first) {
+    void *answers = NULL;
+    size_t count = 0;
+    *first = mine;
+    if (run->cluster != NULL) {
+        GFOLD_CHECK(run->cluster->gather(&mine, 1, sizeof mine, &answers, &count));
+        *first = *(const bool *)answers;
+        free(answers);
+    }
+    return GFOLD_OK;
+}
+
 static gfold_status interpret(cli_run *run, int count, char *const *words) {
     int used = 0;
     const cli_command *command = find_command(count, words, &used);
-    if (command == NULL) {
-        return cli_leads(run) ? answer_without_command(count, words) : GFOLD_OK;
-    }
+    const gfold_status status =
+        command != NULL ? parse(&run->arguments, command, count - used, words + used) : GFOLD_OK;
+    const bool searches =
+        command != NULL && status == GFOLD_OK && command->traits & CLI_TUNES && !run->arguments.wants_help;
     // Only cv is shared between ranks. For anything else, a mistake included, the first speaks for all.
-    const gfold_status status = parse(&run->arguments, command, count - used, words + used);
-    const bool shared = status == GFOLD_OK && command->traits & CLI_TUNES && !run->arguments.wants_help;
+    bool shared = false;
+    GFOLD_CHECK(ask_first_rank(run, searches, &shared));
     if (!shared && !cli_leads(run)) {
         return GFOLD_OK;
     }
+    if (shared && !searches) {
+        GFOLD_CHECK(status);
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "rank 0 runs a cv and this one does not; give all the same command");
+    }
     run->cluster = shared ? run->cluster : NULL;
+    if (command == NULL) {
+        return answer_without_command(count, words);
+    }
     GFOLD_CHECK(status);
     if (run->arguments.wants_help) {
         cli_print_help(&run->arguments);

@@ -84,10 +84,16 @@ def test_a_mistake_is_reported_once(programs):
     assert finish(start(programs, 2, "sdm", "cv", "--fold", 3), status=2).count("did you mean --folds") == 1
 
 
+def test_a_mistake_on_one_rank_ends_the_job(programs, job, tmp_path):
+    words = [*job, "--out", tmp_path]
+    process = start(programs, 1, *words, ":", "-n", 1, programs / "gridfold-mpi", *words, "--kernels", "cuda")
+    assert "rank 1: --kernels must be" in finish(process, status=2)
+
+
 def test_the_slurm_examples_run(programs, job, reference, tmp_path):
     stand_ins = {  # for Slurm's own commands, on one node
         "sbcast": 'cp "$@"',
-        "srun": f'[[ $1 == --mpi=* ]] && launch="{" ".join(MPIRUN)} -n 2"\nexec $launch "${{@:3}}"',
+        "srun": f'[[ $1 == --mpi=* ]] && launch="{" ".join(MPIRUN)} -n 2" && shift\nexec $launch "${{@:3}}"',
     }
     for name, script in stand_ins.items():
         (tmp_path / name).write_text(f"#!/bin/bash\n{script}\n")
