@@ -10,6 +10,10 @@ static double speed_up(const cli_verdict *verdict, const cli_trial *trial) {
                                                  : NAN;
 }
 
+static int64_t count_fits(const cli_job_size *job) {
+    return job->tasks + job->more_fits + job->refits;
+}
+
 static const char *explain(const cli_verdict *verdict, char text[SENTENCE_BYTES]) {
     if (verdict->finding == CLI_NO_GPU || verdict->finding == CLI_NO_CPU) {
         return verdict->finding == CLI_NO_GPU
@@ -37,13 +41,14 @@ static gfold_status print_json(const cli_advice *advice) {
     const cli_verdict *verdict = &advice->verdict;
     char reason[SENTENCE_BYTES];
     char request[SENTENCE_BYTES];
-    json_t *report = json_pack(
-        "{s:i s:s s:b s:s s:i s:o s:I s:o s:b s:s s:[]}", "format", 1, "device", verdict->chosen->device.id,
-        "gpu_pays", verdict->finding == CLI_GPU_PAYS, "reason", explain(verdict, reason), "jobs_per_device",
-        verdict->chosen->jobs, "batch",
-        verdict->batch > 0 ? json_integer((json_int_t)verdict->batch) : json_null(), "tasks",
-        (json_int_t)advice->job.tasks, "expected_seconds", cli_json_real(verdict->expected_seconds),
-        "upper_bound", advice->finished_tasks == 0, "slurm", spell_request(verdict, request), "trials");
+    json_t *report =
+        json_pack("{s:i s:s s:b s:s s:i s:o s:I s:I s:o s:b s:s s:[]}", "format", 1, "device",
+                  verdict->chosen->device.id, "gpu_pays", verdict->finding == CLI_GPU_PAYS, "reason",
+                  explain(verdict, reason), "jobs_per_device", verdict->chosen->jobs, "batch",
+                  verdict->batch > 0 ? json_integer((json_int_t)verdict->batch) : json_null(), "tasks",
+                  (json_int_t)advice->job.tasks, "fits", (json_int_t)count_fits(&advice->job),
+                  "expected_seconds", cli_json_real(verdict->expected_seconds), "upper_bound",
+                  advice->finished_tasks == 0, "slurm", spell_request(verdict, request), "trials");
     for (const cli_trial *trial = advice->trials; trial < advice->trials + advice->trial_count; trial++) {
         json_t *row = json_pack(
             "{s:s s:f s:o s:f s:f s:f s:I s:i}", "device", trial->device.id, "steps_per_second",
@@ -93,8 +98,8 @@ gfold_status cli_print_advice(cli_run *run, const cli_advice *advice) {
                        : "to keep the device busier; it changes the fit, so compare scores");
     }
     cli_result(run, "Expected time: %s %s for %lld fit%s", advice->finished_tasks > 0 ? "about" : "at most",
-               cli_format_duration(verdict->expected_seconds, text), (long long)advice->job.tasks,
-               advice->job.tasks == 1 ? "" : "s");
+               cli_format_duration(verdict->expected_seconds, text), (long long)count_fits(&advice->job),
+               count_fits(&advice->job) == 1 ? "" : "s");
     cli_result(run, "Slurm request: sbatch %s", spell_request(verdict, text));
     return GFOLD_OK;
 }

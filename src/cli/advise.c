@@ -52,6 +52,9 @@ static gfold_status time_job(cli_run *run, gfold_problem *problem, stopwatch *wa
     gfold_search *search = NULL;
     GFOLD_CHECK(cli_create_search(run, problem, &search));
     const int64_t tasks = watch->advice->job.tasks = (int64_t)gfold_search_pending(search);
+    const bool revisits =
+        run->arguments.command->workload->visit != NULL && gfold_search_setting_count(search) > 1;
+    watch->advice->job.more_fits = revisits ? gfold_search_fold_count(search) : 0;
     gfold_run_options options;
     gfold_run_options_init(&options, sizeof options);
     options.jobs_per_device = jobs;
@@ -136,12 +139,15 @@ gfold_status cli_advise(cli_run *run) {
     GFOLD_TRY(CLI_NEW(advice, 1));
     GFOLD_TRY(select_with_cpu(run, &devices));
     GFOLD_TRY(workload->load(run, &job));
+    advice->job.read_seconds = cli_seconds() - run->started;
     for (size_t index = 0; index < gfold_devices_count(devices); index++) {
         GFOLD_TRY(try_device(run, job, devices, index, advice));
     }
     if (workload->batch != NULL) {
         workload->batch(run, job, &advice->job.batch, &advice->job.largest_batch);
     }
+    advice->job.more_fits += workload->final_fits != NULL ? (int64_t)workload->final_fits(job) - 1 : 0;
+    advice->job.refits = cli_fold_count(run) > 0;
     advice->job.host_bytes = peak_host_bytes();
     advice->job.steps_per_task = advice->finished_tasks > 0
                                      ? (double)advice->finished_steps / (double)advice->finished_tasks

@@ -66,10 +66,9 @@ cli_verdict cli_judge(const cli_trial *trials, size_t count, const cli_job_size 
     // For an idle GPU, the batch is what might make it pay.
     verdict.batch =
         job->batch > 0 ? suggest_batch(verdict.finding == CLI_GPU_IDLE ? verdict.gpu : chosen, job) : 0;
-    // A search ends with a refit, which runs alone.
-    const double fits = (double)job->tasks + (job->tasks > 1 ? chosen->jobs : 0);
+    const double fits = (double)(job->tasks + job->more_fits) + (job->refits ? chosen->jobs : 0);
     verdict.expected_seconds =
-        chosen->compile_seconds + fits * job->steps_per_task / chosen->steps_per_second;
+        job->read_seconds + chosen->compile_seconds + fits * job->steps_per_task / chosen->steps_per_second;
 
     const double bytes =
         (double)job->host_bytes + (chosen->device.shares_host_memory ? (double)chosen->peak_bytes : 0);

@@ -17,6 +17,9 @@ typedef struct cli_trial {
 
 typedef struct cli_job_size {
     int64_t tasks;
+    int64_t more_fits; // beside the tasks: the best setting's folds again, and a cube's other channels
+    bool refits;       // it ends with a fit of all the data, which runs alone
+    double read_seconds;
     double steps_per_task;
     size_t batch, largest_batch; // 0 for a model without batches
     uint64_t host_bytes;

@@ -12,19 +12,22 @@ struct cli_workload {
     // `destroy` is called on `*job` even after a failure.
     gfold_status (*load)(cli_run *run, void **job);
 
-    // Uploads the data to one device. The job keeps the dataset of the first call, for `finish`.
+    // Uploads the data to one device. The job may keep the dataset, in case `finish` runs there.
     gfold_status (*problem)(cli_run *run, void *job, gfold_context *context, gfold_problem **problem);
 
     // Optional: sees each fold's fit of the best setting once, in any order, for out-of-fold products.
     // Unless there is only one setting, that costs one more fit of each fold.
     gfold_status (*visit)(void *job, const gfold_task_result *result, void *model);
 
-    // The model's options now hold the best setting: writes folds.csv, refits on all the data on the first
-    // device, and writes what `fit` writes.
+    // The model's options now hold the best setting: writes folds.csv, refits on all the data on
+    // cli_context, and writes what `fit` writes.
     gfold_status (*finish)(cli_run *run, void *job);
 
     // Optional, for `advise`: the batch size that training would use, and the largest there can be.
     void (*batch)(cli_run *run, void *job, size_t *batch, size_t *largest);
+
+    // Optional, for `advise`: how many fits `finish` makes, where that may be more than one.
+    size_t (*final_fits)(const void *job);
 
     void (*destroy)(void *job);
 };

@@ -67,6 +67,15 @@ def test_shards_run_at_once_and_merge(programs, gridfold, job, reference, tmp_pa
     assert summary(tmp_path)["best"] == summary(reference)["best"]
 
 
+def test_journals_from_several_folders_can_be_copied_together(gridfold, job, reference, tmp_path):
+    for index in "01":
+        gridfold(*job, "--shard", f"{index}/2", "--out", tmp_path / index, env=TWO_DEVICES)
+        shutil.copytree(tmp_path / index / "journal", tmp_path / "all" / "journal", dirs_exist_ok=True)
+    gridfold(*job, "--out", tmp_path / "all", env=TWO_DEVICES)
+    assert counts(tmp_path / "all") == (0, TASKS)
+    assert score_bytes(tmp_path / "all") == score_bytes(reference)
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_an_interrupted_run_continues(programs, gridfold, job, reference, tmp_path, number):
     process = start(programs, *job, "--out", tmp_path)
@@ -74,7 +83,7 @@ def test_an_interrupted_run_continues(programs, gridfold, job, reference, tmp_pa
     process.send_signal(number)
     process.communicate()
     assert process.returncode == (-number if number == signal.SIGKILL else 128 + number)
-    assert not (tmp_path / "summary.json").exists()
+    assert [path.name for path in tmp_path.iterdir()] == ["journal"]
 
     (journal,) = tmp_path.glob("journal/*.jsonl")
     journal.write_bytes(journal.read_bytes()[:-9])
@@ -134,7 +143,13 @@ def test_advice_tries_every_device_and_writes_nothing(gridfold, job, tmp_path):
     advice = json.loads(gridfold(*words, "--json", env=TWO_DEVICES).stdout)
     assert [trial["device"] for trial in advice["trials"]] == ["cpu:0", "cpu:1"]
     assert all(trial["steps_per_second"] > 0 and trial["peak_bytes"] > 0 for trial in advice["trials"])
-    assert (advice["gpu_pays"], advice["tasks"]) == (False, TASKS)
+    assert (advice["gpu_pays"], advice["tasks"], advice["fits"]) == (False, TASKS, TASKS + 3 + 1)
     assert (advice["batch"] is not None) == (job[0] == "sdm")
     assert "sbatch --cpus-per-task=" in gridfold(*words).stdout
     assert not (tmp_path / "unused").exists()
+
+
+def test_advice_on_a_cube_counts_every_channel(gridfold, tmp_path):
+    gridfold("image", "simulate", "--visibilities", 300, "--channels", 5, "--no-plots", "--out", tmp_path)
+    fit = ["image", "fit", tmp_path / "visibilities.npz", "--npix", 64, "--cell", 0.06, "--spectral", "cube"]
+    assert json.loads(gridfold("advise", *fit, "--trial-seconds", 0.05, "--json").stdout)["fits"] == 5

@@ -2,8 +2,14 @@
 #include "cli/verdict.h"
 #include "support/support.h"
 
-static const cli_job_size JOB = {
-    .tasks = 96, .steps_per_task = 1000, .batch = 50, .largest_batch = 1000, .host_bytes = 1U << 30U};
+static const cli_job_size JOB = {.tasks = 90,
+                                 .more_fits = 6,
+                                 .refits = true,
+                                 .read_seconds = 7,
+                                 .steps_per_task = 1000,
+                                 .batch = 50,
+                                 .largest_batch = 1000,
+                                 .host_bytes = 1U << 30U};
 
 static cli_trial trial_of(gfold_device_type type, double rate, double busy_share) {
     return (cli_trial){
@@ -48,7 +54,7 @@ static void time_and_request_follow_the_chosen_device(void **state) {
     (void)state;
     const cli_trial trials[] = {trial_of(GFOLD_DEVICE_CPU, 100, 0.9), trial_of(GFOLD_DEVICE_GPU, 1000, 0.9)};
     const cli_verdict on_cpu = cli_judge(trials, 1, &JOB);
-    assert_near(on_cpu.expected_seconds, 10 + (96 + 4) * 1000 / 100.0, 1e-9);
+    assert_near(on_cpu.expected_seconds, 7 + 10 + (90 + 6 + 4) * 1000 / 100.0, 1e-9);
     assert_int_equal(on_cpu.request.minutes, 34);
     assert_int_equal(on_cpu.request.cores, 16);
     assert_int_equal(on_cpu.request.mebibytes, 3072);

@@ -148,6 +148,7 @@ static gfold_status make_problem(cli_run *run, void *loaded, gfold_context *cont
     const gfold_status status = gfold_image_problem_create(data, job->options, problem);
     if (job->data == NULL) {
         job->data = data;
+        job->data_context = context;
     } else {
         gfold_image_data_destroy(data);
     }
@@ -217,6 +218,11 @@ static gfold_status finish(cli_run *run, void *loaded) {
     return image_solve(run, job);
 }
 
+static size_t count_final_fits(const void *loaded) {
+    const image_job *job = loaded;
+    return job->joint ? 1 : job->input.planes;
+}
+
 static void destroy(void *loaded) {
     image_job *job = loaded;
     if (job != NULL) {
@@ -238,5 +244,6 @@ const cli_workload image_workload = {
     .problem = make_problem,
     .visit = visit_fold,
     .finish = finish,
+    .final_fits = count_final_fits,
     .destroy = destroy,
 };

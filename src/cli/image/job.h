@@ -15,7 +15,8 @@ typedef struct image_job {
     int tuned_plane;
     gfold_cells *one_channel;
     gfold_folds *folds;
-    gfold_image_data *data; // on the first device
+    gfold_image_data *data; // on the first device, which is the next
+    gfold_context *data_context;
     gfold_stability *stability;
     float *fold_image;
     int fold_images; // that `stability` has seen
