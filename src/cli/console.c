@@ -43,7 +43,7 @@ static bool is_repeat(const cli_console *console, const char *warning) {
 static void print_message(void *user, gfold_log_level level, const char *message) {
     cli_console *console = user;
     const bool warning = level == GFOLD_LOG_WARNING;
-    if (warning ? is_repeat(console, message) : console->quiet) {
+    if (warning ? console->mute || is_repeat(console, message) : console->quiet) {
         return;
     }
     if (warning) {

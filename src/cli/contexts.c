@@ -30,31 +30,57 @@ static bool belongs_to_rank(const cli_cluster *cluster, size_t device, size_t de
     return device_count >= ranks ? device % ranks == rank : rank % device_count == device;
 }
 
-gfold_status cli_contexts(cli_run *run, gfold_context *const **contexts, size_t *count) {
+gfold_status cli_forgive_device(cli_run *run, gfold_status status, bool others) {
+    const bool device_fault = status == GFOLD_ERROR_DEVICE || status == GFOLD_ERROR_DEVICE_MEMORY;
+    if (!device_fault || !others || !(run->arguments.traits & CLI_TUNES)) {
+        return status;
+    }
+    gfold_log(cli_observer(run), GFOLD_LOG_WARNING, "a device is left out: %s", gfold_last_error());
+    return GFOLD_OK;
+}
+
+void cli_retire_context(cli_run *run, size_t index) {
+    gfold_context *retired = run->contexts[index];
+    for (run->working_count--; index < run->working_count; index++) {
+        run->contexts[index] = run->contexts[index + 1];
+    }
+    run->contexts[index] = retired;
+}
+
+static gfold_status open_contexts(cli_run *run) {
     gfold_status status = GFOLD_OK;
     gfold_devices *devices = NULL;
-    if (run->context_count == 0) {
-        GFOLD_TRY(select_devices(run, &devices));
-        for (size_t index = 0; index < gfold_devices_count(devices); index++) {
-            if (belongs_to_rank(run->cluster, index, gfold_devices_count(devices))) {
-                GFOLD_TRY(gfold_devices_open(devices, index, cli_options(run, gfold_context_option_table()),
-                                             &run->contexts[run->context_count]));
-                run->context_count++;
-            }
-        }
+    size_t chosen[CLI_MAX_DEVICES];
+    size_t count = 0;
+    GFOLD_TRY(select_devices(run, &devices));
+    for (size_t index = 0; index < gfold_devices_count(devices) && count < CLI_MAX_DEVICES; index++) {
+        chosen[count] = index;
+        count += belongs_to_rank(run->cluster, index, gfold_devices_count(devices));
     }
-    *contexts = run->contexts;
-    *count = run->context_count;
+    for (size_t index = 0; index < count; index++) {
+        status = gfold_devices_open(devices, chosen[index], cli_options(run, gfold_context_option_table()),
+                                    &run->contexts[run->context_count]);
+        run->context_count += status == GFOLD_OK;
+        GFOLD_TRY(cli_forgive_device(run, status, run->context_count > 0 || index + 1 < count));
+    }
+    run->working_count = run->context_count;
 done:
     gfold_devices_destroy(devices);
     return status;
+}
+
+gfold_status cli_contexts(cli_run *run, gfold_context *const **contexts, size_t *count) {
+    GFOLD_CHECK(run->context_count == 0 ? open_contexts(run) : GFOLD_OK);
+    *contexts = run->contexts;
+    *count = run->working_count;
+    return GFOLD_OK;
 }
 
 gfold_status cli_context(cli_run *run, gfold_context **context) {
     gfold_context *const *contexts = NULL;
     size_t count = 0;
     GFOLD_CHECK(cli_contexts(run, &contexts, &count));
-    // A search has used them all, and finishes on the first.
+    // A search has used them all, and finishes on the first that still works.
     if (count > 1 && !(run->arguments.traits & CLI_TUNES)) {
         return GFOLD_FAIL(
             GFOLD_ERROR_ARGUMENT,

@@ -12,7 +12,9 @@ typedef struct validation {
     gfold_journal *journal;
     gfold_run_options options;
     size_t total, reused;
-    bool visiting; // the workload sees each fit as it finishes
+    int jobs;        // at once on the first device that works
+    bool stood_down; // this rank has no device left
+    bool visiting;   // the workload sees each fit as it finishes
 } validation;
 
 static gfold_status parse_shard(cli_run *run, gfold_run_options *options) {
@@ -48,6 +50,22 @@ static gfold_status keep_task(void *user, const gfold_task_result *result, void 
     return cv->visiting && model != NULL ? cv->workload->visit(cv->job, result, model) : GFOLD_OK;
 }
 
+// A device that cannot take the data is left out, unless it is the last.
+static gfold_status upload(validation *cv) {
+    cli_run *run = cv->run;
+    while (cv->problem_count < run->working_count) {
+        const gfold_status status = cv->workload->problem(run, cv->job, run->contexts[cv->problem_count],
+                                                          &cv->problems[cv->problem_count]);
+        GFOLD_CHECK(cli_forgive_device(run, status, run->working_count > 1));
+        if (status == GFOLD_OK) {
+            cv->problem_count++;
+        } else {
+            cli_retire_context(run, cv->problem_count);
+        }
+    }
+    return GFOLD_OK;
+}
+
 static gfold_status prepare(validation *cv) {
     cli_run *run = cv->run;
     cv->options = *(const gfold_run_options *)cli_options(run, gfold_run_option_table());
@@ -58,13 +76,12 @@ static gfold_status prepare(validation *cv) {
     size_t count = 0;
     GFOLD_CHECK(cli_contexts(run, &contexts, &count));
     cli_enter(run, CLI_PHASE_READ);
+    run->console.mute = !cli_leads(run); // what is wrong with the data is said once
     GFOLD_CHECK(cv->workload->load(run, &cv->job));
+    run->console.mute = false;
     GFOLD_CHECK(cli_claim_output(run));
     cli_enter(run, CLI_PHASE_OTHER);
-    for (; cv->problem_count < count; cv->problem_count++) {
-        GFOLD_CHECK(cv->workload->problem(run, cv->job, contexts[cv->problem_count],
-                                          &cv->problems[cv->problem_count]));
-    }
+    GFOLD_CHECK(upload(cv));
     GFOLD_CHECK(cli_create_search(run, cv->problems[0], &cv->search));
     char folder[CLI_LONG_PATH];
     snprintf(folder, sizeof folder, "%s/journal", run->arguments.common->out);
@@ -75,8 +92,23 @@ static gfold_status prepare(validation *cv) {
     return GFOLD_OK;
 }
 
+// A device that the scheduler gave up on gets no more work, the refit least of all.
 static gfold_status run_here(validation *cv) {
-    return gfold_search_run(cv->search, cv->problems, cv->problem_count, &cv->options, cli_observer(cv->run));
+    GFOLD_CHECK(
+        gfold_search_run(cv->search, cv->problems, cv->problem_count, &cv->options, cli_observer(cv->run)));
+    size_t kept = 0;
+    for (size_t index = 0; index < cv->problem_count; index++) {
+        const int jobs = gfold_search_jobs(cv->search, index);
+        if (jobs == 0) {
+            gfold_problem_destroy(cv->problems[index]);
+            cli_retire_context(cv->run, kept);
+        } else {
+            cv->jobs = kept == 0 ? jobs : cv->jobs;
+            cv->problems[kept++] = cv->problems[index];
+        }
+    }
+    cv->problem_count = kept;
+    return GFOLD_OK;
 }
 
 // Gives every rank the tasks that any has finished since the last exchange. `shared` marks those already
@@ -110,10 +142,11 @@ typedef struct rank_report {
 } rank_report;
 
 // Checks that the ranks have the same search and that one still has a device, and lists their devices.
-static gfold_status call_roll(validation *cv, bool working) {
+static gfold_status call_roll(validation *cv) {
     gfold_status status = GFOLD_OK;
+    bool working = !cv->stood_down;
     rank_report mine = {.fingerprint = gfold_search_fingerprint(cv->search), .working = working};
-    for (size_t index = 0; index < cv->problem_count; index++) {
+    for (size_t index = 0; index < cv->run->context_count; index++) {
         memcpy(mine.devices[index], gfold_context_device(cv->run->contexts[index])->id,
                sizeof mine.devices[0]);
     }
@@ -147,24 +180,23 @@ static gfold_status run_across_ranks(validation *cv) {
     const cli_cluster *cluster = cv->run->cluster;
     gfold_status status = GFOLD_OK;
     bool *shared = NULL;
-    bool working = true;
     GFOLD_TRY(CLI_NEW(shared, cv->total));
-    GFOLD_TRY(call_roll(cv, working));
+    GFOLD_TRY(call_roll(cv));
     GFOLD_TRY(exchange_results(cv, shared));
     cv->reused = cv->total - gfold_search_pending(cv->search);
     cv->options.next_ticket = cluster->next_ticket;
     while (gfold_search_pending(cv->search) > 0) {
         GFOLD_TRY(cluster->open_tickets());
-        status = working ? run_here(cv) : GFOLD_OK;
+        status = cv->stood_down ? GFOLD_OK : run_here(cv);
         if (status == GFOLD_ERROR_DEVICE || status == GFOLD_ERROR_DEVICE_MEMORY) {
             gfold_log(cli_observer(cv->run), GFOLD_LOG_WARNING, "rank %d stands down: %s", cluster->rank,
                       gfold_last_error());
-            working = false;
+            cv->stood_down = true;
         } else {
             GFOLD_TRY(status);
         }
         cluster->close_tickets();
-        GFOLD_TRY(call_roll(cv, working));
+        GFOLD_TRY(call_roll(cv));
         GFOLD_TRY(exchange_results(cv, shared));
     }
 done:
@@ -199,7 +231,7 @@ static gfold_status summarise_tasks(validation *cv) {
     return cli_summarise(cv->run, "{s:{s:i s:i s:i s:i s:i s:i s:i}}", "tasks", "total", (int)cv->total,
                          "run", ran, "reused", (int)cv->reused, "dropped", counts[GFOLD_TASK_DROPPED],
                          "diverged", counts[GFOLD_TASK_DIVERGED], "unconverged",
-                         counts[GFOLD_TASK_UNCONVERGED], "jobs_per_device", gfold_search_jobs(cv->search, 0));
+                         counts[GFOLD_TASK_UNCONVERGED], "jobs_per_device", cv->jobs);
 }
 
 static gfold_status search(validation *cv) {
@@ -220,6 +252,11 @@ static gfold_status search(validation *cv) {
 static gfold_status conclude(validation *cv) {
     cli_run *run = cv->run;
     int best = 0;
+    if (cv->stood_down) {
+        return GFOLD_FAIL(GFOLD_ERROR_DEVICE,
+                          "every task is in the journal, but rank 0 has no working device "
+                          "for the refit; run the same command again where it has one");
+    }
     GFOLD_CHECK(gfold_search_best(cv->search, &best));
     GFOLD_CHECK(cli_write_scores(run, cv->search, cv->problems[0]));
     GFOLD_CHECK(cli_report_scores(run, cv->search, best));

@@ -14,6 +14,7 @@
 typedef struct cli_console {
     gfold_observer observer;
     bool quiet, terminal, bar_shown;
+    bool mute; // no warnings either, while another rank gives the same
     json_t *warnings;
     // The stretch of work that the bar shows.
     const char *unit;
@@ -41,8 +42,8 @@ struct cli_run {
     const cli_cluster *cluster;
     cli_console console;
     cli_folder folder;
-    bool partial; // a shard: it adds to the journal and has no results of its own
-    size_t context_count;
+    bool partial;                        // a shard: it adds to the journal and has no results of its own
+    size_t context_count, working_count; // the devices that have failed come last
     gfold_context *contexts[CLI_MAX_DEVICES];
     json_t *summary, *recorded_options;
     cli_phase phase;
@@ -63,6 +64,10 @@ const char *cli_format_duration(double seconds, char text[GFOLD_NUMBER_TEXT]);
 // contexts.c
 // Devices compile at the same time, so this is the longest of theirs.
 double cli_compile_seconds(const cli_run *run);
+// Takes a device out of those that cli_contexts gives; the later ones move up.
+void cli_retire_context(cli_run *run, size_t index);
+// Turns a device's failure into a warning, in a search that has `others` to take over.
+gfold_status cli_forgive_device(cli_run *run, gfold_status status, bool others);
 
 // inputs.c
 void cli_identify(cli_run *run);

@@ -30,7 +30,9 @@ static gfold_status keep_fit(solution *solved, size_t index, gfold_image_model *
 static gfold_status fit_jointly(cli_run *run, gfold_context *context, image_job *job, solution *solved) {
     gfold_status status = GFOLD_OK;
     gfold_image_model *model = NULL;
-    if (job->data == NULL) {
+    if (job->data == NULL || job->data_context != context) {
+        gfold_image_data_destroy(job->data); // its device failed during the search
+        job->data = NULL;
         GFOLD_TRY(gfold_image_data_create(context, job->input.cells, NULL, &job->maps, &job->data));
     }
     GFOLD_TRY(gfold_image_model_create(job->data, job->options, &model));

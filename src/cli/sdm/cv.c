@@ -211,7 +211,9 @@ static gfold_status finish(cli_run *run, void *finished) {
                   "out_of_fold.csv and species_scores.csv are left out above %zu sites x species",
                   MAX_GATHERED_CELLS);
     }
-    return cli_sdm_fit_all(run, job, job->copies[0].context);
+    gfold_context *context = NULL;
+    GFOLD_CHECK(cli_context(run, &context));
+    return cli_sdm_fit_all(run, job, context);
 }
 
 static const cli_workload workload = {
