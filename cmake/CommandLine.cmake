@@ -4,7 +4,7 @@ pkg_check_modules(JANSSON REQUIRED IMPORTED_TARGET jansson)
 
 set(plot_sources ${PROJECT_SOURCE_DIR}/src/plot/absent.c)
 if(GRIDFOLD_PLOTS)
-    pkg_check_modules(CAIRO REQUIRED IMPORTED_TARGET cairo)
+    pkg_check_modules(CAIRO REQUIRED IMPORTED_TARGET cairo libpng)
     gridfold_sources(plot_sources plot)
     list(FILTER plot_sources EXCLUDE REGEX "/absent\\.c$")
 endif()

@@ -9,6 +9,7 @@
 #ifndef SDM_PRIOR_GRADIENT_CL
 #define SDM_PRIOR_GRADIENT_CL
 
+#include "compute/inline.cl"
 #include "sdm/family.cl"
 
 // An odd number of cache lines, so that the rows do not compete for one set.
@@ -60,10 +61,9 @@ static inline void store_prior_cell(SURVEY_ARGUMENTS, uint site, uint species, f
 #if CPU_FORM
 
 // One site's pass over its kept samples. `family` is a constant at each call, so each gets its own loop.
-static inline __attribute__((always_inline)) void
-sweep_samples(int family, const prior_cell *cells, const __global float *tile, const __global float *weights,
-              const __global ushort *kept, uint kept_count, __global float *latent_slopes, size_t stride,
-              floatv *slopes, floatv *log_terms) {
+INLINE void sweep_samples(int family, const prior_cell *cells, const __global float *tile,
+                          const __global float *weights, const __global ushort *kept, uint kept_count,
+                          __global float *latent_slopes, size_t stride, floatv *slopes, floatv *log_terms) {
     for (uint index = 0; index < kept_count; index++) {
         const size_t m = kept[index];
         const float weight = weights[m];

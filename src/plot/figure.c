@@ -2,6 +2,7 @@
 #include "plot/panels.h"
 
 #include <gridfold/file.h>
+#include <png.h>
 
 #define MARGIN 8.0
 #define TITLE_ROOM 22.0
@@ -95,10 +96,21 @@ static void draw_figure(cairo_t *canvas, const plot_figure *figure, const layout
     }
 }
 
-// The draft notices a failed write, and says why.
-static cairo_status_t write_bytes(void *stream, const unsigned char *bytes, unsigned count) {
-    fwrite(bytes, 1, count, stream);
-    return CAIRO_STATUS_SUCCESS;
+// cairo's own writer compresses so hard that it takes longer than the drawing, and than many a fit. The draft
+// notices a failed write, and says why.
+static gfold_status write_png(cairo_surface_t *surface, FILE *stream, const char *path) {
+    cairo_surface_flush(surface);
+    const uint32_t alpha = 0xff000000U; // of a pixel, in the machine's byte order
+    png_image image = {.version = PNG_IMAGE_VERSION,
+                       .width = (png_uint_32)cairo_image_surface_get_width(surface),
+                       .height = (png_uint_32)cairo_image_surface_get_height(surface),
+                       .format = *(const unsigned char *)&alpha != 0 ? PNG_FORMAT_ARGB : PNG_FORMAT_BGRA,
+                       .flags = PNG_IMAGE_FLAG_FAST};
+    const int written = png_image_write_to_stdio(&image, stream, 0, cairo_image_surface_get_data(surface),
+                                                 cairo_image_surface_get_stride(surface), NULL);
+    return written || ferror(stream)
+               ? GFOLD_OK
+               : GFOLD_FAIL(GFOLD_ERROR_SYSTEM, "cannot write %s: %s", path, image.message);
 }
 
 static gfold_status check_cairo(cairo_status_t status, const char *path) {
@@ -131,7 +143,7 @@ gfold_status plot_write(const char *path, const plot_figure *figure) {
     GFOLD_CHECK(check_figure(figure));
     const layout plan = lay_out(figure);
     cairo_surface_t *surface = cairo_image_surface_create(
-        CAIRO_FORMAT_RGB24, (int)(PLOT_PIXELS_PER_POINT * plan.cell.width * (double)plan.columns),
+        CAIRO_FORMAT_ARGB32, (int)(PLOT_PIXELS_PER_POINT * plan.cell.width * (double)plan.columns),
         (int)(PLOT_PIXELS_PER_POINT * (plan.top + plan.cell.height * (double)plan.rows)));
     cairo_t *canvas = cairo_create(surface);
     gfold_status status = GFOLD_OK;
@@ -143,7 +155,7 @@ gfold_status plot_write(const char *path, const plot_figure *figure) {
     GFOLD_TRY(check_cairo(cairo_status(canvas), path));
     GFOLD_TRY(gfold_draft_create(path, &draft));
     GFOLD_TRY(gfold_draft_stream(draft, &stream));
-    GFOLD_TRY(check_cairo(cairo_surface_write_to_png_stream(surface, write_bytes, stream), path));
+    GFOLD_TRY(write_png(surface, stream, path));
     status = gfold_draft_commit(draft);
 done:
     gfold_draft_destroy(draft);

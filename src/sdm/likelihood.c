@@ -9,6 +9,8 @@
 // Newton's method stops after a step whose squared length, in posterior standard deviations, is below this.
 #define TRAINING_TOLERANCE 1.0
 #define SCORING_TOLERANCE 0.01
+// With many species the posterior is narrow and nearly Gaussian, and a longer step lands as well.
+#define TRAINING_TOLERANCE_PER_SPECIES 0.002
 
 static void set_samples(gfold_sdm_workspace *work, size_t samples) {
     work->chunk.samples = (cl_uint)samples;
@@ -80,7 +82,8 @@ static gfold_status draw_from_posterior(gfold_sdm_workspace *work, const gfold_b
 
 gfold_status gfold_sdm_posterior_gradient(gfold_sdm_workspace *work) {
     const gfold_sdm_chunk *chunk = &work->chunk;
-    GFOLD_CHECK(draw_from_posterior(work, &work->model->modes, TRAINING_TOLERANCE));
+    const double tolerance = TRAINING_TOLERANCE + TRAINING_TOLERANCE_PER_SPECIES * chunk->species;
+    GFOLD_CHECK(draw_from_posterior(work, &work->model->modes, tolerance));
     if (chunk->factors > 0) {
         GFOLD_CHECK(GFOLD_SDM_LAUNCH(work, "sdm_keep_modes", SCALARS, chunk->sites, GFOLD_STRUCT(work->chunk),
                                      GFOLD_SDM_BUFFER(work, ORDER), GFOLD_UINT(work->plan.factor_stride),
