@@ -68,9 +68,9 @@ GFOLD_API gfold_status gfold_design_apply(const gfold_design *design, const gfol
 // All that a design is, for storing it. The library may add fields at the end.
 typedef struct gfold_design_recipe {
     size_t size;
-    const char *formula; // with every term written out
-    bool intercept;      // follows from the formula
-    gfold_frame inputs;  // the variables that it reads; no rows
+    const char *formula;       // with every term written out
+    bool intercept;            // follows from the formula
+    const gfold_frame *inputs; // the variables that it reads; no rows
     gfold_basis basis;
     double centre[2]; // of the coordinates
     // Eigenvector k at s is the sum over knots i of exp(-|s - knot_i| / range) projection[i][k], plus

@@ -75,8 +75,8 @@ GFOLD_API void gfold_survey_destroy(gfold_survey *survey);
 
 // The sites now held. Made by the library, which may add fields at the end.
 typedef struct gfold_survey_sites {
-    gfold_sdm_survey numbers;  // species is 0 without a species table
-    const void *responses;     // sites x species, of the type in `numbers`
+    const gfold_sdm_survey *numbers; // species is 0 without a species table
+    const void *responses;           // sites x species, of the type in `numbers`
     const bool *incomplete;    // a covariate is missing, and 0 stands in for it; only after gfold_survey_next
     const double *coordinates; // x and y, if the coordinates are two numbers at every site; else NULL
     const uint8_t *fold_labels; // for gfold_folds_from_labels, in the sorted order of the file's; or NULL

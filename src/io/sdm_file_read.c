@@ -200,7 +200,7 @@ static gfold_status read_design(const gfold_sdm_file *file, gfold_npz *archive, 
     GFOLD_TRY(read_inputs(file, archive, prefix, &parts));
     GFOLD_TRY(read_basis(file, archive, prefix, &parts, &recipe));
     recipe.formula = parts.formula;
-    recipe.inputs = (gfold_frame){
+    recipe.inputs = &(gfold_frame){
         .size = sizeof(gfold_frame), .columns = parts.names.count, .variables = parts.variables};
     status = damaged(file, gfold_design_restore(&recipe, design));
 done:

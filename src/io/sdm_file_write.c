@@ -138,7 +138,7 @@ static gfold_status add_design(archive *out, const char *prefix, const gfold_des
     }
     GFOLD_CHECK(add_texts(out, prefix, "formula", pieces, piece_count));
     GFOLD_CHECK(add_texts(out, prefix, "columns", names, columns));
-    GFOLD_CHECK(add_inputs(out, prefix, &recipe->inputs));
+    GFOLD_CHECK(add_inputs(out, prefix, recipe->inputs));
     GFOLD_CHECK(add_integer(out, prefix, "basis", recipe->basis));
     GFOLD_CHECK(add_matrix(out, prefix, "centre", recipe->centre, 1, 2));
     if (recipe->basis != GFOLD_BASIS_MORAN) {

@@ -13,9 +13,9 @@ static gfold_status known_variables(const gfold_schema *schema, gfold_survey_tab
     for (int part = 0; part < GFOLD_PART_COUNT; part++) {
         const gfold_design_recipe *recipe = gfold_design_get_recipe(schema->designs[part]);
         for (size_t i = 0;
-             recipe != NULL && gfold_survey_table_of(part) == table && i < recipe->inputs.columns; i++) {
+             recipe != NULL && gfold_survey_table_of(part) == table && i < recipe->inputs->columns; i++) {
             GFOLD_CHECK(GFOLD_RESERVE(*variables, capacity, known->columns + 1));
-            (*variables)[known->columns++] = recipe->inputs.variables[i];
+            (*variables)[known->columns++] = recipe->inputs->variables[i];
             known->variables = *variables;
         }
     }
@@ -95,15 +95,15 @@ static gfold_status open_tables(gfold_survey *survey, const gfold_survey_files *
         GFOLD_CHECK(gfold_responses_read(species, options.species_in_rows, &survey->schema, observer,
                                          &survey->responses));
     }
-    survey->sites.numbers = (gfold_sdm_survey){.size = sizeof(gfold_sdm_survey),
-                                               .species = survey->responses.species,
-                                               .response_type = survey->responses.type};
+    survey->numbers = (gfold_sdm_survey){.size = sizeof(gfold_sdm_survey),
+                                         .species = survey->responses.species,
+                                         .response_type = survey->responses.type};
     return GFOLD_OK;
 }
 
 // Reads the covariates of the next `count` sites, and marks those that lack some.
 static gfold_status fetch(gfold_survey *survey, size_t count, const gfold_survey_options *options) {
-    survey->sites.numbers.sites = 0;
+    survey->numbers.sites = 0;
     free(survey->rows);
     GFOLD_CHECK(GFOLD_NEW(survey->rows, count));
     free(survey->incomplete);
@@ -116,13 +116,13 @@ static gfold_status fetch(gfold_survey *survey, size_t count, const gfold_survey
     for (size_t i = 0; i < count; i++) {
         survey->rows[i] = survey->next_row++;
     }
-    survey->sites.numbers.sites = count;
+    survey->numbers.sites = count;
     survey->sites.incomplete = survey->incomplete;
     return gfold_survey_mark_incomplete(survey, options);
 }
 
 static gfold_status drop_incomplete(gfold_survey *survey, bool needs_depth, const gfold_observer *observer) {
-    const size_t count = survey->sites.numbers.sites;
+    const size_t count = survey->numbers.sites;
     size_t without_counts = 0;
     size_t kept = 0;
     for (size_t i = 0; i < count; i++) {
@@ -155,7 +155,7 @@ static gfold_status drop_incomplete(gfold_survey *survey, bool needs_depth, cons
         gfold_source_drop(&survey->sources[i], survey->incomplete);
     }
     memset(survey->incomplete, 0, count * sizeof *survey->incomplete);
-    survey->sites.numbers.sites = kept;
+    survey->numbers.sites = kept;
     survey->sites.responses = survey->responses.cells;
     return GFOLD_OK;
 }
@@ -182,7 +182,7 @@ static gfold_status learn(gfold_survey *survey, const gfold_survey_options *opti
                           const gfold_observer *observer) {
     size_t unseen = 0;
     GFOLD_CHECK(gfold_survey_make_designs(survey, options, observer));
-    GFOLD_CHECK(gfold_responses_count_unseen(&survey->responses, survey->sites.numbers.sites, &unseen));
+    GFOLD_CHECK(gfold_responses_count_unseen(&survey->responses, survey->numbers.sites, &unseen));
     if (unseen > 0 && survey->schema.view.family != GFOLD_SDM_GAUSSIAN) {
         gfold_log(observer, GFOLD_LOG_WARNING,
                   "%zu of %zu species are never seen; they are predicted to be absent, and their "
@@ -197,6 +197,7 @@ static gfold_status complete(gfold_survey *made, const gfold_survey_files *files
                              const gfold_table_options *tables, const gfold_survey_options *options,
                              const gfold_observer *observer, gfold_survey **survey) {
     gfold_status status = GFOLD_OK;
+    made->sites.numbers = &made->numbers;
     GFOLD_TRY(open_tables(made, files, tables, observer));
     if (!made->streamed) {
         GFOLD_TRY(fetch(made, made->sites.rows, options));
@@ -300,7 +301,7 @@ const gfold_sdm_schema *gfold_survey_get_schema(const gfold_survey *survey) {
 }
 
 const char *gfold_survey_site_name(const gfold_survey *survey, size_t site, char scratch[GFOLD_NUMBER_TEXT]) {
-    if (survey == NULL || site >= survey->sites.numbers.sites || scratch == NULL) {
+    if (survey == NULL || site >= survey->numbers.sites || scratch == NULL) {
         return NULL;
     }
     if (survey->lead->names != NULL) {
@@ -313,10 +314,11 @@ const char *gfold_survey_site_name(const gfold_survey *survey, size_t site, char
 gfold_status gfold_survey_upload(const gfold_survey *survey, gfold_context *context, gfold_sdm_data **data) {
     GFOLD_REQUIRE(survey != NULL && data != NULL);
     const gfold_survey_sites *sites = &survey->sites;
-    GFOLD_CHECK(gfold_sdm_data_create(context, &sites->numbers, data));
+    GFOLD_CHECK(gfold_sdm_data_create(context, sites->numbers, data));
     const gfold_status status =
-        sites->responses != NULL ? gfold_sdm_data_add_responses(*data, sites->responses, sites->numbers.sites)
-                                 : GFOLD_OK;
+        sites->responses != NULL
+            ? gfold_sdm_data_add_responses(*data, sites->responses, sites->numbers->sites)
+            : GFOLD_OK;
     if (status != GFOLD_OK) {
         gfold_sdm_data_destroy(*data);
         *data = NULL;

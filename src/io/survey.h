@@ -15,6 +15,7 @@ typedef enum gfold_survey_table {
 
 struct gfold_survey {
     gfold_survey_sites sites;
+    gfold_sdm_survey numbers;
     gfold_schema schema;
     gfold_source sources[GFOLD_TABLE_COUNT];
     const gfold_source *lead; // in the leading order, with site names if any table in that order has them

@@ -62,8 +62,9 @@ gfold_status gfold_survey_mark_incomplete(gfold_survey *survey, const gfold_surv
     for (int part = 0; options == NULL && part < GFOLD_PART_COUNT; part++) {
         const gfold_design_recipe *recipe = gfold_design_get_recipe(survey->schema.designs[part]);
         const gfold_frame *frame = &survey->sources[gfold_survey_table_of(part)].frame;
-        for (size_t i = 0; recipe != NULL && i < recipe->inputs.columns; i++) {
-            mark_column(frame, gfold_frame_find(frame, recipe->inputs.variables[i].name), survey->incomplete);
+        for (size_t i = 0; recipe != NULL && i < recipe->inputs->columns; i++) {
+            mark_column(frame, gfold_frame_find(frame, recipe->inputs->variables[i].name),
+                        survey->incomplete);
         }
     }
     if (options == NULL) {
@@ -96,7 +97,7 @@ static gfold_status make_env_designs(gfold_survey *survey, const gfold_survey_op
     const bool everything = formula[strspn(formula, "~. ")] == '\0';
     if (options->offset[0] != '\0') {
         GFOLD_CHECK(gfold_design_create(options->offset, frame, observer, &designs[GFOLD_PART_OFFSET]));
-        const gfold_frame *inputs = &gfold_design_get_recipe(designs[GFOLD_PART_OFFSET])->inputs;
+        const gfold_frame *inputs = gfold_design_get_recipe(designs[GFOLD_PART_OFFSET])->inputs;
         for (size_t i = 0; i < inputs->columns; i++) {
             if (inputs->variables[i].levels != NULL) {
                 return GFOLD_FAIL(GFOLD_ERROR_INPUT,
@@ -118,10 +119,10 @@ gfold_status gfold_survey_make_designs(gfold_survey *survey, const gfold_survey_
     GFOLD_CHECK(about(&survey->sources[GFOLD_TABLE_ENV], make_env_designs(survey, options, observer)));
     if (options->depth_offset) {
         double sum = 0;
-        for (size_t i = 0; i < survey->sites.numbers.sites; i++) {
+        for (size_t i = 0; i < survey->numbers.sites; i++) {
             sum += log(survey->responses.totals[survey->rows[i]]);
         }
-        survey->schema.view.typical_depth = exp(sum / (double)survey->sites.numbers.sites);
+        survey->schema.view.typical_depth = exp(sum / (double)survey->numbers.sites);
     }
     if (coords->table == NULL || options->space_basis == GFOLD_SPACE_NONE) {
         return GFOLD_OK;
@@ -135,7 +136,7 @@ gfold_status gfold_survey_make_designs(gfold_survey *survey, const gfold_survey_
 static gfold_status make_matrix(gfold_survey *survey, int part, const gfold_observer *observer) {
     const gfold_design *design = survey->schema.designs[part];
     const gfold_source *source = &survey->sources[gfold_survey_table_of(part)];
-    const size_t count = gfold_product(survey->sites.numbers.sites, gfold_design_columns(design));
+    const size_t count = gfold_product(survey->numbers.sites, gfold_design_columns(design));
     free(survey->matrices[part]);
     GFOLD_CHECK(GFOLD_NEW(survey->matrices[part], count));
     double *matrix = survey->matrices[part];
@@ -154,8 +155,8 @@ static gfold_status make_offsets(gfold_survey *survey) {
     const double typical = survey->schema.view.typical_depth;
     const double *totals = typical > 0 ? survey->responses.totals : NULL;
     free(survey->offsets);
-    GFOLD_CHECK(GFOLD_NEW(survey->offsets, survey->sites.numbers.sites));
-    for (size_t i = 0; i < survey->sites.numbers.sites; i++) {
+    GFOLD_CHECK(GFOLD_NEW(survey->offsets, survey->numbers.sites));
+    for (size_t i = 0; i < survey->numbers.sites; i++) {
         const size_t row = gfold_source_row(&survey->sources[GFOLD_TABLE_SPECIES], survey->rows[i]);
         if (totals != NULL && row != SIZE_MAX && totals[row] > 0) {
             survey->offsets[i] = log(totals[row] / typical);
@@ -164,7 +165,7 @@ static gfold_status make_offsets(gfold_survey *survey) {
             survey->offsets[i] += survey->matrices[GFOLD_PART_OFFSET][i * terms + k];
         }
     }
-    survey->sites.numbers.offsets = terms > 0 || totals != NULL ? survey->offsets : NULL;
+    survey->numbers.offsets = terms > 0 || totals != NULL ? survey->offsets : NULL;
     return GFOLD_OK;
 }
 
@@ -225,7 +226,7 @@ static gfold_status make_fold_labels(gfold_survey *survey) {
 }
 
 gfold_status gfold_survey_apply_designs(gfold_survey *survey, const gfold_observer *observer) {
-    gfold_sdm_survey *numbers = &survey->sites.numbers;
+    gfold_sdm_survey *numbers = &survey->numbers;
     for (int part = 0; part < GFOLD_PART_COUNT; part++) {
         GFOLD_CHECK(make_matrix(survey, part, observer));
     }

@@ -157,11 +157,11 @@ static gfold_status keep_eigenvectors(gfold_design *design) {
 }
 
 static gfold_status keep_recipe(gfold_design *design, const gfold_design_recipe *given) {
-    const size_t count = given->inputs.columns;
+    const size_t count = given->inputs->columns;
     gfold_variable *inputs = keep(design, NULL, count * sizeof *inputs);
     GFOLD_CHECK(kept(inputs));
     for (size_t i = 0; i < count; i++) {
-        GFOLD_CHECK(keep_variable(design, &given->inputs.variables[i], &inputs[i]));
+        GFOLD_CHECK(keep_variable(design, &given->inputs->variables[i], &inputs[i]));
     }
     if (given->basis != GFOLD_BASIS_COLUMNS &&
         (count != 2 || inputs[0].levels != NULL || inputs[1].levels != NULL)) {
@@ -170,7 +170,8 @@ static gfold_status keep_recipe(gfold_design *design, const gfold_design_recipe 
     design->variables = (gfold_frame){.size = sizeof(gfold_frame), .columns = count, .variables = inputs};
     design->recipe = *given;
     design->recipe.size = sizeof design->recipe;
-    design->recipe.inputs = design->variables;
+    design->inputs = design->variables;
+    design->recipe.inputs = &design->inputs;
     GFOLD_CHECK(keep_text(design, given->formula, &design->recipe.formula));
     return given->basis == GFOLD_BASIS_MORAN ? keep_eigenvectors(design) : GFOLD_OK;
 }
@@ -243,7 +244,7 @@ gfold_status gfold_design_restore(const gfold_design_recipe *recipe, gfold_desig
     GFOLD_REQUIRE(recipe != NULL && recipe->size >= sizeof *recipe && design != NULL);
     GFOLD_REQUIRE(recipe->formula != NULL && (unsigned)recipe->basis <= GFOLD_BASIS_MORAN);
     *design = NULL;
-    GFOLD_CHECK(gfold_frame_check(&recipe->inputs));
+    GFOLD_CHECK(gfold_frame_check(recipe->inputs));
     gfold_status status = GFOLD_OK;
     gfold_design *made = NULL;
     GFOLD_CHECK(GFOLD_NEW(made, 1));

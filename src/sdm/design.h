@@ -13,6 +13,7 @@ typedef struct gfold_design_column {
 
 struct gfold_design {
     gfold_design_recipe recipe;
+    gfold_frame inputs;
     gfold_frame variables; // of the formula: the inputs, or the eigenvectors
     gfold_formula formula;
     gfold_design_column *columns;

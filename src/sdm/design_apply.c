@@ -94,13 +94,13 @@ gfold_status gfold_design_apply(const gfold_design *design, const gfold_frame *f
     GFOLD_CHECK(gfold_frame_check(frame));
     gfold_status status = GFOLD_OK;
     const gfold_design_recipe *recipe = &design->recipe;
-    const size_t count = recipe->inputs.columns;
+    const size_t count = recipe->inputs->columns;
     binding *bindings = NULL;
     double *values = NULL;
     GFOLD_CHECK(GFOLD_NEW(bindings, count));
     GFOLD_TRY(GFOLD_NEW(values, count + design->variables.columns + 2));
     for (size_t i = 0; i < count; i++) {
-        GFOLD_TRY(bind(&recipe->inputs.variables[i], frame, &bindings[i]));
+        GFOLD_TRY(bind(&recipe->inputs->variables[i], frame, &bindings[i]));
     }
     for (size_t row = 0; row < frame->rows; row++) {
         for (size_t i = 0; i < count; i++) {

@@ -196,12 +196,12 @@ gfold_status gfold_design_create(const char *formula, const gfold_frame *frame,
     GFOLD_TRY(usable_terms(formula, frame, observer, &parsed, &used));
     GFOLD_TRY(GFOLD_NEW(inputs, frame->columns));
     GFOLD_TRY(GFOLD_NEW(levels, level_count));
-    gfold_design_recipe recipe = {.inputs = {.size = sizeof(gfold_frame), .variables = inputs}};
+    gfold_frame read = {.size = sizeof read, .variables = inputs};
     for (size_t column = 0, next_level = 0; column < frame->columns; column++) {
         if (!used[column]) {
             continue;
         }
-        gfold_variable *input = &inputs[recipe.inputs.columns++];
+        gfold_variable *input = &inputs[read.columns++];
         input->name = frame->variables[column].name;
         if (frame->variables[column].levels != NULL) {
             find_levels(frame, column, levels + next_level, input);
@@ -210,7 +210,7 @@ gfold_status gfold_design_create(const char *formula, const gfold_frame *frame,
             GFOLD_TRY(warn_of_lone_level(frame, column, observer));
         }
     }
-    status = build(recipe, &parsed, frame, design);
+    status = build((gfold_design_recipe){.inputs = &read}, &parsed, frame, design);
 done:
     free(levels);
     free(inputs);
@@ -270,7 +270,7 @@ gfold_status gfold_design_create_spatial(const char *formula, const gfold_frame 
     *design = NULL;
     GFOLD_CHECK(gfold_frame_check(frame));
     gfold_status status = GFOLD_OK;
-    gfold_design_recipe recipe = {.size = sizeof recipe, .formula = "1", .inputs = *frame, .basis = basis};
+    gfold_design_recipe recipe = {.size = sizeof recipe, .formula = "1", .inputs = frame, .basis = basis};
     gfold_formula parsed = {.intercept = true};
     gfold_design *bare = NULL; // has no terms, but names the variables
     double *storage = NULL;

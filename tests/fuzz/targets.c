@@ -139,7 +139,7 @@ static gfold_status parse_tables(const char *bytes, size_t count) {
     GFOLD_TRY(gfold_survey_open(&files, &options, gfold_survey_get_schema(survey), NULL, &streamed));
     do {
         GFOLD_TRY(gfold_survey_next(streamed, 3, NULL));
-    } while (gfold_survey_get_sites(streamed)->numbers.sites > 0);
+    } while (gfold_survey_get_sites(streamed)->numbers->sites > 0);
 done:
     gfold_survey_destroy(streamed);
     gfold_survey_destroy(survey);

@@ -84,11 +84,11 @@ static void every_form_gives_the_clean_result(void **state) {
         }
         const gfold_survey_sites *sites = gfold_survey_get_sites(survey);
         const double env[] = {1.5, 0, 2, 1, -0.25, 0, 4, 1};
-        bool same = sites->numbers.sites == 4 && sites->numbers.species == 2 &&
-                    sites->numbers.env_columns == 2 &&
+        bool same = sites->numbers->sites == 4 && sites->numbers->species == 2 &&
+                    sites->numbers->env_columns == 2 &&
                     memcmp(sites->responses, (const uint8_t[]){1, 0, 0, 0, 1, 1, 0, 1}, 8) == 0;
         for (size_t k = 0; same && k < 8; k++) {
-            same = sites->numbers.env[k] == env[k];
+            same = sites->numbers->env[k] == env[k];
         }
         if (!same) {
             test_fail(__FILE__, __LINE__, "form %zu is misread", i);
@@ -176,11 +176,11 @@ static void counts_give_offsets_and_presences(void **state) {
     assert_ok(read_form(counts, GFOLD_SDM_POISSON, &options, &survey));
     const gfold_survey_sites *sites = gfold_survey_get_sites(survey);
     char scratch[GFOLD_NUMBER_TEXT];
-    assert_int_equal(sites->numbers.sites, 3);
+    assert_int_equal(sites->numbers->sites, 3);
     assert_string_equal(gfold_survey_site_name(survey, 2, scratch), "d");
-    assert_int_equal(sites->numbers.env_columns, 1);
-    assert_near(sites->numbers.offsets[1], log(4 * 1000 / cbrt(1e4)), 1e-12);
-    assert_int_equal(sites->numbers.response_type, GFOLD_SDM_FLOATS);
+    assert_int_equal(sites->numbers->env_columns, 1);
+    assert_near(sites->numbers->offsets[1], log(4 * 1000 / cbrt(1e4)), 1e-12);
+    assert_int_equal(sites->numbers->response_type, GFOLD_SDM_FLOATS);
     const float *responses = sites->responses;
     assert_true(responses[0] == 1 && isnan(responses[2]) && responses[3] == 1000 && responses[5] == 6);
     gfold_survey_destroy(survey);
@@ -206,13 +206,13 @@ static void new_sites_stream_with_the_training_design(void **state) {
     gfold_survey_destroy(training);
     const gfold_survey_sites *sites = gfold_survey_get_sites(fresh);
     assert_ok(gfold_survey_next(fresh, 2, NULL));
-    assert_memory_equal(sites->numbers.env, ((const double[]){7, 1, 8, 0.5}), 4 * sizeof(double));
+    assert_memory_equal(sites->numbers->env, ((const double[]){7, 1, 8, 0.5}), 4 * sizeof(double));
     assert_memory_equal(sites->responses, ((const uint8_t[]){255, 0, 255, 255}), 4);
     assert_ok(gfold_survey_next(fresh, 2, NULL));
-    assert_true(sites->numbers.sites == 1 && sites->incomplete[0]);
+    assert_true(sites->numbers->sites == 1 && sites->incomplete[0]);
     assert_memory_equal(sites->responses, ((const uint8_t[]){255, 1}), 2);
     assert_ok(gfold_survey_next(fresh, 2, NULL));
-    assert_int_equal(sites->numbers.sites, 0);
+    assert_int_equal(sites->numbers->sites, 0);
     gfold_survey_destroy(fresh);
 }
 

@@ -25,7 +25,7 @@ static const gfold_option_table *split_table(void) {
 static gfold_status folds_from_file(cli_run *run, const char *path, cli_sdm_job *job) {
     const gfold_survey_sites *sites = gfold_survey_get_sites(job->survey);
     const gfold_status status =
-        gfold_folds_from_labels(sites->numbers.sites, sites->fold_labels, &job->folds);
+        gfold_folds_from_labels(sites->numbers->sites, sites->fold_labels, &job->folds);
     if (status != GFOLD_OK) {
         return GFOLD_FAIL(status, "%s: %s", path, gfold_last_error());
     }
@@ -57,14 +57,14 @@ static gfold_status load(cli_run *run, void **loaded) {
         return folds_from_file(run, path, job);
     }
     if (!blocks) {
-        return gfold_folds_random(sites->numbers.sites, cli_fold_count(run), cli_seed(run), &job->folds);
+        return gfold_folds_random(sites->numbers->sites, cli_fold_count(run), cli_seed(run), &job->folds);
     }
     if (sites->coordinates == NULL) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                           "--split blocks needs two coordinates at every site; give them with --coords, "
                           "and add --space-basis none if the model is to have no spatial term");
     }
-    return gfold_folds_blocks(sites->numbers.sites, sites->coordinates, cli_fold_count(run), cli_seed(run),
+    return gfold_folds_blocks(sites->numbers->sites, sites->coordinates, cli_fold_count(run), cli_seed(run),
                               cli_options(run, gfold_block_option_table()), &job->folds);
 }
 
@@ -81,7 +81,7 @@ static gfold_status make_room(cli_sdm_job *job, const gfold_sdm_survey *numbers)
 static gfold_status visit(void *visited, const gfold_task_result *result, void *model) {
     gfold_status status = GFOLD_OK;
     cli_sdm_job *job = visited;
-    const gfold_sdm_survey *numbers = &gfold_survey_get_sites(job->survey)->numbers;
+    const gfold_sdm_survey *numbers = gfold_survey_get_sites(job->survey)->numbers;
     const size_t species = numbers->species;
     if (model == NULL || numbers->sites > MAX_GATHERED_CELLS / species) {
         return GFOLD_OK;
@@ -127,17 +127,17 @@ static gfold_status write_folds(cli_run *run, const cli_sdm_job *job) {
 
 static gfold_status compare(const cli_sdm_job *job, gfold_sdm_metrics *mean, gfold_sdm_metrics *per_species) {
     const gfold_survey_sites *sites = gfold_survey_get_sites(job->survey);
-    const size_t cells = sites->numbers.sites * sites->numbers.species;
+    const size_t cells = sites->numbers->sites * sites->numbers->species;
     const uint8_t *bytes = sites->responses;
     float *widened = NULL;
-    if (sites->numbers.response_type == GFOLD_SDM_BYTES) {
+    if (sites->numbers->response_type == GFOLD_SDM_BYTES) {
         GFOLD_CHECK(CLI_NEW(widened, cells));
         for (size_t i = 0; i < cells; i++) {
             widened[i] = bytes[i] == GFOLD_SDM_MISSING_BYTE ? NAN : (float)bytes[i];
         }
     }
     const gfold_status status = gfold_sdm_compare(
-        gfold_survey_get_schema(job->survey)->family, sites->numbers.sites, sites->numbers.species,
+        gfold_survey_get_schema(job->survey)->family, sites->numbers->sites, sites->numbers->species,
         widened != NULL ? widened : sites->responses, job->out_of_fold, mean, per_species);
     free(widened);
     return status;

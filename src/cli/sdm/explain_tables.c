@@ -69,7 +69,7 @@ static gfold_status write_structure(cli_run *run, const gfold_survey *survey, co
     for (unsigned set = 1; set < GFOLD_SDM_PART_SETS; set++) {
         gfold_csv_text(csv, cli_sdm_set_name(set));
     }
-    for (size_t i = 0; i < (sites ? gfold_survey_get_sites(survey)->numbers.sites : schema->species); i++) {
+    for (size_t i = 0; i < (sites ? gfold_survey_get_sites(survey)->numbers->sites : schema->species); i++) {
         char scratch[GFOLD_NUMBER_TEXT];
         gfold_sdm_anova item;
         GFOLD_TRY(gfold_sdm_anova_get(anova, scope, i, &item, sizeof item));

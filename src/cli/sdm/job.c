@@ -16,7 +16,7 @@ gfold_status cli_sdm_load(cli_run *run, const char *folds_path, void **job) {
                                   cli_options(run, gfold_survey_option_table()), cli_observer(run),
                                   &made->survey));
     options->intercept = gfold_design_get_recipe(gfold_survey_get_schema(made->survey)->env)->intercept;
-    const gfold_sdm_survey *numbers = &gfold_survey_get_sites(made->survey)->numbers;
+    const gfold_sdm_survey *numbers = gfold_survey_get_sites(made->survey)->numbers;
     if (numbers->env_columns + numbers->space_columns + 1 >= numbers->sites) {
         gfold_log(
             cli_observer(run), GFOLD_LOG_WARNING,
@@ -84,7 +84,7 @@ done:
 }
 
 void cli_sdm_batch(cli_run *run, void *job, size_t *batch, size_t *largest) {
-    const gfold_sdm_survey *numbers = &gfold_survey_get_sites(((const cli_sdm_job *)job)->survey)->numbers;
+    const gfold_sdm_survey *numbers = gfold_survey_get_sites(((const cli_sdm_job *)job)->survey)->numbers;
     gfold_sdm_options options = *(const gfold_sdm_options *)cli_options(run, gfold_sdm_option_table());
     gfold_sdm_options_choose(&options, numbers->sites, numbers->species);
     *batch = (size_t)options.batch;

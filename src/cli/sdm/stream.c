@@ -20,11 +20,12 @@ typedef struct pipeline {
 static gfold_status score_block(pipeline *p, const gfold_sdm_data *data) {
     const gfold_survey_sites *sites = gfold_survey_get_sites(p->survey);
     gfold_sdm_score score;
-    GFOLD_CHECK(gfold_sdm_predict(p->model, data, GFOLD_SDM_RESIDUAL, NULL, sites->numbers.sites, p->values));
-    GFOLD_CHECK(cli_sdm_add_sites(p->residuals, p->survey, 0, sites->numbers.sites, p->values));
+    GFOLD_CHECK(
+        gfold_sdm_predict(p->model, data, GFOLD_SDM_RESIDUAL, NULL, sites->numbers->sites, p->values));
+    GFOLD_CHECK(cli_sdm_add_sites(p->residuals, p->survey, 0, sites->numbers->sites, p->values));
     GFOLD_CHECK(gfold_sdm_log_likelihood(p->model, data, GFOLD_NO_FOLD, GFOLD_ROLE_TRAIN,
                                          cli_observer(p->run), &score, sizeof score, p->site_scores, NULL));
-    for (size_t i = 0; i < sites->numbers.sites; i++) {
+    for (size_t i = 0; i < sites->numbers->sites; i++) {
         p->log_likelihood += sites->incomplete[i] ? 0 : p->site_scores[i];
     }
     return GFOLD_OK;
@@ -33,7 +34,7 @@ static gfold_status score_block(pipeline *p, const gfold_sdm_data *data) {
 static gfold_status write_block(pipeline *p) {
     gfold_status status = GFOLD_OK;
     const gfold_survey_sites *sites = gfold_survey_get_sites(p->survey);
-    const size_t count = sites->numbers.sites;
+    const size_t count = sites->numbers->sites;
     gfold_sdm_data *data = NULL;
     GFOLD_TRY(gfold_survey_upload(p->survey, p->context, &data));
     // Each block numbers its sites from 0, so it needs a seed of its own.
