@@ -19,7 +19,7 @@ static const char *species_name(const gfold_table *table, bool in_rows, size_t i
 
 // Finds each of the table's species in the schema; SIZE_MAX for one that is not there.
 static gfold_status place_species(const gfold_table *table, bool in_rows, gfold_schema *schema,
-                                  const gfold_observer *observer, size_t *places) {
+                                  const gfold_observer *observer, size_t *places, size_t *lacking) {
     const size_t count = in_rows ? table->frame.rows : table->frame.columns;
     const bool unnamed = in_rows ? table->sites.count == 0 : !table->layout.has_header;
     const bool fresh = schema->species.count == 0;
@@ -39,6 +39,7 @@ static gfold_status place_species(const gfold_table *table, bool in_rows, gfold_
                         : gfold_names_find(&schema->species, name);
         unknown += places[i] == SIZE_MAX;
     }
+    *lacking = schema->species.count - (count - unknown);
     if (unknown == count) {
         return GFOLD_FAIL(GFOLD_ERROR_INPUT,
                           "%s has none of the model's species, such as \"%s\"; name them as in training",
@@ -105,8 +106,10 @@ static gfold_status store_row(const gfold_table *table, size_t row, const double
     for (size_t column = 0; column < table->frame.columns; column++) {
         const double value = values[column];
         if (isnan(value)) {
+            responses->missing++;
             continue;
         }
+        responses->has_zero = responses->has_zero || value == 0;
         const char *cause = objection(schema, value);
         if (cause != NULL) {
             char text[GFOLD_NUMBER_TEXT];
@@ -148,7 +151,7 @@ gfold_status gfold_responses_read(gfold_table *table, bool species_in_rows, gfol
     GFOLD_TRY(refuse_text(table));
     GFOLD_TRY(GFOLD_NEW(places, species_in_rows ? frame->rows : frame->columns));
     GFOLD_TRY(GFOLD_NEW(values, frame->columns));
-    GFOLD_TRY(place_species(table, species_in_rows, schema, observer, places));
+    GFOLD_TRY(place_species(table, species_in_rows, schema, observer, places, &responses->lacking));
     responses->sites = species_in_rows ? frame->columns : frame->rows;
     responses->species = schema->species.count;
     GFOLD_TRY(GFOLD_NEW(responses->totals, responses->sites));
@@ -183,7 +186,7 @@ gfold_status gfold_responses_count_unseen(const gfold_responses *responses, size
     bool *seen = NULL;
     GFOLD_CHECK(GFOLD_NEW(seen, responses->species));
     *unseen = responses->species;
-    for (size_t site = 0; site<sites && * unseen> 0; site++) {
+    for (size_t site = 0; *unseen > 0 && site < sites; site++) {
         const void *row = responses->cells + site * gfold_responses_row_bytes(responses);
         for (size_t j = 0; j < responses->species; j++) {
             const bool present = responses->type == GFOLD_SDM_FLOATS

@@ -11,6 +11,9 @@ typedef struct gfold_responses {
     gfold_sdm_response_type type;
     unsigned char *cells; // sites, in the table's order, x the schema's species
     double *totals;       // of each site's values as they were written
+    size_t lacking;       // species of the schema that the table has not
+    size_t missing;       // cells of the table
+    bool has_zero;
 } gfold_responses;
 
 static inline size_t gfold_responses_row_bytes(const gfold_responses *responses) {

@@ -33,9 +33,9 @@ static bool counts_rows(const gfold_names *names) {
     return true;
 }
 
-// Row numbers can match the other table's site numbers by accident.
-static bool has_only_row_numbers(const gfold_source *source, size_t matched) {
-    return (matched == 0 || source->table->layout.sites_are_index) && counts_rows(source->names);
+// The numbers that R and pandas write for a table without names of its own.
+static bool has_default_index(const gfold_source *source) {
+    return source->table->layout.sites_are_index && counts_rows(source->names);
 }
 
 static gfold_status match_names(gfold_source *source, const gfold_source *lead, size_t *matched,
@@ -56,40 +56,81 @@ static gfold_status match_names(gfold_source *source, const gfold_source *lead, 
     return GFOLD_OK;
 }
 
-gfold_status gfold_source_join(gfold_source *source, const gfold_source *lead,
-                               const gfold_observer *observer) {
+static gfold_status join_by_row(gfold_source *source, const gfold_source *lead,
+                                const gfold_observer *observer) {
+    free(source->rows);
+    source->rows = NULL;
+    if (source->count != lead->count) {
+        return GFOLD_FAIL(
+            GFOLD_ERROR_INPUT,
+            "%s has %zu sites and %s has %zu; give both a site column or the same rows, and check "
+            "--header and --species-in-rows",
+            source->table->path, source->count, lead->table->path, lead->count);
+    }
+    if (source->names != NULL && lead->names != NULL) {
+        gfold_log(observer, GFOLD_LOG_WARNING, "%s and %s are joined by row, since one only numbers its rows",
+                  source->table->path, lead->table->path);
+    }
+    return GFOLD_OK;
+}
+
+// Row numbers can match the other table's names by accident. They are safe only beside an index that kept its
+// numbers through sorting or filtering.
+static void warn_of_row_numbers(const gfold_source *numbered, const gfold_source *other,
+                                const gfold_observer *observer) {
+    if (has_default_index(numbered) && (!other->table->layout.sites_are_index ||
+                                        (counts_rows(other->names) && numbered->count < other->count))) {
+        gfold_log(
+            observer, GFOLD_LOG_WARNING,
+            "%s only numbers its rows, and those numbers are taken for the sites of %s; if they are not, "
+            "give both tables a site column",
+            numbered->table->path, other->table->path);
+    }
+}
+
+static gfold_status join_by_name(gfold_source *source, const gfold_source *lead,
+                                 const gfold_observer *observer) {
     const char *path = source->table->path;
-    if (source->names == NULL || lead->names == NULL) {
-        return source->count == lead->count ? GFOLD_OK
-                                            : GFOLD_FAIL(GFOLD_ERROR_INPUT,
-                                                         "%s has %zu sites and %s has %zu; give both a site "
-                                                         "column or the same rows, and check "
-                                                         "--header and --species-in-rows",
-                                                         path, source->count, lead->table->path, lead->count);
-    }
-    if (same_names(source->names, lead->names)) {
-        return GFOLD_OK;
-    }
     size_t matched = 0;
     size_t unmatched = 0;
     GFOLD_CHECK(match_names(source, lead, &matched, &unmatched));
-    if (source->count == lead->count && matched < lead->count &&
-        (has_only_row_numbers(source, matched) || has_only_row_numbers(lead, matched))) {
-        gfold_log(observer, GFOLD_LOG_WARNING, "%s and %s are joined by row, since one only numbers its rows",
-                  path, lead->table->path);
-        free(source->rows);
-        source->rows = NULL;
-    } else if (matched == 0) {
+    const bool numbered = matched == 0 ? counts_rows(source->names) || counts_rows(lead->names)
+                                       : has_default_index(source) || has_default_index(lead);
+    if (numbered && source->count == lead->count && matched < lead->count) {
+        return join_by_row(source, lead, observer);
+    }
+    if (matched == 0) {
         return GFOLD_FAIL(
             GFOLD_ERROR_INPUT,
             "%s and %s have no site in common (\"%s\" and \"%s\" come first); spell the names alike, and "
             "check --site-column and --species-in-rows",
             path, lead->table->path, gfold_names_get(source->names, 0), gfold_names_get(lead->names, 0));
-    } else if (matched < lead->count) {
+    }
+    if (matched < lead->count) {
         gfold_log(observer, GFOLD_LOG_WARNING, "%s lacks %zu of the sites of %s, such as \"%s\"", path,
                   lead->count - matched, lead->table->path, gfold_names_get(lead->names, unmatched));
     }
+    warn_of_row_numbers(source, lead, observer);
+    warn_of_row_numbers(lead, source, observer);
     return GFOLD_OK;
+}
+
+// Whether one table's row numbers cannot be the other's sites: it has as many rows but repeats its sites, or
+// it counts from another start.
+static bool numbers_only_rows(const gfold_source *numbered, const gfold_source *other) {
+    const bool repeats = other->names->repeat != 0 && other->count == numbered->count;
+    const bool shifted = has_default_index(other) &&
+                         strcmp(gfold_names_get(numbered->names, 0), gfold_names_get(other->names, 0)) != 0;
+    return (repeats || shifted) && has_default_index(numbered);
+}
+
+gfold_status gfold_source_join(gfold_source *source, const gfold_source *lead,
+                               const gfold_observer *observer) {
+    if (source->names == NULL || lead->names == NULL || numbers_only_rows(source, lead) ||
+        numbers_only_rows(lead, source)) {
+        return join_by_row(source, lead, observer);
+    }
+    return same_names(source->names, lead->names) ? GFOLD_OK : join_by_name(source, lead, observer);
 }
 
 gfold_status gfold_source_fetch(gfold_source *source, size_t first, size_t count) {

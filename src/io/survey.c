@@ -2,10 +2,6 @@
 #include "core/memory.h"
 #include <stdio.h>
 
-static bool is_given(const char *path) {
-    return path != NULL && *path != '\0';
-}
-
 // The variables that the designs read from one table. The caller frees `*variables`.
 static gfold_status known_variables(const gfold_schema *schema, gfold_survey_table table,
                                     gfold_variable **variables, gfold_frame *known) {
@@ -30,13 +26,13 @@ static gfold_status open_table(gfold_survey *survey, gfold_survey_table table, c
     gfold_source *source = &survey->sources[table];
     source->frame = known;
     GFOLD_TRY(known_variables(&survey->schema, table, &variables, &known));
-    if (known.columns > 0 && !is_given(path)) {
+    if (known.columns > 0 && !gfold_path_is_given(path)) {
         GFOLD_TRY(GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                              "the model uses \"%s\"; give a table that holds it, with %s",
                              known.variables[0].name, table == GFOLD_TABLE_ENV ? "--env" : "--coords"));
     }
     const gfold_table_request request = {path, options, &known, table == GFOLD_TABLE_SPECIES, observer};
-    GFOLD_TRY(is_given(path) ? gfold_source_open(&request, source) : GFOLD_OK);
+    GFOLD_TRY(gfold_path_is_given(path) ? gfold_source_open(&request, source) : GFOLD_OK);
     if (table != GFOLD_TABLE_SPECIES && source->frame.columns > GFOLD_SDM_MAX_COLUMNS) {
         GFOLD_TRY(GFOLD_FAIL(GFOLD_ERROR_INPUT,
                              "%s has more than %d columns; keep those that the model needs", path,
@@ -72,23 +68,16 @@ static gfold_status join_tables(gfold_survey *survey, const gfold_observer *obse
 static gfold_status open_tables(gfold_survey *survey, const gfold_survey_files *files,
                                 const gfold_table_options *given, const gfold_observer *observer) {
     GFOLD_REQUIRE(files != NULL && files->size >= sizeof *files);
-    if (!survey->streamed && !is_given(files->species)) {
+    if (!survey->streamed && !gfold_path_is_given(files->species)) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "there is no table of species; give one with --species");
     }
     gfold_table_options options;
     GFOLD_CHECK(gfold_options_adopt(gfold_table_option_table(), given, &options));
     const char *const paths[GFOLD_TABLE_COUNT] = {files->env, files->coords, files->folds, files->species};
-    bool has_site_column = options.site_column[0] == '\0' || strcmp(options.site_column, "auto") == 0 ||
-                           strcmp(options.site_column, "none") == 0;
     for (int i = 0; i < GFOLD_TABLE_COUNT; i++) {
         GFOLD_CHECK(open_table(survey, (gfold_survey_table)i, paths[i], &options, observer));
-        has_site_column =
-            has_site_column || (is_given(paths[i]) && survey->sources[i].table->layout.has_site_option);
     }
-    if (!has_site_column) {
-        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "no table has a column named \"%s\"; check --site-column",
-                          options.site_column);
-    }
+    GFOLD_CHECK(gfold_survey_check_columns(survey, &options));
     GFOLD_CHECK(join_tables(survey, observer));
     gfold_table *species = survey->sources[GFOLD_TABLE_SPECIES].table;
     if (species != NULL) {
@@ -160,38 +149,6 @@ static gfold_status drop_incomplete(gfold_survey *survey, bool needs_depth, cons
     return GFOLD_OK;
 }
 
-static gfold_status check_options(const gfold_survey_files *files, gfold_sdm_family family,
-                                  const gfold_survey_options *options) {
-    GFOLD_REQUIRE(files != NULL && files->size >= sizeof *files && (unsigned)family <= GFOLD_SDM_GAUSSIAN);
-    if (options->presence && family != GFOLD_SDM_BINOMIAL) {
-        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
-                          "--presence gives 0 and 1, which need --family binomial; leave one of the two out");
-    }
-    if (options->depth_offset &&
-        (family == GFOLD_SDM_GAUSSIAN || (family == GFOLD_SDM_BINOMIAL && !options->presence))) {
-        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
-                          "--depth-offset needs counts; use --family poisson or nbinom, or --presence");
-    }
-    if (options->space_basis > GFOLD_SPACE_NONE && !is_given(files->coords)) {
-        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "--space-basis needs coordinates; give them with --coords");
-    }
-    return GFOLD_OK;
-}
-
-static gfold_status learn(gfold_survey *survey, const gfold_survey_options *options,
-                          const gfold_observer *observer) {
-    size_t unseen = 0;
-    GFOLD_CHECK(gfold_survey_make_designs(survey, options, observer));
-    GFOLD_CHECK(gfold_responses_count_unseen(&survey->responses, survey->numbers.sites, &unseen));
-    if (unseen > 0 && survey->schema.view.family != GFOLD_SDM_GAUSSIAN) {
-        gfold_log(observer, GFOLD_LOG_WARNING,
-                  "%zu of %zu species are never seen; they are predicted to be absent, and their "
-                  "slopes and associations mean nothing",
-                  unseen, survey->responses.species);
-    }
-    return GFOLD_OK;
-}
-
 // Takes the survey. `options` are NULL if it has its designs already.
 static gfold_status complete(gfold_survey *made, const gfold_survey_files *files,
                              const gfold_table_options *tables, const gfold_survey_options *options,
@@ -199,11 +156,14 @@ static gfold_status complete(gfold_survey *made, const gfold_survey_files *files
     gfold_status status = GFOLD_OK;
     made->sites.numbers = &made->numbers;
     GFOLD_TRY(open_tables(made, files, tables, observer));
+    GFOLD_TRY(options != NULL ? gfold_survey_make_offset(made, options->offset) : GFOLD_OK);
+    gfold_survey_warn_of_lacking_species(made, observer);
     if (!made->streamed) {
         GFOLD_TRY(fetch(made, made->sites.rows, options));
         GFOLD_TRY(drop_incomplete(
             made, options != NULL ? options->depth_offset : made->schema.view.typical_depth > 0, observer));
-        GFOLD_TRY(options != NULL ? learn(made, options, observer) : GFOLD_OK);
+        GFOLD_TRY(options != NULL ? gfold_survey_make_designs(made, options, observer) : GFOLD_OK);
+        GFOLD_TRY(options != NULL ? gfold_survey_review(made, observer) : GFOLD_OK);
         GFOLD_TRY(gfold_survey_apply_designs(made, observer));
     }
     GFOLD_TRY(gfold_schema_publish(&made->schema));
@@ -222,7 +182,7 @@ gfold_status gfold_survey_read(const gfold_survey_files *files, const gfold_tabl
     gfold_survey_options adopted;
     gfold_survey *made = NULL;
     GFOLD_CHECK(gfold_options_adopt(gfold_survey_option_table(), options, &adopted));
-    GFOLD_CHECK(check_options(files, family, &adopted));
+    GFOLD_CHECK(gfold_survey_check_options(files, family, &adopted));
     GFOLD_CHECK(GFOLD_NEW(made, 1));
     made->schema.view.family = family;
     made->schema.view.presence = adopted.presence;

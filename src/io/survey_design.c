@@ -1,4 +1,5 @@
 #include "core/memory.h"
+#include "core/text.h"
 #include "io/survey.h"
 #include <math.h>
 #include <stdio.h>
@@ -59,7 +60,7 @@ static void mark_column(const gfold_frame *frame, size_t column, bool *marks) {
 gfold_status gfold_survey_mark_incomplete(gfold_survey *survey, const gfold_survey_options *options) {
     const gfold_source *env = &survey->sources[GFOLD_TABLE_ENV];
     const gfold_source *coords = &survey->sources[GFOLD_TABLE_COORDS];
-    for (int part = 0; options == NULL && part < GFOLD_PART_COUNT; part++) {
+    for (int part = 0; part < GFOLD_PART_COUNT; part++) {
         const gfold_design_recipe *recipe = gfold_design_get_recipe(survey->schema.designs[part]);
         const gfold_frame *frame = &survey->sources[gfold_survey_table_of(part)].frame;
         for (size_t i = 0; recipe != NULL && i < recipe->inputs->columns; i++) {
@@ -71,9 +72,6 @@ gfold_status gfold_survey_mark_incomplete(gfold_survey *survey, const gfold_surv
         return GFOLD_OK;
     }
     GFOLD_CHECK(about(env, gfold_formula_mark_missing(options->formula, &env->frame, survey->incomplete)));
-    if (options->offset[0] != '\0') {
-        GFOLD_CHECK(about(env, gfold_formula_mark_missing(options->offset, &env->frame, survey->incomplete)));
-    }
     if (options->space_basis == GFOLD_SPACE_NONE) {
         return GFOLD_OK;
     }
@@ -87,36 +85,81 @@ gfold_status gfold_survey_mark_incomplete(gfold_survey *survey, const gfold_surv
     return GFOLD_OK;
 }
 
+// In a formula these signs would take a term out or cross two, and no one means that by them in an offset.
+static bool looks_like_arithmetic(const char *formula) {
+    for (bool quoted = false; *formula != '\0'; formula++) {
+        quoted ^= *formula == '`';
+        if (!quoted && strchr("-*/", *formula) != NULL) {
+            return true;
+        }
+    }
+    return false;
+}
+
+static gfold_status check_offset(const gfold_design *offset, const gfold_frame *frame) {
+    const gfold_frame *inputs = gfold_design_get_recipe(offset)->inputs;
+    for (size_t i = 0; i < inputs->columns; i++) {
+        if (frame->variables[gfold_frame_find(frame, inputs->variables[i].name)].levels != NULL) {
+            return GFOLD_FAIL(GFOLD_ERROR_INPUT,
+                              "an offset is a number, and \"%s\" is text; put it in the formula",
+                              inputs->variables[i].name);
+        }
+    }
+    return inputs->columns > 0
+               ? GFOLD_OK
+               : GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "--offset names no column; write it as \"log(area)\"");
+}
+
+// An offset counts even if it is the same at every site, so its design is made on two rows that differ.
+gfold_status gfold_survey_make_offset(gfold_survey *survey, const char *formula) {
+    if (*formula == '\0') {
+        return GFOLD_OK;
+    }
+    if (looks_like_arithmetic(formula)) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "--offset adds terms, as in \"log(area) + log(hours)\"; for any other "
+                          "arithmetic, put the result in a column");
+    }
+    gfold_status status = GFOLD_OK;
+    const gfold_source *env = &survey->sources[GFOLD_TABLE_ENV];
+    const size_t columns = env->frame.columns;
+    gfold_design **design = &survey->schema.designs[GFOLD_PART_OFFSET];
+    gfold_variable *variables = NULL;
+    double *values = NULL;
+    GFOLD_TRY(GFOLD_NEW(variables, columns));
+    GFOLD_TRY(GFOLD_NEW(values, 2 * columns));
+    for (size_t column = 0; column < columns; column++) {
+        variables[column].name = env->frame.variables[column].name;
+        values[column] = 1;
+    }
+    const gfold_frame varied = {sizeof varied, 2, columns, variables, values};
+    GFOLD_TRY(about(env, gfold_design_create(formula, &varied, NULL, design)));
+    status = about(env, check_offset(*design, &env->frame));
+done:
+    free(values);
+    free(variables);
+    return status;
+}
+
 // The offset's variables are not covariates too, unless the formula asks for more than ".".
-static gfold_status make_env_designs(gfold_survey *survey, const gfold_survey_options *options,
-                                     const gfold_observer *observer) {
+static gfold_status make_env_design(gfold_survey *survey, const gfold_survey_options *options,
+                                    const gfold_observer *observer) {
     gfold_design **designs = survey->schema.designs;
-    const gfold_frame *frame = &survey->sources[GFOLD_TABLE_ENV].frame;
+    const gfold_design_recipe *offset = gfold_design_get_recipe(designs[GFOLD_PART_OFFSET]);
     char formula[sizeof options->formula];
     snprintf(formula, sizeof formula, "%s", options->formula[0] != '\0' ? options->formula : ".");
     const bool everything = formula[strspn(formula, "~. ")] == '\0';
-    if (options->offset[0] != '\0') {
-        GFOLD_CHECK(gfold_design_create(options->offset, frame, observer, &designs[GFOLD_PART_OFFSET]));
-        const gfold_frame *inputs = gfold_design_get_recipe(designs[GFOLD_PART_OFFSET])->inputs;
-        for (size_t i = 0; i < inputs->columns; i++) {
-            if (inputs->variables[i].levels != NULL) {
-                return GFOLD_FAIL(GFOLD_ERROR_INPUT,
-                                  "an offset is a number, and \"%s\" is text; put it in the formula",
-                                  inputs->variables[i].name);
-            }
-            if (everything) {
-                snprintf(formula + strlen(formula), sizeof formula - strlen(formula), " - `%s`",
-                         inputs->variables[i].name);
-            }
-        }
+    for (size_t i = 0; everything && offset != NULL && i < offset->inputs->columns; i++) {
+        gfold_append(formula, sizeof formula, " - `%s`", offset->inputs->variables[i].name);
     }
-    return gfold_design_create(formula, frame, observer, &designs[GFOLD_PART_ENV]);
+    return gfold_design_create(formula, &survey->sources[GFOLD_TABLE_ENV].frame, observer,
+                               &designs[GFOLD_PART_ENV]);
 }
 
 gfold_status gfold_survey_make_designs(gfold_survey *survey, const gfold_survey_options *options,
                                        const gfold_observer *observer) {
     const gfold_source *coords = &survey->sources[GFOLD_TABLE_COORDS];
-    GFOLD_CHECK(about(&survey->sources[GFOLD_TABLE_ENV], make_env_designs(survey, options, observer)));
+    GFOLD_CHECK(about(&survey->sources[GFOLD_TABLE_ENV], make_env_design(survey, options, observer)));
     if (options->depth_offset) {
         double sum = 0;
         for (size_t i = 0; i < survey->numbers.sites; i++) {

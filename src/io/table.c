@@ -40,10 +40,6 @@ void gfold_table_options_init(gfold_table_options *options, size_t size) {
     gfold_options_init(gfold_table_option_table(), options, size);
 }
 
-static bool is_variable(uint8_t field) {
-    return field == GFOLD_FIELD_UNKNOWN || field == GFOLD_FIELD_NUMBER || field == GFOLD_FIELD_TEXT;
-}
-
 static gfold_status refuse_cell(const gfold_table *table, size_t variable, const char *text,
                                 const char *cause) {
     return GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s, line %zu, column \"%s\": \"%.60s\" %s", table->path,
@@ -59,16 +55,19 @@ static gfold_status add_name(const gfold_table *table, gfold_names *names, const
     return gfold_names_add(names, name);
 }
 
-static gfold_status name_variables(gfold_table *table) {
+static gfold_status name_variables(gfold_table *table, const gfold_table_request *request) {
     for (size_t column = 0; column < table->layout.width; column++) {
         const char *name = gfold_names_get(&table->layout.names, column);
+        uint8_t *field = &table->layout.fields[column];
         char numbered[GFOLD_NUMBER_TEXT];
+        if (!gfold_field_is_variable(*field)) {
+            continue;
+        }
         if (*name == '\0') {
             snprintf(numbered, sizeof numbered, "V%zu", table->variables.count + 1);
+            *field = (uint8_t)gfold_stated_field(request, numbered, (gfold_field)*field);
         }
-        if (is_variable(table->layout.fields[column])) {
-            GFOLD_CHECK(gfold_names_add(&table->variables, *name != '\0' ? name : numbered));
-        }
+        GFOLD_CHECK(gfold_names_add(&table->variables, *name != '\0' ? name : numbered));
     }
     if (table->variables.count == 0) {
         return GFOLD_FAIL(GFOLD_ERROR_INPUT,
@@ -144,7 +143,7 @@ static gfold_status scan_record(gfold_table *table) {
         }
         if (!blank && table->layout.fields[column] == GFOLD_FIELD_SITE) {
             GFOLD_CHECK(add_name(table, &table->sites, text));
-        } else if (!blank && is_variable(table->layout.fields[column])) {
+        } else if (!blank && gfold_field_is_variable(table->layout.fields[column])) {
             GFOLD_CHECK(scan_cell(table, &table->layout.fields[column], variable++, text));
         }
     }
@@ -205,7 +204,7 @@ gfold_status gfold_table_open(const gfold_table_request *request, gfold_table **
     GFOLD_CHECK(gfold_copy_text(request->path, &made->path));
     GFOLD_CHECK(gfold_records_open(made->path, options, &made->records));
     GFOLD_CHECK(gfold_layout_find(made->records, request, &made->layout));
-    GFOLD_CHECK(name_variables(made));
+    GFOLD_CHECK(name_variables(made, request));
     GFOLD_CHECK(go_to_data(made));
     GFOLD_CHECK(scan(made, request->observer));
     GFOLD_CHECK(describe(made));
@@ -250,7 +249,7 @@ gfold_status gfold_table_read(gfold_table *table, size_t rows, double *values) {
             return GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s changed while it was read; run again", table->path);
         }
         for (size_t column = 0, variable = 0; column < table->layout.width; column++) {
-            if (is_variable(table->layout.fields[column])) {
+            if (gfold_field_is_variable(table->layout.fields[column])) {
                 *values++ =
                     cell_value(&table->factors[variable++], gfold_record_cell(&table->record, column));
             }

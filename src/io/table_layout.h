@@ -5,6 +5,7 @@
 #include "io/names.h"
 #include "io/records.h"
 #include <gridfold/design.h>
+#include <string.h>
 
 typedef enum gfold_field {
     GFOLD_FIELD_UNKNOWN, // no value seen yet
@@ -14,6 +15,14 @@ typedef enum gfold_field {
     GFOLD_FIELD_IGNORED, // row numbers beside a real site column, or remarks among species
     GFOLD_FIELD_BLANK    // no name and no values
 } gfold_field;
+
+static inline bool gfold_field_is_variable(uint8_t field) {
+    return field == GFOLD_FIELD_UNKNOWN || field == GFOLD_FIELD_NUMBER || field == GFOLD_FIELD_TEXT;
+}
+
+static inline bool gfold_names_a_site_column(const char *option) {
+    return *option != '\0' && strcmp(option, "auto") != 0 && strcmp(option, "none") != 0;
+}
 
 typedef struct gfold_table_request {
     const char *path;
@@ -32,6 +41,9 @@ typedef struct gfold_layout {
     uint8_t *fields;      // each column's gfold_field
     gfold_names names;    // each column's; empty if it has none
 } gfold_layout;
+
+// What the model or the options say that a variable is.
+gfold_field gfold_stated_field(const gfold_table_request *request, const char *name, gfold_field otherwise);
 
 // Reads on from where `records` is.
 gfold_status gfold_layout_find(gfold_records *records, const gfold_table_request *request,

@@ -284,7 +284,7 @@ gfold_status gfold_design_create_spatial(const char *formula, const gfold_frame 
         }
     }
     GFOLD_TRY(gfold_design_restore(&recipe, &bare));
-    if (basis == GFOLD_BASIS_TREND && (formula == NULL || *formula == '\0' || strcmp(formula, ".") == 0)) {
+    if (basis == GFOLD_BASIS_TREND && (formula == NULL || formula[strspn(formula, "~. ")] == '\0')) {
         GFOLD_TRY(surface_terms(frame, order == GFOLD_AUTO ? USUAL_DEGREE : order, &parsed));
     } else {
         GFOLD_TRY(gfold_formula_parse(formula, &bare->variables, &parsed));

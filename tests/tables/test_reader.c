@@ -1,3 +1,4 @@
+#include "core/text.h"
 #include "support/support.h"
 #include <gridfold/io.h>
 
@@ -14,12 +15,16 @@ static const char *write_text(const char *name, const char *text) {
     return text != NULL ? test_write_file(name, text, strlen(text)) : NULL;
 }
 
-static gfold_status read_form(form given, gfold_sdm_family family, const gfold_survey_options *options,
-                              gfold_survey **survey) {
-    const gfold_survey_files files = {
-        .size = sizeof files,
+static gfold_survey_files files_of(form given) {
+    return (gfold_survey_files){
+        .size = sizeof(gfold_survey_files),
         .species = write_text("species.csv", given.species != NULL ? given.species : SPECIES),
         .env = write_text("env.csv", given.env != NULL ? given.env : ENV)};
+}
+
+static gfold_status read_form(form given, gfold_sdm_family family, const gfold_survey_options *options,
+                              gfold_survey **survey) {
+    const gfold_survey_files files = files_of(given);
     gfold_table_options tables;
     gfold_table_options_init(&tables, sizeof tables);
     if (given.option != NULL) {
@@ -74,6 +79,18 @@ static void every_form_gives_the_clean_result(void **state) {
         {.species = "site,owl,jay\n3,1,0\n1,0,0\n4,1,1\n2,0,1\n",
          .env = ",depth,soil\n0,1.5,clay\n1,2,sand\n2,-0.25,clay\n3,4,sand\n"},
         {.env = ",site,depth,soil\n7,d,4,sand\n2,b,2,sand\n9,c,-0.25,clay\n4,a,1.5,clay\n"},
+        {.species = "\"\",\"X\",owl,jay\n1,1,1,0\n2,2,0,0\n5,5,1,1\n7,7,0,1\n",
+         .env = ",Unnamed: 0,depth,soil\n0,7,4,sand\n1,1,1.5,clay\n2,2,2,sand\n3,5,-0.25,clay\n"},
+        {.env = ",X.1,X,depth,soil\n1,1,1,1.5,clay\n2,2,2,2,sand\n3,3,3,-0.25,clay\n4,4,4,4,sand\n"},
+        {.species = ",owl,jay\n4,1,0\n3,0,0\n2,1,1\n1,0,1\n",
+         .env = ",depth,soil\n1,1.5,clay\n2,2,sand\n3,-0.25,clay\n4,4,sand\n",
+         .option = "site-column=none"},
+        {.species = "site,owl,jay\n1,1,0\n1,0,0\n2,1,1\n2,0,1\n",
+         .env = ",depth,soil\n1,1.5,clay\n2,2,sand\n3,-0.25,clay\n4,4,sand\n"},
+        {.species = ",owl,jay\n1,1,0\n2,0,0\n3,1,1\n4,0,1\n",
+         .env = "plot,depth,soil\n1,1.5,clay\n1,2,sand\n2,-0.25,clay\n2,4,sand\n"},
+        {.species = "sample,plot,owl,jay\na,1,1,0\nb,1,0,0\nc,0,1,1\nd,0,0,1\n"},
+        {.species = "1,0\n0,0\n1,1\n0,1\n", .env = "1.5,3\n2,7\n-0.25,3\n4,7\n", .option = "text-columns=V2"},
         {.species = SPECIES "e,1,1\n"},
         {.species = SPECIES "e,1,1\nf,0,0\n", .env = ENV "e,NA,clay\nf,3,\n"},
     };
@@ -122,6 +139,8 @@ static void bad_tables_get_their_cause_and_place(void **state) {
         {.env = "site,a,b\na,1,NA\nb,2,NA\nc,NA,3\nd,NA,4\n", .words = "none of the 4 sites"},
         {.species = "site,owl,jay\na,1,0\nb,0,12\nc,1,1\nd,0,1\n",
          .words = "line 3, column \"jay\": 12 is not 0 or 1; pass --presence"},
+        {.species = "site,owl,jay\na,1,\nb,,\nc,1,1\nd,,1\n", .words = "write 0 for an absence"},
+        {.species = ",owl\n1,1\n2,0\n3,1\n", .env = ",depth\n0,5\n1,7\n2,3\n3,9\n", .words = "has 4 sites"},
         {.species = "site,owl,jay\na,1,x\nb,0,x\nc,1,\nd,0,x\n", .words = "column \"jay\", holds text"},
     };
     for (size_t i = 0; i < sizeof forms / sizeof *forms; i++) {
@@ -136,6 +155,47 @@ static void bad_tables_get_their_cause_and_place(void **state) {
         GFOLD_ERROR_INPUT, "line 2, column \"owl\": 0.25 is not a count");
     assert_fails(read_form((form){.option = "site-column=plot"}, GFOLD_SDM_BINOMIAL, NULL, &survey),
                  GFOLD_ERROR_ARGUMENT, "no table has a column");
+    assert_fails(read_form((form){.option = "text-columns=soil, dept"}, GFOLD_SDM_BINOMIAL, NULL, &survey),
+                 GFOLD_ERROR_ARGUMENT, "named \"dept\"; check --text-columns");
+}
+
+static char warnings[2048];
+
+static void keep_warning(void *user, gfold_log_level level, const char *message) {
+    (void)user;
+    gfold_append(warnings, sizeof warnings, "%s", level == GFOLD_LOG_WARNING ? message : "");
+}
+
+static const gfold_observer listener = {.log = keep_warning};
+
+static void doubtful_tables_get_a_warning(void **state) {
+    (void)state;
+    static const form forms[] = {
+        {.species = "owl,jay\n3,\n,\n1,1\n,9\n", .words = "write 0 for an absence"},
+        {.species = "quadrat,owl\n12,1\n17,0\n11,3\n",
+         .env = "quadrat,depth\n11,1\n12,5\n17,2\n",
+         .words = "\"quadrat\" is both a species and a covariate"},
+        {.species = ",site,owl\n0,a,1\n1,a,0\n2,b,3\n3,c,0\n4,d,2\n",
+         .words = "the site \"a\" more than once"},
+        {.species = "site,owl\n3,1\n1,0\n2,3\n",
+         .env = ",depth\n1,1\n2,5\n3,2\n",
+         .words = "env.csv only numbers its rows"},
+        {.species = ",owl\n1,1\n2,0\n",
+         .env = ",depth\n1,1\n2,5\n3,2\n",
+         .words = "species.csv only numbers its rows"},
+        {.species = ",owl\n3,1\n1,0\n", .env = ",depth\n1,1\n2,5\n3,2\n"},
+        {.species = "V1,V2\n1,0\n0,2\n", .env = "V1\n1.5\n2.5\n"},
+    };
+    for (size_t i = 0; i < sizeof forms / sizeof *forms; i++) {
+        const gfold_survey_files files = files_of(forms[i]);
+        gfold_survey *survey = NULL;
+        warnings[0] = '\0';
+        assert_ok(gfold_survey_read(&files, NULL, GFOLD_SDM_POISSON, NULL, &listener, &survey));
+        if (forms[i].words != NULL ? strstr(warnings, forms[i].words) == NULL : warnings[0] != '\0') {
+            test_fail(__FILE__, __LINE__, "form %zu: \"%s\"", i, warnings);
+        }
+        gfold_survey_destroy(survey);
+    }
 }
 
 static const char *with_run(const char *before, char repeated, size_t count, const char *after) {
@@ -216,10 +276,65 @@ static void new_sites_stream_with_the_training_design(void **state) {
     gfold_survey_destroy(fresh);
 }
 
+// The first site of new tables, as the model of `training` reads it.
+static gfold_survey *open_like(gfold_survey *training, const char *species, const char *env) {
+    const gfold_survey_files files = {
+        .size = sizeof files, .species = write_text("given.csv", species), .env = write_text("new.csv", env)};
+    gfold_survey *fresh = NULL;
+    warnings[0] = '\0';
+    assert_ok(gfold_survey_open(&files, NULL, gfold_survey_get_schema(training), &listener, &fresh));
+    assert_ok(gfold_survey_next(fresh, 1, NULL));
+    gfold_survey_destroy(training);
+    return fresh;
+}
+
+static void an_offset_counts_even_if_it_is_constant(void **state) {
+    (void)state;
+    const form even = {.env = "site,depth,area\na,1,10\nb,2,10\nc,3,NA\nd,5,10\n"};
+    gfold_survey_options options;
+    gfold_survey *survey = NULL;
+    gfold_survey_options_init(&options, sizeof options);
+    snprintf(options.offset, sizeof options.offset, "log(area) - log(depth)");
+    assert_fails(read_form(even, GFOLD_SDM_POISSON, &options, &survey), GFOLD_ERROR_ARGUMENT,
+                 "--offset adds terms");
+    snprintf(options.offset, sizeof options.offset, "log(area)");
+    assert_ok(read_form(even, GFOLD_SDM_POISSON, &options, &survey));
+    assert_int_equal(gfold_survey_get_sites(survey)->numbers->sites, 3);
+    survey = open_like(survey, NULL, "depth,area\n2,5\n");
+    assert_near(gfold_survey_get_sites(survey)->numbers->offsets[0], log(5), 1e-12);
+    gfold_survey_destroy(survey);
+}
+
+static void part_of_a_community_does_not_give_its_depth(void **state) {
+    (void)state;
+    gfold_survey_options options;
+    gfold_survey *survey = NULL;
+    gfold_survey_options_init(&options, sizeof options);
+    options.depth_offset = true;
+    assert_ok(read_form((form){0}, GFOLD_SDM_POISSON, &options, &survey));
+    gfold_survey_destroy(open_like(survey, "site,jay\na,3\n", ENV));
+    assert_non_null(strstr(warnings, "understate the depths"));
+}
+
+static void one_row_without_a_header_keeps_its_first_factor(void **state) {
+    (void)state;
+    gfold_survey *survey = NULL;
+    assert_ok(
+        read_form((form){.env = "clay,1.5\nsand,2\nclay,3\nsand,4\n"}, GFOLD_SDM_BINOMIAL, NULL, &survey));
+    survey = open_like(survey, NULL, "sand,7\n");
+    assert_memory_equal(gfold_survey_get_sites(survey)->numbers->env, ((const double[]){1, 7}),
+                        2 * sizeof(double));
+    gfold_survey_destroy(survey);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_form_gives_the_clean_result),
         cmocka_unit_test(bad_tables_get_their_cause_and_place),
+        cmocka_unit_test(doubtful_tables_get_a_warning),
+        cmocka_unit_test(an_offset_counts_even_if_it_is_constant),
+        cmocka_unit_test(part_of_a_community_does_not_give_its_depth),
+        cmocka_unit_test(one_row_without_a_header_keeps_its_first_factor),
         cmocka_unit_test(limits_are_enforced),
         cmocka_unit_test(counts_give_offsets_and_presences),
         cmocka_unit_test(new_sites_stream_with_the_training_design),

@@ -1,0 +1,137 @@
+#include "core/memory.h"
+#include "io/survey.h"
+#include <stdio.h>
+
+gfold_status gfold_survey_check_options(const gfold_survey_files *files, gfold_sdm_family family,
+                                        const gfold_survey_options *options) {
+    GFOLD_REQUIRE(files != NULL && files->size >= sizeof *files && (unsigned)family <= GFOLD_SDM_GAUSSIAN);
+    if (options->presence && family != GFOLD_SDM_BINOMIAL) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "--presence gives 0 and 1, which need --family binomial; leave one of the two out");
+    }
+    if (options->depth_offset &&
+        (family == GFOLD_SDM_GAUSSIAN || (family == GFOLD_SDM_BINOMIAL && !options->presence))) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "--depth-offset needs counts; use --family poisson or nbinom, or --presence");
+    }
+    if (options->space_basis > GFOLD_SPACE_NONE && !gfold_path_is_given(files->coords)) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "--space-basis needs coordinates; give them with --coords");
+    }
+    return GFOLD_OK;
+}
+
+static bool has_column(const gfold_table *table, const char *name) {
+    return table != NULL && (gfold_names_find(&table->layout.names, name) != SIZE_MAX ||
+                             gfold_names_find(&table->variables, name) != SIZE_MAX);
+}
+
+static gfold_status require_column(const gfold_survey *survey, const char *name, const char *option) {
+    for (int i = 0; i < GFOLD_TABLE_COUNT; i++) {
+        if (has_column(survey->sources[i].table, name)) {
+            return GFOLD_OK;
+        }
+    }
+    return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "no table has a column named \"%s\"; check %s", name, option);
+}
+
+gfold_status gfold_survey_check_columns(const gfold_survey *survey, const gfold_table_options *options) {
+    if (gfold_names_a_site_column(options->site_column)) {
+        GFOLD_CHECK(require_column(survey, options->site_column, "--site-column"));
+    }
+    for (const char *list = options->text_columns; *(list += strspn(list, ", ")) != '\0';) {
+        char name[sizeof options->text_columns];
+        const size_t length = strcspn(list, ",");
+        snprintf(name, sizeof name, "%.*s", (int)length, list);
+        GFOLD_CHECK(require_column(survey, name, "--text-columns"));
+        list += length;
+    }
+    return GFOLD_OK;
+}
+
+void gfold_survey_warn_of_lacking_species(const gfold_survey *survey, const gfold_observer *observer) {
+    const gfold_responses *responses = &survey->responses;
+    const gfold_table *table = survey->sources[GFOLD_TABLE_SPECIES].table;
+    if (!survey->streamed && responses->lacking > 0) {
+        gfold_log(observer, GFOLD_LOG_WARNING, "%s lacks %zu of the model's species, which count as missing",
+                  table->path, responses->lacking);
+    }
+    if (survey->streamed && survey->schema.view.typical_depth > 0 &&
+        responses->lacking + responses->missing > 0) {
+        gfold_log(
+            observer, GFOLD_LOG_WARNING,
+            "%s lacks some counts, so its totals understate the depths that this model takes from them; fit "
+            "with the depth in a column and --offset",
+            table->path);
+    }
+}
+
+// Spreadsheets often leave absences blank.
+static gfold_status review_missing(const gfold_survey *survey, const gfold_observer *observer) {
+    const gfold_responses *responses = &survey->responses;
+    const gfold_sdm_family family = survey->schema.view.family;
+    const char *path = survey->sources[GFOLD_TABLE_SPECIES].table->path;
+    if (responses->missing == 0) {
+        return GFOLD_OK;
+    }
+    if (responses->has_zero || family == GFOLD_SDM_GAUSSIAN) {
+        gfold_log(observer, GFOLD_LOG_NOTE, "%zu responses are missing, and drop out of the likelihood",
+                  responses->missing);
+        return GFOLD_OK;
+    }
+    if (family == GFOLD_SDM_BINOMIAL) {
+        return GFOLD_FAIL(
+            GFOLD_ERROR_INPUT,
+            "%s has no 0, and its %zu empty or NA cells count as not surveyed; write 0 for an absence", path,
+            responses->missing);
+    }
+    gfold_log(observer, GFOLD_LOG_WARNING,
+              "%s has no 0, and its %zu empty or NA cells count as not surveyed; write 0 for an absence",
+              path, responses->missing);
+    return GFOLD_OK;
+}
+
+// V1, X1 and 1 are what programs call a column without a name.
+static bool is_numbered(const char *name) {
+    name += *name == 'V' || *name == 'X';
+    return *name != '\0' && name[strspn(name, "0123456789")] == '\0';
+}
+
+// Site numbers under an unusual name look like counts in one table and like a covariate in the other.
+static void warn_of_shared_columns(const gfold_survey *survey, const gfold_observer *observer) {
+    for (int part = 0; part < GFOLD_PART_COUNT; part++) {
+        const gfold_design_recipe *recipe = gfold_design_get_recipe(survey->schema.designs[part]);
+        for (size_t i = 0; recipe != NULL && i < recipe->inputs->columns; i++) {
+            const char *name = recipe->inputs->variables[i].name;
+            if (!is_numbered(name) && gfold_names_find(&survey->schema.species, name) != SIZE_MAX) {
+                gfold_log(
+                    observer, GFOLD_LOG_WARNING,
+                    "\"%s\" is both a species and a covariate; name it in --site-column if it numbers the "
+                    "sites, or else take it out of one table",
+                    name);
+                return;
+            }
+        }
+    }
+}
+
+gfold_status gfold_survey_review(const gfold_survey *survey, const gfold_observer *observer) {
+    size_t unseen = 0;
+    GFOLD_CHECK(review_missing(survey, observer));
+    GFOLD_CHECK(gfold_responses_count_unseen(&survey->responses, survey->numbers.sites, &unseen));
+    if (unseen > 0 && survey->schema.view.family != GFOLD_SDM_GAUSSIAN) {
+        gfold_log(observer, GFOLD_LOG_WARNING,
+                  "%zu of %zu species are never seen; they are predicted to be absent, and their "
+                  "slopes and associations mean nothing",
+                  unseen, survey->responses.species);
+    }
+    warn_of_shared_columns(survey, observer);
+    const gfold_names *sites = survey->lead->names;
+    if (sites != NULL && sites->repeat != 0) {
+        gfold_log(
+            observer, GFOLD_LOG_WARNING,
+            "%s names the site \"%s\" more than once; each row counts as an independent site, in standard "
+            "errors and in random folds too",
+            survey->lead->table->path, gfold_names_get(sites, sites->repeat));
+    }
+    return GFOLD_OK;
+}
