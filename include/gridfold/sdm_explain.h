@@ -64,6 +64,7 @@ typedef struct gfold_sdm_anova {
     double gain[GFOLD_SDM_PART_SETS]; // over the null, shared by just those parts; they add up to all of it
     double share[3]; // of environment, associations and space, with each shared gain split equally
     double mcfadden, nagelkerke;
+    double error[GFOLD_SDM_PART_SETS]; // the Monte-Carlo error of each log-likelihood in total; else NaN
 } gfold_sdm_anova;
 
 // `index` is the species or the site.

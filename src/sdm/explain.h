@@ -43,6 +43,10 @@ struct gfold_sdm_refits {
     // Anova: for each set of parts, the log-likelihood in total, per species and per site. Bootstrap: for
     // each replicate, its scaled loadings.
     double *rows;
+    // Anova only.
+    double errors[GFOLD_SDM_PART_SETS];
+    double *observations; // laid out as a row: the sites with any response, then each species' and site's
+                          // responses
 };
 
 #endif

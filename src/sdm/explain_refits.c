@@ -29,6 +29,7 @@ void gfold_sdm_refits_destroy(gfold_sdm_refits *refits) {
     if (refits != NULL && gfold_references_drop(&refits->references)) {
         free(refits->finished);
         free(refits->rows);
+        free(refits->observations);
         free(refits);
     }
 }
@@ -51,7 +52,42 @@ static gfold_status score_subset(gfold_sdm_refits *refits, unsigned subset, gfol
     GFOLD_CHECK(gfold_sdm_log_likelihood(model, data, GFOLD_NO_FOLD, GFOLD_ROLE_TRAIN, observer, &score,
                                          sizeof score, row + 1 + refits->species, row + 1));
     row[0] = score.log_likelihood;
+    refits->errors[subset] = score.error;
     return GFOLD_OK;
+}
+
+// A missing response is one that has no residual.
+static gfold_status count_observations(gfold_sdm_refits *refits, gfold_sdm_model *model,
+                                       const gfold_sdm_data *data) {
+    gfold_status status = GFOLD_OK;
+    const size_t species = refits->species;
+    const size_t most = GFOLD_MIN(refits->sites, gfold_divide_up(GFOLD_EXPLAIN_CELLS, species));
+    uint32_t *sites = NULL;
+    float *residuals = NULL;
+    GFOLD_TRY(GFOLD_NEW(refits->observations, refits->row_length));
+    GFOLD_TRY(GFOLD_NEW(sites, most));
+    GFOLD_TRY(GFOLD_NEW(residuals, most * species));
+    double *per_species = refits->observations + 1;
+    double *per_site = per_species + species;
+    for (size_t first = 0; first < refits->sites; first += most) {
+        const size_t count = GFOLD_MIN(most, refits->sites - first);
+        for (size_t i = 0; i < count; i++) {
+            sites[i] = (uint32_t)(first + i);
+        }
+        GFOLD_TRY(gfold_sdm_predict(model, data, GFOLD_SDM_RESIDUAL, sites, count, residuals));
+        for (size_t i = 0; i < count; i++) {
+            for (size_t j = 0; j < species; j++) {
+                const bool observed = !isnan(residuals[i * species + j]);
+                per_species[j] += observed;
+                per_site[first + i] += observed;
+            }
+            refits->observations[0] += per_site[first + i] > 0;
+        }
+    }
+done:
+    free(residuals);
+    free(sites);
+    return status;
 }
 
 gfold_status gfold_sdm_anova_create(gfold_sdm_model *model, const gfold_sdm_data *data,
@@ -68,6 +104,7 @@ gfold_status gfold_sdm_anova_create(gfold_sdm_model *model, const gfold_sdm_data
     made->row_length = 1 + made->species + made->sites;
     GFOLD_TRY(GFOLD_NEW(made->finished, made->task_count));
     GFOLD_TRY(GFOLD_NEW(made->rows, GFOLD_SDM_PART_SETS * made->row_length));
+    GFOLD_TRY(count_observations(made, model, data));
     GFOLD_TRY(score_subset(made, made->parts, model, data, observer));
     *refits = made;
     made = NULL;
@@ -128,13 +165,14 @@ gfold_status gfold_sdm_anova_get(const gfold_sdm_refits *refits, gfold_sdm_scope
     for (unsigned set = 0; set < GFOLD_SDM_PART_SETS; set++) {
         result.log_likelihood[set] =
             refits->rows[(set & refits->parts) * refits->row_length + starts[scope] + index];
+        result.error[set] = scope == GFOLD_SDM_IN_TOTAL ? refits->errors[set & refits->parts] : NAN;
     }
     partition(&result);
     const double null = result.log_likelihood[0];
     const double full = result.log_likelihood[GFOLD_SDM_PART_SETS - 1];
-    const double observations = (double)(scope == GFOLD_SDM_PER_SITE ? refits->species : refits->sites);
+    const double observations = refits->observations[starts[scope] + index];
     // One presence costs the null more than 1, so a species that costs less never varies.
-    const bool defined = null < (scope == GFOLD_SDM_PER_SPECIES ? -1 : 0);
+    const bool defined = observations > 0 && null < (scope == GFOLD_SDM_PER_SPECIES ? -1 : 0);
     result.mcfadden = defined ? 1 - full / null : NAN;
     result.nagelkerke =
         defined ? expm1(2 * (null - full) / observations) / expm1(2 * null / observations) : NAN;

@@ -171,6 +171,9 @@ def test_explain(sdm, fit, community, tables):
     assert report["null_log_likelihood"] == pytest.approx(null, abs=0.5)
     assert report["r2_mcfadden"] == pytest.approx(1 - summary(fit)["log_likelihood"] / null, abs=1e-3)
     assert anova["r2_mcfadden"].sum() == pytest.approx(report["r2_mcfadden"])
+    assert report["log_likelihood_error"] == pytest.approx(summary(fit)["log_likelihood_error"])
+    assert anova["log_likelihood_error"][0] == 0 < anova["log_likelihood_error"][-1]
+    assert any("too few" in warning for warning in report["warnings"])
     for name, count in (("anova_species.csv", 8), ("anova_sites.csv", 600)):
         items = read_table(out / name)
         assert len(items.rows) == count
@@ -285,8 +288,38 @@ def test_missing_responses_and_eight_sites_work_in_every_command(sdm, community,
     out = sdm("explain", model, *data)
     assert summary(out)["sites"] == 8 and 0 < summary(out)["r2_mcfadden"] < 1
     assert np.isnan(read_table(out / "residuals.csv").values).sum() == 10
+    observed = ~np.isnan(read_table(out / "residuals.csv").values)
+    for name, counts in (("anova_species.csv", observed.sum(0)), ("anova_sites.csv", observed.sum(1))):
+        items = read_table(out / name)
+        defined = ~np.isnan(items["r2_nagelkerke"])
+        full, null = (
+            2 * items[key][defined] / counts[defined] for key in ("log_likelihood", "null_log_likelihood")
+        )
+        assert defined.sum() > 4
+        np.testing.assert_allclose(
+            items["r2_nagelkerke"][defined], np.expm1(null - full) / np.expm1(null), atol=1e-4
+        )
     predicted = sdm("predict", model, "--env", community / "env.csv", "--given", species) / "predictions.csv"
     assert np.isfinite(read_table(predicted).values).all()
+
+
+def test_tables_without_names_and_networks_are_explained(sdm, community, tmp_path):
+    data = []
+    for name in ("species", "env", "coords"):
+        cells = [row[1:] for row in read_cells(community / f"{name}.csv")[1:201]]
+        data += [f"--{name}", write_cells(tmp_path / f"{name}.csv", cells)]
+    out = sdm("fit", *data, "--hidden", 4, "--space-hidden", 3, "--space-degree", 1, *QUICK)
+    coefficients = read_table(out / "coefficients.csv")
+    assert coefficients.columns == ["(Intercept)", "V1", "V2", "V3", "space.V1", "space.V2"]
+    assert np.isnan(coefficients.values[:, 1:]).all()
+    link = read_table(sdm("predict", out / "model.npz", *data[2:], "--scale", "link") / "predictions.csv")
+    importance = read_table(sdm("explain", out / "model.npz", *data, "--no-plots") / "importance.csv")
+    assert importance.values[:, :4].sum() == pytest.approx(link.values.var(0).sum(), rel=0.2)
+
+
+def test_options_without_effect_are_reported(sdm, tables):
+    out = sdm("fit", *tables, "--space-vectors", 5, "--dropout", 0.1, "--space-l2", 0.1, *QUICK)
+    assert [warning.split()[0] for warning in summary(out)["warnings"]] == ["--dropout", "--space-vectors"]
 
 
 def test_names_stay_text(sdm, community, tmp_path):

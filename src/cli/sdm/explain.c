@@ -3,6 +3,9 @@
 #include <math.h>
 #include <string.h>
 
+// The range of n refits is an interval of level (n - 1) / (n + 1).
+#define FEWEST_REPLICATES 39
+
 typedef struct explain_options {
     size_t size;
     int bootstrap;
@@ -62,7 +65,8 @@ done:
     return status;
 }
 
-static void warn_of_errors(const explanation *e, const gfold_sdm_estimate *estimates) {
+static void warn_of_errors(const explanation *e, const char *const *names,
+                           const gfold_sdm_estimate *estimates) {
     const gfold_sdm_options *options = gfold_sdm_model_options(e->model);
     const gfold_observer *observer = cli_observer(e->run);
     size_t unsettled = 0;
@@ -79,7 +83,7 @@ static void warn_of_errors(const explanation *e, const gfold_sdm_estimate *estim
         gfold_log(observer, GFOLD_LOG_WARNING,
                   "%zu columns, such as \"%s\", have no standard errors, since others add up to them (nested "
                   "factors, or too few sites); fit a shorter --formula to test them",
-                  unsettled, cli_sdm_column_name(e->schema, example));
+                  unsettled, names[example]);
     }
     if (options->env.l1 + options->env.l2 + options->space.l1 + options->space.l2 > 0) {
         gfold_log(observer, GFOLD_LOG_WARNING,
@@ -93,13 +97,16 @@ static void warn_of_errors(const explanation *e, const gfold_sdm_estimate *estim
 static gfold_status explain_coefficients(const explanation *e) {
     gfold_status status = GFOLD_OK;
     gfold_sdm_estimate *estimates = NULL;
-    GFOLD_CHECK(CLI_NEW(estimates, e->schema->species * cli_sdm_column_count(e->schema)));
+    const char **names = NULL;
+    GFOLD_TRY(cli_sdm_column_names(e->schema, &names));
+    GFOLD_TRY(CLI_NEW(estimates, e->schema->species * cli_sdm_column_count(e->schema)));
     GFOLD_TRY(gfold_sdm_estimates(e->model, e->data, cli_observer(e->run), estimates));
-    warn_of_errors(e, estimates);
-    GFOLD_TRY(cli_sdm_write_estimates(e->run, e->schema, estimates));
-    status = cli_sdm_draw_coefficients(e->run, e->schema, estimates);
+    warn_of_errors(e, names, estimates);
+    GFOLD_TRY(cli_sdm_write_estimates(e->run, e->schema, names, estimates));
+    status = cli_sdm_draw_coefficients(e->run, e->schema, names, estimates);
 done:
     free(estimates);
+    free(names);
     return status;
 }
 
@@ -214,10 +221,13 @@ static gfold_status report_anova(cli_run *run, const gfold_sdm_anova *total) {
                total->log_likelihood[0], total->mcfadden, total->nagelkerke);
     for (unsigned set = 1; set < GFOLD_SDM_PART_SETS; set++) {
         if (total->gain[set] != 0) {
-            cli_result(run, "  gain of %-32s %12.2f", cli_sdm_set_name(set), total->gain[set]);
+            const bool shared = (set & (set - 1)) != 0;
+            cli_result(run, "  gain %-9s %-30s %12.2f", shared ? "shared by" : "only from",
+                       cli_sdm_set_name(set), total->gain[set]);
         }
     }
-    return cli_summarise(run, "{s:o, s:o, s:o, s:o}", "log_likelihood", cli_json_real(full),
+    return cli_summarise(run, "{s:o, s:o, s:o, s:o, s:o}", "log_likelihood", cli_json_real(full),
+                         "log_likelihood_error", cli_json_real(total->error[GFOLD_SDM_PART_SETS - 1]),
                          "null_log_likelihood", cli_json_real(total->log_likelihood[0]), "r2_mcfadden",
                          cli_json_real(total->mcfadden), "r2_nagelkerke", cli_json_real(total->nagelkerke));
 }
@@ -261,6 +271,10 @@ static gfold_status plan_bootstrap(const explanation *e, int replicates, gfold_s
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                           "--bootstrap needs 2 or more refits, and a model of at most %d species",
                           CLI_SDM_MAX_PAIRED);
+    }
+    if (replicates < FEWEST_REPLICATES) {
+        gfold_log(cli_observer(e->run), GFOLD_LOG_WARNING,
+                  "%d refits are too few for 95%% intervals, which come out too narrow; use 200", replicates);
     }
     return gfold_sdm_bootstrap_create(e->model, e->data, replicates, cli_seed(e->run), bootstrap);
 }

@@ -15,7 +15,7 @@ static void add_values(gfold_csv *csv, const double *values, size_t count) {
     }
 }
 
-gfold_status cli_sdm_write_estimates(cli_run *run, const gfold_sdm_schema *schema,
+gfold_status cli_sdm_write_estimates(cli_run *run, const gfold_sdm_schema *schema, const char *const *names,
                                      const gfold_sdm_estimate *estimates) {
     const size_t columns = cli_sdm_column_count(schema);
     gfold_csv *csv = NULL;
@@ -27,7 +27,7 @@ gfold_status cli_sdm_write_estimates(cli_run *run, const gfold_sdm_schema *schem
         if (!isnan(estimate.value)) {
             status = gfold_csv_end_row(csv);
             gfold_csv_text(csv, schema->species_names[i / columns]);
-            gfold_csv_text(csv, cli_sdm_column_name(schema, i % columns));
+            gfold_csv_text(csv, names[i % columns]);
             add_values(csv,
                        (const double[]){estimate.value, estimate.error, estimate.z, estimate.p,
                                         estimate.value - margin, estimate.value + margin},
@@ -43,14 +43,15 @@ static gfold_status write_total(cli_run *run, const gfold_sdm_refits *anova) {
     gfold_csv *csv = NULL;
     GFOLD_CHECK(gfold_sdm_anova_get(anova, GFOLD_SDM_IN_TOTAL, 0, &total, sizeof total));
     const double null = total.log_likelihood[0];
-    gfold_status status =
-        cli_sdm_start_table(run, "anova.csv", "parts,log_likelihood,gain,r2_mcfadden", &csv);
+    gfold_status status = cli_sdm_start_table(
+        run, "anova.csv", "parts,log_likelihood,gain,r2_mcfadden,log_likelihood_error", &csv);
     for (unsigned set = 0; status == GFOLD_OK && set < GFOLD_SDM_PART_SETS; set++) {
         status = gfold_csv_end_row(csv);
         gfold_csv_text(csv, cli_sdm_set_name(set));
         gfold_csv_real(csv, total.log_likelihood[set]);
         gfold_csv_real(csv, total.gain[set]);
         gfold_csv_real(csv, null < 0 ? total.gain[set] / -null : NAN);
+        gfold_csv_real(csv, total.error[set]);
     }
     return cli_sdm_end_table(csv, status);
 }

@@ -61,7 +61,7 @@ gfold_status cli_sdm_draw_loss(cli_run *run, const double *history, size_t epoch
     return status;
 }
 
-gfold_status cli_sdm_draw_coefficients(cli_run *run, const gfold_sdm_schema *schema,
+gfold_status cli_sdm_draw_coefficients(cli_run *run, const gfold_sdm_schema *schema, const char *const *names,
                                        const gfold_sdm_estimate *estimates) {
     const size_t columns = cli_sdm_column_count(schema);
     const plot_axis rows = species_axis(schema);
@@ -90,7 +90,7 @@ gfold_status cli_sdm_draw_coefficients(cli_run *run, const gfold_sdm_schema *sch
             intervals = intervals || !isnan(margin);
         }
         panels[count] = (plot_panel){.kind = PLOT_INTERVALS,
-                                     .title = cli_sdm_column_name(schema, column),
+                                     .title = names[column],
                                      .y = rows,
                                      .intervals = {rows.name_count,
                                                    {.doubles = values[count][0]},
@@ -154,7 +154,7 @@ gfold_status cli_sdm_draw_importance(cli_run *run, const gfold_sdm_schema *schem
     }
     const plot_panel panel = {
         .kind = PLOT_BARS,
-        .x.label = "share of the variance on the link scale",
+        .x.label = "share of the explained variance on the link scale",
         .y = rows,
         .parts = {
             .count = rows.name_count, .part_count = parts, .part_names = names, .values.doubles = shares}};

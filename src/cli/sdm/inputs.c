@@ -1,4 +1,7 @@
 #include "cli/sdm/sdm.h"
+#include <string.h>
+
+#define SPACE_PREFIX "space."
 
 static const gfold_option path_rows[] = {
     {GFOLD_OPTION(TEXT, "species", cli_sdm_paths, species), .choices = "CSV",
@@ -33,11 +36,37 @@ size_t cli_sdm_column_count(const gfold_sdm_schema *schema) {
     return 1 + gfold_design_columns(schema->env) + gfold_design_columns(schema->space);
 }
 
-const char *cli_sdm_column_name(const gfold_sdm_schema *schema, size_t column) {
-    const size_t env_columns = gfold_design_columns(schema->env);
-    if (column == 0) {
-        return "(Intercept)";
+// As with two tables that have no header.
+static bool share_a_name(const gfold_design *env, const gfold_design *space) {
+    for (size_t a = 0; a < gfold_design_columns(env); a++) {
+        for (size_t b = 0; b < gfold_design_columns(space); b++) {
+            if (strcmp(gfold_design_column_name(env, a), gfold_design_column_name(space, b)) == 0) {
+                return true;
+            }
+        }
     }
-    return column <= env_columns ? gfold_design_column_name(schema->env, column - 1)
-                                 : gfold_design_column_name(schema->space, column - 1 - env_columns);
+    return false;
+}
+
+gfold_status cli_sdm_column_names(const gfold_sdm_schema *schema, const char ***names) {
+    const char *prefix = share_a_name(schema->env, schema->space) ? SPACE_PREFIX : "";
+    const size_t count = cli_sdm_column_count(schema);
+    const size_t env_columns = gfold_design_columns(schema->env);
+    size_t bytes = 0;
+    for (size_t k = 0; k < gfold_design_columns(schema->space); k++) {
+        bytes += sizeof SPACE_PREFIX + strlen(gfold_design_column_name(schema->space, k));
+    }
+    // Space's names follow the pointers, in one block.
+    GFOLD_CHECK(CLI_NEW(*names, count + bytes / sizeof **names));
+    char *text = (char *)(*names + count);
+    (*names)[0] = "(Intercept)";
+    for (size_t k = 0; k < env_columns; k++) {
+        (*names)[1 + k] = gfold_design_column_name(schema->env, k);
+    }
+    for (size_t k = 0, used = 0; 1 + env_columns + k < count; k++) {
+        (*names)[1 + env_columns + k] = text + used;
+        used += 1 + (size_t)snprintf(text + used, bytes - used, "%s%s", prefix,
+                                     gfold_design_column_name(schema->space, k));
+    }
+    return GFOLD_OK;
 }

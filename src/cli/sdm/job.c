@@ -1,5 +1,38 @@
 #include "cli/sdm/sdm.h"
 
+// Options that shape a part which the model does not have.
+static void warn_of_idle_options(cli_run *run, const gfold_survey *survey) {
+    const gfold_sdm_survey *numbers = gfold_survey_get_sites(survey)->numbers;
+    const gfold_design_recipe *space = gfold_design_get_recipe(gfold_survey_get_schema(survey)->space);
+    const gfold_basis basis = space != NULL ? space->basis : GFOLD_BASIS_COLUMNS;
+    const struct {
+        bool met;
+        const char *need, *options[4];
+    } needs[] = {
+        {numbers->env_columns > 0, "covariates in --env", {"hidden", "env-l1", "env-l2"}},
+        {numbers->space_columns > 0,
+         "a spatial term from --coords",
+         {"space-hidden", "space-l1", "space-l2", "space-formula"}},
+        {cli_given(run, "hidden"), "--hidden", {"activation", "dropout"}},
+        {cli_given(run, "space-hidden"), "--space-hidden", {"space-activation", "space-dropout"}},
+        {basis == GFOLD_BASIS_MORAN, "--space-basis moran", {"space-vectors"}},
+        {basis == GFOLD_BASIS_TREND && !cli_given(run, "space-formula"),
+         "a trend surface and no --space-formula",
+         {"space-degree"}},
+        {cli_given(run, "assoc-l1") || cli_given(run, "assoc-l2"),
+         "--assoc-l1 or --assoc-l2",
+         {"assoc-target"}},
+    };
+    for (size_t i = 0; i < sizeof needs / sizeof *needs; i++) {
+        for (size_t k = 0; !needs[i].met && k < sizeof needs->options / sizeof *needs->options; k++) {
+            if (needs[i].options[k] != NULL && cli_given(run, needs[i].options[k])) {
+                gfold_log(cli_observer(run), GFOLD_LOG_WARNING, "--%s has no effect; it needs %s",
+                          needs[i].options[k], needs[i].need);
+            }
+        }
+    }
+}
+
 gfold_status cli_sdm_load(cli_run *run, const char *folds_path, void **job) {
     const cli_sdm_paths *paths = cli_options(run, cli_sdm_path_table());
     const gfold_survey_files files = {sizeof files, paths->species, paths->env, paths->coords, folds_path};
@@ -15,6 +48,7 @@ gfold_status cli_sdm_load(cli_run *run, const char *folds_path, void **job) {
     GFOLD_CHECK(gfold_survey_read(&files, cli_options(run, gfold_table_option_table()), options->family,
                                   cli_options(run, gfold_survey_option_table()), cli_observer(run),
                                   &made->survey));
+    warn_of_idle_options(run, made->survey);
     options->intercept = gfold_design_get_recipe(gfold_survey_get_schema(made->survey)->env)->intercept;
     const gfold_sdm_survey *numbers = gfold_survey_get_sites(made->survey)->numbers;
     if (numbers->env_columns + numbers->space_columns + 1 >= numbers->sites) {

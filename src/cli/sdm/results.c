@@ -29,18 +29,15 @@ static gfold_status write_coefficients(cli_run *run, gfold_sdm_model *model, con
     const char **names = NULL;
     gfold_sdm_estimate *estimates = NULL;
     GFOLD_TRY(CLI_NEW(values, count));
-    GFOLD_TRY(CLI_NEW(names, columns));
+    GFOLD_TRY(cli_sdm_column_names(schema, &names));
     GFOLD_TRY(CLI_NEW(estimates, count));
     GFOLD_TRY(gfold_sdm_model_coefficients(model, values));
-    for (size_t column = 0; column < columns; column++) {
-        names[column] = cli_sdm_column_name(schema, column);
-    }
     for (size_t i = 0; i < count; i++) {
         estimates[i] = (gfold_sdm_estimate){values[i], NAN, NAN, NAN};
     }
     const cli_sdm_matrix matrix = per_species(schema, columns, names, values);
     GFOLD_TRY(cli_sdm_write_matrix(run, "coefficients.csv", &matrix));
-    status = cli_sdm_draw_coefficients(run, schema, estimates);
+    status = cli_sdm_draw_coefficients(run, schema, names, estimates);
 done:
     free(estimates);
     free(names);

@@ -25,8 +25,9 @@ const gfold_option_table *cli_sdm_site_table(void);
 // Makes the tables inputs of the run.
 gfold_status cli_sdm_add_files(cli_run *run, const gfold_survey_files *files);
 
-// The name of a coefficient's column: the intercept, the environment's, then space's.
-const char *cli_sdm_column_name(const gfold_sdm_schema *schema, size_t column);
+// The names of the coefficients' columns: the intercept, the environment's, then space's. The caller frees
+// `*names`.
+gfold_status cli_sdm_column_names(const gfold_sdm_schema *schema, const char ***names);
 size_t cli_sdm_column_count(const gfold_sdm_schema *schema);
 
 // ---- tables.c
@@ -112,7 +113,7 @@ gfold_status cli_sdm_run_stream(cli_run *run, const cli_sdm_stream *stream);
 
 gfold_status cli_sdm_draw_loss(cli_run *run, const double *history, size_t epochs);
 // `estimates` is species x columns; intervals are drawn where there are standard errors.
-gfold_status cli_sdm_draw_coefficients(cli_run *run, const gfold_sdm_schema *schema,
+gfold_status cli_sdm_draw_coefficients(cli_run *run, const gfold_sdm_schema *schema, const char *const *names,
                                        const gfold_sdm_estimate *estimates);
 gfold_status cli_sdm_draw_parts(cli_run *run, const gfold_sdm_schema *schema, const gfold_sdm_refits *anova,
                                 size_t sites);
@@ -135,7 +136,7 @@ enum {
 
 // ---- explain_tables.c
 
-gfold_status cli_sdm_write_estimates(cli_run *run, const gfold_sdm_schema *schema,
+gfold_status cli_sdm_write_estimates(cli_run *run, const gfold_sdm_schema *schema, const char *const *names,
                                      const gfold_sdm_estimate *estimates);
 gfold_status cli_sdm_write_anova(cli_run *run, const gfold_survey *survey, const gfold_sdm_refits *anova);
 gfold_status cli_sdm_write_intervals(cli_run *run, const gfold_sdm_schema *schema, const double *scaled,

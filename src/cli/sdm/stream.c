@@ -14,7 +14,7 @@ typedef struct pipeline {
     float *values;
     double *site_scores;
     size_t done, incomplete;
-    double log_likelihood;
+    double log_likelihood, variance;
 } pipeline;
 
 static gfold_status score_block(pipeline *p, const gfold_sdm_data *data) {
@@ -28,6 +28,7 @@ static gfold_status score_block(pipeline *p, const gfold_sdm_data *data) {
     for (size_t i = 0; i < sites->numbers->sites; i++) {
         p->log_likelihood += sites->incomplete[i] ? 0 : p->site_scores[i];
     }
+    p->variance += score.error * score.error;
     return GFOLD_OK;
 }
 
@@ -81,8 +82,10 @@ static gfold_status report(const pipeline *p) {
     }
     cli_result(p->run, "%s: %zu sites, %zu species", p->stream->result, p->done, species);
     if (p->stream->scores) {
-        cli_result(p->run, "log-likelihood of the observations %.2f", p->log_likelihood);
-        GFOLD_CHECK(cli_summarise(p->run, "{s:o}", "log_likelihood", cli_json_real(p->log_likelihood)));
+        cli_result(p->run, "log-likelihood of the observations %.2f (Monte-Carlo error %.2f)",
+                   p->log_likelihood, sqrt(p->variance));
+        GFOLD_CHECK(cli_summarise(p->run, "{s:o, s:o}", "log_likelihood", cli_json_real(p->log_likelihood),
+                                  "log_likelihood_error", cli_json_real(sqrt(p->variance))));
     }
     return cli_summarise(p->run, "{s:I, s:I}", "sites", (json_int_t)p->done, "species", (json_int_t)species);
 }
