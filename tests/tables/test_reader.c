@@ -171,7 +171,7 @@ static const gfold_observer listener = {.log = keep_warning};
 static void doubtful_tables_get_a_warning(void **state) {
     (void)state;
     static const form forms[] = {
-        {.species = "owl,jay\n3,\n,\n1,1\n,9\n", .words = "write 0 for an absence"},
+        {.species = "owl,jay\n3,\n2,\n1,1\n,9\n", .words = "write 0 for an absence"},
         {.species = "quadrat,owl\n12,1\n17,0\n11,3\n",
          .env = "quadrat,depth\n11,1\n12,5\n17,2\n",
          .words = "\"quadrat\" is both a species and a covariate"},
