@@ -44,9 +44,12 @@ gfold_status cli_check_device(cli_run *run, gfold_context *context, bool *passed
     gfold_progress progress = {.unit = "check", .loss = NAN};
     int failures = 0;
     describe(run, context);
+    fflush(stdout);
     for (size_t group = 0; group < sizeof groups / sizeof groups[0]; group++) {
         for (const cli_check *check = groups[group]; check->name != NULL; check++) {
             failures += !run_check(run, context, check);
+            // If the driver hangs or crashes next, the report shows how far it came.
+            fflush(stdout);
             progress.done++;
             if (!observer->progress(observer->user, &progress)) {
                 return GFOLD_FAIL(GFOLD_ERROR_CANCELLED, "the check was interrupted");
