@@ -47,7 +47,7 @@ typedef struct gfold_context_options {
     size_t size;
     gfold_kernel_form kernels;
     bool profile;          // time every command; see profile.h
-    uint64_t memory_limit; // bytes; 0 is the device's memory
+    uint64_t memory_limit; // bytes; 0 is the device's memory, less a reserve for a GPU's driver
 } gfold_context_options;
 
 GFOLD_API const gfold_option_table *gfold_context_option_table(void);

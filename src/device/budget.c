@@ -14,7 +14,7 @@ static gfold_status afford(const gfold_context *context, size_t bytes, const cha
                       "%s needs %s on %s, %s with what is there already, but %s %s; %s", what,
                       gfold_format_bytes(bytes, more), context->device.info.id,
                       gfold_format_bytes(GFOLD_MIN(bytes, SIZE_MAX / 2) + context->bytes, total),
-                      context->limited ? "the memory limit is" : "the device has",
+                      context->limited ? "the memory limit is" : "the device has room for",
                       gfold_format_bytes(context->limit_bytes, limit),
                       context->limited ? "raise the limit or make the model smaller"
                                        : "select a larger device or make the model smaller");

@@ -62,6 +62,12 @@ static gfold_status attach(gfold_context *context, cl_command_queue host_queue) 
     return GFOLD_OK;
 }
 
+// A GPU's driver keeps kernels and queues in the same memory, so a plan that filled it would fail.
+static uint64_t usable_memory(const gfold_device_info *info) {
+    const uint64_t reserve = GFOLD_MIN(info->memory_bytes / 8, (uint64_t)1 << 30U);
+    return info->memory_bytes - (info->type == GFOLD_DEVICE_GPU ? reserve : 0);
+}
+
 static gfold_status open_device(const gfold_device *device, cl_command_queue host_queue,
                                 const gfold_context_options *given, gfold_context **opened) {
     gfold_status status = GFOLD_OK;
@@ -74,7 +80,7 @@ static gfold_status open_device(const gfold_device *device, cl_command_queue hos
     pthread_mutex_init(&context->compiling, NULL);
     context->device = *device;
     context->limited = options.memory_limit != 0 && options.memory_limit < device->info.memory_bytes;
-    const uint64_t limit = context->limited ? options.memory_limit : device->info.memory_bytes;
+    const uint64_t limit = context->limited ? options.memory_limit : usable_memory(&device->info);
     context->limit_bytes = (size_t)GFOLD_MIN(limit, SIZE_MAX / 2);
     GFOLD_TRY(choose_shapes(context, options.kernels));
     GFOLD_TRY(attach(context, host_queue));

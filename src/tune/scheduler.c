@@ -125,6 +125,7 @@ static gfold_status plan_station(const gfold_scheduler *scheduler, gfold_station
     GFOLD_CHECK(plan_memory(scheduler->search, station->problem, &memory));
     GFOLD_CHECK(gfold_context_afford(context, memory.least, "one fit"));
     const size_t available = gfold_context_available(context);
+    station->least_memory = memory.least;
     station->task_memory = GFOLD_MIN(memory.ideal, available);
     station->pace = gfold_pace_start(gfold_context_device(context), scheduler->options.jobs_per_device,
                                      GFOLD_MAX(available / memory.ideal, 1));

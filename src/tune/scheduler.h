@@ -9,7 +9,7 @@
 
 typedef struct gfold_station {
     const gfold_problem *problem;
-    size_t task_memory;
+    size_t task_memory, least_memory;
     gfold_pace pace; // its `jobs` is 0 for a device that has failed or has no room
     int running;     // workers with a chain
     int occupants;   // workers that may hold its memory: those, and any between two chains

@@ -228,23 +228,29 @@ static bool take(gfold_worker *worker, int64_t *ticket) {
     return taken;
 }
 
-// Takes a device that failed out of the run. One that ran short of memory after all halves its jobs, and
-// leaves only when a fit finds no room with the device to itself. False if no device is left.
+// Takes a device that failed out of the run. One that ran short of memory after all halves its jobs, then
+// takes the smallest chunks, and leaves only when such a fit finds no room on its own. False if no device is
+// left.
 static bool stand_down(gfold_worker *worker, gfold_status status) {
     gfold_scheduler *scheduler = worker->scheduler;
-    gfold_pace *pace = &worker->station->pace;
+    gfold_station *station = worker->station;
+    gfold_pace *pace = &station->pace;
     pthread_mutex_lock(&scheduler->lock);
-    const int half = GFOLD_MAX(worker->station->occupants / 2, 1);
-    const int jobs = status == GFOLD_ERROR_DEVICE || worker->alone ? 0 : GFOLD_MIN(pace->jobs, half);
+    const bool hopeless = worker->alone && station->task_memory == station->least_memory;
+    const int half = GFOLD_MAX(station->occupants / 2, 1);
+    const int jobs = status == GFOLD_ERROR_DEVICE || hopeless ? 0 : GFOLD_MIN(pace->jobs, half);
+    if (worker->alone) {
+        station->task_memory = station->least_memory;
+    }
     pace->jobs = pace->most = pace->best_jobs = jobs;
     bool any_left = false;
-    for (size_t station = 0; station < scheduler->station_count; station++) {
-        any_left |= scheduler->stations[station].pace.jobs > 0;
+    for (size_t index = 0; index < scheduler->station_count; index++) {
+        any_left |= scheduler->stations[index].pace.jobs > 0;
     }
     pthread_mutex_unlock(&scheduler->lock);
     if (any_left) {
         warn(scheduler,
-             jobs > 0 ? "running fewer tasks at once: " : "other devices take over: ", gfold_last_error());
+             jobs > 0 ? "going on with less memory: " : "other devices take over: ", gfold_last_error());
     }
     return any_left;
 }

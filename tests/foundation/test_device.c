@@ -1,4 +1,5 @@
 #include "core/random.h"
+#include "device/inventory.h"
 #include "device/kernel.h"
 #include "support/support.h"
 #include <float.h>
@@ -107,6 +108,29 @@ static void buffers_count_against_the_limit(void **state) {
     gfold_buffer_release(&second); // it kept the context alive
 }
 
+static void a_gpus_driver_keeps_a_reserve_unless_a_limit_is_set(void **state) {
+    (void)state;
+    static const struct {
+        gfold_device_type type;
+        uint64_t memory, limit, usable; // MiB
+    } CASES[] = {{GFOLD_DEVICE_GPU, 2048, 0, 1792},
+                 {GFOLD_DEVICE_GPU, 81920, 0, 80896},
+                 {GFOLD_DEVICE_GPU, 2048, 2000, 2000},
+                 {GFOLD_DEVICE_CPU, 2048, 0, 2048}};
+    gfold_devices *devices = NULL;
+    assert_ok(gfold_devices_select("auto", NULL, &devices));
+    for (size_t index = 0; index < sizeof CASES / sizeof CASES[0]; index++) {
+        devices->devices[0].info.type = CASES[index].type;
+        devices->devices[0].info.memory_bytes = CASES[index].memory << 20U;
+        const gfold_context_options options = {sizeof options, .memory_limit = CASES[index].limit << 20U};
+        gfold_context *context = NULL;
+        assert_ok(gfold_devices_open(devices, 0, &options, &context));
+        assert_int_equal(gfold_context_available(context), CASES[index].usable << 20U);
+        gfold_context_destroy(context);
+    }
+    gfold_devices_destroy(devices);
+}
+
 static void a_failed_launch_names_its_kernel(void **state) {
     (void)state;
     gfold_queue *queue = NULL;
@@ -168,6 +192,7 @@ int main(void) {
         cmocka_unit_test(exp_and_log_match_the_host),
         cmocka_unit_test(the_device_draws_the_hosts_stream),
         cmocka_unit_test(buffers_count_against_the_limit),
+        cmocka_unit_test(a_gpus_driver_keeps_a_reserve_unless_a_limit_is_set),
         cmocka_unit_test(a_failed_launch_names_its_kernel),
         cmocka_unit_test(the_profile_counts_every_launch_but_the_first),
     };

@@ -188,6 +188,16 @@ static void fits_that_all_run_out_of_memory_go_on_fewer_at_once(void **state) {
     }
 }
 
+static void a_lone_fit_that_runs_out_of_memory_goes_on_in_the_smallest_chunks(void **state) {
+    (void)state;
+    bench *setup = set_up(0, false);
+    setup->toys[0]->crowd = 1;
+    assert_ok(run_on(setup, 1, 1));
+    assert_int_equal(setup->toys[0]->task_memory, TOY_LEAST_BYTES);
+    assert_int_equal(setup->warnings, 1);
+    finish(setup);
+}
+
 static void a_score_that_is_not_finite_has_diverged_and_is_pruned(void **state) {
     (void)state;
     static const double SCORES[] = {INFINITY, NAN};
@@ -286,6 +296,7 @@ int main(void) {
         cmocka_unit_test(a_failed_device_hands_over_its_tasks),
         cmocka_unit_test(the_last_devices_failure_ends_the_run),
         cmocka_unit_test(fits_that_all_run_out_of_memory_go_on_fewer_at_once),
+        cmocka_unit_test(a_lone_fit_that_runs_out_of_memory_goes_on_in_the_smallest_chunks),
         cmocka_unit_test(a_score_that_is_not_finite_has_diverged_and_is_pruned),
         cmocka_unit_test(a_memory_limit_lowers_the_jobs_and_then_the_chunks),
         cmocka_unit_test(pruning_drops_clear_losers_on_any_schedule),
