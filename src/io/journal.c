@@ -126,6 +126,18 @@ static gfold_status restore_records(const gfold_journal *journal, FILE *file, gf
     return GFOLD_OK;
 }
 
+// The fingerprint leaves out defaults and algorithms, which a release may improve.
+static void warn_of_other_release(const json_t *header, const char *folder, const gfold_observer *observer) {
+    const char *version = json_string_value(json_object_get(header, "version"));
+    if (version != NULL && strcmp(version, gfold_version()) != 0) {
+        gfold_log(
+            observer, GFOLD_LOG_WARNING,
+            "%s has tasks from gridfold %.32s, and this is %s, whose fits may differ; delete that folder "
+            "to run them again",
+            folder, version, gfold_version());
+    }
+}
+
 static gfold_status refuse(const char *action, const char *path) {
     return GFOLD_FAIL(GFOLD_ERROR_SYSTEM,
                       "cannot %s the journal %s: %s; check the disk and its permissions, then run "
@@ -147,6 +159,7 @@ static gfold_status read_file(const gfold_journal *journal, gfold_search *search
     GFOLD_TRY(read_line(file, &header, &complete));
     GFOLD_TRY(complete ? check_header(journal, header, &ours) : GFOLD_OK);
     if (complete && ours) {
+        warn_of_other_release(header, journal->folder, observer);
         GFOLD_TRY(restore_records(journal, file, search, observer));
     } else if (!ours && !overwrite) {
         GFOLD_TRY(GFOLD_FAIL(

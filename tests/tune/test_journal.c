@@ -10,11 +10,12 @@ enum {
 };
 
 static toy *model;
-static int warnings;
+static int warnings, release_warnings;
 
 static void count_warning(void *user, gfold_log_level level, const char *message) {
     (void)user;
     warnings += level == GFOLD_LOG_WARNING && strstr(message, "line 3") != NULL;
+    release_warnings += level == GFOLD_LOG_WARNING && strstr(message, "from gridfold 9.") != NULL;
 }
 
 static gfold_search *fresh_search(void) {
@@ -104,6 +105,14 @@ static void a_damaged_record_is_reported_and_run_again(void **state) {
     assert_int_equal(warnings, 1);
 }
 
+static void another_releases_tasks_are_kept_with_a_warning(void **state) {
+    (void)state;
+    char *text = read_fixture();
+    strstr(text, "\"version\":\"0")[11] = '9';
+    assert_int_equal(resume(folder_holding(text, strlen(text))), TASKS);
+    assert_int_equal(release_warnings, 1);
+}
+
 static void another_search_or_a_later_format_is_refused(void **state) {
     (void)state;
     char *text = read_fixture();
@@ -128,6 +137,7 @@ int main(void) {
         cmocka_unit_test(format_1_opens),
         cmocka_unit_test(a_journal_torn_anywhere_continues),
         cmocka_unit_test(a_damaged_record_is_reported_and_run_again),
+        cmocka_unit_test(another_releases_tasks_are_kept_with_a_warning),
         cmocka_unit_test(another_search_or_a_later_format_is_refused),
     };
     model = toy_create(2, 0);
