@@ -35,6 +35,7 @@ gfold_status cli_forgive_device(cli_run *run, gfold_status status, bool others) 
     if (!device_fault || !others || !(run->arguments.traits & CLI_TUNES)) {
         return status;
     }
+    run->console.mute = false; // no other rank knows
     gfold_log(cli_observer(run), GFOLD_LOG_WARNING, "a device is left out: %s", gfold_last_error());
     return GFOLD_OK;
 }

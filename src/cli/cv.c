@@ -72,13 +72,12 @@ static gfold_status prepare(validation *cv) {
     cv->options.on_task = keep_task;
     cv->options.user = cv;
     GFOLD_CHECK(parse_shard(run, &cv->options));
+    run->console.mute = !cli_leads(run); // until the search, every rank has the same to say
     gfold_context *const *contexts = NULL;
     size_t count = 0;
     GFOLD_CHECK(cli_contexts(run, &contexts, &count));
     cli_enter(run, CLI_PHASE_READ);
-    run->console.mute = !cli_leads(run); // what is wrong with the data is said once
     GFOLD_CHECK(cv->workload->load(run, &cv->job));
-    run->console.mute = false;
     GFOLD_CHECK(cli_claim_output(run));
     cli_enter(run, CLI_PHASE_OTHER);
     GFOLD_CHECK(upload(cv));
@@ -241,6 +240,7 @@ static gfold_status search(validation *cv) {
               "%d setting%s x %d fold%s = %zu tasks, %zu of them in the journal", settings,
               settings == 1 ? "" : "s", gfold_search_fold_count(cv->search),
               gfold_search_fold_count(cv->search) == 1 ? "" : "s", cv->total, cv->reused);
+    run->console.mute = false;
     cv->visiting =
         cv->workload->visit != NULL && settings == 1 && cv->reused == 0 && !run->partial && !run->cluster;
     cli_enter(run, CLI_PHASE_TRAIN);

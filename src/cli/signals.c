@@ -20,6 +20,8 @@ static void *wait_for_signal(void *unused) {
     if (sigwait(&caught, &number) == 0) {
         atomic_store(&received, number);
         sleep(GRACE_SECONDS);
+        static const char MESSAGE[] = "gridfold: interrupted\n"; // another thread may hold stderr's lock
+        (void)!write(STDERR_FILENO, MESSAGE, sizeof MESSAGE - 1);
         _exit(128 + number);
     }
     return unused;

@@ -39,11 +39,11 @@ def finish(process, status=0):
 
 
 def test_ranks_share_out_devices_and_tasks(programs, job, reference, tmp_path):
-    printed = finish(start(programs, 3, *job, "--out", tmp_path))
+    printed = finish(start(programs, 3, *job, "--trials", 2, "--out", tmp_path))
     assert score_bytes(tmp_path) == score_bytes(reference)
     assert summary(tmp_path)["devices"] == ["cpu:0", "cpu:1", "cpu:0"]
     assert sum(records(tmp_path)) == summary(tmp_path)["tasks"]["run"] == TASKS
-    assert printed.count("mean over the folds") == 1
+    assert printed.count("mean over the folds") == printed.count("--trials counts only") == 1
 
 
 def test_ranks_continue_an_interrupted_run(programs, job, reference, tmp_path):
