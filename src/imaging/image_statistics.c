@@ -54,7 +54,7 @@ gfold_status gfold_stability_get_map(const gfold_stability *stability, float *ma
 
 static const gfold_option geometry_options[] = {
     {GFOLD_OPTION(REAL, "inclination", gfold_disk_geometry, inclination), .maximum = 89, .choices = "DEGREES",
-     .help = "of the disk; 0 is face on"},
+     .help = "of the disk; 0 is face on, and 140 is the same as 40"},
     {GFOLD_OPTION(REAL, "position-angle", gfold_disk_geometry, position_angle), .minimum = -360,
      .maximum = 360, .choices = "DEGREES", .help = "of its major axis, East of North"},
     {GFOLD_OPTION(REAL, "east", gfold_disk_geometry, east), .minimum = -1e6, .maximum = 1e6,

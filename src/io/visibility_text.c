@@ -74,11 +74,22 @@ static gfold_status next_line(text_reader *reader) {
     return GFOLD_OK;
 }
 
+// A spreadsheet's error in the first column, which would pass for a comment.
+static bool starts_with_error(const char *line) {
+    static const char *const errors[] = {"#N/A", "#DIV/0!", "#NAME?", "#NULL!", "#NUM!", "#REF!", "#VALUE!"};
+    for (size_t i = 0; i < GFOLD_COUNT_OF(errors); i++) {
+        if (strncmp(line, errors[i], strlen(errors[i])) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 // Cuts off any comment, and says whether anything is left.
 static bool has_content(char *line) {
     char *mark = line + strcspn(line, "#");
     // Straight after a separator it is a spreadsheet's error, such as #N/A.
-    if (mark == line || (mark[-1] != ',' && mark[-1] != ';')) {
+    if (mark == line ? !starts_with_error(line) : mark[-1] != ',' && mark[-1] != ';') {
         *mark = '\0';
     }
     return line[strspn(line, " \t,;\"\x1a")] != '\0';

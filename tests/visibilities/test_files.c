@@ -57,6 +57,7 @@ static void bad_tables_name_the_cause(void **state) {
         {"u v w re im\n1 2 3 4 5\n", "lacks a column"},
         {"# u v amp phase snr\n1 2 3 4 5\n", "lacks a column"},
         {"u v Re[mJy] Im[mJy] weight\n1 2 3 4 5\n", "says mJy"},
+        {"1,2,3,4,5\n#DIV/0!,2,3,4,5\n", "line 2: column 1"},
         {"1 2 3 4 0\n", "no usable visibilities"},
         {"# u [m], v [m]\n1 2 3 4 5\n", "--wavelength"},
     };

@@ -20,7 +20,29 @@ static bool is_on(const cli_run *run, const char *name, double value) {
     return value != 0 || cli_axis(run, name) != NULL;
 }
 
-void image_doubt_options(cli_run *run, const gfold_image_options *options) {
+// The FFT is many times slower at a size with a prime factor above 13.
+static bool is_slow_size(int size) {
+    for (int factor = 2; factor <= 13; factor++) {
+        while (size % factor == 0) {
+            size /= factor;
+        }
+    }
+    return size > 1;
+}
+
+static void doubt_size(cli_run *run, int npix) {
+    int quick = npix;
+    while (is_slow_size(quick)) {
+        quick += 2;
+    }
+    if (quick != npix) {
+        gfold_log(cli_observer(run), GFOLD_LOG_NOTE, "--npix %d has a large prime factor; %d would be faster",
+                  npix, quick);
+    }
+}
+
+void image_doubt_options(cli_run *run, const gfold_image_options *options, gfold_image_grid grid) {
+    doubt_size(run, grid.npix);
     const bool has_entropy = is_on(run, "entropy", options->entropy);
     doubt_option(run, "prior", has_entropy, "--entropy");
     doubt_option(run, "entropy-prior", has_entropy, "--entropy");

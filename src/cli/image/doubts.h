@@ -6,7 +6,7 @@
 
 void image_doubt_weighting(cli_run *run);
 // Those of `fit` and `cv`, once the strengths are resolved.
-void image_doubt_options(cli_run *run, const gfold_image_options *options);
+void image_doubt_options(cli_run *run, const gfold_image_options *options, gfold_image_grid grid);
 
 // `flux` is that of all the planes.
 void image_doubt_flux(cli_run *run, const image_input *input, const gfold_image_options *options,

@@ -120,7 +120,7 @@ static gfold_status load(cli_run *run, void **loaded) {
     job->joint = ties_channels || job->input.planes == 1;
     GFOLD_CHECK(choose_tuned_channel(run, job));
     GFOLD_CHECK(resolve_strengths(run, job));
-    image_doubt_options(run, job->options);
+    image_doubt_options(run, job->options, job->input.grid);
     return cli_fold_count(run) > 0 ? prepare_tuning(run, job) : GFOLD_OK;
 }
 
