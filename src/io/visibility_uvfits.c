@@ -216,15 +216,24 @@ static gfold_status read_group(uvfits_reader *reader, long group) {
     return GFOLD_OK;
 }
 
-// Leaves the offsets zero where a file of one IF has no table.
-static gfold_status read_band_offsets(uvfits_reader *reader, double *offsets) {
+// One value for each IF, from the AIPS FQ table. Returns CFITSIO's status.
+static int read_band_column(const uvfits_reader *reader, char *name, double *values) {
+    const double setup = fmin(fmax(reader->first_row[ROLE_SETUP], 1), INT32_MAX);
     int code = 0;
     int column = 0;
+    fits_get_colnum(reader->file, CASEINSEN, name, &column, &code);
+    return fits_read_col_dbl(reader->file, column, (LONGLONG)setup, 1, (LONGLONG)reader->band.wcs.length, 0,
+                             values, NULL, &code);
+}
+
+// Leaves zeros where a file of one IF has no table, or the table has no widths.
+static gfold_status read_bands(const uvfits_reader *reader, double *offsets, double *widths) {
+    int code = 0;
     if (fits_movnam_hdu(reader->file, BINARY_TBL, "AIPS FQ", 0, &code) == 0) {
-        const double setup = fmin(fmax(reader->first_row[ROLE_SETUP], 1), INT32_MAX);
-        fits_get_colnum(reader->file, CASEINSEN, "IF FREQ", &column, &code);
-        fits_read_col_dbl(reader->file, column, (LONGLONG)setup, 1, (LONGLONG)reader->band.wcs.length, 0,
-                          offsets, NULL, &code);
+        code = read_band_column(reader, "IF FREQ", offsets);
+        if (read_band_column(reader, "CH WIDTH", widths) != 0) {
+            widths[0] = 0;
+        }
     } else if (code == BAD_HDU_NUM && reader->band.wcs.length > 1) {
         return GFOLD_FAIL(GFOLD_ERROR_INPUT,
                           "%s has %zu IFs but no AIPS FQ table to give their frequencies; export it again",
@@ -236,17 +245,28 @@ static gfold_status read_band_offsets(uvfits_reader *reader, double *offsets) {
     return gfold_fits_check(reader->path, code);
 }
 
+// The FREQ axis is the first IF's. Another may differ in width, or run backwards, as ALMA's sidebands do.
 static gfold_status read_frequencies(uvfits_reader *reader, gfold_visibility_header *header) {
-    GFOLD_CHECK(GFOLD_NEW(header->frequency, reader->channels));
-    GFOLD_CHECK(read_band_offsets(reader, header->frequency));
-    // Backwards, since the offsets are at the start of the same array.
-    for (size_t channel = reader->channels; channel-- > 0;) {
-        header->frequency[channel] = header->frequency[channel / reader->frequency.wcs.length] +
-                                     coordinate(&reader->frequency, channel % reader->frequency.wcs.length);
+    const size_t bands = reader->band.wcs.length;
+    const size_t per_band = reader->frequency.wcs.length;
+    gfold_status status = GFOLD_OK;
+    double *offsets = NULL;
+    GFOLD_TRY(GFOLD_NEW(header->frequency, reader->channels));
+    GFOLD_TRY(GFOLD_NEW(offsets, 2 * bands));
+    double *widths = offsets + bands;
+    GFOLD_TRY(read_bands(reader, offsets, widths));
+    for (size_t band = 0; band < bands; band++) {
+        data_axis axis = reader->frequency;
+        axis.wcs.step *= isnormal(widths[0]) && isnormal(widths[band]) ? widths[band] / widths[0] : 1;
+        for (size_t i = 0; i < per_band; i++) {
+            header->frequency[band * per_band + i] = offsets[band] + coordinate(&axis, i);
+        }
     }
     header->channels = (int)reader->channels;
     header->reference_frequency = reader->frequency.wcs.value;
-    return GFOLD_OK;
+done:
+    free(offsets);
+    return status;
 }
 
 static gfold_status open_uvfits(const char *path, gfold_visibility_header *header, void **opened) {

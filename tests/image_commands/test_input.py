@@ -137,7 +137,7 @@ def test_bad_options(gridfold, tmp_path, cube, option):
     assert option.split("=")[0] in gridfold("image", "info", tmp_path / "v.npz", option, status=2).stderr
 
 
-def write_uvfits(path, values, seconds, first_stokes, offsets, source=1, antennas=None, **keys):
+def write_uvfits(path, values, seconds, first_stokes, offsets, source=1, antennas=None, widths=None, **keys):
     """`values` is [row, IF, channel, polarization, part]. UU comes in two parts, as pyuvdata writes it."""
     u, v = seconds
     names = ["UU---SIN", "VV---SIN", "UU---SIN", "SOURCE"]
@@ -152,8 +152,9 @@ def write_uvfits(path, values, seconds, first_stokes, offsets, source=1, antenna
             {f"{key}{number}": x for key, x in zip(["CTYPE", "CRVAL", "CDELT", "CRPIX"], axis, strict=True)}
         )
     hdu.header.update(keys)
-    column = fits.Column("IF FREQ", f"{len(offsets)}D", array=[offsets])
-    fits.HDUList([hdu, fits.BinTableHDU.from_columns([column], name="AIPS FQ")]).writeto(path)
+    bands = {"IF FREQ": offsets} | ({"CH WIDTH": widths} if widths else {})
+    columns = [fits.Column(name, f"{len(x)}D", array=[x]) for name, x in bands.items()]
+    fits.HDUList([hdu, fits.BinTableHDU.from_columns(columns, name="AIPS FQ")]).writeto(path)
 
 
 @pytest.mark.parametrize("first_stokes", [1, -1, -5])
@@ -178,6 +179,15 @@ def test_uvfits_with_ifs_channels_and_flags(gridfold, tmp_path, first_stokes):
 
     path.write_bytes(path.read_bytes()[:100000])
     assert "ends before" in gridfold("image", "info", path, status=2).stderr
+
+
+def test_each_if_has_its_own_direction_and_width(gridfold, tmp_path):
+    values, seconds = np.ones((4, 3, 3, 2, 3)), np.full((2, 4), 1e-6)
+    write_uvfits(tmp_path / "v.fits", values, seconds, -1, [0, 2e10, 3e10], widths=[-1e9, 1e9, -5e8])
+    for channel, gigahertz in [(0, 101), (3, 119), (8, 129.5)]:
+        found = info(gridfold, tmp_path / "v.fits", "--channels", channel)
+        assert found["frequency"] == gigahertz * 1e9
+        assert found["max_baseline"] == pytest.approx(np.sqrt(2) * gigahertz * 1e3)
 
 
 def test_uvfits_of_several_sources_is_refused(gridfold, tmp_path):
