@@ -21,7 +21,9 @@ def gridfold(programs):
 
     def run(*arguments, status=0, env=None):
         command = [programs / "gridfold", *map(str, arguments)]
-        done = subprocess.run(command, capture_output=True, text=True, env=os.environ | (env or {}), check=False)
+        done = subprocess.run(
+            command, capture_output=True, text=True, env=os.environ | (env or {}), check=False
+        )
         assert done.returncode == status, done.stderr
         return done
 
