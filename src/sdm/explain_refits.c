@@ -172,10 +172,13 @@ gfold_status gfold_sdm_anova_get(const gfold_sdm_refits *refits, gfold_sdm_scope
     const double full = result.log_likelihood[GFOLD_SDM_PART_SETS - 1];
     const double observations = refits->observations[starts[scope] + index];
     // One presence costs the null more than 1, so a species that costs less never varies.
-    const bool defined = observations > 0 && null < (scope == GFOLD_SDM_PER_SPECIES ? -1 : 0);
+    const bool defined = null < (scope == GFOLD_SDM_PER_SPECIES ? -1 : 0);
     result.mcfadden = defined ? 1 - full / null : NAN;
-    result.nagelkerke =
-        defined ? expm1(2 * (null - full) / observations) / expm1(2 * null / observations) : NAN;
+    // Nagelkerke divides by the most that Cox and Snell's R2 can be, which for a density is 1.
+    const double most = refits->options.family == GFOLD_SDM_GAUSSIAN ? 1
+                        : defined                                    ? -expm1(2 * null / observations)
+                                                                     : NAN;
+    result.nagelkerke = observations > 0 ? -expm1(2 * (null - full) / observations) / most : NAN;
     gfold_export_struct(anova, size, &result, sizeof result);
     return GFOLD_OK;
 }

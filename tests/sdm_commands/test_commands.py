@@ -317,6 +317,18 @@ def test_tables_without_names_and_networks_are_explained(sdm, community, tmp_pat
     assert importance.values[:, :4].sum() == pytest.approx(link.values.var(0).sum(), rel=0.2)
 
 
+@pytest.mark.parametrize("unit", [0.01, 1])
+def test_a_gaussian_r2_is_that_of_least_squares_in_any_unit(sdm, tmp_path, unit):
+    random = np.random.default_rng(0)
+    x = random.normal(size=200)
+    y = unit * (np.outer(x, [0.5, 2]) + 0.3 * random.normal(size=(200, 2)))
+    data = ("--species", write_cells(tmp_path / "y.csv", [["a", "b"], *y]), "--no-plots")
+    data += ("--env", write_cells(tmp_path / "x.csv", [["x"], *x[:, None]]))
+    model = sdm("fit", *data, "--family", "gaussian", "--factors", 0) / "model.npz"
+    r2 = read_table(sdm("explain", model, *data) / "anova_species.csv")["r2_nagelkerke"]
+    np.testing.assert_allclose(r2, np.corrcoef(x, y.T)[0, 1:] ** 2, atol=0.005)
+
+
 def test_options_without_effect_are_reported(sdm, tables):
     out = sdm("fit", *tables, "--space-vectors", 5, "--dropout", 0.1, "--space-l2", 0.1, *QUICK)
     assert [warning.split()[0] for warning in summary(out)["warnings"]] == ["--dropout", "--space-vectors"]

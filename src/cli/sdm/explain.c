@@ -31,7 +31,7 @@ typedef struct explanation {
     gfold_sdm_data *data;
     gfold_sdm_model *model;
     gfold_sdm_info info;
-    int unconverged; // refits
+    int unconverged, diverged; // refits
 } explanation;
 
 static gfold_status load(explanation *e) {
@@ -186,9 +186,11 @@ done:
     return cli_sdm_end_table(csv, status);
 }
 
-static gfold_status count_unconverged(void *user, const gfold_task_result *result, void *model) {
+static gfold_status count_failures(void *user, const gfold_task_result *result, void *model) {
     (void)model;
-    ((explanation *)user)->unconverged += result->state != GFOLD_TASK_CONVERGED;
+    explanation *e = user;
+    e->unconverged += result->state == GFOLD_TASK_UNCONVERGED;
+    e->diverged += result->state == GFOLD_TASK_DIVERGED;
     return GFOLD_OK;
 }
 
@@ -205,7 +207,7 @@ static gfold_status run_refits(explanation *e, gfold_sdm_refits *refits) {
         GFOLD_TRY(gfold_sdm_refits_problem(refits, data, &problems[i]));
     }
     cli_enter(e->run, CLI_PHASE_TRAIN);
-    status = cli_run_problems(e->run, problems, count, count_unconverged, e);
+    status = cli_run_problems(e->run, problems, count, count_failures, e);
     cli_enter(e->run, CLI_PHASE_OTHER);
 done:
     for (size_t i = 0; i < count; i++) {
@@ -291,6 +293,12 @@ static gfold_status explain(cli_run *run) {
     GFOLD_TRY(explain_residuals(&e));
     GFOLD_TRY(options->no_anova ? GFOLD_OK : explain_parts(&e));
     GFOLD_TRY(explain_associations(&e, bootstrap));
+    if (e.diverged > 0) {
+        gfold_log(cli_observer(run), GFOLD_LOG_WARNING,
+                  "%d refits diverged and are left out of the intervals; fit the model with a lower "
+                  "--learning-rate",
+                  e.diverged);
+    }
     if (e.unconverged > 0 && gfold_sdm_model_options(e.model)->epochs == GFOLD_AUTO) {
         gfold_log(cli_observer(run), GFOLD_LOG_WARNING,
                   "%d refits did not converge; fit the model with a larger --max-epochs", e.unconverged);
