@@ -30,9 +30,8 @@ def visibilities(u: Reals, v: Reals) -> NDArray[np.complex128]:
     waves = 2 * np.pi * ARCSEC * (v + 1j * u)  # radians for each arcsec north and east
     aligned = waves * np.exp(-1j * np.radians(60))
     face_on = np.hypot(aligned.real, aligned.imag * np.cos(np.radians(35)))
-    total: NDArray[np.complex128] = 0.01 * np.exp(
-        -0.5 * (0.07 * np.abs(waves)) ** 2 - 1j * (1.1 * waves.real + 0.9 * waves.imag)
-    )
+    total = np.zeros(len(waves), np.complex128)
+    total += 0.01 * np.exp(-0.5 * (0.07 * np.abs(waves)) ** 2 - 1j * (1.1 * waves.real + 0.9 * waves.imag))
     for radius, width, flux in (0, 0.08, 0.05), (0.3, 0.04, 0.05), (0.62, 0.04, 0.08), (1, 0.06, 0.08):
         total += flux * j0(radius * face_on) * np.exp(-0.5 * (width * face_on) ** 2)
     return total

@@ -19,6 +19,8 @@ typedef struct job {
     int fold_count, repeats;
     double started;
     gfold_observation *observation;
+    gfold_gridder *gridder;
+    double gridder_seconds;
     gfold_cells *cells;
     gfold_folds *folds;
     gfold_context *context;
@@ -59,10 +61,30 @@ static gfold_status load(job *work, const char *path, gfold_image_grid grid) {
         power += info->weight[i] * (info->re[i] * info->re[i] + info->im[i] * info->im[i]);
         reach = GFOLD_MAX(reach, abs(info->iu[i]));
     }
-    printf("\"grid_seconds\": %.9g, \"cells\": %zu, \"power\": %.15g, \"columns\": %d",
+    printf("\"load_seconds\": %.9g, \"cells\": %zu, \"power\": %.15g, \"columns\": %d",
            gfold_seconds() - work->started, info->count, power, reach + 1);
     return work->fold_count > 0 ? gfold_cells_folds(work->cells, work->fold_count, 0, NULL, &work->folds)
                                 : GFOLD_OK;
+}
+
+static gfold_status add_timed(void *user, const gfold_visibilities *block) {
+    job *work = user;
+    const double started = gfold_seconds();
+    GFOLD_CHECK(gfold_gridder_add(work->gridder, block));
+    work->gridder_seconds += gfold_seconds() - started;
+    return GFOLD_OK;
+}
+
+// Grids the file again, and times the gridder without the reading and the checks.
+static gfold_status time_gridder(job *work) {
+    gfold_cells *cells = NULL;
+    GFOLD_CHECK(gfold_gridder_create(gfold_cells_get_info(work->cells)->grid, 1, false, &work->gridder));
+    GFOLD_CHECK(gfold_observation_read(work->observation, add_timed, work, NULL));
+    const double started = gfold_seconds();
+    GFOLD_CHECK(gfold_gridder_finish(work->gridder, &cells));
+    printf(", \"grid_seconds\": %.9g", work->gridder_seconds + gfold_seconds() - started);
+    gfold_cells_destroy(cells);
+    return GFOLD_OK;
 }
 
 // Each fit starts afresh. Its `ready` is the time from the program's start to its own.
@@ -130,7 +152,9 @@ static gfold_status run(job *work, int argc, char **argv) {
     printf("{");
     GFOLD_CHECK(
         load(work, argv[3], (gfold_image_grid){(int)strtol(argv[4], NULL, 10), strtod(argv[5], NULL)}));
-    if (strcmp(kind, "grid") != 0) {
+    if (strcmp(kind, "grid") == 0) {
+        GFOLD_CHECK(time_gridder(work));
+    } else {
         const bool cube = strcmp(kind, "cube") == 0;
         gfold_context_usage usage;
         work->context_options.profile = strcmp(kind, "profile") == 0;
@@ -156,6 +180,7 @@ int main(int argc, char **argv) {
     gfold_context_destroy(work.context);
     gfold_folds_destroy(work.folds);
     gfold_cells_destroy(work.cells);
+    gfold_gridder_destroy(work.gridder);
     gfold_observation_destroy(work.observation);
     return status != GFOLD_OK;
 }

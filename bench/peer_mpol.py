@@ -1,7 +1,7 @@
 """Runs MPoL as its tutorials do and prints one line of JSON.
 
 usage: peer_mpol.py FILE NPIX CELL STEPS LEARNING_RATE GOAL [STRENGTH=VALUE]...
-Adam stops after STEPS, or once the loss is at most GOAL. With 0 steps it only grids.
+Adam stops after STEPS, or once the loss is at most GOAL. With 0 steps it grids and checks the scatter.
 """
 
 import json
@@ -32,19 +32,25 @@ PENALTIES = {
 }
 
 
-def grid(path: str, coords: Any) -> Any:
+def grid(path: str, coords: Any, check: bool) -> tuple[Any, dict[str, float]]:
+    """The dataset; the time that gridding alone takes; and that with reading and any check of the scatter."""
+    opened = time.perf_counter()
     with np.load(path) as file:
-        data = file["data"]
-        averager = gridding.DataAverager(
-            coords=coords,
-            uu=file["uu"] / BASELINE_UNIT,
-            vv=file["vv"] / BASELINE_UNIT,
-            weight=file["weight"],
-            data_re=data.real,
-            data_im=data.imag,
+        uu, vv, data, weight = (
+            file["uu"] / BASELINE_UNIT,
+            file["vv"] / BASELINE_UNIT,
+            file["data"],
+            file["weight"],
         )
-    # Its check of the scatter takes most of its time, and is left out in its favour.
-    return averager.to_pytorch_dataset(check_visibility_scatter=False)
+    read = time.perf_counter()
+    averager = gridding.DataAverager(
+        coords=coords, uu=uu, vv=vv, weight=weight, data_re=data.real, data_im=data.imag
+    )
+    dataset = averager.to_pytorch_dataset(check_visibility_scatter=False)
+    gridded = time.perf_counter()
+    if check:
+        averager._check_scatter_error()  # what to_pytorch_dataset does first by default
+    return dataset, {"grid_seconds": gridded - read, "load_seconds": time.perf_counter() - opened}
 
 
 def fit(dataset: Any, steps: int, rate: float, goal: float, strengths: dict[str, float]) -> list[list[float]]:
@@ -70,12 +76,11 @@ def fit(dataset: Any, steps: int, rate: float, goal: float, strengths: dict[str,
 def main() -> None:
     path, npix, cell, steps, rate, goal, *settings = sys.argv[1:]
     strengths = {name: float(value) for name, value in (setting.split("=") for setting in settings)}
-    start = time.perf_counter()
-    dataset = grid(path, coordinates.GridCoords(cell_size=float(cell), npix=int(npix)))
-    seconds = time.perf_counter() - start
+    coords = coordinates.GridCoords(cell_size=float(cell), npix=int(npix))
+    dataset, times = grid(path, coords, check=int(steps) == 0)
     report = {
         "version": version("mpol"),
-        "grid_seconds": seconds,
+        **times,
         "cells": int(dataset.mask.sum()),
         "power": float((dataset.weight_indexed * dataset.vis_indexed.abs() ** 2).sum()),
         "history": fit(dataset, int(steps), float(rate), float(goal), strengths) if int(steps) else [],

@@ -145,7 +145,7 @@ def gridding(settings: Settings) -> Iterator[Row]:
     case = Case(settings, full_count=40_000_000)
     runs = [case.ours("grid") for _ in range(3)]
     ours, theirs = runs[0].report, case.mpol(0)
-    work = f"gridding {case.count:,} visibilities from a file"
+    work = f"gridding {case.count:,} visibilities"
     yield Row(
         work,
         Measure([finished.report["grid_seconds"] for finished in runs]),
@@ -153,8 +153,13 @@ def gridding(settings: Settings) -> Iterator[Row]:
         5,
         checks=[
             agree("cells", ours["cells"], theirs.report["cells"], 0),
-            agree("Σ w |V|²", ours["power"], theirs.report["power"], 1e-5),
+            agree("weighted power", ours["power"], theirs.report["power"], 1e-5),
         ],
+    )
+    yield Row(
+        f"{work}, with reading the file and checking its scatter",
+        Measure([finished.report["load_seconds"] for finished in runs]),
+        Measure([theirs.report["load_seconds"]]),
     )
     ours_peak, their_peak = (Measure([side.peak_bytes], "bytes") for side in (runs[0], theirs))
     yield Row(f"{work}, peak memory", ours_peak, their_peak, limit=1e9)
@@ -211,8 +216,8 @@ def kernels(settings: Settings) -> Iterator[Row]:
         ["fft_columns", "fft_columns_inverse", "cells_residual", "cells_relax"], 2 * spectrum
     )
     images |= dict.fromkeys(["VkFFT", "VkFFT inverse"], 4.0)
-    # A radix-4 pass takes 28 additions and multiply-adds for four complex numbers.
-    along_rows = 3.5 * math.log2(case.npix) * case.npix**2 / 2
+    # A radix-4 pass takes 34 operations for four complex numbers.
+    along_rows = 4.25 * math.log2(case.npix) * case.npix**2 / 2
     operations = dict.fromkeys(["fft_rows", "fft_rows_inverse"], along_rows)
     operations |= dict.fromkeys(["fft_columns", "fft_columns_inverse"], along_rows * spectrum)
 
@@ -223,7 +228,7 @@ def kernels(settings: Settings) -> Iterator[Row]:
             note = f"{seconds / total:.0%} of a step, "
             note += f"{images[name] * 4 * case.npix**2 / launch / bandwidth:.0%} of the bandwidth"
             if name in operations:
-                note += f", {operations[name] / launch / peak:.0%} of the FMA peak"
+                note += f", {operations[name] / launch / (2 * peak):.0%} of the FMA peak"
             yield Row(f"imaging, {case.npix}²: one launch of {name}", Measure([launch]), note=note)
 
 

@@ -104,7 +104,11 @@ static gfold_status make_room_for_a_slot(tally *added) {
     return GFOLD_OK;
 }
 
+// `index` arrives as the previous visibility's cell, which along a baseline's track is mostly the next one's.
 static inline gfold_status find_or_add_cell(tally *added, uint64_t key, uint32_t *index) {
+    if (*index < added->count && added->sums[*index].key == key) {
+        return GFOLD_OK;
+    }
     const uint32_t found = added->slots != NULL ? *slot_of(added, key) : 0;
     if (found != 0) {
         *index = found - 1;
@@ -166,6 +170,7 @@ gfold_status gfold_gridder_add(gfold_gridder *gridder, const gfold_visibilities 
     }
     const int npix = gridder->grid.npix;
     const double spacing = gfold_cell_spacing(gridder->grid);
+    uint32_t cell = 0;
     for (size_t i = 0; i < block->count; i++) {
         const double u = block->u[i] / spacing;
         const double v = block->v[i] / spacing;
@@ -184,7 +189,6 @@ gfold_status gfold_gridder_add(gfold_gridder *gridder, const gfold_visibilities 
             continue;
         }
         const uint64_t channel = block->channel != NULL ? block->channel[i] : 0;
-        uint32_t cell = 0;
         GFOLD_CHECK(find_or_add_cell(added, (channel << INDEX_BITS | iv) << INDEX_BITS | iu, &cell));
         added->sums[cell].weight += weight;
         added->sums[cell].re += weight * re;
