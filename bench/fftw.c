@@ -15,7 +15,7 @@ enum {
 };
 
 typedef struct job {
-    size_t n;
+    size_t n, pitch; // FFTW is quicker with the rows of its spectrum aligned
     float *image, *back, *our_spectrum;
     fftwf_complex *spectrum;
     fftwf_plan forward[2], inverse[2]; // on one core, and on all
@@ -29,13 +29,18 @@ static gfold_status plan_fftw(job *work, int cores) {
     const size_t n = work->n;
     work->image = fftwf_alloc_real(n * n);
     work->back = fftwf_alloc_real(n * n);
-    work->spectrum = fftwf_alloc_complex(n * (n / 2 + 1));
+    work->pitch = gfold_round_up(n / 2 + 1, 8);
+    work->spectrum = fftwf_alloc_complex(n * work->pitch);
+    const int sides[] = {(int)n, (int)n};
+    const int padded[] = {(int)n, (int)work->pitch};
     GFOLD_REQUIRE(work->image != NULL && work->back != NULL && work->spectrum != NULL &&
                   fftwf_init_threads());
     for (int all = 0; all <= 1; all++) {
         fftwf_plan_with_nthreads(all ? cores : 1);
-        work->forward[all] = fftwf_plan_dft_r2c_2d((int)n, (int)n, work->image, work->spectrum, FFTW_MEASURE);
-        work->inverse[all] = fftwf_plan_dft_c2r_2d((int)n, (int)n, work->spectrum, work->back, FFTW_MEASURE);
+        work->forward[all] = fftwf_plan_many_dft_r2c(2, sides, 1, work->image, sides, 1, 0, work->spectrum,
+                                                     padded, 1, 0, FFTW_MEASURE);
+        work->inverse[all] = fftwf_plan_many_dft_c2r(2, sides, 1, work->spectrum, padded, 1, 0, work->back,
+                                                     sides, 1, 0, FFTW_MEASURE);
     }
     gfold_random random = {.key = 1};
     for (size_t i = 0; i < n * n; i++) {
@@ -64,7 +69,8 @@ static gfold_status print_difference(job *work) {
     fftwf_execute(work->forward[0]);
     double largest = 0;
     for (size_t i = 0; i < floats; i++) {
-        largest = fmax(largest, fabsf(work->our_spectrum[i] - work->spectrum[i / 2][i % 2]));
+        const float theirs = work->spectrum[i / (work->n + 2) * work->pitch + i % (work->n + 2) / 2][i % 2];
+        largest = fmax(largest, fabsf(work->our_spectrum[i] - theirs));
     }
     printf("{\"difference\": %.3g, ", largest / (double)work->n);
     return GFOLD_OK;

@@ -8,12 +8,19 @@
 
 #define BAND 16
 
+// PoCL builds shuffle2 lane by lane, at three times the cost.
+#ifdef __clang__
+#define PICK(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#else
+#define PICK(a, b, ...) shuffle2(a, b, (uint8)(__VA_ARGS__))
+#endif
+
 INLINE float8 interleave_low(float8 a, float8 b) {
-    return shuffle2(a, b, (uint8)(0, 8, 1, 9, 4, 12, 5, 13));
+    return PICK(a, b, 0, 8, 1, 9, 4, 12, 5, 13);
 }
 
 INLINE float8 interleave_high(float8 a, float8 b) {
-    return shuffle2(a, b, (uint8)(2, 10, 3, 11, 6, 14, 7, 15));
+    return PICK(a, b, 2, 10, 3, 11, 6, 14, 7, 15);
 }
 
 INLINE void transpose(float8 *tile) {
@@ -29,8 +36,8 @@ INLINE void transpose(float8 *tile) {
     }
 #pragma unroll
     for (int i = 0; i < 4; i++) {
-        tile[i] = shuffle2(quads[i], quads[i + 4], (uint8)(0, 1, 2, 3, 8, 9, 10, 11));
-        tile[i + 4] = shuffle2(quads[i], quads[i + 4], (uint8)(4, 5, 6, 7, 12, 13, 14, 15));
+        tile[i] = PICK(quads[i], quads[i + 4], 0, 1, 2, 3, 8, 9, 10, 11);
+        tile[i + 4] = PICK(quads[i], quads[i + 4], 4, 5, 6, 7, 12, 13, 14, 15);
     }
 }
 
@@ -161,11 +168,7 @@ __kernel void fft_rows(__global const float *image, __global lanes *spectrum, __
         fft_lines_forward(line, plan);
         for (int strip = 0; strip < strips; strip++) {
             __global lanes *rows = spectrum + (plane * strips + strip) * pitch + row;
-            if (row_count == BAND) {
-                separate_band(line, order, n, 8 * strip, BAND, rows);
-            } else {
-                separate_band(line, order, n, 8 * strip, row_count, rows);
-            }
+            separate_band(line, order, n, 8 * strip, row_count, rows);
         }
     }
 }
@@ -186,11 +189,7 @@ __kernel void fft_rows_inverse(__global float *image, __global const lanes *spec
         }
         for (int strip = 0; strip < strips; strip++) {
             __global const lanes *rows = spectrum + (plane * strips + strip) * pitch + row;
-            if (row_count == BAND) {
-                combine_band(rows, BAND, order, n, 8 * strip, line);
-            } else {
-                combine_band(rows, row_count, order, n, 8 * strip, line);
-            }
+            combine_band(rows, row_count, order, n, 8 * strip, line);
         }
         fft_lines_inverse(line, plan);
         for (int part = 0; part < 2; part++) {

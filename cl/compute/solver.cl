@@ -25,9 +25,9 @@ static inline floatv second_of(intv words) {
     return as_floatv(words << 16);
 }
 
-// The root of the diagonal preconditioner, for an added curvature of stiffness / (x + softness).
+// The root of the diagonal preconditioner, for an added curvature of stiffness / (x + softness). Never 0.
 static inline floatv damping(floatv x, float stiffness, float softness) {
-    return stiffness > 0.0f ? sqrt((x + softness) / (x + softness + stiffness)) : (floatv)(1.0f);
+    return stiffness > 0.0f ? sqrt((x + softness) / (x + softness + stiffness) + 1e-30f) : (floatv)(1.0f);
 }
 
 // trial = max(x + along p + Σ (of_steps[i] s[i] + of_changes[i] z[i]), 0), except where p is 0: held there.

@@ -4,6 +4,7 @@
 #define GFOLD_COMPUTE_CONVERGENCE_H
 
 #include "core/memory.h"
+#include <math.h>
 
 // Held by value; a zeroed one is empty.
 typedef struct gfold_convergence {
@@ -27,16 +28,20 @@ static inline gfold_status gfold_convergence_add(gfold_convergence *record, doub
     return GFOLD_OK;
 }
 
+// What the last `window` evaluations gained; infinite until there have been more than that.
+static inline double gfold_convergence_gain(const gfold_convergence *record, size_t window) {
+    return record->count > window
+               ? record->lowest[record->count - 1 - window] - record->lowest[record->count - 1]
+               : INFINITY;
+}
+
 // Whether `value`, the latest, is within `allowed` of the lowest, and the last third of the evaluations, or
 // the last `least_window` if that is more, gained no more than that.
 static inline bool gfold_convergence_reached(const gfold_convergence *record, double value, double allowed,
                                              size_t least_window) {
     const size_t window = GFOLD_MAX((record->head_start + record->count) / 3, least_window);
-    if (record->count <= window) {
-        return false;
-    }
-    const double lowest = record->lowest[record->count - 1];
-    return value - lowest <= allowed && record->lowest[record->count - 1 - window] - lowest <= allowed;
+    return gfold_convergence_gain(record, window) <= allowed &&
+           value - record->lowest[record->count - 1] <= allowed;
 }
 
 static inline void gfold_convergence_release(gfold_convergence *record) {

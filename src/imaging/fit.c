@@ -10,10 +10,15 @@ enum {
     ADAM_WINDOW = 100
 };
 
-// The penalties may be rounded by the tolerance, within these shares of the loss. The minimum moves by about
-// a hundredth of that, and less rounding only slows the solver.
-static const double LEAST_SLACK = 1e-4;
-static const double MOST_SLACK = 1e-2;
+// In the end the penalties are rounded by the tolerance, within these shares of the loss. The minimum moves
+// by about a hundredth of that, and less rounding only slows the solver.
+static const double LEAST_SHARE = 1e-4;
+static const double MOST_SHARE = 1e-2;
+// Sharp TV would hold a flat image where it is, so it comes down to that in stages. One ends when a window
+// gains only a small part of the slack.
+static const double FIRST_TV_SHARE = 0.3;
+static const double STAGE_FACTOR = 10;
+static const double STAGE_GAIN = 3e-3;
 // The rounding is tightened when the loss has fallen by this factor.
 static const double SLACK_LAG = 3;
 // Noiseless data can be fitted exactly; a loss below this share of an empty image's counts as that share.
@@ -31,11 +36,24 @@ static bool has_converged(const gfold_image_model *model, double value, size_t w
            gfold_convergence_reached(&model->descent, value, tolerance * model->magnitude, window);
 }
 
-// Sets the rounding from the loss at the first evaluation, and again whenever the loss has left it behind.
+static double final_share(const gfold_image_options *options) {
+    return fmin(fmax(options->tolerance, LEAST_SHARE), MOST_SHARE);
+}
+
+// Sets the rounding from the loss at the first evaluation, at each stage, and whenever the loss has left it
+// behind. True if it changed.
 static bool tighten(gfold_image_model *model) {
     gfold_image_objective *objective = &model->workspace->objective;
-    const double slack = fmin(fmax(objective->options.tolerance, LEAST_SLACK), MOST_SLACK) * model->magnitude;
-    if (objective->settings.wanted == 0 || (model->slack > 0 && model->slack < SLACK_LAG * slack)) {
+    const bool next_stage =
+        model->share > final_share(&objective->options) &&
+        (model->workspace->solver.state.stalled ||
+         gfold_convergence_gain(&model->descent, SOLVER_WINDOW) <= STAGE_GAIN * model->slack);
+    if (next_stage) {
+        model->share = fmax(model->share / STAGE_FACTOR, final_share(&objective->options));
+    }
+    const double slack = model->share * model->magnitude;
+    const bool stale = model->slack == 0 || model->slack >= SLACK_LAG * slack;
+    if (objective->settings.wanted == 0 || !(next_stage || stale)) {
         return false;
     }
     model->slack = slack;
@@ -55,9 +73,12 @@ static gfold_status solver_step(gfold_image_model *model, double *value, bool *c
         note_magnitude(model);
     }
     *value = state->value;
-    GFOLD_CHECK(gfold_convergence_add(&model->descent, *value));
+    // The rounding is not known at the first evaluation, whose value is therefore too low to compare with.
+    const bool unrounded = objective->settings.wanted != 0 && model->slack == 0;
+    GFOLD_CHECK(gfold_convergence_add(&model->descent, unrounded ? INFINITY : *value));
     *converged = !tighten(model) && objective->options.tolerance > 0 &&
-                 (state->stalled || has_converged(model, *value, SOLVER_WINDOW));
+                 model->share == final_share(&objective->options) &&
+                 (state->stalled || (state->rejections == 0 && has_converged(model, *value, SOLVER_WINDOW)));
     return GFOLD_OK;
 }
 
@@ -100,6 +121,9 @@ gfold_status gfold_image_model_descend(gfold_image_model *model, int fold, const
         gfold_image_model_restart(model);
         model->fold = fold;
         model->slack = 0;
+        model->share = objective->options.tv > 0 || objective->options.tv_channel > 0
+                           ? FIRST_TV_SHARE
+                           : final_share(&objective->options);
     }
     gfold_image_objective_choose(objective, fold, model->slack, false);
     model->history_count = 0;

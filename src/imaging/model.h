@@ -20,6 +20,7 @@ struct gfold_image_model {
     gfold_convergence descent;
     int fold;
     double slack;     // that the penalties are rounded by
+    double share;     // of the loss that the slack should be, at this stage
     double magnitude; // of the loss at the point, in the device's units
 
     gfold_image_step *history;

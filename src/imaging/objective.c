@@ -126,7 +126,7 @@ gfold_image_terms gfold_image_objective_terms(const gfold_image_objective *objec
     gfold_image_terms terms = {.size = sizeof terms,
                                .data = half_unit * objective->training_scale * totals[SLOT_TRAIN],
                                .test = half_unit * objective->testing_scale * totals[SLOT_TEST]};
-    gfold_penalties_read(&objective->penalties, totals + SLOT_PENALTIES, &terms);
+    gfold_penalties_read(&objective->penalties, objective->settings, totals + SLOT_PENALTIES, &terms);
     terms.loss = terms.data + options->tsv * terms.tsv + options->tv * terms.tv +
                  options->sparsity * terms.sparsity + options->entropy * terms.entropy +
                  options->tv_channel * terms.tv_channel + terms.total_flux;

@@ -57,7 +57,7 @@ void gfold_penalties_release(gfold_penalties *penalties) {
     gfold_buffer_release(&penalties->pull);
 }
 
-// Rounding a corner by r changes a pixel's term by at most r.
+// Rounding a corner by r raises a pixel's term by at most r.
 static float rounding(double slack_per_pixel, double strength, double least) {
     return (float)fmin(fmax(strength > 0 ? slack_per_pixel / strength : 0, least), 1 / LEAST_KNEE);
 }
@@ -130,16 +130,18 @@ gfold_status gfold_penalties_enqueue(const gfold_penalties *penalties, gfold_pen
                         GFOLD_INT(slot));
 }
 
-void gfold_penalties_read(const gfold_penalties *penalties, const double *totals, gfold_image_terms *terms) {
+void gfold_penalties_read(const gfold_penalties *penalties, gfold_penalty_settings settings,
+                          const double *totals, gfold_image_terms *terms) {
     const gfold_image_units units = penalties->data->units;
     const double n = penalties->data->cells->info.grid.npix;
     const double planes = penalties->data->cells->info.channels;
     const double flux_strength = gfold_penalties_flux_strength(penalties);
     terms->tsv = totals[GFOLD_SLOT_TSV] * units.pixel * units.pixel;
-    terms->tv = totals[GFOLD_SLOT_TV] * units.pixel + TV_KNEE * planes * (n - 1) * (n - 1);
+    terms->tv = (totals[GFOLD_SLOT_TV] + settings.tv_knee * planes * (n - 1) * (n - 1)) * units.pixel;
     terms->sparsity = totals[GFOLD_SLOT_SPARSITY] * units.pixel;
     terms->entropy = totals[GFOLD_SLOT_ENTROPY] * units.pixel / penalties->options->entropy_flux;
-    terms->tv_channel = totals[GFOLD_SLOT_TV_CHANNEL] * units.pixel + TV_KNEE * (planes - 1) * n * n;
+    terms->tv_channel =
+        (totals[GFOLD_SLOT_TV_CHANNEL] + settings.channel_knee * (planes - 1) * n * n) * units.pixel;
     terms->total_flux =
         flux_strength > 0 ? 0.5 * flux_strength * totals[GFOLD_SLOT_FLUX_EXCESS] * units.loss : 0;
     terms->flux = totals[GFOLD_SLOT_FLUX] * units.flux;

@@ -38,7 +38,7 @@ gfold_status gfold_penalties_create(gfold_queue *queue, const gfold_image_data *
                                     const gfold_image_options *options, gfold_penalties *penalties);
 void gfold_penalties_release(gfold_penalties *penalties);
 
-// The corners of TV and entropy at zero stall a solver, so each is rounded off as far as changes the loss by
+// The corners of TV and entropy at zero stall a solver, so each is rounded off as far as raises the loss by
 // at most `slack`, in the device's units. With `all_terms`, those of no strength are summed too.
 gfold_penalty_settings gfold_penalties_settings(const gfold_penalties *penalties, double slack,
                                                 bool all_terms);
@@ -52,6 +52,7 @@ gfold_status gfold_penalties_enqueue(const gfold_penalties *penalties, gfold_pen
                                      gfold_sums *sums, int slot);
 
 // Turns those slots' totals into terms, in the user's units.
-void gfold_penalties_read(const gfold_penalties *penalties, const double *totals, gfold_image_terms *terms);
+void gfold_penalties_read(const gfold_penalties *penalties, gfold_penalty_settings settings,
+                          const double *totals, gfold_image_terms *terms);
 
 #endif

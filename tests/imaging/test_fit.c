@@ -73,6 +73,18 @@ static void every_kind_of_loss_stops_near_its_minimum(void **state) {
     scene_destroy(&observed);
 }
 
+// No single pixel of an empty image can rise against such TV, but a broad patch of them can.
+static void strong_tv_does_not_hold_the_image_at_zero(void **state) {
+    (void)state;
+    scene observed = scene_create(GRID, 1, 1500, 0.6, 1);
+    const gfold_image_options options = OPTIONS("tv", "40", "max-evaluations", "500");
+    const double *zeros = test_array(PIXELS, sizeof *zeros);
+    const double empty = oracle_terms(&observed, &options, &NO_MAPS, 0, zeros).loss;
+    const gfold_image_fit result = fit_once(&observed, options, 0);
+    assert_true(result.loss < 0.95 * empty);
+    scene_destroy(&observed);
+}
+
 // Adam shares nothing with the solver but the loss, which the oracle checks.
 static void adam_and_the_solver_find_the_same_minimum(void **state) {
     (void)state;
@@ -286,6 +298,7 @@ static void channels_fitted_apart_need_the_memory_of_one(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kind_of_loss_stops_near_its_minimum),
+        cmocka_unit_test(strong_tv_does_not_hold_the_image_at_zero),
         cmocka_unit_test(adam_and_the_solver_find_the_same_minimum),
         cmocka_unit_test(the_fit_does_not_depend_on_units),
         cmocka_unit_test(a_model_that_moves_goes_on_bit_for_bit),
