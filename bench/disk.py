@@ -1,12 +1,13 @@
 """The imaging benchmark's data: an inclined disk with four rings and a clump, seen by 43 antennas."""
 
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 from scipy.special import j0
 
-Reals = NDArray[np.float64]
+Reals: TypeAlias = NDArray[np.float64]
 
 ARCSEC = np.pi / 648_000
 ANTENNAS = 43
