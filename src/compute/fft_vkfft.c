@@ -84,6 +84,16 @@ static VkFFTResult initialize_in_c_locale(VkFFTApplication *application, VkFFTCo
     return result;
 }
 
+// The length of the convolution that stands for a transform with a large prime factor. VkFFT 1.2.26's own
+// choice gives wrong answers with small work-groups, and a power of two does not.
+static uint64_t bluestein_length(uint64_t n) {
+    uint64_t length = 1;
+    while (length < 2 * n) {
+        length *= 2;
+    }
+    return length;
+}
+
 static gfold_status initialize(cl_command_queue queue, void *arguments) {
     (void)queue;
     gfold_vkfft *fft = arguments;
@@ -96,6 +106,7 @@ static gfold_status initialize(cl_command_queue queue, void *arguments) {
         .device = &fft->device,
         .performR2C = 1,
         .useLUT = 1,
+        .forceBluesteinSequenceSize = bluestein_length(n),
         .isInputFormatted = 1,
         .inverseReturnToInputBuffer = 1,
         .inputBufferStride = {n, n * n, n * n},
