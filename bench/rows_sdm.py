@@ -51,7 +51,9 @@ class Case:
                 y.astype(np.uint8).tofile(file)
         return folder
 
-    def ours(self, settings: Settings, options: Sequence[str]) -> Finished:
+    def ours(
+        self, settings: Settings, options: Sequence[str], environment: dict[str, str] | None = None
+    ) -> Finished:
         return run(
             [
                 settings.program("bench_sdm"),
@@ -61,7 +63,8 @@ class Case:
                 self.species,
             ]
             + [COLUMNS, f"factors={self.factors}", f"hidden={self.hidden}"]
-            + [f"family={'poisson' if self.poisson else 'binomial'}", *options]
+            + [f"family={'poisson' if self.poisson else 'binomial'}", *options],
+            environment,
         )
 
     def ours_like_sjsdm(self, settings: Settings, epochs: int, *words: str) -> Finished:
@@ -127,16 +130,16 @@ def fit_command(settings: Settings, work: Path, env: np.ndarray, y: np.ndarray) 
 def butterflies(settings: Settings) -> Iterator[Row]:
     """Both at their defaults, with every fifth site held out."""
     source = settings.dataset("data/sdm/butterflies")
-    step = 8 if settings.quick else 1
-    env, y = read_table(source / "env.csv")[::step], read_table(source / "species.csv")[::step]
+    env, y = read_table(source / "env.csv"), read_table(source / "species.csv")
     test = np.arange(len(y)) % 5 == 4
     work = settings.scratch / "butterflies"
     work.mkdir()
     env[~test].tofile(work / "env.f64")
     y[~test].astype(np.uint8).tofile(work / "species.u8")
     case = Case(len(y[~test]), y.shape[1], y.shape[1] // 2)
+    peer_epochs = 10 if settings.quick else 100
     peer = case.peer(
-        settings, work, columns=env.shape[1], fits=1, epochs=100, test_env=env[test].tolist()
+        settings, work, columns=env.shape[1], fits=1, epochs=peer_epochs, test_env=env[test].tolist()
     ).report
 
     command = fit_command(settings, work, env[~test], y[~test])
@@ -160,7 +163,7 @@ def butterflies(settings: Settings) -> Iterator[Row]:
         "butterflies, the whole `sdm fit` process",
         Measure(seconds),
         Measure(peer["seconds"]),
-        20,
+        None if settings.quick else 20,
         checks=[
             # Seeds move an AUC by about this much.
             Check(ours.auc >= theirs.auc - 0.001, f"AUC {ours.auc:.4f} vs {theirs.auc:.4f}"),
@@ -170,7 +173,7 @@ def butterflies(settings: Settings) -> Iterator[Row]:
                 f"joint log-likelihood {ours.log_likelihood:.3f} vs {theirs.log_likelihood:.3f}",
             ),
         ],
-        note="sjSDM's time is its training alone",
+        note=f"sjSDM's time is its {peer_epochs} epochs of training alone",
     )
 
 
@@ -189,6 +192,23 @@ def memory(settings: Settings) -> Iterator[Row]:
         3,
         note="with a warm kernel cache",
     )
+
+
+def start_up(settings: Settings) -> Iterator[Row]:
+    """A whole process that takes one step, which bounds the time to the first."""
+    case = Case(1000, 100, 10)
+    options = ["epochs=1", f"batch={case.sites}"]
+    work = f"species, from the start to the end of the first step, {case}"
+    yield Row(
+        f"{work}, warm kernel cache",
+        Measure([case.ours(settings, options).seconds for _ in range(8)][1:]),
+        limit=0.5,
+    )
+    empty = str(settings.scratch / "sdm-kernel-cache")
+    cold = case.ours(
+        settings, options, {"POCL_CACHE_DIR": empty, "CUDA_CACHE_PATH": empty, "NEO_CACHE_DIR": empty}
+    )
+    yield Row(f"{work}, cold kernel cache", Measure([cold.seconds]))
 
 
 def scale(settings: Settings) -> Iterator[Row]:
@@ -262,6 +282,7 @@ GROUPS: dict[str, Group] = {
     "sdm-epoch-poisson": epochs(20, poisson=True),
     "sdm-butterflies": butterflies,
     "sdm-memory": memory,
+    "sdm-start-up": start_up,
     "sdm-scale": scale,
     "sdm-kernels": kernels,
 }
