@@ -122,7 +122,8 @@ __kernel void sdm_invert_gram(uint size, uint stride, __global float *matrix) {
             const floatv scaled = lane_numbers() == (int)(k - column)
                                       ? (floatv)(0.0f)
                                       : inverse * load_row(matrix + k * stride + column);
-            for (uint row = 0; row < size && (CPU_FORM || column != k); row++) {
+            const uint rows = VECTOR_WIDTH == 1 && column == k ? 0 : size;
+            for (uint row = 0; row < rows; row++) {
                 __global float *address = matrix + row * stride + column;
                 store_row(row == k ? scaled : load_row(address) - matrix[row * stride + k] * scaled, address);
             }

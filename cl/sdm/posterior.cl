@@ -178,14 +178,6 @@ static inline float step_to_mode(sdm_chunk chunk, const site_view *view, uint st
     return decrement;
 }
 
-// Takes back half of a step that went too far.
-static inline void halve_step(sdm_chunk chunk, const site_view *view) {
-    for (uint k = 0; k < chunk.factors; k++) {
-        view->step[k] *= 0.5f;
-        view->mode[k] -= view->step[k];
-    }
-}
-
 static inline void find_mode(SURVEY_ARGUMENTS, const site_view *view, uint stride, float tolerance,
                              __local float8 *shared) {
     float best = -INFINITY, decrement = INFINITY;
@@ -197,14 +189,14 @@ static inline void find_mode(SURVEY_ARGUMENTS, const site_view *view, uint strid
         // The slack allows for rounding in the sum.
         const bool too_far = value < best + 1e-5f * best - 1e-2f;
         best = too_far ? best : value;
-        float progress = 0.0f;
-        if (TEAM_RANK == 0 && too_far) {
-            halve_step(chunk, view);
-            progress = INFINITY;
-        } else if (TEAM_RANK == 0) {
-            progress = step_to_mode(chunk, view, stride);
+        // Takes back half of the last step, or else takes a new one. As an if and an else this crashes
+        // PoCL 5.
+        TEAM_FOR(k, too_far ? chunk.factors : 0) {
+            view->step[k] *= 0.5f;
+            view->mode[k] -= view->step[k];
         }
-        decrement = team_sum((float8)(progress), shared).s0;
+        const float progress = TEAM_RANK == 0 && !too_far ? step_to_mode(chunk, view, stride) : 0.0f;
+        decrement = team_sum((float8)(progress), shared).s0 + (too_far ? INFINITY : 0.0f);
     }
 }
 
