@@ -7,13 +7,16 @@ INLINE floatv hann_row(__global const float *from, spot at, int north) {
 }
 
 // to = from filtered by [1/4, 1/2, 1/4] along both axes, with zeros beyond the edge.
-__kernel void image_hann(__global const float *from, __global float *to, int n, int planes){FOR_OWN_SPOTS(
-    n, planes,
-    store_pixels((2.0f * hann_row(from, at, 0) + (hann_row(from, at, -1) + hann_row(from, at, 1))) * 0.0625f,
-                 to, at))}
+__kernel void image_hann(__global const float *from, __global float *to, int n, int planes) {
+    FOR_OWN_SPOTS(
+        n, planes,
+        store_pixels((2.0f * hann_row(from, at, 0) + (hann_row(from, at, -1) + hann_row(from, at, 1))) *
+                         0.0625f,
+                     to, at));
+}
 
-INLINE floatv
-    blurred(__global const float *from, spot at, __global const float *taps, int radius, int north) {
+INLINE floatv blurred(__global const float *from, spot at, __global const float *taps, int radius,
+                      int north) {
     at.inner = false;
     floatv sum = 0.0f;
     for (int k = -radius; k <= radius; k++) {
@@ -24,8 +27,9 @@ INLINE floatv
 
 // to = Σ taps[|k|] from[k pixels away], along the columns if `north` is 1 and along the rows if it is 0.
 __kernel void image_blur(__global const float *from, __global float *to, int n, int planes,
-                         __global const float *taps, int radius, int north){
-    FOR_OWN_SPOTS(n, planes, store_pixels(blurred(from, at, taps, radius, north), to, at))}
+                         __global const float *taps, int radius, int north) {
+    FOR_OWN_SPOTS(n, planes, store_pixels(blurred(from, at, taps, radius, north), to, at));
+}
 
 // to = scale from, times a single plane of weights if there is one. `to` may be `from`.
 __kernel void image_weigh(__global const float *from, __global float *to, int n, int planes,
@@ -33,5 +37,5 @@ __kernel void image_weigh(__global const float *from, __global float *to, int n,
     FOR_OWN_SPOTS(n, planes,
                   store_pixels(scale * pixels_at(from, at) *
                                    (weights ? pixels_at(weights, in_plane(at, 0)) : (floatv)(1.0f)),
-                               to, at))
+                               to, at));
 }

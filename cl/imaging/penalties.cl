@@ -103,7 +103,7 @@ __kernel void image_penalties(__global const float *image, __global float *gradi
     __local float scratch[GROUP_LIMIT];
     const penalty_maps maps = {sparse, log_prior, pull};
     floatv terms[TERMS] = {0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f};
-    FOR_OWN_SPOTS(n, planes, penalise(image, gradient, at, planes, settings, maps, terms))
+    FOR_OWN_SPOTS(n, planes, penalise(image, gradient, at, planes, settings, maps, terms));
     float totals[TERMS];
 #pragma unroll
     for (int term = 0; term < TERMS; term++) {

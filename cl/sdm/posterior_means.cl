@@ -124,7 +124,7 @@ __kernel void sdm_keep_modes(sdm_chunk chunk, const __global uint *order, uint f
 }
 
 // Posterior means for scoring and prediction: `moments` is 4 x sites x species and gets those of log p, of
-// its slope, of its curvature,  and the response if it is known or else its mean. A
+// its slope, of its curvature, and the response if it is known or else its mean. A
 // work-item owns one vector of species at one site.
 __kernel void sdm_posterior_moments(SURVEY_ARGUMENTS, const __global float *means,
                                     const __global float *draws, const __global float *weights,
@@ -146,14 +146,12 @@ __kernel void sdm_posterior_moments(SURVEY_ARGUMENTS, const __global float *mean
             fit += weight * cell_fit(chunk, &cell, eta[s]);
             slope += weight * one_slope;
             curvature += weight * one_curvature;
-
             response += weight * mean_response(chunk, eta[s]);
         }
     }
     store_row(fit + cell_constant(chunk, &cell), moments + at);
     store_row(slope, moments + plane + at);
     store_row(curvature, moments + 2 * plane + at);
-
     store_row(cell.seen > 0.0f ? cell.y : response, moments + 3 * plane + at);
 }
 

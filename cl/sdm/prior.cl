@@ -29,13 +29,19 @@ __kernel void sdm_prior_noise(sdm_chunk chunk, __global float4 *noise) {
     }
 }
 
-// Limits u in place and writes b - 1; both are species x samples. A work-item owns one vector of samples.
+// Limits u in place and writes b - 1; both are species x samples. In the GPU form the transpose of b - 1
+// follows it, for the gradient, whose work-items run along species. A work-item owns one vector of samples.
 __kernel void sdm_prior_tables(sdm_chunk chunk, __global float *latent, __global float *growth) {
     const size_t at = get_global_id(0) * VECTOR_WIDTH;
     if (at < (size_t)chunk.stride * chunk.sample_stride) {
         const floatv u = at_most(at_least(load_row(latent + at), -LATENT_LIMIT), LATENT_LIMIT);
         store_row(u, latent + at);
-        store_row(exp_v(u) - 1.0f, growth + at);
+        const floatv change = exp_v(u) - 1.0f;
+        store_row(change, growth + at);
+#if !CPU_FORM
+        growth[(chunk.sample_stride + at % chunk.sample_stride) * chunk.stride + at / chunk.sample_stride] =
+            change;
+#endif
     }
 }
 

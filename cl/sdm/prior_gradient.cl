@@ -1,5 +1,4 @@
-// The gradient of the loss in sdm/prior.cl. With weights w, the derivative of a site's log-likelihood in u_jm
-// is
+// The gradient of the loss in sdm/prior.cl. With weights w, a site's log-likelihood has in u_jm the slope
 //
 //     w_m (y - n a b / t)        t = 1 - a + a b, or 1 for Poisson
 //
@@ -144,13 +143,14 @@ __kernel void sdm_prior_gradient(SURVEY_ARGUMENTS, __global float *means, __glob
     const uint species = get_global_id(0) % chunk.stride, row = get_global_id(0) / chunk.stride;
     const size_t samples = chunk.sample_stride;
     const bool poisson = chunk.family == POISSON;
+    const __global float *own_growth = growth + samples * chunk.stride + species;
     float slope = 0.0f, log_term = 0.0f;
     if (row < chunk.sites) {
         const prior_cell cell = load_prior_cell(chunk, parameters, odds, counts, row, species);
         for (uint m = 0; m < chunk.samples; m++) {
             const float weight = weights[row * samples + m];
             if (weight != 0.0f) {
-                const float b = growth[species * samples + m] + 1.0f;
+                const float b = own_growth[(size_t)m * chunk.stride] + 1.0f;
                 slope += weight * prior_slope(poisson, &cell, b);
                 log_term += chunk.family == NBINOM ? weight * log_v(prior_term(&cell, b)) : 0.0f;
             }
@@ -159,7 +159,7 @@ __kernel void sdm_prior_gradient(SURVEY_ARGUMENTS, __global float *means, __glob
                          size_slopes);
     } else if (row - chunk.sites < chunk.samples) {
         const uint m = row - chunk.sites;
-        const float b = growth[species * samples + m] + 1.0f;
+        const float b = own_growth[(size_t)m * chunk.stride] + 1.0f;
         for (uint site = 0; site < chunk.sites; site++) {
             const float weight = weights[site * samples + m];
             if (weight != 0.0f) {

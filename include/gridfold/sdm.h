@@ -32,8 +32,7 @@ GFOLD_API gfold_context *gfold_sdm_model_context(const gfold_sdm_model *model);
 GFOLD_API void gfold_sdm_model_destroy(gfold_sdm_model *model);
 
 // The dataset and options as a problem for a search, with the metrics of gfold_sdm_metrics that fit the
-// family
-// ("auc", "tjur_r2", "tss", "rmse") and "test_error", the Monte-Carlo error of the test score.
+// family ("auc", "tjur_r2", "tss", "rmse") and "test_error", the Monte-Carlo error of the test score.
 GFOLD_API gfold_status gfold_sdm_problem_create(gfold_sdm_data *data, const gfold_sdm_options *options,
                                                 gfold_problem **problem);
 

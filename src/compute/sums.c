@@ -4,13 +4,18 @@
 
 enum {
     // Runs on a CPU are long enough for its prefetcher, and short enough to add up in single precision.
-    CPU_RUN_FLOATS = 16384
+    CPU_RUN_FLOATS = 16384,
+    // A small array is cut into smaller groups, so that 128² pixels still reach every compute unit of a GPU.
+    SMALL_ARRAY_FLOATS = 65536,
+    SMALL_GROUP = 64
 };
 
 gfold_range gfold_sweep(const gfold_queue *queue, const gfold_kernel *kernel, size_t count, size_t floats) {
     const bool cpu = gfold_context_kernels(gfold_queue_context(queue)) == GFOLD_KERNELS_CPU;
-    const size_t group = cpu ? 1 : gfold_kernel_group_limit(kernel);
-    const size_t wanted = gfold_divide_up(gfold_product(count, floats), cpu ? CPU_RUN_FLOATS : group);
+    const size_t size = gfold_product(count, floats);
+    const size_t limit = cpu ? 1 : gfold_kernel_group_limit(kernel);
+    const size_t group = size < SMALL_ARRAY_FLOATS ? GFOLD_MIN(limit, SMALL_GROUP) : limit;
+    const size_t wanted = gfold_divide_up(size, cpu ? CPU_RUN_FLOATS : group);
     const size_t groups = GFOLD_MIN(GFOLD_MIN(wanted, count), GFOLD_SWEEP_GROUPS);
     return (gfold_range){{groups * group}, {group}};
 }

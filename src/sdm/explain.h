@@ -45,8 +45,8 @@ struct gfold_sdm_refits {
     double *rows;
     // Anova only.
     double errors[GFOLD_SDM_PART_SETS];
-    double *observations; // laid out as a row: the sites with any response, then each species' and site's
-                          // responses
+    // Laid out as a row: the sites with any response, then each species' and site's responses.
+    double *observations;
 };
 
 #endif

@@ -10,10 +10,11 @@
 typedef struct form_limits {
     size_t chunk_bytes, fewest_sites, most_sites;
     size_t gradient_items, species_run; // of sdm_posterior_gradient
+    size_t growth_tables;               // that sdm_prior_tables writes
 } form_limits;
 
-static const form_limits CPU_LIMITS = {(size_t)8 << 20U, 32, 512, 16, GFOLD_SDM_PADDING};
-static const form_limits GPU_LIMITS = {(size_t)64 << 20U, 128, 4096, 32768, 1};
+static const form_limits CPU_LIMITS = {(size_t)8 << 20U, 32, 512, 16, GFOLD_SDM_PADDING, 1};
+static const form_limits GPU_LIMITS = {(size_t)64 << 20U, 128, 4096, 32768, 1, 2};
 
 #define VAST_DATASET 1000000
 #define SMALL_TEAM 64
@@ -71,7 +72,8 @@ static size_t plan_training(const gfold_context *context, const form_limits *lim
     if (gfold_sdm_uses_prior(options)) {
         const size_t samples = gfold_round_up(gfold_sdm_prior_samples(options), GFOLD_SDM_PADDING);
         bytes[GFOLD_SDM_NOISE] = layout->factors * samples * sizeof(float);
-        bytes[GFOLD_SDM_LATENT] = bytes[GFOLD_SDM_GROWTH] = samples * row;
+        bytes[GFOLD_SDM_LATENT] = samples * row;
+        bytes[GFOLD_SDM_GROWTH] = limits->growth_tables * samples * row;
         bytes[GFOLD_SDM_LATENT_SLOPES] = samples * (layout->stride | GFOLD_SDM_PADDING) * sizeof(float);
         borrowed = gfold_gemm_scratch_bytes(context, layout->stride, samples, layout->factors);
     }
@@ -88,10 +90,8 @@ static size_t plan_training(const gfold_context *context, const form_limits *lim
     }
     if (route != GFOLD_SDM_NO_ROUTE) {
         const bool pairwise = route != GFOLD_SDM_BY_GRAM;
-
         bytes[GFOLD_SDM_SIDES] = (route == GFOLD_SDM_BY_INVERSE ? 2 : 1) * layout->factors * row;
         bytes[GFOLD_SDM_PAIRS] = pairwise ? layout->stride * row : 0;
-
         const size_t side = pairwise ? layout->stride : layout->factors;
         borrowed =
             GFOLD_MAX(borrowed, gfold_gemm_scratch_bytes(context, layout->stride, side, layout->factors));
@@ -209,8 +209,7 @@ gfold_status gfold_sdm_workspace_create(gfold_sdm_workspace *work, gfold_sdm_mod
     const gfold_sdm_layout *layout = &model->layout;
     const bool training = purpose == GFOLD_SDM_TO_TRAIN;
     // Sized for the whole dataset, so that memory does not depend on the fold; but a few sites of a vast one
-    // are
-    // predicted cheaply.
+    // are predicted cheaply.
     const size_t listed = GFOLD_MAX(count, GFOLD_MIN(data->survey.sites, training ? SIZE_MAX : VAST_DATASET));
     // A score has one stream, so that a restored model repeats it and settings are compared on the same
     // draws.
