@@ -38,13 +38,11 @@ def visibilities(u: Reals, v: Reals) -> NDArray[np.complex128]:
     return total
 
 
-def write(path: Path, count: int, channels: int = 1) -> Path:
-    """Writes MPoL's npz, in wavelengths, unless it is there. Channels differ in their noise alone."""
+def write(path: Path, count: int) -> Path:
+    """Writes MPoL's npz, in wavelengths, unless it is there."""
     if not path.exists():
         rng = np.random.default_rng(0)
         u, v = baselines(rng, count)
-        shape = (count,) if channels == 1 else (channels, count)
-        data = visibilities(u, v) + NOISE * (rng.normal(size=shape) + 1j * rng.normal(size=shape))
-        uu, vv, weight = (np.broadcast_to(values, shape) for values in (u, v, np.array(NOISE**-2)))
-        np.savez(path, uu=uu, vv=vv, data=data, weight=weight)
+        data = visibilities(u, v) + NOISE * (rng.normal(size=count) + 1j * rng.normal(size=count))
+        np.savez(path, uu=u, vv=v, data=data, weight=np.full(count, NOISE**-2))
     return path

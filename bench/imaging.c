@@ -2,9 +2,8 @@
 //
 //     bench_imaging DEVICE WORK FILE NPIX CELL [OPTION=VALUE]...
 //
-// WORK is `grid`, `fit`, `profile` (a fit, with each kernel's time), `search` (over the options that are
-// given as lists) or `cube` (each channel alone). Beside the model's options there are `folds`, `repeats` of
-// a fit, `jobs` and `memory-limit`.
+// WORK is `grid`, `fit`, `profile` (a fit, with each kernel's time) or `search` (over the options that are
+// given as lists). Beside the model's options there are `folds`, `repeats` of a fit, and `jobs`.
 #include "core/memory.h"
 #include "core/progress.h"
 #include <gridfold/gridfold.h>
@@ -42,8 +41,6 @@ static gfold_status read_option(job *work, char *name) {
         work->repeats = (int)strtol(value, NULL, 10);
     } else if (strcmp(name, "jobs") == 0) {
         work->run_options.jobs_per_device = (int)strtol(value, NULL, 10);
-    } else if (strcmp(name, "memory-limit") == 0) {
-        return gfold_options_set(gfold_context_option_table(), &work->context_options, name, value);
     } else {
         return gfold_options_set(gfold_image_option_table(), &work->options, name, value);
     }
@@ -117,15 +114,10 @@ static gfold_status time_fits(job *work) {
     return GFOLD_OK;
 }
 
-static gfold_status time_tasks(job *work, bool cube) {
+static gfold_status time_search(job *work) {
     const double started = gfold_seconds();
-    if (cube) {
-        GFOLD_CHECK(gfold_image_channel_problem_create(work->context, work->cells, NULL, &work->options,
-                                                       &work->problem));
-    } else {
-        GFOLD_CHECK(gfold_image_data_create(work->context, work->cells, work->folds, NULL, &work->data));
-        GFOLD_CHECK(gfold_image_problem_create(work->data, &work->options, &work->problem));
-    }
+    GFOLD_CHECK(gfold_image_data_create(work->context, work->cells, work->folds, NULL, &work->data));
+    GFOLD_CHECK(gfold_image_problem_create(work->data, &work->options, &work->problem));
     GFOLD_CHECK(gfold_search_create(work->problem, work->axes, work->axis_count, NULL, &work->search));
     GFOLD_CHECK(gfold_search_run(work->search, &work->problem, 1, &work->run_options, NULL));
     printf(", \"seconds\": %.9g, \"tasks\": [", gfold_seconds() - started);
@@ -155,11 +147,10 @@ static gfold_status run(job *work, int argc, char **argv) {
     if (strcmp(kind, "grid") == 0) {
         GFOLD_CHECK(time_gridder(work));
     } else {
-        const bool cube = strcmp(kind, "cube") == 0;
         gfold_context_usage usage;
         work->context_options.profile = strcmp(kind, "profile") == 0;
         GFOLD_CHECK(gfold_context_create(argv[1], &work->context_options, &work->context));
-        GFOLD_CHECK(cube || strcmp(kind, "search") == 0 ? time_tasks(work, cube) : time_fits(work));
+        GFOLD_CHECK(strcmp(kind, "search") == 0 ? time_search(work) : time_fits(work));
         gfold_context_get_usage(work->context, &usage, sizeof usage);
         printf(", \"device_bytes\": %llu", (unsigned long long)usage.peak_bytes);
     }

@@ -34,7 +34,6 @@ class Case:
     settings: Settings
     full_npix: int = 1024
     full_count: int = 1_000_000
-    channels: int = 1
 
     @property
     def npix(self) -> int:
@@ -46,8 +45,8 @@ class Case:
 
     @property
     def file(self) -> Path:
-        path = self.settings.scratch / f"disk-{self.count}-{self.channels}.npz"
-        return disk.write(path, self.count, self.channels)
+        path = self.settings.scratch / f"disk-{self.count}.npz"
+        return disk.write(path, self.count)
 
     def ours(self, work: str, *options: str, environment: Mapping[str, str] | None = None) -> Finished:
         program = self.settings.program("bench_imaging")
@@ -166,19 +165,6 @@ def gridding(settings: Settings) -> Iterator[Row]:
     case.file.unlink()
 
 
-def cube(settings: Settings) -> Iterator[Row]:
-    case = Case(settings, 512, 100_000, channels=64)
-    report = case.ours("cube", *BENCHMARK, "memory-limit=256M").report
-    converged = sum(task["converged"] for task in report["tasks"])
-    yield Row(
-        f"cube of {case.channels} channels, {case.npix}², peak device memory",
-        Measure([report["device_bytes"]], "bytes"),
-        limit=256 << 20,
-        checks=[Check(converged == case.channels, f"{converged} converged")],
-        note=f"in {Measure([report['seconds']])}",
-    )
-
-
 def start_up(settings: Settings) -> Iterator[Row]:
     case = Case(settings).warmed()
 
@@ -238,7 +224,6 @@ GROUPS: dict[str, Group] = {
     "imaging-start": start_up,
     "imaging-kernels": kernels,
     "imaging-gridding": gridding,
-    "imaging-cube": cube,
     "imaging-convergence": convergence,
     "imaging-search": search,
 }
