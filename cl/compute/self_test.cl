@@ -1,4 +1,5 @@
 // Exposes the shared kernel functions, so that tests can compare them with the host's.
+#include "compute/optimizer.cl"
 #include "compute/random.cl"
 #include "compute/reduce.cl"
 #include "compute/vector.cl"
@@ -23,5 +24,19 @@ __kernel void draw(ulong key, __global uint2 *bits, __global float4 *normals, __
     const float sum = group_sum(normal.x + normal.y + normal.z + normal.w, scratch);
     if (get_local_id(0) == 0) {
         sums[get_group_id(0)] = sum;
+    }
+}
+
+// One step of an optimizer. `moments` holds `count` first moments, then as many second ones. A work-item owns
+// one vector of parameters; `count` is a multiple of its width.
+__kernel void descend(optimizer_rule rule, uint count, const __global float *gradient,
+                      __global float *moments, __global float *parameters) {
+    const size_t at = get_global_id(0) * VECTOR_WIDTH;
+    if (at < count) {
+        floatv first = load_v(moments + at), second = load_v(moments + count + at);
+        const floatv change = optimizer_update(rule, load_v(gradient + at), &first, &second);
+        store_v(first, moments + at);
+        store_v(second, moments + count + at);
+        store_v(load_v(parameters + at) - change, parameters + at);
     }
 }

@@ -31,14 +31,3 @@ gfold_optimizer_rule gfold_optimizer_advance(gfold_optimizer *optimizer, double 
         .rate = (cl_float)(averages_gradient ? learning_rate / (1 - pow(0.9, steps)) : learning_rate),
         .correction = (cl_float)(1 / sqrt(1 - pow(0.999, steps)))};
 }
-
-gfold_status gfold_optimizer_step(gfold_queue *queue, gfold_optimizer *optimizer, double learning_rate,
-                                  const gfold_buffer *gradient, const gfold_buffer *parameters) {
-    gfold_kernel *kernel = NULL;
-    GFOLD_CHECK(gfold_kernel_get(queue, "compute/optimizer_step.cl", "", "optimizer_step", &kernel));
-    const size_t width = (size_t)gfold_context_vector_width(gfold_queue_context(queue));
-    const gfold_optimizer_rule rule = gfold_optimizer_advance(optimizer, learning_rate);
-    return GFOLD_LAUNCH(kernel, gfold_range_of(kernel, gfold_divide_up(optimizer->count, width)),
-                        GFOLD_STRUCT(rule), GFOLD_UINT(optimizer->count), GFOLD_BUFFER(*gradient),
-                        GFOLD_BUFFER(optimizer->moments), GFOLD_BUFFER(*parameters));
-}

@@ -29,18 +29,14 @@ void gfold_optimizer_release(gfold_optimizer *optimizer);
 // Forgets the steps taken.
 gfold_status gfold_optimizer_reset(gfold_queue *queue, gfold_optimizer *optimizer);
 
-// Enqueues one update of `parameters` and does not wait.
-gfold_status gfold_optimizer_step(gfold_queue *queue, gfold_optimizer *optimizer, double learning_rate,
-                                  const gfold_buffer *gradient, const gfold_buffer *parameters);
-
-// For a kernel that applies optimizer_update of cl/compute/optimizer.cl itself: counts a step and gives the
-// struct of the same name there.
+// As in cl/compute/optimizer.cl, whose optimizer_update each model applies in a kernel of its own.
 typedef struct gfold_optimizer_rule {
     cl_int method;
     cl_float rate;       // with the first moment's bias correction
     cl_float correction; // of the root of the second moment
 } gfold_optimizer_rule;
 
+// Counts a step, and gives its rule.
 gfold_optimizer_rule gfold_optimizer_advance(gfold_optimizer *optimizer, double learning_rate);
 
 #endif

@@ -1,6 +1,5 @@
-// Matrix products against direct sums, and the optimizers against their definitions.
+// Matrix products against direct sums.
 #include "compute/gemm.h"
-#include "compute/optimizer.h"
 #include "core/random.h"
 #include "support/support.h"
 
@@ -66,63 +65,8 @@ static void products_match_direct_sums(void **state) {
     }
 }
 
-typedef struct moments {
-    double first, second;
-} moments;
-
-static double defined_change(gfold_optimizer_method method, int step, double gradient, moments *kept) {
-    if (method == GFOLD_OPTIMIZER_SGD) {
-        return kept->first = 0.9 * kept->first + gradient;
-    }
-    if (method == GFOLD_OPTIMIZER_RMSPROP) {
-        kept->second += 0.01 * (gradient * gradient - kept->second);
-        return kept->first = 0.1 * kept->first + gradient / (sqrt(kept->second) + 1e-8);
-    }
-    kept->first += 0.1 * (gradient - kept->first);
-    const double mean = kept->first / (1 - pow(0.9, step));
-    if (method == GFOLD_OPTIMIZER_ADAM) {
-        kept->second += 0.001 * (gradient * gradient - kept->second);
-        return mean / (sqrt(kept->second / (1 - pow(0.999, step))) + 1e-8);
-    }
-    kept->second = fmax(0.999 * kept->second, fabs(gradient) + 1e-8);
-    return mean / kept->second;
-}
-
-static void optimizers_follow_their_definitions(void **state) {
-    (void)state;
-    enum {
-        COUNT = 19
-    };
-    for (gfold_optimizer_method method = GFOLD_OPTIMIZER_SGD; method <= GFOLD_OPTIMIZER_ADAMAX; method++) {
-        gfold_optimizer optimizer = {0};
-        gfold_buffer parameters = {0}, gradient = {0};
-        float values[COUNT];
-        double expected[COUNT] = {0};
-        moments kept[COUNT] = {0};
-        assert_ok(gfold_optimizer_create(queue, method, COUNT, &optimizer));
-        assert_ok(gfold_buffer_upload(queue, NULL, sizeof values, "the parameters", &parameters));
-        assert_ok(gfold_buffer_create(test_context(), sizeof values, "the gradient", &gradient));
-        for (int step = 1; step <= 6; step++) {
-            for (int index = 0; index < COUNT; index++) {
-                values[index] = (float)(index * sin(step + index));
-                expected[index] -= 0.01 * defined_change(method, step, values[index], &kept[index]);
-            }
-            assert_ok(gfold_buffer_write(queue, &gradient, 0, sizeof values, values));
-            assert_ok(gfold_optimizer_step(queue, &optimizer, 0.01, &gradient, &parameters));
-        }
-        assert_ok(gfold_buffer_read(queue, &parameters, 0, sizeof values, values));
-        for (int index = 0; index < COUNT; index++) {
-            assert_near(values[index], expected[index], 1e-6);
-        }
-        gfold_optimizer_release(&optimizer);
-        gfold_buffer_release(&parameters);
-        gfold_buffer_release(&gradient);
-    }
-}
-
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(products_match_direct_sums),
-                                       cmocka_unit_test(optimizers_follow_their_definitions)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(products_match_direct_sums)};
     assert_ok(gfold_queue_create(test_context(), &queue));
     const int failed = cmocka_run_group_tests(tests, NULL, NULL);
     gfold_queue_destroy(queue);
