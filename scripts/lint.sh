@@ -1,5 +1,5 @@
 #!/bin/bash
-# Checks layout, layers and static analysis. Give C files to limit clang-tidy, the slow part, to those.
+# Checks layout, layers and static analysis. Give C files to have clang-tidy read only those, and more deeply.
 
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
@@ -18,11 +18,17 @@ files() {
     git ls-files --cached --others --exclude-standard -- "$@" | grep -vxFf <(git ls-files --deleted)
 }
 
-# The longest files go first, so that no core is left waiting at the end.
 tidy() {
+    local sources=("$@") budget=()
+    if (($# == 0)); then
+        # The longest files go first, so that no core is left waiting at the end. With its usual budget of
+        # paths, the analyzer would take four times as long.
+        mapfile -t sources < <(files '*.c' | xargs ls -S)
+        budget=(--extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=40000})
+    fi
     cmake --preset lint --log-level=WARNING >/dev/null
-    if (($# > 0)); then printf '%s\n' "$@"; else files '*.c' | xargs ls -S; fi |
-        xargs -P "$jobs" -n 1 clang-tidy-14 -p build-lint --quiet 2> >(grep -v 'generated\.$' >&2)
+    printf '%s\n' "${sources[@]}" |
+        xargs -P "$jobs" -n 1 clang-tidy-14 -p build-lint --quiet "${budget[@]}" 2> >(grep -v 'generated\.$' >&2)
 }
 
 failed=()
