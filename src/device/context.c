@@ -1,6 +1,7 @@
 // Opening a device, and its memory budget.
 #include "core/memory.h"
 #include "device/state.h"
+#include "device/turns.h"
 
 static const gfold_option OPTIONS[] = {
     {GFOLD_OPTION(CHOICE, "kernels", gfold_context_options, kernels), .traits = GFOLD_OPTION_NEUTRAL,
@@ -79,6 +80,7 @@ static gfold_status open_device(const gfold_device *device, cl_command_queue hos
     pthread_mutex_init(&context->accounts, NULL);
     pthread_mutex_init(&context->compiling, NULL);
     context->device = *device;
+    context->takes_turns = gfold_turns_needed(&device->info);
     context->limited = options.memory_limit != 0 && options.memory_limit < device->info.memory_bytes;
     const uint64_t limit = context->limited ? options.memory_limit : usable_memory(&device->info);
     context->limit_bytes = (size_t)GFOLD_MIN(limit, SIZE_MAX / 2);

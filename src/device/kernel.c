@@ -2,6 +2,7 @@
 #include "core/memory.h"
 #include "core/progress.h"
 #include "device/state.h"
+#include "device/turns.h"
 #include <stdio.h>
 
 struct gfold_kernel {
@@ -11,7 +12,8 @@ struct gfold_kernel {
     char name[64];
     cl_kernel handle;
     size_t group_limit;
-    size_t last_group[3]; // launching with it again compiles nothing
+    // A launch with this group size, and no wider than this, is not a first one.
+    size_t known_group[3], known_width;
 };
 
 void gfold_kernels_destroy(gfold_kernel *kernels) {
@@ -86,27 +88,62 @@ static cl_int enqueue(const gfold_kernel *kernel, gfold_range range, cl_event *e
                                   range.group, 0, NULL, event);
 }
 
+// How wide a launch is, as far as its driver cares.
+static size_t width_of(const gfold_context *context, gfold_range range) {
+    return context->takes_turns ? GFOLD_MAX(range.items[0], range.items[1]) : 1;
+}
+
 // Drivers finish compiling at the first launch of each group size, so that launch is waited for and its time
-// counted as compilation. Called with the context's `compiling` lock; `*ran` is false if it was not the
-// first.
+// counted as compilation.
+static gfold_status launch_first(gfold_kernel *kernel, gfold_range range) {
+    gfold_context *context = kernel->queue->context;
+    GFOLD_CHECK(gfold_queue_finish(kernel->queue));
+    cl_int code = context->takes_turns ? gfold_turns_begin_alone() : CL_SUCCESS;
+    const double start = gfold_seconds();
+    code = code == CL_SUCCESS ? enqueue(kernel, range, NULL) : code;
+    code = code == CL_SUCCESS ? clFinish(kernel->queue->handle) : code;
+    gfold_context_add_compile_time(context, gfold_seconds() - start);
+    if (context->takes_turns) {
+        gfold_turns_end_alone();
+    }
+    return gfold_context_check(context, code, kernel->name);
+}
+
+// Called with the context's `compiling` lock; `*ran` is false if the context has seen such a launch.
 static gfold_status launch_if_first(gfold_kernel *kernel, gfold_range range, bool *ran) {
     gfold_context *context = kernel->queue->context;
     const uint64_t shape = gfold_hash(gfold_hash_text((uintptr_t)kernel->program, kernel->name), range.group,
                                       sizeof range.group);
-    for (size_t index = 0; index < context->launched_count; index++) {
-        if (context->launched[index] == shape) {
-            return GFOLD_OK;
-        }
+    size_t index = 0;
+    while (index < context->launched_count && context->launched[index].shape != shape) {
+        index++;
     }
-    GFOLD_CHECK(GFOLD_RESERVE(context->launched, context->launched_capacity, context->launched_count + 1));
-    GFOLD_CHECK(gfold_queue_finish(kernel->queue));
-    const double start = gfold_seconds();
-    GFOLD_CHECK(gfold_context_check(context, enqueue(kernel, range, NULL), kernel->name));
-    GFOLD_CHECK(gfold_context_check(context, clFinish(kernel->queue->handle), kernel->name));
-    gfold_context_add_compile_time(context, gfold_seconds() - start);
-    context->launched[context->launched_count++] = shape;
-    *ran = true;
+    if (index == context->launched_count) {
+        GFOLD_CHECK(GFOLD_RESERVE(context->launched, context->launched_capacity, index + 1));
+        context->launched[context->launched_count++] = (gfold_launched){.shape = shape};
+    }
+    gfold_launched *seen = &context->launched[index];
+    *ran = width_of(context, range) > seen->widest;
+    if (*ran) {
+        GFOLD_CHECK(launch_first(kernel, range));
+        seen->widest = width_of(context, range);
+    }
+    memcpy(kernel->known_group, range.group, sizeof range.group);
+    kernel->known_width = seen->widest;
     return GFOLD_OK;
+}
+
+static gfold_status launch_again(gfold_kernel *kernel, gfold_range range) {
+    gfold_queue *queue = kernel->queue;
+    cl_event *event = gfold_queue_next_event(queue);
+    if (queue->context->takes_turns) {
+        gfold_turns_begin_shared();
+    }
+    const cl_int code = enqueue(kernel, range, event);
+    if (queue->context->takes_turns) {
+        gfold_turns_end_shared();
+    }
+    return gfold_queue_enqueued(queue, code, kernel->name, 0);
 }
 
 gfold_status gfold_kernel_launch(gfold_kernel *kernel, gfold_range range, const gfold_argument *arguments) {
@@ -125,14 +162,12 @@ gfold_status gfold_kernel_launch(gfold_kernel *kernel, gfold_range range, const 
         }
     }
     bool ran = false;
-    if (memcmp(kernel->last_group, range.group, sizeof range.group) != 0) {
+    if (memcmp(kernel->known_group, range.group, sizeof range.group) != 0 ||
+        width_of(queue->context, range) > kernel->known_width) {
         pthread_mutex_lock(&queue->context->compiling);
         const gfold_status status = launch_if_first(kernel, range, &ran);
         pthread_mutex_unlock(&queue->context->compiling);
         GFOLD_CHECK(status);
-        memcpy(kernel->last_group, range.group, sizeof range.group);
     }
-    return ran ? GFOLD_OK
-               : gfold_queue_enqueued(queue, enqueue(kernel, range, gfold_queue_next_event(queue)),
-                                      kernel->name, 0);
+    return ran ? GFOLD_OK : launch_again(kernel, range);
 }

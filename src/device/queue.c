@@ -1,6 +1,7 @@
 #include "core/memory.h"
 #include "core/progress.h"
 #include "device/state.h"
+#include "device/turns.h"
 
 static gfold_status open_handle(gfold_queue *queue, cl_command_queue host_queue) {
     gfold_context *context = queue->context;
@@ -27,6 +28,9 @@ static gfold_status create(gfold_context *context, cl_command_queue host_queue, 
         gfold_context_destroy(context);
         free(queue);
         return status;
+    }
+    if (context->takes_turns) {
+        gfold_turns_join(queue);
     }
     *created = queue;
     return GFOLD_OK;
@@ -78,6 +82,9 @@ void gfold_queue_destroy(gfold_queue *queue) {
         return;
     }
     clFinish(queue->handle);
+    if (queue->context->takes_turns) {
+        gfold_turns_leave(queue);
+    }
     collect(queue, queue->timed_count);
     gfold_kernels_destroy(queue->kernels);
     clReleaseCommandQueue(queue->handle);
@@ -117,16 +124,27 @@ gfold_status gfold_queue_enqueued(gfold_queue *queue, cl_int code, const char *n
     return gfold_context_check(queue->context, code, name);
 }
 
-static gfold_status call_compiling(gfold_queue *queue, gfold_library_call *call, void *arguments) {
-    // VkFFT changes the process's locale while it writes its kernels.
-    static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
-    GFOLD_CHECK(gfold_queue_finish(queue));
-    pthread_mutex_lock(&queue->context->compiling);
-    const double start = gfold_seconds();
+// Held by a library call that compiles, and by every one on a driver that needs turns (device/turns.h), since
+// the widths of a library's launches are not known.
+static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
+
+static gfold_status call_alone(gfold_queue *queue, gfold_library_call *call, void *arguments) {
     pthread_mutex_lock(&one_at_a_time);
     gfold_status status = call(queue->handle, arguments);
     status = status == GFOLD_OK ? gfold_queue_finish(queue) : status;
     pthread_mutex_unlock(&one_at_a_time);
+    return status;
+}
+
+static gfold_status call_in_turn(gfold_queue *queue, gfold_library_call *call, void *arguments) {
+    return queue->context->takes_turns ? call_alone(queue, call, arguments) : call(queue->handle, arguments);
+}
+
+static gfold_status call_compiling(gfold_queue *queue, gfold_library_call *call, void *arguments) {
+    GFOLD_CHECK(gfold_queue_finish(queue));
+    pthread_mutex_lock(&queue->context->compiling);
+    const double start = gfold_seconds();
+    const gfold_status status = call_alone(queue, call, arguments);
     gfold_context_add_compile_time(queue->context, gfold_seconds() - start);
     pthread_mutex_unlock(&queue->context->compiling);
     return status;
@@ -139,13 +157,13 @@ gfold_status gfold_queue_call(gfold_queue *queue, const char *name, bool compile
         return call_compiling(queue, call, arguments);
     }
     if (!queue->profiling) {
-        return call(queue->handle, arguments);
+        return call_in_turn(queue, call, arguments);
     }
     gfold_status status = GFOLD_OK;
     cl_event before = NULL;
     GFOLD_CHECK(gfold_context_check(queue->context,
                                     clEnqueueMarkerWithWaitList(queue->handle, 0, NULL, &before), name));
-    GFOLD_TRY(call(queue->handle, arguments));
+    GFOLD_TRY(call_in_turn(queue, call, arguments));
     GFOLD_TRY(gfold_queue_enqueued(
         queue, clEnqueueMarkerWithWaitList(queue->handle, 0, NULL, gfold_queue_next_event(queue)), name, 0));
     queue->timed[queue->timed_count - 1].before = before;

@@ -10,6 +10,12 @@
 
 typedef struct gfold_program gfold_program;
 
+// A kernel that has run with one group size.
+typedef struct gfold_launched {
+    uint64_t shape; // a checksum of the program, the kernel and that size
+    size_t widest;  // the most work-items along any dimension
+} gfold_launched;
+
 struct gfold_context {
     gfold_references references;
     gfold_device device;
@@ -20,6 +26,7 @@ struct gfold_context {
     size_t group_limit;
     size_t limit_bytes;
     bool limited;         // by the caller, not by the device
+    bool takes_turns;     // see device/turns.h
     atomic_uint products; // a bit for each kind of matrix product that has run
 
     pthread_mutex_t accounts; // guards the fields down to the next gap; never held for long
@@ -30,7 +37,7 @@ struct gfold_context {
 
     pthread_mutex_t compiling; // guards the rest
     gfold_program *programs;
-    uint64_t *launched; // a checksum of each program, kernel and group size that has run
+    gfold_launched *launched;
     size_t launched_count, launched_capacity;
 };
 
@@ -50,6 +57,7 @@ struct gfold_queue {
     gfold_context *context;
     cl_command_queue handle;
     gfold_kernel *kernels;
+    gfold_queue *next_member; // of those that take turns
     bool profiling;
     size_t timed_count;
     gfold_timed_command timed[GFOLD_TIMED_COMMANDS];
