@@ -191,7 +191,7 @@ def kernels(settings: Settings) -> Iterator[Row]:
     spectrum = 2 * report["columns"] / case.npix
     traffic = {
         "solver_step": 6,
-        "solver_project": 3,
+        "image_hann_projected": 3,
         "solver_record": 9,
         "image_hann": 2,
         "image_penalties": 3,

@@ -41,6 +41,11 @@ INLINE void transpose(float8 *tile) {
     }
 }
 
+// PoCL splits vload8 and vstore8; an access through this stays whole.
+typedef struct __attribute__((packed, aligned(4))) {
+    float8 pixels;
+} row_piece;
+
 // Puts pixel l of up to eight rows into the lanes of part[2 l]: the real or the imaginary part of a line.
 INLINE void gather_rows(__global const float *rows, int row_count, size_t n, __global float8 *part) {
     size_t l = 0;
@@ -48,7 +53,7 @@ INLINE void gather_rows(__global const float *rows, int row_count, size_t n, __g
         float8 tile[8];
 #pragma unroll
         for (int i = 0; i < 8; i++) {
-            tile[i] = vload8(0, rows + i * n + l);
+            tile[i] = ((__global const row_piece *)(rows + i * n + l))->pixels;
         }
         transpose(tile);
 #pragma unroll
@@ -74,7 +79,7 @@ INLINE void scatter_rows(__global const float8 *part, int row_count, size_t n, _
         transpose(tile);
 #pragma unroll
         for (int i = 0; i < 8; i++) {
-            vstore8(tile[i], 0, rows + i * n + l);
+            ((__global row_piece *)(rows + i * n + l))->pixels = tile[i];
         }
     }
     for (; l < n; l++) {
@@ -84,14 +89,19 @@ INLINE void scatter_rows(__global const float8 *part, int row_count, size_t n, _
     }
 }
 
+// Whether a band's share of a strip has all its rows and columns. That case is compiled apart, without tests.
+INLINE bool is_whole(int n, int strip, int row_count) {
+    return row_count == BAND && 8 * strip + 7 <= n / 2;
+}
+
 // Z = A + iB with A and B the spectra of real rows, so A(k) = (Z(k) + conj Z(-k)) / 2 and
 // B(k) = (Z(k) - conj Z(-k)) / 2i. Writes eight columns of a band, whose first is `column`.
 INLINE void separate_band(__global const lanes *line, __global const int *order, int n, int column,
-                          int row_count, __global lanes *rows) {
+                          int row_count, bool whole, __global lanes *rows) {
     __global const lanes *ahead[8], *behind[8];
 #pragma unroll
     for (int i = 0; i < 8; i++) {
-        const int k = min(column + i, n / 2);
+        const size_t k = whole ? (size_t)column + i : (size_t)min(column + i, n / 2);
         ahead[i] = line + order[k];
         behind[i] = line + order[n - k];
     }
@@ -117,8 +127,8 @@ INLINE void separate_band(__global const lanes *line, __global const int *order,
 }
 
 // The reverse: Z(k) = A(k) + iB(k) and Z(-k) = conj A(k) + i conj B(k). Sums are taken before transposing.
-INLINE void combine_band(__global const lanes *rows, int row_count, __global const int *order, int n,
-                         int column, __global lanes *line) {
+INLINE void combine_band(__global const lanes *rows, int row_count, bool whole, __global const int *order,
+                         int n, int column, __global lanes *line) {
     const lanes zero = {0.0f, 0.0f};
 #pragma unroll
     for (int part = 0; part < 4; part++) {
@@ -134,8 +144,8 @@ INLINE void combine_band(__global const lanes *rows, int row_count, __global con
         transpose(tile);
 #pragma unroll
         for (int i = 0; i < 8; i++) {
-            const int k = column + i;
-            if (k <= n / 2) {
+            const size_t k = (size_t)column + i;
+            if (whole || k <= (size_t)n / 2) {
                 ((__global float8 *)(line + order[part < 2 ? n - k : k]))[part % 2] = tile[i];
             }
         }
@@ -165,10 +175,14 @@ __kernel void fft_rows(__global const float *image, __global lanes *spectrum, __
             gather_rows(image + (plane * n + row + 8 * part) * n, row_count - 8 * part, n,
                         (__global float8 *)line + part);
         }
-        fft_lines_forward(line, plan);
+        fft_lines_forward(line, plan, (size_t)(image + (plane * n + row + row_count) * n));
         for (int strip = 0; strip < strips; strip++) {
             __global lanes *rows = spectrum + (plane * strips + strip) * pitch + row;
-            separate_band(line, order, n, 8 * strip, row_count, rows);
+            if (is_whole(n, strip, row_count)) {
+                separate_band(line, order, n, 8 * strip, BAND, true, rows);
+            } else {
+                separate_band(line, order, n, 8 * strip, row_count, false, rows);
+            }
         }
     }
 }
@@ -189,9 +203,13 @@ __kernel void fft_rows_inverse(__global float *image, __global const lanes *spec
         }
         for (int strip = 0; strip < strips; strip++) {
             __global const lanes *rows = spectrum + (plane * strips + strip) * pitch + row;
-            combine_band(rows, row_count, order, n, 8 * strip, line);
+            if (is_whole(n, strip, row_count)) {
+                combine_band(rows, BAND, true, order, n, 8 * strip, line);
+            } else {
+                combine_band(rows, row_count, false, order, n, 8 * strip, line);
+            }
         }
-        fft_lines_inverse(line, plan);
+        fft_lines_inverse(line, plan, (size_t)(image + (plane * n + row) * n));
         for (int part = 0; part < 2; part++) {
             scatter_rows((__global float8 *)line + part, row_count - 8 * part, n,
                          image + (plane * n + row + 8 * part) * n);
@@ -202,10 +220,12 @@ __kernel void fft_rows_inverse(__global float *image, __global const lanes *spec
 // A work-item owns one strip, which it transforms in place.
 __kernel void fft_columns(__global lanes *spectrum, __global const int *order, __global const float2 *roots,
                           int n) {
-    fft_lines_forward(spectrum + get_global_id(0) * (n + 1), (line_plan){n, order + n + 1, roots});
+    __global lanes *strip = spectrum + get_global_id(0) * (n + 1);
+    fft_lines_forward(strip, (line_plan){n, order + n + 1, roots}, (size_t)(strip + n + 1));
 }
 
 __kernel void fft_columns_inverse(__global lanes *spectrum, __global const int *order,
                                   __global const float2 *roots, int n) {
-    fft_lines_inverse(spectrum + get_global_id(0) * (n + 1), (line_plan){n, order + n + 1, roots});
+    __global lanes *strip = spectrum + get_global_id(0) * (n + 1);
+    fft_lines_inverse(strip, (line_plan){n, order + n + 1, roots}, (size_t)(strip + n + 1));
 }

@@ -14,12 +14,22 @@ typedef struct {
     float8 re, im;
 } lanes;
 
-// `radices` ends with 0, and roots[k] = exp(-2πi k / n).
+// `radices` ends with 0, and roots[k] = exp(-2πi k / n). After those n come, for each span s = 4, 16, 64, ...
+// and each j < s, the first three powers of exp(-2πi j / 4s).
 typedef struct {
     int n;
     __global const int *radices;
     __global const float2 *roots;
 } line_plan;
+
+// Butterflies leave the memory idle, so each one asks for a cache line of what its caller will need next. The
+// address need not be valid. OpenCL's own prefetch does nothing in PoCL.
+INLINE void fetch_ahead(size_t *address) {
+#if defined(__clang__) && (defined(__x86_64__) || defined(__aarch64__))
+    __builtin_prefetch((const void *)*address, 0, 2);
+    *address += sizeof(lanes);
+#endif
+}
 
 INLINE lanes plus(lanes a, lanes b) {
     return (lanes){a.re + b.re, a.im + b.im};
@@ -56,14 +66,15 @@ INLINE void butterfly_2(__global lanes *x, size_t span, __global const float2 *r
     x[span] = inverse ? minus(a, b) : turn(minus(a, b), roots + root, false);
 }
 
-INLINE void butterfly_4(__global lanes *x, size_t span, __global const float2 *roots, size_t root,
-                        bool turned, bool inverse) {
+// This one turns element q by powers[q - 1], if at all.
+INLINE void butterfly_4(__global lanes *x, size_t span, __global const float2 *powers, bool turned,
+                        bool inverse) {
     const lanes a = x[0];
     lanes b = x[span], c = x[2 * span], d = x[3 * span];
     if (turned && inverse) {
-        b = turn(b, roots + root, true);
-        c = turn(c, roots + 2 * root, true);
-        d = turn(d, roots + 3 * root, true);
+        b = turn(b, powers, true);
+        c = turn(c, powers + 1, true);
+        d = turn(d, powers + 2, true);
     }
     const lanes even_sum = plus(a, c), even_difference = minus(a, c);
     const lanes odd_sum = plus(b, d), odd_difference = minus(b, d);
@@ -71,9 +82,9 @@ INLINE void butterfly_4(__global lanes *x, size_t span, __global const float2 *r
     c = minus(even_sum, odd_sum);
     d = inverse ? minus_i(even_difference, odd_difference) : plus_i(even_difference, odd_difference);
     if (turned && !inverse) {
-        b = turn(b, roots + root, false);
-        c = turn(c, roots + 2 * root, false);
-        d = turn(d, roots + 3 * root, false);
+        b = turn(b, powers, false);
+        c = turn(c, powers + 1, false);
+        d = turn(d, powers + 2, false);
     }
     x[0] = plus(even_sum, odd_sum);
     x[span] = b;
@@ -111,6 +122,21 @@ INLINE void butterfly_odd(__global lanes *x, size_t span, __global const float2 
     }
 }
 
+// Where `span` is a constant, every address is an offset from one of two pointers.
+INLINE void stage_of_fours(__global lanes *line, int count, size_t span, line_plan plan, bool inverse,
+                           size_t *upcoming) {
+    __global const float2 *table = plan.roots + plan.n + span - 4;
+    for (__global lanes *block = line; block < line + count; block += 4 * span) {
+        butterfly_4(block, span, table, false, inverse);
+        fetch_ahead(upcoming);
+        __global const float2 *powers = table + 3;
+        for (__global lanes *x = block + 1; x < block + span; x++, powers += 3) {
+            butterfly_4(x, span, powers, true, inverse);
+            fetch_ahead(upcoming);
+        }
+    }
+}
+
 #define EACH_BUTTERFLY(call)                                                                                 \
     for (__global lanes *block = line; block < line + count; block += length) {                              \
         for (size_t j = 0; j < span; j++) {                                                                  \
@@ -119,15 +145,22 @@ INLINE void butterfly_odd(__global lanes *x, size_t span, __global const float2 
     }
 
 // One stage, on `count` elements made up of sub-transforms of `length`.
-INLINE void fft_stage(__global lanes *line, int count, int length, int radix, line_plan plan, bool inverse) {
+INLINE void fft_stage(__global lanes *line, int count, int length, int radix, line_plan plan, bool inverse,
+                      size_t *upcoming) {
     __global const float2 *roots = plan.roots;
     const size_t span = length / radix, step = plan.n / length, unit = plan.n / radix;
     if (length == 4) {
-        for (int i = 0; i < count; i += 4) {
-            butterfly_4(line + i, 1, roots, 0, false, inverse);
+        for (__global lanes *x = line; x < line + count; x += 4) {
+            butterfly_4(x, 1, roots, false, inverse);
         }
+    } else if (length == 16) {
+        stage_of_fours(line, count, 4, plan, inverse, upcoming);
+    } else if (length == 64) {
+        stage_of_fours(line, count, 16, plan, inverse, upcoming);
+    } else if (length == 256) {
+        stage_of_fours(line, count, 64, plan, inverse, upcoming);
     } else if (radix == 4) {
-        EACH_BUTTERFLY(butterfly_4(block + j, span, roots, j * step, true, inverse))
+        stage_of_fours(line, count, span, plan, inverse, upcoming);
     } else if (radix == 2) {
         EACH_BUTTERFLY(butterfly_2(block + j, span, roots, j * step, inverse))
     } else if (radix == 3) {
@@ -140,7 +173,7 @@ INLINE void fft_stage(__global lanes *line, int count, int length, int radix, li
 }
 
 // Depth first: a block's own stages run before those of the pieces within it.
-INLINE void fft_lines_forward(__global lanes *line, line_plan plan) {
+INLINE void fft_lines_forward(__global lanes *line, line_plan plan, size_t upcoming) {
     int piece = plan.n;
     for (int stage = 0; piece > CACHED_LENGTH; stage++) {
         piece /= plan.radices[stage];
@@ -149,14 +182,14 @@ INLINE void fft_lines_forward(__global lanes *line, line_plan plan) {
         for (int stage = 0, length = plan.n; length > 1; length /= plan.radices[stage++]) {
             const int count = max(length, piece);
             if (start % count == 0) {
-                fft_stage(line + start, count, length, plan.radices[stage], plan, false);
+                fft_stage(line + start, count, length, plan.radices[stage], plan, false, &upcoming);
             }
         }
     }
 }
 
 // PoCL 7.1 skips the stages if they are counted up to the 0 that ends the radices, so lengths count them.
-INLINE void fft_lines_inverse(__global lanes *line, line_plan plan) {
+INLINE void fft_lines_inverse(__global lanes *line, line_plan plan, size_t upcoming) {
     int piece = plan.n, stages = 0;
     for (int length = plan.n; length > 1; stages++) {
         length /= plan.radices[stages];
@@ -167,7 +200,7 @@ INLINE void fft_lines_inverse(__global lanes *line, line_plan plan) {
             length *= plan.radices[stage];
             const int count = max(length, piece);
             if (end % count == 0) {
-                fft_stage(line + end - count, count, length, plan.radices[stage], plan, true);
+                fft_stage(line + end - count, count, length, plan.radices[stage], plan, true, &upcoming);
             }
         }
     }

@@ -3,6 +3,7 @@
 // The solver is bound by memory traffic, so it keeps its vectors two to a word, each rounded to the upper 16
 // bits of a float: the slopes are the projected gradient g and the preconditioned gradient p, and a pair of
 // the history is a step s and the change z that it made in p.
+#include "compute/bound.cl"
 #include "compute/sums.cl"
 
 // As in src/compute/solver.h.
@@ -25,11 +26,6 @@ static inline floatv second_of(intv words) {
     return as_floatv(words << 16);
 }
 
-// The root of the diagonal preconditioner, for an added curvature of stiffness / (x + softness). Never 0.
-static inline floatv damping(floatv x, float stiffness, float softness) {
-    return stiffness > 0.0f ? sqrt((x + softness) / (x + softness + stiffness) + 1e-30f) : (floatv)(1.0f);
-}
-
 // trial = max(x + along p + Σ (of_steps[i] s[i] + of_changes[i] z[i]), 0), except where p is 0: held there.
 __kernel void solver_step(__global const float *point, __global const int *slopes, __global const int *pair0,
                           __global const int *pair1, __global const int *pair2, __global float *trial,
@@ -49,15 +45,6 @@ __kernel void solver_step(__global const float *point, __global const int *slope
         }
         const floatv moved = p == 0.0f ? x : x + move;
         FLOATS(trial) = moved > 0.0f ? moved : (floatv)(0.0f);
-    }
-}
-
-// Zeroes the gradient where it pushes against the bound, and multiplies it by D elsewhere.
-__kernel void solver_project(__global const float *point, __global float *gradient, uint blocks,
-                             float stiffness, float softness) {
-    FOR_OWN_VECTORS(i, blocks) {
-        const floatv x = FLOATS(point), g = FLOATS(gradient);
-        FLOATS(gradient) = x > 0.0f || g < 0.0f ? g * damping(x, stiffness, softness) : (floatv)(0.0f);
     }
 }
 

@@ -86,11 +86,9 @@ static inline floatv log_v(floatv x) {
     const floatv m = as_floatv(as_intv(x) - (k << 23));
     const floatv s = (m - 1.0f) / (m + 1.0f);
     const floatv s2 = s * s;
-    floatv series = s2 * (2.0f / 9) + 2.0f / 7;
-    series = series * s2 + 2.0f / 5;
-    series = series * s2 + 2.0f / 3;
-    series = series * s2 + 2.0f;
-    return convert_floatv(k) * M_LN2_F + series * s;
+    // In pairs of terms, since the loops that call this wait on its longest chain of operations.
+    const floatv tail = (s2 * (2.0f / 9) + 2.0f / 7) * (s2 * s2) + (s2 * (2.0f / 5) + 2.0f / 3);
+    return tail * (s2 * s) + (convert_floatv(k) * M_LN2_F + 2.0f * s);
 #endif
 }
 

@@ -1,4 +1,5 @@
 // The linear layers between the base image and what the telescope sees. Each is its own adjoint.
+#include "compute/bound.cl"
 #include "imaging/rows.cl"
 
 INLINE floatv hann_row(__global const float *from, spot at, int north) {
@@ -6,13 +7,20 @@ INLINE floatv hann_row(__global const float *from, spot at, int north) {
            (pixels_near(from, at, north, -1) + pixels_near(from, at, north, 1));
 }
 
-// to = from filtered by [1/4, 1/2, 1/4] along both axes, with zeros beyond the edge.
+// Filtered by [1/4, 1/2, 1/4] along both axes, with zeros beyond the edge.
+INLINE floatv hann(__global const float *from, spot at) {
+    return (2.0f * hann_row(from, at, 0) + (hann_row(from, at, -1) + hann_row(from, at, 1))) * 0.0625f;
+}
+
 __kernel void image_hann(__global const float *from, __global float *to, int n, int planes) {
-    FOR_OWN_SPOTS(
-        n, planes,
-        store_pixels((2.0f * hann_row(from, at, 0) + (hann_row(from, at, -1) + hann_row(from, at, 1))) *
-                         0.0625f,
-                     to, at));
+    FOR_OWN_SPOTS(n, planes, store_pixels(hann(from, at), to, at));
+}
+
+// The same for a gradient that goes to the solver, which is at `point`.
+__kernel void image_hann_projected(__global const float *from, __global float *to, int n, int planes,
+                                   __global const float *point, float stiffness, float softness) {
+    FOR_OWN_SPOTS(n, planes,
+                  store_pixels(projected(pixels_at(point, at), hann(from, at), stiffness, softness), to, at));
 }
 
 INLINE floatv blurred(__global const float *from, spot at, __global const float *taps, int radius,

@@ -55,6 +55,28 @@ static size_t order_count(int n) {
     return (size_t)n + 1 + MAX_STAGES;
 }
 
+// The tables of the radix-4 stages together are shorter than the first one.
+static size_t root_count(int n) {
+    return 2 * (size_t)n;
+}
+
+// As line_plan in cl/compute/fft_lines.cl lays them out.
+static void fill_roots(int n, cl_float2 *roots) {
+    for (int k = 0; k < n; k++) {
+        const double angle = -2 * GFOLD_PI * k / n;
+        roots[k] = (cl_float2){{(float)cos(angle), (float)sin(angle)}};
+    }
+    cl_float2 *next = roots + n;
+    for (int span = 4; n % (4 * span) == 0; span *= 4) {
+        for (int j = 0; j < span; j++) {
+            for (int power = 1; power <= 3; power++) {
+                const int k = power * j * (n / (4 * span));
+                *next++ = roots[k];
+            }
+        }
+    }
+}
+
 bool gfold_lanes_fft_supports(int n) {
     cl_int radices[MAX_STAGES];
     return choose_radices(n, radices);
@@ -66,7 +88,7 @@ size_t gfold_lanes_fft_strip_bytes(int n) {
 
 size_t gfold_lanes_fft_plan_bytes(const gfold_context *context, int n) {
     return worker_count(context) * gfold_lanes_fft_strip_bytes(n) + order_count(n) * sizeof(cl_int) +
-           (size_t)n * sizeof(cl_float2);
+           root_count(n) * sizeof(cl_float2);
 }
 
 void gfold_lanes_fft_layout(int n, uint32_t *places) {
@@ -91,16 +113,15 @@ gfold_status gfold_lanes_fft_create(gfold_queue *queue, int n, int columns, int 
                              .strips = (int)gfold_divide_up((size_t)columns, GFOLD_FFT_LANES),
                              .planes = planes};
     GFOLD_TRY(GFOLD_NEW(order, order_count(n)));
-    GFOLD_TRY(GFOLD_NEW(roots, n));
+    GFOLD_TRY(GFOLD_NEW(roots, root_count(n)));
     cl_int *radices = order + n + 1;
     choose_radices(n, radices);
     for (int k = 0; k < n; k++) {
-        const double angle = -2 * GFOLD_PI * k / n;
         order[k] = reversed(k, n, radices);
-        roots[k] = (cl_float2){{(float)cos(angle), (float)sin(angle)}};
     }
+    fill_roots(n, roots);
     GFOLD_TRY(gfold_buffer_upload(queue, order, order_count(n) * sizeof *order, "the FFT", &fft->order));
-    GFOLD_TRY(gfold_buffer_upload(queue, roots, (size_t)n * sizeof *roots, "the FFT", &fft->roots));
+    GFOLD_TRY(gfold_buffer_upload(queue, roots, root_count(n) * sizeof *roots, "the FFT", &fft->roots));
     GFOLD_TRY(gfold_buffer_create(context, worker_count(context) * gfold_lanes_fft_strip_bytes(n), "the FFT",
                                   &fft->scratch));
 done:

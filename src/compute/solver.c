@@ -110,15 +110,9 @@ static gfold_status evaluate(gfold_queue *queue, gfold_solver *solver, const gfo
                              const gfold_iterate *iterate, const gfold_buffer *point) {
     const gfold_buffer *history = solver->history;
     const size_t blocks = block_count(solver);
-    const float stiffness = (float)function->stiffness;
-    gfold_kernel *project = NULL;
     gfold_kernel *record = NULL;
-    GFOLD_CHECK(gfold_kernel_get(queue, SOURCE, "", "solver_project", &project));
     GFOLD_CHECK(gfold_kernel_get(queue, SOURCE, "", "solver_record", &record));
     GFOLD_CHECK(function->enqueue(function->self, point, &iterate->gradient, &iterate->scratch));
-    GFOLD_CHECK(GFOLD_LAUNCH(project, gfold_sweep(queue, project, blocks, GFOLD_BLOCK_FLOATS),
-                             GFOLD_BUFFER(*point), GFOLD_BUFFER(iterate->gradient), GFOLD_UINT(blocks),
-                             GFOLD_FLOAT(stiffness), GFOLD_FLOAT(function->softness)));
     GFOLD_CHECK(function->relax(function->self, &iterate->gradient, &iterate->scratch));
     solver->state.pairs = GFOLD_MIN(solver->state.pairs, PAIRS - 1);
     GFOLD_CHECK(GFOLD_LAUNCH(
@@ -126,7 +120,7 @@ static gfold_status evaluate(gfold_queue *queue, gfold_solver *solver, const gfo
         GFOLD_BUFFER(iterate->point), GFOLD_BUFFER(solver->slopes), GFOLD_BUFFER(*point),
         GFOLD_BUFFER(iterate->gradient), GFOLD_BUFFER(iterate->scratch), GFOLD_BUFFER(history[0]),
         GFOLD_BUFFER(history[1]), GFOLD_BUFFER(history[2]), GFOLD_BUFFER(function->sums->partials),
-        GFOLD_UINT(blocks), GFOLD_INT(solver->state.pairs), GFOLD_FLOAT(stiffness),
+        GFOLD_UINT(blocks), GFOLD_INT(solver->state.pairs), GFOLD_FLOAT(function->stiffness),
         GFOLD_FLOAT(function->softness)));
     return gfold_sums_read(queue, function->sums);
 }

@@ -2,7 +2,7 @@
 //
 // The preconditioner is D (1 - R) D on the variables that are free to move, where the function supplies R and
 // D is diagonal. It is applied once to each gradient, and the history holds differences of the results, so an
-// evaluation costs one application, three passes over the vectors and one read of a few sums.
+// evaluation costs one application, two passes over the vectors and one read of a few sums.
 #ifndef GFOLD_COMPUTE_SOLVER_H
 #define GFOLD_COMPUTE_SOLVER_H
 
@@ -21,7 +21,8 @@ typedef struct gfold_iterate {
 typedef struct gfold_function {
     void *self;
     gfold_sums *sums;
-    // Enqueues the gradient and the sums at a point. Both vectors may be used along the way.
+    // Enqueues the sums at a point, and the gradient there as `projected` in cl/compute/bound.cl leaves it.
+    // Both vectors may be used along the way.
     gfold_status (*enqueue)(void *self, const gfold_buffer *point, const gfold_buffer *gradient,
                             const gfold_buffer *scratch);
     // The function's value, once the sums have been read.

@@ -136,8 +136,16 @@ gfold_status gfold_layers_forward(const gfold_layers *layers, const gfold_buffer
 }
 
 gfold_status gfold_layers_adjoint(const gfold_layers *layers, const gfold_buffer *image_gradient,
-                                  const gfold_buffer *base_gradient) {
+                                  const gfold_buffer *base_gradient, const gfold_projection *projection) {
     GFOLD_CHECK(confine(layers, image_gradient));
     GFOLD_CHECK(smooth(layers, image_gradient, base_gradient));
-    return hann(layers, image_gradient, base_gradient);
+    if (projection == NULL) {
+        return hann(layers, image_gradient, base_gradient);
+    }
+    gfold_kernel *kernel = NULL;
+    GFOLD_CHECK(gfold_kernel_get(layers->queue, SOURCE, "", "image_hann_projected", &kernel));
+    return GFOLD_LAUNCH(kernel, over_rows(layers, kernel), GFOLD_BUFFER(*image_gradient),
+                        GFOLD_BUFFER(*base_gradient), GFOLD_INT(layers->grid.npix), GFOLD_INT(layers->planes),
+                        GFOLD_BUFFER(*projection->point), GFOLD_FLOAT(projection->stiffness),
+                        GFOLD_FLOAT(projection->softness));
 }

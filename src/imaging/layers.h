@@ -5,7 +5,13 @@
 
 #include "imaging/data.h"
 
-// Held by value; a zeroed one may be released.
+// The arguments of `projected` in cl/compute/bound.cl. Applying it with the last layer saves a pass.
+typedef struct gfold_projection {
+    const gfold_buffer *point;
+    double stiffness, softness;
+} gfold_projection;
+
+// HERE
 typedef struct gfold_layers {
     gfold_queue *queue; // borrowed
     gfold_image_grid grid;
@@ -28,7 +34,7 @@ gfold_status gfold_layers_set_smoothing(gfold_layers *layers, double fwhm);
 gfold_status gfold_layers_forward(const gfold_layers *layers, const gfold_buffer *base,
                                   const gfold_buffer *image, const gfold_buffer *scratch);
 gfold_status gfold_layers_adjoint(const gfold_layers *layers, const gfold_buffer *image_gradient,
-                                  const gfold_buffer *base_gradient);
+                                  const gfold_buffer *base_gradient, const gfold_projection *projection);
 
 // to = scale from, times a plane of weights unless that is empty. `to` may be `from`.
 gfold_status gfold_layers_weigh(const gfold_layers *layers, const gfold_buffer *from, const gfold_buffer *to,

@@ -188,8 +188,8 @@ gfold_status gfold_image_model_measure(gfold_image_model *model, int fold, bool 
     gfold_image_objective *objective = &model->workspace->objective;
     const gfold_iterate *iterate = &model->workspace->iterate;
     gfold_image_objective_choose(objective, fold, 0, all_terms);
-    GFOLD_CHECK(
-        objective->function.enqueue(objective, &iterate->point, &iterate->gradient, &iterate->scratch));
+    GFOLD_CHECK(gfold_image_objective_enqueue(objective, &iterate->point, &iterate->gradient,
+                                              &iterate->scratch, NULL));
     GFOLD_CHECK(gfold_sums_read(objective->queue, &objective->sums));
     *terms = gfold_image_objective_terms(objective);
     return GFOLD_OK;

@@ -91,9 +91,9 @@ static gfold_status enqueue_data_term(gfold_image_objective *objective, const gf
 }
 
 // The image lives in `gradient` until the gradient in the image, gathered in `scratch`, takes its place.
-static gfold_status enqueue(void *self, const gfold_buffer *base, const gfold_buffer *gradient,
-                            const gfold_buffer *scratch) {
-    gfold_image_objective *objective = self;
+gfold_status gfold_image_objective_enqueue(gfold_image_objective *objective, const gfold_buffer *base,
+                                           const gfold_buffer *gradient, const gfold_buffer *scratch,
+                                           const gfold_projection *projection) {
     const gfold_layers *layers = &objective->layers;
     const gfold_buffer *image = gradient;
     GFOLD_CHECK(gfold_layers_forward(layers, base, image, scratch));
@@ -106,7 +106,14 @@ static gfold_status enqueue(void *self, const gfold_buffer *base, const gfold_bu
     }
     GFOLD_CHECK(gfold_penalties_enqueue(&objective->penalties, objective->settings, image, scratch,
                                         &objective->sums, SLOT_PENALTIES));
-    return gfold_layers_adjoint(layers, scratch, gradient);
+    return gfold_layers_adjoint(layers, scratch, gradient, projection);
+}
+
+static gfold_status enqueue(void *self, const gfold_buffer *base, const gfold_buffer *gradient,
+                            const gfold_buffer *scratch) {
+    gfold_image_objective *objective = self;
+    const gfold_projection projection = {base, objective->function.stiffness, objective->function.softness};
+    return gfold_image_objective_enqueue(objective, base, gradient, scratch, &projection);
 }
 
 // The gridded data term is diagonal in the uv plane, where its heaviest cells are stiffer than a pixel by

@@ -50,4 +50,9 @@ gfold_image_terms gfold_image_objective_terms(const gfold_image_objective *objec
 // The sum of the sizes of those terms, times their strengths: the loss, unless entropy is negative.
 double gfold_image_objective_magnitude(const gfold_image_objective *objective);
 
+// Enqueues the sums and the gradient at a base image; with `projection` NULL, the plain gradient.
+gfold_status gfold_image_objective_enqueue(gfold_image_objective *objective, const gfold_buffer *base,
+                                           const gfold_buffer *gradient, const gfold_buffer *scratch,
+                                           const gfold_projection *projection);
+
 #endif

@@ -1,0 +1,17 @@
+// What the solver of src/compute/solver.h wants of a gradient. A function's last kernel applies it.
+#ifndef COMPUTE_BOUND_CL
+#define COMPUTE_BOUND_CL
+
+#include "compute/vector.cl"
+
+// The root D of the diagonal preconditioner, for an added curvature of stiffness / (x + softness). Never 0.
+static inline floatv damping(floatv x, float stiffness, float softness) {
+    return stiffness > 0.0f ? sqrt((x + softness) / (x + softness + stiffness) + 1e-30f) : (floatv)(1.0f);
+}
+
+// 0 where the gradient g pushes x against the bound, and D g elsewhere.
+static inline floatv projected(floatv x, floatv g, float stiffness, float softness) {
+    return x > 0.0f || g < 0.0f ? g * damping(x, stiffness, softness) : (floatv)(0.0f);
+}
+
+#endif
