@@ -52,8 +52,7 @@ static gfold_status time_job(cli_run *run, gfold_problem *problem, stopwatch *wa
     gfold_search *search = NULL;
     GFOLD_CHECK(cli_create_search(run, problem, &search));
     const int64_t tasks = watch->advice->job.tasks = (int64_t)gfold_search_pending(search);
-    const bool revisits =
-        run->arguments.command->workload->visit != NULL && gfold_search_setting_count(search) > 1;
+    const bool revisits = gfold_search_setting_count(search) > 1;
     watch->advice->job.more_fits = revisits ? gfold_search_fold_count(search) : 0;
     gfold_run_options options;
     gfold_run_options_init(&options, sizeof options);

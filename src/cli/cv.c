@@ -1,21 +1,7 @@
-// `cv`, for either model: the search, alone, as a shard or across ranks; its journal; then the best setting.
+// `cv`, for either model: the search, alone or as a shard; its journal; then the best setting.
+#include "cli/cv.h"
 #include "cli/tuning.h"
 #include <string.h>
-
-typedef struct validation {
-    cli_run *run;
-    const cli_workload *workload;
-    void *job;
-    size_t problem_count;
-    gfold_problem *problems[CLI_MAX_DEVICES];
-    gfold_search *search;
-    gfold_journal *journal;
-    gfold_run_options options;
-    size_t total, reused;
-    int jobs;        // at once on the first device that works
-    bool stood_down; // this rank has no device left
-    bool visiting;   // the workload sees each fit as it finishes
-} validation;
 
 static gfold_status parse_shard(cli_run *run, gfold_run_options *options) {
     char text[sizeof run->arguments.common->shard];
@@ -42,12 +28,44 @@ static gfold_status parse_shard(cli_run *run, gfold_run_options *options) {
     return GFOLD_OK;
 }
 
+gfold_status cli_absorb_fold(validation *cv, int fold, const void *record) {
+    cv->absorbed[fold] = true;
+    return cv->workload->absorb(cv->job, fold, record);
+}
+
+// Only the first rank absorbs. The others keep their records for it.
+static gfold_status record_fold(validation *cv, int fold, void *model) {
+    gfold_status status = GFOLD_OK;
+    float *record = NULL;
+    GFOLD_TRY(CLI_NEW(record, cv->workload->record_bytes(cv->job, fold) / sizeof *record));
+    GFOLD_TRY(cv->workload->extract(cv->job, fold, model, record));
+    if (cli_leads(cv->run)) {
+        status = cli_absorb_fold(cv, fold, record);
+    } else {
+        cv->records[fold] = record;
+        record = NULL;
+    }
+done:
+    free(record);
+    return status;
+}
+
 static gfold_status keep_task(void *user, const gfold_task_result *result, void *model) {
     validation *cv = user;
     if (cv->options.only_setting == GFOLD_AUTO) {
         GFOLD_CHECK(gfold_journal_append(cv->journal, result));
     }
-    return cv->visiting && model != NULL ? cv->workload->visit(cv->job, result, model) : GFOLD_OK;
+    const bool wanted = cv->recording && model != NULL && !cv->absorbed[result->fold];
+    return wanted ? record_fold(cv, result->fold, model) : GFOLD_OK;
+}
+
+bool cli_lacks_folds(const validation *cv) {
+    for (int fold = 0; fold < gfold_search_fold_count(cv->search); fold++) {
+        if (!cv->absorbed[fold] && cv->workload->record_bytes(cv->job, fold) > 0) {
+            return true;
+        }
+    }
+    return false;
 }
 
 // A device that cannot take the data is left out, unless it is the last.
@@ -91,8 +109,7 @@ static gfold_status prepare(validation *cv) {
     return GFOLD_OK;
 }
 
-// A device that the scheduler gave up on gets no more work, the refit least of all.
-static gfold_status run_here(validation *cv) {
+gfold_status cli_run_tasks(validation *cv) {
     GFOLD_CHECK(
         gfold_search_run(cv->search, cv->problems, cv->problem_count, &cv->options, cli_observer(cv->run)));
     size_t kept = 0;
@@ -108,100 +125,6 @@ static gfold_status run_here(validation *cv) {
     }
     cv->problem_count = kept;
     return GFOLD_OK;
-}
-
-// Gives every rank the tasks that any has finished since the last exchange. `shared` marks those already
-// sent.
-static gfold_status exchange_results(validation *cv, bool *shared) {
-    gfold_status status = GFOLD_OK;
-    const int folds = gfold_search_fold_count(cv->search);
-    gfold_task_result *mine = NULL;
-    void *gathered = NULL;
-    size_t count = 0;
-    GFOLD_TRY(CLI_NEW(mine, cv->total));
-    for (int task = 0; task < (int)cv->total; task++) {
-        mine[count] = *gfold_search_result(cv->search, task / folds, task % folds);
-        count += mine[count].state != GFOLD_TASK_PENDING && !shared[task];
-    }
-    GFOLD_TRY(cv->run->cluster->gather(mine, count, sizeof *mine, &gathered, &count));
-    for (const gfold_task_result *result = gathered; count > 0; count--, result++) {
-        GFOLD_TRY(gfold_search_restore(cv->search, result));
-        shared[result->setting * folds + result->fold] = true;
-    }
-done:
-    free(mine);
-    free(gathered);
-    return status;
-}
-
-typedef struct rank_report {
-    uint64_t fingerprint;
-    bool working;
-    char devices[CLI_MAX_DEVICES][sizeof((gfold_device_info *)0)->id];
-} rank_report;
-
-// Checks that the ranks have the same search and that one still has a device, and lists their devices.
-static gfold_status call_roll(validation *cv) {
-    gfold_status status = GFOLD_OK;
-    bool working = !cv->stood_down;
-    rank_report mine = {.fingerprint = gfold_search_fingerprint(cv->search), .working = working};
-    for (size_t index = 0; index < cv->run->context_count; index++) {
-        memcpy(mine.devices[index], gfold_context_device(cv->run->contexts[index])->id,
-               sizeof mine.devices[0]);
-    }
-    void *gathered = NULL;
-    size_t count = 0;
-    GFOLD_TRY(cv->run->cluster->gather(&mine, 1, sizeof mine, &gathered, &count));
-    GFOLD_TRY(cli_summarise(cv->run, "{s:i s:[]}", "ranks", (int)count, "devices"));
-    json_t *ids = json_object_get(cv->run->summary, "devices");
-    for (const rank_report *report = gathered; count > 0; count--, report++) {
-        if (report->fingerprint != mine.fingerprint) {
-            GFOLD_TRY(GFOLD_FAIL(GFOLD_ERROR_INPUT,
-                                 "the ranks have read different data or options; give each node "
-                                 "the same files and the same command"));
-        }
-        working |= report->working;
-        for (size_t index = 0; index < CLI_MAX_DEVICES && report->devices[index][0] != '\0'; index++) {
-            GFOLD_TRY(json_array_append_new(ids, json_string(report->devices[index])) == 0 ? GFOLD_OK
-                                                                                           : CLI_NO_MEMORY);
-        }
-    }
-    GFOLD_TRY(working
-                  ? GFOLD_OK
-                  : GFOLD_FAIL(GFOLD_ERROR_DEVICE, "no rank has a working device: %s", gfold_last_error()));
-done:
-    free(gathered);
-    return status;
-}
-
-// A rank whose devices fail stays for the exchanges, and the next pass gives its tasks to the others.
-static gfold_status run_across_ranks(validation *cv) {
-    const cli_cluster *cluster = cv->run->cluster;
-    gfold_status status = GFOLD_OK;
-    bool *shared = NULL;
-    GFOLD_TRY(CLI_NEW(shared, cv->total));
-    GFOLD_TRY(call_roll(cv));
-    GFOLD_TRY(exchange_results(cv, shared));
-    cv->reused = cv->total - gfold_search_pending(cv->search);
-    cv->options.next_ticket = cluster->next_ticket;
-    while (gfold_search_pending(cv->search) > 0) {
-        GFOLD_TRY(cluster->open_tickets());
-        status = cv->stood_down ? GFOLD_OK : run_here(cv);
-        if (status == GFOLD_ERROR_DEVICE || status == GFOLD_ERROR_DEVICE_MEMORY) {
-            gfold_log(cli_observer(cv->run), GFOLD_LOG_WARNING, "rank %d stands down: %s", cluster->rank,
-                      gfold_last_error());
-            cv->stood_down = true;
-        } else {
-            GFOLD_TRY(status);
-        }
-        cluster->close_tickets();
-        GFOLD_TRY(call_roll(cv));
-        GFOLD_TRY(exchange_results(cv, shared));
-    }
-done:
-    cv->options.next_ticket = NULL;
-    free(shared);
-    return status;
 }
 
 static gfold_status summarise_tasks(validation *cv) {
@@ -241,10 +164,9 @@ static gfold_status search(validation *cv) {
               settings == 1 ? "" : "s", gfold_search_fold_count(cv->search),
               gfold_search_fold_count(cv->search) == 1 ? "" : "s", cv->total, cv->reused);
     run->console.mute = false;
-    cv->visiting =
-        cv->workload->visit != NULL && settings == 1 && cv->reused == 0 && !run->partial && !run->cluster;
+    cv->recording = cli_lacks_folds(cv) && settings == 1 && !run->partial;
     cli_enter(run, CLI_PHASE_TRAIN);
-    GFOLD_CHECK(run->cluster != NULL ? run_across_ranks(cv) : run_here(cv));
+    GFOLD_CHECK(run->cluster != NULL ? cli_run_across_ranks(cv) : cli_run_tasks(cv));
     cli_enter(run, CLI_PHASE_OTHER);
     return GFOLD_OK;
 }
@@ -262,10 +184,10 @@ static gfold_status conclude(validation *cv) {
     GFOLD_CHECK(cli_report_scores(run, cv->search, best));
     GFOLD_CHECK(cli_wants_plots(run) ? cli_draw_scores(run, cv->search, best) : GFOLD_OK);
     cli_enter(run, CLI_PHASE_TRAIN);
-    if (cv->workload->visit != NULL && !cv->visiting) {
-        cv->visiting = true;
+    if (cli_lacks_folds(cv)) {
+        cv->recording = true;
         cv->options.only_setting = best;
-        GFOLD_CHECK(run_here(cv));
+        GFOLD_CHECK(cli_run_tasks(cv));
     }
     cli_enter(run, CLI_PHASE_OTHER);
     GFOLD_CHECK(gfold_search_apply(cv->search, best, cli_options(run, cv->workload->model_table())));
@@ -280,6 +202,9 @@ gfold_status cli_cross_validate(cli_run *run) {
     GFOLD_TRY(cli_leads(run) ? summarise_tasks(&cv) : GFOLD_OK);
     GFOLD_TRY(cli_leads(run) && !run->partial ? conclude(&cv) : GFOLD_OK);
 done:
+    for (int fold = 0; fold < GFOLD_MAX_FOLDS; fold++) {
+        free(cv.records[fold]);
+    }
     gfold_journal_destroy(cv.journal);
     gfold_search_destroy(cv.search);
     while (cv.problem_count > 0) {

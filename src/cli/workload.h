@@ -15,9 +15,13 @@ struct cli_workload {
     // Uploads the data to one device. The job may keep the dataset, in case `finish` runs there.
     gfold_status (*problem)(cli_run *run, void *job, gfold_context *context, gfold_problem **problem);
 
-    // Optional: sees each fold's fit of the best setting once, in any order, for out-of-fold products.
-    // Unless there is only one setting, that costs one more fit of each fold.
-    gfold_status (*visit)(void *job, const gfold_task_result *result, void *model);
+    // Out-of-fold products. Each fold's fit of the best setting is reduced to a record, perhaps on another
+    // rank, and the records are absorbed in any order. Unless there is only one setting, that costs one more
+    // fit of each fold. A record's size is a multiple of a float's, and 0 if there are to be no such
+    // products.
+    size_t (*record_bytes)(const void *job, int fold);
+    gfold_status (*extract)(void *job, int fold, void *model, void *record);
+    gfold_status (*absorb)(void *job, int fold, const void *record);
 
     // The model's options now hold the best setting: writes folds.csv, refits on all the data on
     // cli_context, and writes what `fit` writes.

@@ -5,6 +5,8 @@ import signal
 import subprocess
 from pathlib import Path
 
+import numpy as np
+from astropy.io import fits
 from cli.jobs import TASKS, TWO_DEVICES, await_records, environment, records, score_bytes, score_rows, summary
 
 MPIRUN = [
@@ -38,9 +40,19 @@ def finish(process, status=0):
     return printed + errors
 
 
+def assert_same_products(out, reference):
+    """Those made from the best setting's folds, which any rank may have fitted."""
+    if (reference / "stability.fits").exists():
+        np.testing.assert_allclose(*(fits.getdata(at / "stability.fits") for at in (out, reference)), 1e-5)
+    else:
+        for name in ("out_of_fold.csv", "species_scores.csv"):
+            assert (out / name).read_bytes() == (reference / name).read_bytes()
+
+
 def test_ranks_share_out_devices_and_tasks(programs, job, reference, tmp_path):
     printed = finish(start(programs, 3, *job, "--trials", 2, "--out", tmp_path))
     assert score_bytes(tmp_path) == score_bytes(reference)
+    assert_same_products(tmp_path, reference)
     assert summary(tmp_path)["devices"] == ["cpu:0", "cpu:1", "cpu:0"]
     assert sum(records(tmp_path)) == summary(tmp_path)["tasks"]["run"] == TASKS
     assert printed.count("mean over the folds") == printed.count("--trials counts only") == 1
@@ -54,6 +66,7 @@ def test_ranks_continue_an_interrupted_run(programs, job, reference, tmp_path):
     kept = sum(records(tmp_path))
     finish(start(programs, 2, *job, "--out", tmp_path))
     assert score_bytes(tmp_path) == score_bytes(reference)
+    assert_same_products(tmp_path, reference)
     assert summary(tmp_path)["tasks"]["reused"] == kept
 
 
@@ -77,6 +90,7 @@ def test_a_rank_that_cannot_work_leaves_its_tasks_to_the_others(programs, job, r
         start(programs, 1, *words, ":", "-n", 1, programs / "gridfold-mpi", *words, "--memory-limit", "20K")
     )
     assert "rank 1 stands down" in printed
+    assert_same_products(tmp_path, reference)
     assert score_bytes(tmp_path) == score_bytes(reference)
 
 

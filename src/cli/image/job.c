@@ -92,12 +92,15 @@ static gfold_status resolve_strengths(cli_run *run, image_job *job) {
     return GFOLD_OK;
 }
 
+static size_t tuned_pixels(const image_job *job) {
+    return (job->joint ? job->input.planes : 1) * job->input.pixels;
+}
+
 static gfold_status prepare_tuning(cli_run *run, image_job *job) {
     GFOLD_CHECK(gfold_cells_folds(image_tuned_cells(job), cli_fold_count(run), cli_seed(run),
                                   cli_options(run, gfold_cell_split_option_table()), &job->folds));
-    const size_t pixels = (job->joint ? job->input.planes : 1) * job->input.pixels;
-    GFOLD_CHECK(gfold_stability_create(pixels, &job->stability));
-    return CLI_NEW(job->fold_image, pixels);
+    GFOLD_CHECK(gfold_stability_create(tuned_pixels(job), &job->stability));
+    return CLI_NEW(job->stability_map, tuned_pixels(job));
 }
 
 static gfold_status load(cli_run *run, void **loaded) {
@@ -155,12 +158,24 @@ static gfold_status make_problem(cli_run *run, void *loaded, gfold_context *cont
     return status;
 }
 
-static gfold_status visit_fold(void *loaded, const gfold_task_result *result, void *model) {
-    (void)result;
+// A fold's record is its image.
+static size_t record_bytes(const void *loaded, int fold) {
+    (void)fold;
+    const image_job *job = loaded;
+    return gfold_folds_count(job->folds) > 1 ? tuned_pixels(job) * sizeof(float) : 0;
+}
+
+static gfold_status extract(void *loaded, int fold, void *model, void *record) {
+    (void)loaded;
+    (void)fold;
+    return gfold_image_model_get_image(model, record);
+}
+
+static gfold_status absorb(void *loaded, int fold, const void *record) {
+    (void)fold;
     image_job *job = loaded;
-    GFOLD_CHECK(gfold_image_model_get_image(model, job->fold_image));
     job->fold_images++;
-    return gfold_stability_add(job->stability, job->fold_image);
+    return gfold_stability_add(job->stability, record);
 }
 
 static gfold_status write_folds(cli_run *run, const image_job *job) {
@@ -193,10 +208,10 @@ done:
 }
 
 static gfold_status write_stability(cli_run *run, const image_job *job) {
-    GFOLD_CHECK(gfold_stability_get_map(job->stability, job->fold_image));
+    GFOLD_CHECK(gfold_stability_get_map(job->stability, job->stability_map));
     gfold_sky_frame frame = *job->input.info->frame;
     image_product product = {"stability", "standard deviation between folds",
-                             image_input_cube(&job->input, job->fold_image, GFOLD_JY_PER_ARCSEC2), &frame,
+                             image_input_cube(&job->input, job->stability_map, GFOLD_JY_PER_ARCSEC2), &frame,
                              false};
     if (!job->joint) {
         product.image.planes = 1;
@@ -226,7 +241,7 @@ static size_t count_final_fits(const void *loaded) {
 static void destroy(void *loaded) {
     image_job *job = loaded;
     if (job != NULL) {
-        free(job->fold_image);
+        free(job->stability_map);
         gfold_stability_destroy(job->stability);
         gfold_image_data_destroy(job->data);
         gfold_folds_destroy(job->folds);
@@ -242,7 +257,9 @@ const cli_workload image_workload = {
     .score = "χ²/2N",
     .load = load,
     .problem = make_problem,
-    .visit = visit_fold,
+    .record_bytes = record_bytes,
+    .extract = extract,
+    .absorb = absorb,
     .finish = finish,
     .final_fits = count_final_fits,
     .destroy = destroy,

@@ -18,7 +18,7 @@ typedef struct image_job {
     gfold_image_data *data; // on the first device, which is the next
     gfold_context *data_context;
     gfold_stability *stability;
-    float *fold_image;
+    float *stability_map;
     int fold_images; // that `stability` has seen
 } image_job;
 

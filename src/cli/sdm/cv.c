@@ -77,39 +77,66 @@ static gfold_status make_room(cli_sdm_job *job, const gfold_sdm_survey *numbers)
     return GFOLD_OK;
 }
 
-// Keeps what one fold's fit says of its test sites.
-static gfold_status visit(void *visited, const gfold_task_result *result, void *model) {
-    gfold_status status = GFOLD_OK;
-    cli_sdm_job *job = visited;
-    const gfold_sdm_survey *numbers = gfold_survey_get_sites(job->survey)->numbers;
-    const size_t species = numbers->species;
-    if (model == NULL || numbers->sites > MAX_GATHERED_CELLS / species) {
-        return GFOLD_OK;
+// Counts a fold's test sites, and lists them unless `tested` is NULL.
+static size_t list_tested(const cli_sdm_job *job, int fold, uint32_t *tested) {
+    size_t count = 0;
+    for (size_t site = 0; site < gfold_folds_items(job->folds); site++) {
+        if (gfold_folds_labels(job->folds)[site] == fold) {
+            if (tested != NULL) {
+                tested[count] = (uint32_t)site;
+            }
+            count++;
+        }
     }
+    return count;
+}
+
+// A fold's record has a double for each species, its held-out log-likelihood, and then a row of floats for
+// each test site, its predictions.
+static size_t record_bytes(const void *loaded, int fold) {
+    const cli_sdm_job *job = loaded;
+    const gfold_sdm_survey *numbers = gfold_survey_get_sites(job->survey)->numbers;
+    if (numbers->sites > MAX_GATHERED_CELLS / numbers->species) {
+        return 0;
+    }
+    return numbers->species * (sizeof(double) + list_tested(job, fold, NULL) * sizeof(float));
+}
+
+static gfold_status extract(void *loaded, int fold, void *model, void *record) {
+    gfold_status status = GFOLD_OK;
+    cli_sdm_job *job = loaded;
+    const gfold_sdm_survey *numbers = gfold_survey_get_sites(job->survey)->numbers;
+    double *log_likelihood = record;
+    float *predictions = (void *)(log_likelihood + numbers->species);
     gfold_sdm_data *data = NULL;
     gfold_sdm_score score;
     uint32_t *tested = NULL;
-    float *predictions = NULL;
-    size_t count = 0;
-    GFOLD_TRY(job->out_of_fold == NULL ? make_room(job, numbers) : GFOLD_OK);
     GFOLD_TRY(CLI_NEW(tested, numbers->sites));
-    for (size_t site = 0; site < numbers->sites; site++) {
-        tested[count] = (uint32_t)site;
-        count += gfold_folds_labels(job->folds)[site] == result->fold;
-    }
-    GFOLD_TRY(CLI_NEW(predictions, count * species));
     GFOLD_TRY(cli_sdm_job_data(job, gfold_sdm_model_context(model), &data));
-    GFOLD_TRY(gfold_sdm_predict(model, data, GFOLD_SDM_MARGINAL, tested, count, predictions));
-    for (size_t i = 0; i < count; i++) {
-        memcpy(&job->out_of_fold[tested[i] * species], &predictions[i * species],
-               species * sizeof *predictions);
-    }
-    status = gfold_sdm_log_likelihood(model, data, result->fold, GFOLD_ROLE_TEST, NULL, &score, sizeof score,
-                                      NULL, &job->log_likelihood[(size_t)result->fold * species]);
+    GFOLD_TRY(gfold_sdm_predict(model, data, GFOLD_SDM_MARGINAL, tested, list_tested(job, fold, tested),
+                                predictions));
+    status = gfold_sdm_log_likelihood(model, data, fold, GFOLD_ROLE_TEST, NULL, &score, sizeof score, NULL,
+                                      log_likelihood);
 done:
-    free(predictions);
     free(tested);
     return status;
+}
+
+static gfold_status absorb(void *loaded, int fold, const void *record) {
+    cli_sdm_job *job = loaded;
+    const gfold_sdm_survey *numbers = gfold_survey_get_sites(job->survey)->numbers;
+    const size_t species = numbers->species;
+    const double *log_likelihood = record;
+    const float *row = (const void *)(log_likelihood + species);
+    GFOLD_CHECK(job->out_of_fold == NULL ? make_room(job, numbers) : GFOLD_OK);
+    memcpy(&job->log_likelihood[(size_t)fold * species], log_likelihood, species * sizeof *log_likelihood);
+    for (size_t site = 0; site < numbers->sites; site++) {
+        if (gfold_folds_labels(job->folds)[site] == fold) {
+            memcpy(&job->out_of_fold[site * species], row, species * sizeof *row);
+            row += species;
+        }
+    }
+    return GFOLD_OK;
 }
 
 static gfold_status write_folds(cli_run *run, const cli_sdm_job *job) {
@@ -221,7 +248,9 @@ static const cli_workload workload = {
     .score = "negative log-likelihood per site",
     .load = load,
     .problem = cli_sdm_problem,
-    .visit = visit,
+    .record_bytes = record_bytes,
+    .extract = extract,
+    .absorb = absorb,
     .finish = finish,
     .batch = cli_sdm_batch,
     .destroy = cli_sdm_destroy,
@@ -230,10 +259,10 @@ static const cli_workload workload = {
 const cli_command cli_sdm_cv_command = {
     .name = "sdm cv",
     .summary = "cross-validate and tune a species model",
-    .description = "Scores each setting by its held-out likelihood. Writes scores.csv, folds.csv and cv.png; "
-                   "for the best "
-                   "setting, out_of_fold.csv and species_scores.csv; and what `sdm fit` writes, from its "
-                   "refit on all the sites.",
+    .description =
+        "Scores each setting by its held-out likelihood. Writes scores.csv, folds.csv and cv.png; for the "
+        "best setting, out_of_fold.csv and species_scores.csv; and what `sdm fit` writes, from its "
+        "refit on all the sites.",
     .example = "sdm cv --species species.csv --env env.csv --factors 0,2,5 --env-l2 0,0.01 --out cv",
     .traits = CLI_USES_DEVICE | CLI_WRITES | CLI_SCHEDULES | CLI_TUNES,
     .groups = {CLI_SDM_MODEL_GROUPS,

@@ -1,0 +1,36 @@
+// A run of `cv`, which cv.c carries out and cv_ranks.c shares among MPI ranks.
+#ifndef GFOLD_CLI_CV_H
+#define GFOLD_CLI_CV_H
+
+#include "cli/run.h"
+#include "cli/workload.h"
+
+typedef struct validation {
+    cli_run *run;
+    const cli_workload *workload;
+    void *job;
+    size_t problem_count;
+    gfold_problem *problems[CLI_MAX_DEVICES];
+    gfold_search *search;
+    gfold_journal *journal;
+    gfold_run_options options;
+    size_t total, reused;
+    int jobs;        // at once on the first device that works
+    bool stood_down; // this rank has no device left
+    bool recording;  // each fit that finishes is of the best setting
+    bool absorbed[GFOLD_MAX_FOLDS];
+    void *records[GFOLD_MAX_FOLDS]; // that have yet to reach the first rank
+} validation;
+
+// Runs this process's tasks. A device that the scheduler gave up on gets no more work, the refit least of
+// all.
+gfold_status cli_run_tasks(validation *cv);
+
+gfold_status cli_absorb_fold(validation *cv, int fold, const void *record);
+// Whether the out-of-fold products still need a fit of some fold.
+bool cli_lacks_folds(const validation *cv);
+
+// Runs the search, and then the best setting's folds, on every rank.
+gfold_status cli_run_across_ranks(validation *cv);
+
+#endif

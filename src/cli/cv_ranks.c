@@ -1,0 +1,129 @@
+// `cv` under MPI: ranks draw tasks from one counter, and exchange what they found.
+#include "cli/cv.h"
+#include <string.h>
+
+// Gives every rank the tasks that any has finished since the last exchange. `shared` marks those already
+// sent.
+static gfold_status exchange_results(validation *cv, bool *shared) {
+    gfold_status status = GFOLD_OK;
+    const int folds = gfold_search_fold_count(cv->search);
+    gfold_task_result *mine = NULL;
+    void *gathered = NULL;
+    size_t count = 0;
+    GFOLD_TRY(CLI_NEW(mine, cv->total));
+    for (int task = 0; task < (int)cv->total; task++) {
+        mine[count] = *gfold_search_result(cv->search, task / folds, task % folds);
+        count += mine[count].state != GFOLD_TASK_PENDING && !shared[task];
+    }
+    GFOLD_TRY(cv->run->cluster->gather(mine, count, sizeof *mine, &gathered, &count));
+    for (const gfold_task_result *result = gathered; count > 0; count--, result++) {
+        GFOLD_TRY(gfold_search_restore(cv->search, result));
+        shared[result->setting * folds + result->fold] = true;
+    }
+done:
+    free(mine);
+    free(gathered);
+    return status;
+}
+
+typedef struct rank_report {
+    uint64_t fingerprint;
+    bool working;
+    char devices[CLI_MAX_DEVICES][sizeof((gfold_device_info *)0)->id];
+} rank_report;
+
+// Checks that the ranks have the same search and that one still has a device, and lists their devices.
+static gfold_status call_roll(validation *cv) {
+    gfold_status status = GFOLD_OK;
+    bool working = !cv->stood_down;
+    rank_report mine = {.fingerprint = gfold_search_fingerprint(cv->search), .working = working};
+    for (size_t index = 0; index < cv->run->context_count; index++) {
+        memcpy(mine.devices[index], gfold_context_device(cv->run->contexts[index])->id,
+               sizeof mine.devices[0]);
+    }
+    void *gathered = NULL;
+    size_t count = 0;
+    GFOLD_TRY(cv->run->cluster->gather(&mine, 1, sizeof mine, &gathered, &count));
+    GFOLD_TRY(cli_summarise(cv->run, "{s:i s:[]}", "ranks", (int)count, "devices"));
+    json_t *ids = json_object_get(cv->run->summary, "devices");
+    for (const rank_report *report = gathered; count > 0; count--, report++) {
+        if (report->fingerprint != mine.fingerprint) {
+            GFOLD_TRY(GFOLD_FAIL(GFOLD_ERROR_INPUT,
+                                 "the ranks have read different data or options; give each node "
+                                 "the same files and the same command"));
+        }
+        working |= report->working;
+        for (size_t index = 0; index < CLI_MAX_DEVICES && report->devices[index][0] != '\0'; index++) {
+            GFOLD_TRY(json_array_append_new(ids, json_string(report->devices[index])) == 0 ? GFOLD_OK
+                                                                                           : CLI_NO_MEMORY);
+        }
+    }
+    GFOLD_TRY(working
+                  ? GFOLD_OK
+                  : GFOLD_FAIL(GFOLD_ERROR_DEVICE, "no rank has a working device: %s", gfold_last_error()));
+done:
+    free(gathered);
+    return status;
+}
+
+// Runs the tasks that this rank draws. One whose devices fail stands down, but stays for the exchanges.
+static gfold_status run_share(validation *cv) {
+    const cli_cluster *cluster = cv->run->cluster;
+    GFOLD_CHECK(cluster->open_tickets());
+    cv->options.next_ticket = cluster->next_ticket;
+    const gfold_status status = cv->stood_down ? GFOLD_OK : cli_run_tasks(cv);
+    cv->options.next_ticket = NULL;
+    if (status == GFOLD_ERROR_DEVICE || status == GFOLD_ERROR_DEVICE_MEMORY) {
+        gfold_log(cli_observer(cv->run), GFOLD_LOG_WARNING, "rank %d stands down: %s", cluster->rank,
+                  gfold_last_error());
+        cv->stood_down = true;
+    } else {
+        GFOLD_CHECK(status);
+    }
+    cluster->close_tickets();
+    return call_roll(cv);
+}
+
+// What a rank left undone is still pending at the next pass.
+static gfold_status share_search(validation *cv) {
+    gfold_status status = GFOLD_OK;
+    bool *shared = NULL;
+    GFOLD_TRY(CLI_NEW(shared, cv->total));
+    GFOLD_TRY(call_roll(cv));
+    GFOLD_TRY(exchange_results(cv, shared));
+    cv->reused = cv->total - gfold_search_pending(cv->search);
+    while (gfold_search_pending(cv->search) > 0) {
+        GFOLD_TRY(run_share(cv));
+        GFOLD_TRY(exchange_results(cv, shared));
+    }
+done:
+    free(shared);
+    return status;
+}
+
+// A fold at a time, so that no rank holds them all.
+static gfold_status send_records(validation *cv) {
+    gfold_status status = GFOLD_OK;
+    for (int fold = 0; status == GFOLD_OK && fold < gfold_search_fold_count(cv->search); fold++) {
+        const void *mine = cv->records[fold];
+        size_t floats = mine != NULL ? cv->workload->record_bytes(cv->job, fold) / sizeof(float) : 0;
+        void *record = NULL;
+        GFOLD_CHECK(cv->run->cluster->gather(mine, floats, sizeof(float), &record, &floats));
+        if (floats > 0 && cli_leads(cv->run) && !cv->absorbed[fold]) {
+            status = cli_absorb_fold(cv, fold, record);
+        }
+        free(record);
+    }
+    return status;
+}
+
+// The first rank later fits any fold whose record did not arrive, and reports a search that has no best.
+gfold_status cli_run_across_ranks(validation *cv) {
+    const bool revisits = !cv->recording && cli_lacks_folds(cv);
+    GFOLD_CHECK(share_search(cv));
+    if (revisits && gfold_search_best(cv->search, &cv->options.only_setting) == GFOLD_OK) {
+        cv->recording = true;
+        GFOLD_CHECK(run_share(cv));
+    }
+    return send_records(cv);
+}
