@@ -58,28 +58,50 @@ void gfold_buffer_release(gfold_buffer *buffer) {
     *buffer = (gfold_buffer){0};
 }
 
-gfold_status gfold_buffer_write(gfold_queue *queue, const gfold_buffer *buffer, size_t offset, size_t bytes,
-                                const void *host) {
+static gfold_status enqueue_write(gfold_queue *queue, const gfold_buffer *buffer, cl_bool wait, size_t offset,
+                                  size_t bytes, const void *host) {
     if (bytes == 0) {
         return GFOLD_OK;
     }
     GFOLD_CHECK(gfold_device_check_process());
-    const cl_int code = clEnqueueWriteBuffer(queue->handle, buffer->memory, CL_TRUE, offset, bytes, host, 0,
+    const cl_int code = clEnqueueWriteBuffer(queue->handle, buffer->memory, wait, offset, bytes, host, 0,
                                              NULL, gfold_queue_next_event(queue));
     return gfold_queue_enqueued(queue, code, "upload", bytes);
 }
 
-gfold_status gfold_buffer_read(gfold_queue *queue, const gfold_buffer *buffer, size_t offset, size_t bytes,
-                               void *host) {
+static gfold_status enqueue_read(gfold_queue *queue, const gfold_buffer *buffer, cl_bool wait, size_t offset,
+                                 size_t bytes, void *host) {
     if (bytes == 0) {
         return GFOLD_OK;
     }
     GFOLD_CHECK(gfold_device_check_process());
-    const cl_int code = clEnqueueReadBuffer(queue->handle, buffer->memory, CL_TRUE, offset, bytes, host, 0,
-                                            NULL, gfold_queue_next_event(queue));
+    const cl_int code = clEnqueueReadBuffer(queue->handle, buffer->memory, wait, offset, bytes, host, 0, NULL,
+                                            gfold_queue_next_event(queue));
     GFOLD_CHECK(gfold_queue_enqueued(queue, code, "download", bytes));
-    gfold_queue_drained(queue);
+    if (wait) {
+        gfold_queue_drained(queue);
+    }
     return GFOLD_OK;
+}
+
+gfold_status gfold_buffer_write(gfold_queue *queue, const gfold_buffer *buffer, size_t offset, size_t bytes,
+                                const void *host) {
+    return enqueue_write(queue, buffer, CL_TRUE, offset, bytes, host);
+}
+
+gfold_status gfold_buffer_read(gfold_queue *queue, const gfold_buffer *buffer, size_t offset, size_t bytes,
+                               void *host) {
+    return enqueue_read(queue, buffer, CL_TRUE, offset, bytes, host);
+}
+
+gfold_status gfold_buffer_start_write(gfold_queue *queue, const gfold_buffer *buffer, size_t bytes,
+                                      const void *host) {
+    return enqueue_write(queue, buffer, CL_FALSE, 0, bytes, host);
+}
+
+gfold_status gfold_buffer_start_read(gfold_queue *queue, const gfold_buffer *buffer, size_t bytes,
+                                     void *host) {
+    return enqueue_read(queue, buffer, CL_FALSE, 0, bytes, host);
 }
 
 gfold_status gfold_buffer_zero(gfold_queue *queue, const gfold_buffer *buffer) {

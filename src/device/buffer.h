@@ -26,7 +26,11 @@ gfold_status gfold_buffer_write(gfold_queue *queue, const gfold_buffer *buffer, 
 gfold_status gfold_buffer_read(gfold_queue *queue, const gfold_buffer *buffer, size_t offset, size_t bytes,
                                void *host);
 
-// These two do not wait.
+// These four do not wait. Leave `host` alone until the queue has finished, even after a failure.
+gfold_status gfold_buffer_start_write(gfold_queue *queue, const gfold_buffer *buffer, size_t bytes,
+                                      const void *host);
+gfold_status gfold_buffer_start_read(gfold_queue *queue, const gfold_buffer *buffer, size_t bytes,
+                                     void *host);
 gfold_status gfold_buffer_zero(gfold_queue *queue, const gfold_buffer *buffer);
 gfold_status gfold_buffer_copy(gfold_queue *queue, const gfold_buffer *from, size_t from_offset,
                                const gfold_buffer *to, size_t to_offset, size_t bytes);

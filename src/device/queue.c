@@ -77,15 +77,21 @@ static void collect(gfold_queue *queue, size_t count) {
     memmove(queue->timed, queue->timed + count, queue->timed_count * sizeof *queue->timed);
 }
 
+void gfold_queue_settle(gfold_queue *queue) {
+    if (!gfold_device_forked()) {
+        clFinish(queue->handle);
+        collect(queue, queue->timed_count);
+    }
+}
+
 void gfold_queue_destroy(gfold_queue *queue) {
     if (queue == NULL || gfold_device_forked() || !gfold_references_drop(&queue->references)) {
         return;
     }
-    clFinish(queue->handle);
+    gfold_queue_settle(queue);
     if (queue->context->takes_turns) {
         gfold_turns_leave(queue);
     }
-    collect(queue, queue->timed_count);
     gfold_kernels_destroy(queue->kernels);
     clReleaseCommandQueue(queue->handle);
     gfold_context_destroy(queue->context);

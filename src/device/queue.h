@@ -17,6 +17,8 @@ void gfold_queue_destroy(gfold_queue *queue);
 
 gfold_context *gfold_queue_context(const gfold_queue *queue);
 gfold_status gfold_queue_finish(gfold_queue *queue);
+// Waits as well as it can and reports nothing, for a path that already has an error.
+void gfold_queue_settle(gfold_queue *queue);
 
 // Runs a call into CLBlast or VkFFT that enqueues on the OpenCL queue, so that the profile shows it under
 // `name`, a literal. With `compiles` it counts as compilation, and no two such calls overlap in a process.

@@ -40,6 +40,7 @@ gfold_status gfold_sdm_penalise_associations(gfold_sdm_workspace *work);
 bool gfold_sdm_prunes_factors(const gfold_sdm_options *options);
 
 // Gives that part of the loss, and fixes the tangent to it, a Gaussian prior, which the epoch's steps follow.
+// Waits for the queue.
 gfold_status gfold_sdm_weigh_factors(gfold_sdm_workspace *work, double *value);
 
 // A count's marginal mean depends on the far tail of the latent term, which few sites say little about. With

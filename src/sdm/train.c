@@ -27,7 +27,7 @@ typedef struct trainer {
     uint32_t *order;
     cl_float2 *summaries;
     gfold_sdm_strength *strengths;
-    float *parameters;
+    float *parameters, *penalties;
     double weight_penalty; // at the start of the next epoch
     double unreported;     // work enqueued since the last wait
 } trainer;
@@ -63,13 +63,14 @@ static gfold_status prepare_model(gfold_sdm_model *model, const gfold_sdm_data *
     return GFOLD_OK;
 }
 
+// Waits for the queue.
 static gfold_status measure_weights(trainer *run) {
     gfold_sdm_model *model = run->work.model;
-    GFOLD_CHECK(gfold_sdm_model_download(model, run->parameters));
+    GFOLD_CHECK(
+        gfold_buffer_start_read(model->queue, &model->parameters, model->parameters.bytes, run->parameters));
     double of_factors = 0;
-    if (gfold_sdm_prunes_factors(&model->options)) {
-        GFOLD_CHECK(gfold_sdm_weigh_factors(&run->work, &of_factors));
-    }
+    GFOLD_CHECK(gfold_sdm_prunes_factors(&model->options) ? gfold_sdm_weigh_factors(&run->work, &of_factors)
+                                                          : gfold_queue_finish(model->queue));
     run->weight_penalty = of_factors + gfold_sdm_weight_penalty(model, run->strengths, run->parameters);
     return GFOLD_OK;
 }
@@ -81,6 +82,7 @@ static gfold_status prepare_trainer(trainer *run, gfold_sdm_model *model, const 
     GFOLD_CHECK(GFOLD_NEW(run->summaries, run->count));
     GFOLD_CHECK(GFOLD_NEW(run->strengths, model->layout.trained / GFOLD_SDM_PADDING));
     GFOLD_CHECK(GFOLD_NEW(run->parameters, model->layout.total));
+    GFOLD_CHECK(GFOLD_NEW(run->penalties, 2 * model->layout.stride));
     gfold_sdm_set_strengths(model, run->strengths);
     const gfold_buffer *strengths = &run->work.buffers[GFOLD_SDM_STRENGTHS];
     GFOLD_CHECK(gfold_buffer_write(model->queue, strengths, 0, strengths->bytes, run->strengths));
@@ -96,6 +98,7 @@ static void release_trainer(trainer *run) {
     free(run->summaries);
     free(run->strengths);
     free(run->parameters);
+    free(run->penalties);
 }
 
 static gfold_status add_chunk_gradient(trainer *run) {
@@ -151,8 +154,8 @@ static gfold_status take_steps(trainer *run, double learning_rate) {
         .counter = (uint64_t)model->epochs << 32U};
     memcpy(run->order, run->sites, run->count * sizeof *run->order);
     gfold_random_shuffle(&random, run->order, run->count);
-    GFOLD_CHECK(gfold_buffer_write(model->queue, &run->work.buffers[GFOLD_SDM_ORDER], 0,
-                                   run->count * sizeof *run->order, run->order));
+    GFOLD_CHECK(gfold_buffer_start_write(model->queue, &run->work.buffers[GFOLD_SDM_ORDER],
+                                         run->count * sizeof *run->order, run->order));
     run->unreported = 0;
     const uint64_t steps = gfold_divide_up(run->count, (size_t)model->options.batch);
     for (uint64_t step = 0; step < steps; step++) {
@@ -165,8 +168,14 @@ static gfold_status take_steps(trainer *run, double learning_rate) {
 // Waits for the epoch, and adds up its loss and its effective number of samples.
 static gfold_status measure_epoch(trainer *run, gfold_sdm_epoch *epoch) {
     gfold_sdm_model *model = run->work.model;
-    GFOLD_CHECK(gfold_buffer_read(model->queue, &run->work.buffers[GFOLD_SDM_SUMMARIES], 0,
-                                  run->count * sizeof *run->summaries, run->summaries));
+    const gfold_buffer *penalties = &run->work.buffers[GFOLD_SDM_PENALTIES];
+    const double weight_penalty = run->weight_penalty;
+    GFOLD_CHECK(gfold_buffer_start_read(model->queue, &run->work.buffers[GFOLD_SDM_SUMMARIES],
+                                        run->count * sizeof *run->summaries, run->summaries));
+    GFOLD_CHECK(gfold_buffer_start_read(model->queue, penalties, penalties->bytes, run->penalties));
+    GFOLD_CHECK(gfold_buffer_zero(model->queue, penalties));
+    GFOLD_CHECK(measure_weights(run));
+
     // The posterior sampler weighs pairs.
     const float samples_in_weight = model->posterior ? 2 : 1;
     for (size_t index = 0; index < run->count; index++) {
@@ -174,19 +183,11 @@ static gfold_status measure_epoch(trainer *run, gfold_sdm_epoch *epoch) {
         epoch->loss -= summary.s[0];
         epoch->effective_samples += summary.s[1] > 0 ? samples_in_weight / summary.s[1] : 1;
     }
-    epoch->loss = epoch->loss / (double)run->count + run->weight_penalty;
+    epoch->loss = epoch->loss / (double)run->count + weight_penalty;
     epoch->effective_samples /= (double)run->count;
-
-    const gfold_buffer *penalties = &run->work.buffers[GFOLD_SDM_PENALTIES];
-    if (penalties->bytes > 0) {
-        GFOLD_CHECK(gfold_buffer_read(model->queue, penalties, 0, penalties->bytes, run->parameters));
-        for (size_t j = 0; j < model->layout.species; j++) {
-            epoch->loss +=
-                run->parameters[j] + run->parameters[model->layout.stride + j] / (double)run->count;
-        }
-        GFOLD_CHECK(gfold_buffer_zero(model->queue, penalties));
+    for (size_t j = 0; j < model->layout.species; j++) {
+        epoch->loss += run->penalties[j] + run->penalties[model->layout.stride + j] / (double)run->count;
     }
-    GFOLD_CHECK(measure_weights(run));
     if (!isfinite(epoch->loss + run->weight_penalty)) {
         return GFOLD_FAIL(GFOLD_ERROR_DIVERGED,
                           "the loss stopped being finite in epoch %zu; lower the learning rate",
@@ -250,6 +251,9 @@ gfold_status gfold_sdm_train_sites(gfold_sdm_model *model, const gfold_sdm_data 
         GFOLD_TRY(run_epoch(&run));
     }
 done:
+    if (status != GFOLD_OK) {
+        gfold_queue_settle(model->queue);
+    }
     release_trainer(&run);
     return status;
 }
