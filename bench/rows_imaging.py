@@ -64,26 +64,30 @@ class Case:
         return run([sys.executable, script, self.file, self.npix, CELL, steps, BEST_RATE, goal, *strengths])
 
 
-def step_times(history: Sequence[Sequence[float]]) -> Measure:
-    """Leaves out the first few steps, which touch memory for the first time."""
-    return Measure([after[0] - before[0] for before, after in pairwise(history[3:])])
+def step_times(*histories: Sequence[Sequence[float]]) -> Measure:
+    """Leaves out the first few steps of each, which touch memory for the first time."""
+    return Measure([after[0] - before[0] for history in histories for before, after in pairwise(history[3:])])
 
 
 def steps(settings: Settings) -> Iterator[Row]:
     count = 20
-    for npix, target in (512, 8), (1024, 15), (2048, 15):
+    for npix, target, rounds in (512, 8, 3), (1024, 15, 5), (2048, 15, 2):
         case = Case(settings, npix).warmed()
-        ours = case.ours("fit", *EVERY_TERM, "tolerance=0", "max-evaluations=60")
-        theirs = case.mpol(count, EVERY_TERM)
+        our_histories, their_histories = [], []
+        # In turn, so that a drifting machine slows both alike.
+        for _ in range(rounds):
+            ours = case.ours("fit", *EVERY_TERM, "tolerance=0", "max-evaluations=60")
+            theirs = case.mpol(count, EVERY_TERM)
+            our_histories.append(ours.report["fits"][0]["history"])
+            their_histories.append(theirs.report["history"])
         like_theirs = ("optimizer=adam", f"learning-rate={BEST_RATE}", f"max-evaluations={count}")
         adam = case.ours("fit", *EVERY_TERM, *like_theirs).report["fits"][0]["history"]
-        history = theirs.report["history"]
         yield Row(
             f"imaging iteration, {case.npix}²",
-            step_times(ours.report["fits"][0]["history"]),
-            step_times(history),
+            step_times(*our_histories),
+            step_times(*their_histories),
             target,
-            checks=[agree(f"loss at step {count} of Adam", adam[-1][1], history[-1][1], 1e-3)],
+            checks=[agree(f"loss at step {count} of Adam", adam[-1][1], their_histories[0][-1][1], 1e-3)],
             note=f"MPoL {theirs.report['version']}; our Adam step {step_times(adam)}",
         )
         if npix == 2048:

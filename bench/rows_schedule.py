@@ -55,7 +55,7 @@ def scaling(settings: Settings) -> Iterator[Row]:
         raise Skipped("needs mpirun")
     mpirun = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", 2]
     for name, job in [
-        ("256² images", image_job(settings, 256)),
+        ("384² images", image_job(settings, 384)),
         ("eucalypts", sdm_job(settings, "eucalypts")),
     ]:
         one = Schedule(["--device", "cpu:0"], environment=TWO_CORES)
@@ -78,7 +78,7 @@ def packing(settings: Settings) -> Iterator[Row]:
             jobs: Schedule(["--device", settings.device, "--jobs-per-device", jobs])
             for jobs in ("auto", *FIXED_JOBS)
         }
-        same = race(settings, job, list(schedules.values()), 5)
+        same = race(settings, job, list(schedules.values()), 9)
         times = {jobs: Measure(schedule.train) for jobs, schedule in schedules.items()}
         best = min(FIXED_JOBS, key=lambda jobs: times[jobs].median)
         yield Row(
