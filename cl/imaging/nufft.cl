@@ -161,14 +161,14 @@ __kernel void nufft_residual(__global float2 *values, __global const measurement
 
 // The adjoint of interpolation. The patch is cut into tiles of 8 x 8, and the visibilities that start in one
 // tile into batches; batch b has those from batch_starts[b] up to the next. Each batch is spread on a square
-// of its own: 16 rows of 16 real parts and 16 imaginary parts.
+// of its own: 16 rows of 16 real parts and 16 imaginary parts. A launch takes the batches from `first` on.
 #define SIDE (2 * TAPS)
 
 #if CPU_FORM
 // A work-item owns a batch.
 __kernel void nufft_spread(__global const baseline *baselines, __global const float2 *values,
-                           __global const uint *batch_starts, __global float *squares) {
-    const size_t batch = get_global_id(0);
+                           __global const uint *batch_starts, uint first, __global float *squares) {
+    const size_t batch = first + get_global_id(0);
     __global float *square = squares + batch * SIDE * 2 * SIDE;
     for (int i = 0; i < 2 * SIDE; i++) {
         vstore16(0.0f, i, square);
@@ -197,8 +197,8 @@ static inline float tap_at(int tap, float fraction) {
 
 // A work-item owns one point of a batch's square; all those of a batch read the same visibilities together.
 __kernel void nufft_spread(__global const baseline *baselines, __global const float2 *values,
-                           __global const uint *batch_starts, __global float *squares) {
-    const size_t batch = get_global_id(0) / (SIDE * SIDE);
+                           __global const uint *batch_starts, uint first, __global float *squares) {
+    const size_t batch = first + get_global_id(0) / (SIDE * SIDE);
     const int row = get_global_id(0) / SIDE % SIDE, column = get_global_id(0) % SIDE;
     float2 sum = 0.0f;
     for (uint i = batch_starts[batch]; i < batch_starts[batch + 1]; i++) {

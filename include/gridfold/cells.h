@@ -40,7 +40,7 @@ GFOLD_API gfold_status gfold_gridder_create(gfold_image_grid grid, int channels,
 // Skips and counts a sample whose weight is not positive or that holds a value that is not finite.
 GFOLD_API gfold_status gfold_gridder_add(gfold_gridder *gridder, const gfold_visibilities *block);
 // Hands over what was added, and leaves the gridder empty. If any baseline fell off the grid this fails, and
-// names the largest pixel that fits them all.
+// names the largest pixel that fits them all; start again with a new gridder.
 GFOLD_API gfold_status gfold_gridder_finish(gfold_gridder *gridder, gfold_cells **cells);
 GFOLD_API void gfold_gridder_destroy(gfold_gridder *gridder);
 

@@ -14,7 +14,7 @@ typedef enum gfold_device_type {
 
 // Made by the library, which may add fields at the end.
 typedef struct gfold_device_info {
-    char id[16]; // "gpu:0", "cpu:1": itself a selector
+    char id[16]; // "gpu:0", "cpu:1": itself a selector; "host" on a host's own queue
     gfold_device_type type;
     char name[256];
     char platform[256];

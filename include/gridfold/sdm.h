@@ -1,7 +1,7 @@
 // Joint species distribution models: fitting, reading, scoring and predicting (docs/sdm-model.md).
 //
-//     eta_ij = mu_ij + (L z_i)_j      mu_i = intercepts + f_env(x_i) + f_space(s_i) + offset_i      z_i ~
-//     N(0, I)
+//     eta_ij = mu_ij + (L z_i)_j      z_i ~ N(0, I)
+//     mu_i = intercepts + f_env(x_i) + f_space(s_i) + offset_i
 //
 // Matrices are row-major. A model and a dataset in one call must be on one context.
 #ifndef GRIDFOLD_SDM_H
@@ -20,6 +20,7 @@ GFOLD_API gfold_status gfold_sdm_fit(gfold_sdm_data *data, int fold, const gfold
                                      const gfold_observer *observer, gfold_sdm_model **model);
 
 // Trains on from where the model is, for exactly `epochs` more, or with GFOLD_AUTO until it converges.
+// A call that is cancelled within an epoch keeps the steps taken, and the next one starts that epoch again.
 GFOLD_API gfold_status gfold_sdm_train(gfold_sdm_model *model, const gfold_sdm_data *data, int fold,
                                        int epochs, const gfold_observer *observer);
 
@@ -51,13 +52,13 @@ typedef struct gfold_sdm_info {
 
 GFOLD_API void gfold_sdm_model_get_info(const gfold_sdm_model *model, gfold_sdm_info *info, size_t size);
 
-// The options in use, with the values chosen for factors, samples, batch, learning rate and patience.
+// The options in use, with the values chosen for factors, batch, learning rate and patience.
 GFOLD_API const gfold_sdm_options *gfold_sdm_model_options(const gfold_sdm_model *model);
 
 // The arrays below make up a model, and can be read by name:
-//   "history"      epochs x 5: seconds, loss (with penalties), learning rate, effective samples, posterior
-//   (0, 1) "loadings"     species x factors: L "dispersions"  species x 1: nbinom's size (variance = mean +
-//   mean^2 / size), or the Gaussian's deviation
+// - "history", epochs x 5: seconds, loss (with penalties), learning rate, effective samples, posterior (0, 1)
+// - "loadings", species x factors: L
+// - "dispersions", species x 1: nbinom's size (variance = mean + mean^2 / size), or the Gaussian's deviation
 // and others that hold the scaling and the layers. An array may have no rows or no columns.
 typedef struct gfold_sdm_array {
     char name[32];
@@ -77,7 +78,7 @@ GFOLD_API gfold_status gfold_sdm_model_restore(gfold_context *context, const gfo
                                                gfold_sdm_model **model);
 
 // Writes species x (1 + env_columns + space_columns) in the user's units: the intercept, then each column's
-// slope. A constant column has slope 0, and the columns of a network have NaN.
+// slope. With an intercept a constant column has slope 0, and the columns of a network have NaN.
 GFOLD_API gfold_status gfold_sdm_model_coefficients(gfold_sdm_model *model, double *coefficients);
 
 // ---- Scoring. These take the sites that have `role` in `fold`; in GFOLD_NO_FOLD all sites train.
@@ -85,6 +86,7 @@ GFOLD_API gfold_status gfold_sdm_model_coefficients(gfold_sdm_model *model, doub
 // Means are over the species for which a metric is defined; NaN if there is none or it does not fit the
 // family.
 typedef struct gfold_sdm_metrics {
+    size_t size;
     double auc, tjur_r2, tss, log_loss; // binomial; TSS is at its best threshold
     double rmse;
 } gfold_sdm_metrics;
@@ -104,16 +106,15 @@ GFOLD_API gfold_status gfold_sdm_log_likelihood(gfold_sdm_model *model, const gf
                                                 gfold_sdm_score *score, size_t size, double *per_site,
                                                 double *per_species);
 
-// How well the marginal predictions match the responses. `per_species` may be NULL.
+// How well the marginal predictions match the responses. `size` is that of one gfold_sdm_metrics, and `per_species` may be NULL.
 GFOLD_API gfold_status gfold_sdm_evaluate(gfold_sdm_model *model, const gfold_sdm_data *data, int fold,
-                                          gfold_role role, gfold_sdm_metrics *mean,
-                                          gfold_sdm_metrics *per_species);
+                                          gfold_role role, const gfold_observer *observer, gfold_sdm_metrics *mean, size_t size, gfold_sdm_metrics *per_species);
 
 // The same from any predictions, such as those gathered out of fold. Both matrices are sites x species, and a
 // NaN in either leaves that cell out.
 GFOLD_API gfold_status gfold_sdm_compare(gfold_sdm_family family, size_t sites, size_t species,
                                          const float *responses, const float *predictions,
-                                         gfold_sdm_metrics *mean, gfold_sdm_metrics *per_species);
+                                         gfold_sdm_metrics *mean, size_t size, gfold_sdm_metrics *per_species);
 
 // ---- Predicting
 

@@ -44,6 +44,7 @@ GFOLD_API gfold_status gfold_sdm_data_add_responses(gfold_sdm_data *data, const 
                                                     size_t sites);
 
 // One label for each site. The dataset keeps `folds` alive; NULL removes them. Nothing is copied.
+// A problem made with other folds then refuses to run.
 GFOLD_API gfold_status gfold_sdm_data_set_folds(gfold_sdm_data *data, gfold_folds *folds);
 
 // The same data and folds on another context.

@@ -64,7 +64,7 @@ typedef enum gfold_sdm_assoc_target {
     GFOLD_SDM_LOADINGS = 4              // L itself
 } gfold_sdm_assoc_target;
 
-// The response to the environment, or to space.
+// The response to the environment, or to space. It never grows: later options go at the end of those below.
 typedef struct gfold_sdm_term {
     char hidden[168]; // layer widths, "10-10-10"; "none" is linear
     gfold_sdm_activation activation;

@@ -42,7 +42,8 @@ typedef struct gfold_run_options {
     int shard, shard_count; // run only this share of the tasks
     // Fit only this setting, afresh and keeping no score, so that on_task sees its fits; GFOLD_AUTO runs all.
     int only_setting;
-    // Called for each finished task, never twice at once. `model` is the fit (a gfold_image_model or a
+    // Both callbacks run on the library's threads, never two at once.
+    // Called for each finished task. `model` is the fit (a gfold_image_model or a
     // gfold_sdm_model), lent until the callback returns; NULL if there is none. A failure ends the run.
     gfold_status (*on_task)(void *user, const gfold_task_result *result, void *model);
     // For processes that share one search: gives 0, 1, 2, ..., each to one caller among them all. The run
@@ -62,7 +63,7 @@ GFOLD_API gfold_status gfold_search_create(const gfold_problem *problem, const g
                                            gfold_search **search);
 GFOLD_API void gfold_search_destroy(gfold_search *search);
 
-// Runs the pending tasks. Give one problem for each device, all of the same data, folds and options. After
+// Runs the pending tasks. Give one problem for each device, at most 64, all of the same data, folds and options. After
 // a cancellation or a failure the finished tasks are kept, and another call goes on from there.
 GFOLD_API gfold_status gfold_search_run(gfold_search *search, gfold_problem *const *problems,
                                         size_t problem_count, const gfold_run_options *options,

@@ -117,7 +117,7 @@ static gfold_status send_records(validation *cv) {
     return status;
 }
 
-// The first rank later fits any fold whose record did not arrive, and reports a search that has no best.
+// If a record does not arrive, the first rank later fits the folds itself. It also reports a search with no best.
 gfold_status cli_run_across_ranks(validation *cv) {
     const bool revisits = !cv->recording && cli_lacks_folds(cv);
     GFOLD_CHECK(share_search(cv));

@@ -16,11 +16,13 @@ enum {
 static cli_cluster cluster;
 static atomic_llong counter;
 static pthread_t server;
+static bool serving;
+static atomic_bool aborting; // the server must leave MPI before this process may abort the job
 
 // MPI's blocking calls spin, which would take a core from a CPU device.
 static void doze_until_complete(MPI_Request request) {
     int complete = 0;
-    while (MPI_Request_get_status(request, &complete, MPI_STATUS_IGNORE) == MPI_SUCCESS && !complete) {
+    while (MPI_Request_get_status(request, &complete, MPI_STATUS_IGNORE) == MPI_SUCCESS && !complete && !aborting) {
         nanosleep(&(struct timespec){.tv_nsec = 500000}, NULL);
     }
 }
@@ -32,6 +34,11 @@ static void *serve_tickets(void *unused) {
         MPI_Status status;
         MPI_Irecv(NULL, 0, MPI_BYTE, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &request);
         doze_until_complete(request);
+        if (aborting) {
+            MPI_Cancel(&request);
+            MPI_Wait(&request, MPI_STATUS_IGNORE);
+            break;
+        }
         MPI_Wait(&request, &status);
         if (status.MPI_TAG == TAG_ASK) {
             const int64_t ticket = atomic_fetch_add(&counter, 1);
@@ -47,12 +54,14 @@ static gfold_status open_tickets(void) {
     if (cluster.rank == 0 && pthread_create(&server, NULL, serve_tickets, NULL) != 0) {
         return GFOLD_FAIL(GFOLD_ERROR_SYSTEM, "cannot start a thread; raise the limit on processes");
     }
+    serving = cluster.rank == 0;
     return GFOLD_OK;
 }
 
 static void close_tickets(void) {
-    if (cluster.rank == 0) {
+    if (serving) {
         pthread_join(server, NULL);
+        serving = false;
     } else {
         MPI_Send(NULL, 0, MPI_BYTE, 0, TAG_DONE, MPI_COMM_WORLD);
     }
@@ -123,6 +132,10 @@ int main(int count, char **words) {
 
     const int exit_status = cli_main(count, words, &cluster);
     if (exit_status != EXIT_SUCCESS) {
+        aborting = true;
+        if (serving) {
+            close_tickets();
+        }
         MPI_Abort(MPI_COMM_WORLD, exit_status); // the other ranks may be waiting for this one
     }
     MPI_Finalize();

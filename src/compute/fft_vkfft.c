@@ -34,7 +34,6 @@ struct gfold_vkfft {
     cl_mem image, spectrum;
     uint64_t image_bytes, spectrum_bytes;
     int n, planes;
-    size_t charged;
     bool initialized;
     bool inverse;     // the direction being enqueued
     bool launched[2]; // in each direction
@@ -119,9 +118,14 @@ static gfold_status initialize(cl_command_queue queue, void *arguments) {
     return GFOLD_OK;
 }
 
-gfold_status gfold_vkfft_create(gfold_queue *queue, int n, int planes, gfold_vkfft **fft) {
-    gfold_status status = GFOLD_OK;
-    gfold_context *context = gfold_queue_context(queue);
+static void delete_plan(void *plan) {
+    gfold_vkfft *fft = plan;
+    deleteVkFFT(&fft->application);
+    free(fft);
+}
+
+static gfold_status make_plan(gfold_queue *queue, int n, int planes, gfold_vkfft **fft) {
+    const gfold_context *context = gfold_queue_context(queue);
     gfold_vkfft *made = NULL;
     GFOLD_CHECK(GFOLD_NEW(made, 1));
     made->queue = queue;
@@ -131,25 +135,36 @@ gfold_status gfold_vkfft_create(gfold_queue *queue, int n, int planes, gfold_vkf
     made->planes = planes;
     made->image_bytes = (size_t)planes * (size_t)n * (size_t)n * sizeof(float);
     made->spectrum_bytes = spectrum_bytes(n, planes);
-    GFOLD_TRY(gfold_context_charge(context, gfold_vkfft_plan_bytes(n, planes), "the FFT"));
-    made->charged = gfold_vkfft_plan_bytes(n, planes);
-    GFOLD_TRY(gfold_queue_call(queue, "VkFFT", true, initialize, made));
-    *fft = made;
-    made = NULL;
-done:
-    gfold_vkfft_destroy(made);
+    const gfold_status status = gfold_queue_call(queue, "VkFFT", true, initialize, made);
+    if (status == GFOLD_OK) {
+        *fft = made;
+    } else {
+        (made->initialized ? delete_plan : free)(made);
+    }
+    return status;
+}
+
+static uint64_t shelf_key(int n, int planes) {
+    return (uint64_t)n << 32U | (uint64_t)planes;
+}
+
+// The channels of a cube come one after another to a worker's queue, and would each compile the same plan.
+gfold_status gfold_vkfft_create(gfold_queue *queue, int n, int planes, gfold_vkfft **fft) {
+    gfold_context *context = gfold_queue_context(queue);
+    GFOLD_CHECK(gfold_context_charge(context, gfold_vkfft_plan_bytes(n, planes), "the FFT"));
+    *fft = gfold_queue_unshelve(queue, shelf_key(n, planes));
+    const gfold_status status = *fft != NULL ? GFOLD_OK : make_plan(queue, n, planes, fft);
+    if (status != GFOLD_OK) {
+        gfold_context_refund(context, gfold_vkfft_plan_bytes(n, planes));
+    }
     return status;
 }
 
 void gfold_vkfft_destroy(gfold_vkfft *fft) {
-    if (fft == NULL) {
-        return;
+    if (fft != NULL) {
+        gfold_context_refund(gfold_queue_context(fft->queue), gfold_vkfft_plan_bytes(fft->n, fft->planes));
+        gfold_queue_shelve(fft->queue, shelf_key(fft->n, fft->planes), fft, delete_plan);
     }
-    if (fft->initialized) {
-        deleteVkFFT(&fft->application);
-    }
-    gfold_context_refund(gfold_queue_context(fft->queue), fft->charged);
-    free(fft);
 }
 
 static gfold_status enqueue(cl_command_queue queue, void *arguments) {

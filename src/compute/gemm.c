@@ -15,6 +15,7 @@
 #define CLBLAST_PADDING 128
 
 typedef struct product {
+    gfold_queue *queue;
     gfold_context *context;
     float alpha, beta;
     gfold_matrix a, b, c;
@@ -66,20 +67,18 @@ static gfold_status call_clblast(cl_command_queue queue, void *arguments) {
         a.stride, b.offset, b.stride, c.offset, c.stride, &queue, &bytes);
     GFOLD_CHECK(gfold_context_check(work->context, code, "planning a matrix product with CLBlast"));
 
-    // OpenCL keeps a released buffer until the commands that use it have run.
-    gfold_buffer scratch = {0};
-    GFOLD_CHECK(gfold_buffer_create(work->context, bytes, "a matrix product", &scratch));
+    cl_mem scratch = NULL;
+    GFOLD_CHECK(gfold_queue_scratch(work->queue, bytes, "a matrix product", &scratch));
     code = CLBlastSgemmWithTempBuffer(CLBlastLayoutRowMajor, transposition(a), transposition(b), c.rows,
                                       c.columns, work->depth, work->alpha, a.buffer->memory, a.offset,
                                       a.stride, b.buffer->memory, b.offset, b.stride, work->beta,
-                                      c.buffer->memory, c.offset, c.stride, &queue, NULL, scratch.memory);
-    gfold_buffer_release(&scratch);
+                                      c.buffer->memory, c.offset, c.stride, &queue, NULL, scratch);
     return gfold_context_check(work->context, code, "multiplying matrices with CLBlast");
 }
 
 gfold_status gfold_gemm(gfold_queue *queue, float alpha, gfold_matrix a, gfold_matrix b, float beta,
                         gfold_matrix c) {
-    product work = {gfold_queue_context(queue), alpha, beta, a, b, c, a.transposed ? a.rows : a.columns};
+    product work = {queue, gfold_queue_context(queue), alpha, beta, a, b, c, a.transposed ? a.rows : a.columns};
     if (gfold_context_kernels(work.context) == GFOLD_KERNELS_CPU) {
         return multiply_in_tiles(queue, &work);
     }

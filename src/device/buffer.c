@@ -117,15 +117,18 @@ gfold_status gfold_buffer_zero(gfold_queue *queue, const gfold_buffer *buffer) {
     return gfold_queue_enqueued(queue, code, "fill", buffer->bytes);
 }
 
-gfold_status gfold_buffer_copy(gfold_queue *queue, const gfold_buffer *from, size_t from_offset,
-                               const gfold_buffer *to, size_t to_offset, size_t bytes) {
-    if (bytes == 0) {
-        return GFOLD_OK;
+gfold_status gfold_queue_scratch(gfold_queue *queue, size_t bytes, const char *what, cl_mem *memory) {
+    if (bytes > queue->scratch.bytes) {
+        GFOLD_CHECK(gfold_queue_finish(queue));
+        gfold_buffer_release(&queue->scratch);
+        GFOLD_CHECK(gfold_buffer_create(queue->context, bytes, what, &queue->scratch));
     }
-    GFOLD_CHECK(gfold_device_check_process());
-    const cl_int code = clEnqueueCopyBuffer(queue->handle, from->memory, to->memory, from_offset, to_offset,
-                                            bytes, 0, NULL, gfold_queue_next_event(queue));
-    return gfold_queue_enqueued(queue, code, "copy", bytes);
+    *memory = bytes > 0 ? queue->scratch.memory : NULL;
+    return GFOLD_OK;
+}
+
+void gfold_queue_release_scratch(gfold_queue *queue) {
+    gfold_buffer_release(&queue->scratch);
 }
 
 gfold_status gfold_buffer_transfer(gfold_queue *from_queue, const gfold_buffer *from, gfold_queue *to_queue,

@@ -26,14 +26,16 @@ gfold_status gfold_buffer_write(gfold_queue *queue, const gfold_buffer *buffer, 
 gfold_status gfold_buffer_read(gfold_queue *queue, const gfold_buffer *buffer, size_t offset, size_t bytes,
                                void *host);
 
-// These four do not wait. Leave `host` alone until the queue has finished, even after a failure.
+// These three do not wait. Leave `host` alone until the queue has finished, even after a failure.
 gfold_status gfold_buffer_start_write(gfold_queue *queue, const gfold_buffer *buffer, size_t bytes,
                                       const void *host);
 gfold_status gfold_buffer_start_read(gfold_queue *queue, const gfold_buffer *buffer, size_t bytes,
                                      void *host);
 gfold_status gfold_buffer_zero(gfold_queue *queue, const gfold_buffer *buffer);
-gfold_status gfold_buffer_copy(gfold_queue *queue, const gfold_buffer *from, size_t from_offset,
-                               const gfold_buffer *to, size_t to_offset, size_t bytes);
+
+// One buffer for the commands of a queue to use in turn. It grows as needed, and is held until released.
+gfold_status gfold_queue_scratch(gfold_queue *queue, size_t bytes, const char *what, cl_mem *memory);
+void gfold_queue_release_scratch(gfold_queue *queue);
 
 // Copies all of `from` into `to`, of the same size on another context, through a bounded host buffer.
 gfold_status gfold_buffer_transfer(gfold_queue *from_queue, const gfold_buffer *from, gfold_queue *to_queue,

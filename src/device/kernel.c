@@ -90,7 +90,9 @@ static cl_int enqueue(const gfold_kernel *kernel, gfold_range range, cl_event *e
 
 // How wide a launch is, as far as its driver cares.
 static size_t width_of(const gfold_context *context, gfold_range range) {
-    return context->takes_turns ? GFOLD_MAX(range.items[0], range.items[1]) : 1;
+    const size_t across = gfold_round_up(range.items[0], GFOLD_MAX(range.group[0], 1));
+    const size_t down = gfold_round_up(range.items[1], GFOLD_MAX(range.group[1], 1));
+    return context->takes_turns ? GFOLD_MAX(across, down) : 1;
 }
 
 // Drivers finish compiling at the first launch of each group size, so that launch is waited for and its time

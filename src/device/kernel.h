@@ -6,7 +6,7 @@
 
 typedef struct gfold_kernel gfold_kernel;
 
-// `file` is a path under cl/, such as "imaging/loss.cl"; `defines` is "" or "-DNAME=INTEGER ...". Each pair
+// `file` is a path under cl/, such as "compute/fft.cl"; `defines` is "" or "-DNAME=INTEGER ...". Each pair
 // is built once per context, with VECTOR_WIDTH, CPU_FORM (1 or 0) and GROUP_LIMIT defined too. The queue
 // owns the kernel; asking again is a short search.
 gfold_status gfold_kernel_get(gfold_queue *queue, const char *file, const char *defines, const char *name,
@@ -36,7 +36,6 @@ typedef struct gfold_argument {
 #define GFOLD_ULONG(value) ((gfold_argument){sizeof(cl_ulong), &(cl_ulong){(cl_ulong)(value)}})
 #define GFOLD_FLOAT(value) ((gfold_argument){sizeof(cl_float), &(cl_float){(cl_float)(value)}})
 #define GFOLD_STRUCT(variable) ((gfold_argument){sizeof(variable), &(variable)})
-#define GFOLD_LOCAL(bytes) ((gfold_argument){(bytes), NULL})
 
 // Enqueues on the kernel's queue and does not wait. `arguments` ends with one of 0 bytes.
 gfold_status gfold_kernel_launch(gfold_kernel *kernel, gfold_range range, const gfold_argument *arguments);

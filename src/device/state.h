@@ -48,8 +48,15 @@ typedef struct gfold_timed_command {
     cl_event before, event;
 } gfold_timed_command;
 
+typedef struct gfold_shelved {
+    uint64_t key;
+    void *thing; // NULL in a free place
+    void (*destroy)(void *);
+} gfold_shelved;
+
 enum {
-    GFOLD_TIMED_COMMANDS = 256
+    GFOLD_TIMED_COMMANDS = 256,
+    GFOLD_SHELF_PLACES = 2
 };
 
 struct gfold_queue {
@@ -58,6 +65,8 @@ struct gfold_queue {
     cl_command_queue handle;
     gfold_kernel *kernels;
     gfold_queue *next_member; // of those that take turns
+    gfold_shelved shelf[GFOLD_SHELF_PLACES];
+    gfold_buffer scratch;
     bool profiling;
     size_t timed_count;
     gfold_timed_command timed[GFOLD_TIMED_COMMANDS];

@@ -1,17 +1,22 @@
 // How well predictions match responses, species by species.
+#include "sdm/metrics.h"
+
 #include "core/memory.h"
+#include "core/progress.h"
 #include "sdm/model.h"
 #include "sdm/predict.h"
 #include <math.h>
 
 // Probabilities are held this far from 0 and 1 in the log-loss.
 #define LEAST_PROBABILITY 1e-6
+// Sites x species whose outcomes are held at once: 256 MiB.
+#define MOST_CELLS ((size_t)1 << 25U)
 
 typedef struct outcome {
     float predicted, observed;
 } outcome;
 
-static const gfold_sdm_metrics UNDEFINED = {NAN, NAN, NAN, NAN, NAN};
+static const gfold_sdm_metrics UNDEFINED = {sizeof UNDEFINED, NAN, NAN, NAN, NAN, NAN};
 
 static int by_prediction(const void *first, const void *second) {
     const float a = ((const outcome *)first)->predicted, b = ((const outcome *)second)->predicted;
@@ -79,52 +84,112 @@ static void include(double value, double *mean, double *count) {
     }
 }
 
+// The metrics so far, and the caller's place for each species' own.
+typedef struct tally {
+    gfold_sdm_family family;
+    gfold_sdm_metrics mean, counts;
+    char *next; // or NULL
+    size_t size;
+} tally;
+
+static void add_species(tally *sum, outcome *outcomes, size_t sites) {
+    size_t count = 0;
+    for (size_t site = 0; site < sites; site++) {
+        outcomes[count] = outcomes[site];
+        count += !isnan(outcomes[count].predicted) && !isnan(outcomes[count].observed);
+    }
+    const gfold_sdm_metrics one = measure_species(sum->family, outcomes, count);
+    include(one.auc, &sum->mean.auc, &sum->counts.auc);
+    include(one.tjur_r2, &sum->mean.tjur_r2, &sum->counts.tjur_r2);
+    include(one.tss, &sum->mean.tss, &sum->counts.tss);
+    include(one.log_loss, &sum->mean.log_loss, &sum->counts.log_loss);
+    include(one.rmse, &sum->mean.rmse, &sum->counts.rmse);
+    if (sum->next != NULL) {
+        gfold_export_struct(sum->next, sum->size, &one, sizeof one);
+        sum->next += sum->size;
+    }
+}
+
 gfold_status gfold_sdm_compare(gfold_sdm_family family, size_t sites, size_t species, const float *responses,
-                               const float *predictions, gfold_sdm_metrics *mean,
+                               const float *predictions, gfold_sdm_metrics *mean, size_t size,
                                gfold_sdm_metrics *per_species) {
     GFOLD_REQUIRE(responses != NULL && predictions != NULL && mean != NULL);
     outcome *outcomes = NULL;
     GFOLD_CHECK(GFOLD_NEW(outcomes, sites));
-    gfold_sdm_metrics counts = {0};
-    *mean = UNDEFINED;
+    tally sum = {.family = family, .mean = UNDEFINED, .next = (char *)per_species, .size = size};
     for (size_t j = 0; j < species; j++) {
-        size_t count = 0;
         for (size_t site = 0; site < sites; site++) {
-            outcomes[count] = (outcome){predictions[site * species + j], responses[site * species + j]};
-            count += !isnan(outcomes[count].predicted) && !isnan(outcomes[count].observed);
+            outcomes[site] = (outcome){predictions[site * species + j], responses[site * species + j]};
         }
-        const gfold_sdm_metrics one = measure_species(family, outcomes, count);
-        include(one.auc, &mean->auc, &counts.auc);
-        include(one.tjur_r2, &mean->tjur_r2, &counts.tjur_r2);
-        include(one.tss, &mean->tss, &counts.tss);
-        include(one.log_loss, &mean->log_loss, &counts.log_loss);
-        include(one.rmse, &mean->rmse, &counts.rmse);
-        if (per_species != NULL) {
-            per_species[j] = one;
-        }
+        add_species(&sum, outcomes, sites);
     }
+    gfold_export_struct(mean, size, &sum.mean, sizeof sum.mean);
     free(outcomes);
     return GFOLD_OK;
 }
 
-gfold_status gfold_sdm_evaluate(gfold_sdm_model *model, const gfold_sdm_data *data, int fold, gfold_role role,
-                                gfold_sdm_metrics *mean, gfold_sdm_metrics *per_species) {
+// Ranking needs all of a species' sites, and predictions come by site. So a large survey is predicted once for
+// each block of species, some rows at a time.
+typedef struct evaluation {
+    gfold_sdm_model *model;
+    const gfold_sdm_data *data;
+    const gfold_observer *observer;
+    gfold_progress progress;
+    uint32_t *sites;
+    size_t count, rows;
+    float *predictions, *responses; // rows x species
+    outcome *outcomes;              // a block's species x sites
+} evaluation;
+
+static gfold_status gather_block(evaluation *run, size_t first_species, size_t width) {
+    const size_t species = run->model->layout.species;
+    for (size_t first = 0; first < run->count; first += run->rows) {
+        const size_t rows = GFOLD_MIN(run->rows, run->count - first);
+        GFOLD_CHECK(gfold_sdm_observe(run->model, run->data, run->sites + first, rows, run->responses));
+        GFOLD_CHECK(gfold_sdm_predict(run->model, run->data, GFOLD_SDM_MARGINAL, run->sites + first, rows, run->predictions));
+        for (size_t j = 0; j < width; j++) {
+            for (size_t row = 0; row < rows; row++) {
+                const size_t cell = row * species + first_species + j;
+                run->outcomes[j * run->count + first + row] = (outcome){run->predictions[cell], run->responses[cell]};
+            }
+        }
+        run->progress.done += (int64_t)rows;
+        GFOLD_CHECK(gfold_report(run->observer, run->progress));
+    }
+    return GFOLD_OK;
+}
+
+gfold_status gfold_sdm_evaluate_within(size_t cells, gfold_sdm_model *model, const gfold_sdm_data *data, int fold, gfold_role role,
+                                const gfold_observer *observer, gfold_sdm_metrics *mean, size_t size, gfold_sdm_metrics *per_species) {
     GFOLD_REQUIRE(model != NULL && data != NULL && mean != NULL);
     gfold_status status = GFOLD_OK;
     const size_t species = model->layout.species;
-    uint32_t *sites = NULL;
-    size_t count = 0;
-    float *predictions = NULL, *responses = NULL;
-    GFOLD_TRY(gfold_sdm_data_list(data, fold, role, &sites, &count));
-    GFOLD_TRY(GFOLD_NEW(predictions, gfold_product(count, species)));
-    GFOLD_TRY(GFOLD_NEW(responses, gfold_product(count, species)));
-    GFOLD_TRY(gfold_sdm_observe(model, data, sites, count, responses));
-    GFOLD_TRY(gfold_sdm_predict(model, data, GFOLD_SDM_MARGINAL, sites, count, predictions));
-    status =
-        gfold_sdm_compare(model->options.family, count, species, responses, predictions, mean, per_species);
+    tally sum = {.family = model->options.family, .mean = UNDEFINED, .next = (char *)per_species, .size = size};
+    evaluation run = {.model = model, .data = data, .observer = observer, .progress = {.unit = "site", .loss = NAN}};
+    GFOLD_TRY(gfold_sdm_data_list(data, fold, role, &run.sites, &run.count));
+    const size_t block = GFOLD_MIN(gfold_divide_up(cells, run.count), species);
+    run.rows = GFOLD_MIN(gfold_divide_up(cells / 8, species), run.count);
+    run.progress.total = (int64_t)(gfold_divide_up(species, block) * run.count);
+    GFOLD_TRY(GFOLD_NEW(run.predictions, run.rows * species));
+    GFOLD_TRY(GFOLD_NEW(run.responses, run.rows * species));
+    GFOLD_TRY(GFOLD_NEW(run.outcomes, block * run.count));
+    for (size_t first = 0; first < species; first += block) {
+        const size_t width = GFOLD_MIN(block, species - first);
+        GFOLD_TRY(gather_block(&run, first, width));
+        for (size_t j = 0; j < width; j++) {
+            add_species(&sum, run.outcomes + j * run.count, run.count);
+        }
+    }
+    gfold_export_struct(mean, size, &sum.mean, sizeof sum.mean);
 done:
-    free(sites);
-    free(predictions);
-    free(responses);
+    free(run.sites);
+    free(run.predictions);
+    free(run.responses);
+    free(run.outcomes);
     return status;
+}
+
+gfold_status gfold_sdm_evaluate(gfold_sdm_model *model, const gfold_sdm_data *data, int fold, gfold_role role,
+                                const gfold_observer *observer, gfold_sdm_metrics *mean, size_t size, gfold_sdm_metrics *per_species) {
+    return gfold_sdm_evaluate_within(MOST_CELLS, model, data, fold, role, observer, mean, size, per_species);
 }

@@ -10,6 +10,10 @@ typedef struct sdm_problem {
     gfold_sdm_options options;
 } sdm_problem;
 
+static uint64_t hash_of(const gfold_sdm_data *data) {
+    return gfold_hash_text(gfold_sdm_data_hash(data), "sdm");
+}
+
 static gfold_status plan(const gfold_problem *problem, const void *options, gfold_task_memory *memory) {
     return gfold_sdm_plan_task(((const sdm_problem *)problem)->data, options, memory);
 }
@@ -26,7 +30,7 @@ static gfold_status score_fit(gfold_sdm_model *model, const gfold_sdm_data *data
         GFOLD_CHECK(
             gfold_sdm_log_likelihood(model, data, fold, tested, observer, &test, sizeof test, NULL, NULL));
     }
-    GFOLD_CHECK(gfold_sdm_evaluate(model, data, fold, tested, &metrics, NULL));
+    GFOLD_CHECK(gfold_sdm_evaluate(model, data, fold, tested, observer, &metrics, sizeof metrics, NULL));
 
     result->state = model->converged ? GFOLD_TASK_CONVERGED : GFOLD_TASK_UNCONVERGED;
     result->steps = (int64_t)model->epochs;
@@ -46,6 +50,9 @@ static gfold_status score_fit(gfold_sdm_model *model, const gfold_sdm_data *data
 static gfold_status run(const gfold_problem *problem, const gfold_task *task, void **model,
                         gfold_task_result *result) {
     const gfold_sdm_data *data = ((const sdm_problem *)problem)->data;
+    if (hash_of(data) != problem->data_hash) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "the dataset's folds have changed since this problem was made; make the problem again");
+    }
     const int fold = data->folds != NULL ? task->fold : GFOLD_NO_FOLD;
     gfold_status status = GFOLD_OK;
     gfold_sdm_model *fit = *model;
@@ -83,7 +90,7 @@ gfold_status gfold_sdm_problem_create(gfold_sdm_data *data, const gfold_sdm_opti
     made->base = (gfold_problem){.context = data->context,
                                  .option_table = gfold_sdm_option_table(),
                                  .options = &made->options,
-                                 .data_hash = gfold_hash_text(gfold_sdm_data_hash(data), "sdm"),
+                                 .data_hash = hash_of(data),
                                  .fold_count = data->folds != NULL ? gfold_folds_count(data->folds) : 1,
                                  .plan = plan,
                                  .run = run,

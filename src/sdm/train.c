@@ -101,6 +101,13 @@ static void release_trainer(trainer *run) {
     free(run->penalties);
 }
 
+// In the work of one species at one prior sample, of which a chunk's launches take about a million.
+static double chunk_work(const gfold_sdm_workspace *work) {
+    const double samples = work->chunk.samples, factors = work->chunk.factors;
+    const double each = work->model->posterior ? 10 * samples + factors * (samples + factors) / 2 : samples;
+    return work->chunk.sites * (work->chunk.stride * each + (double)work->model->layout.trained) + 1e6;
+}
+
 static gfold_status add_chunk_gradient(trainer *run) {
     gfold_sdm_workspace *work = &run->work;
     gfold_sdm_model *model = work->model;
@@ -117,10 +124,7 @@ static gfold_status add_chunk_gradient(trainer *run) {
     }
     GFOLD_CHECK(gfold_sdm_backward(work));
 
-    // A posterior sample costs about ten from the prior, and a chunk's launches about a million.
-    run->unreported +=
-        (double)work->chunk.sites * work->chunk.stride * work->chunk.samples * (model->posterior ? 10 : 1) +
-        1e6;
+    run->unreported += chunk_work(work);
     if (run->unreported < WORK_BETWEEN_REPORTS) {
         return GFOLD_OK;
     }

@@ -246,6 +246,9 @@ void gfold_sdm_workspace_release(gfold_sdm_workspace *work) {
     for (int index = 0; index < GFOLD_SDM_BUFFERS; index++) {
         gfold_buffer_release(&work->buffers[index]);
     }
+    if (work->model != NULL) {
+        gfold_queue_release_scratch(work->model->queue);
+    }
 }
 
 size_t gfold_sdm_select(gfold_sdm_workspace *work, size_t first, size_t end) {

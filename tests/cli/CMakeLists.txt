@@ -1,5 +1,6 @@
 gridfold_test(verdict SOURCES ${PROJECT_SOURCE_DIR}/src/cli/verdict.c)
 gridfold_pytest(usage)
+gridfold_pytest(limits)
 gridfold_pytest(schedules)
 if(GRIDFOLD_MPI)
     gridfold_pytest(mpi)

@@ -110,9 +110,6 @@ WRAP_CALL(clEnqueueWriteBuffer, event,
 WRAP_CALL(clEnqueueFillBuffer, event,
           (cl_command_queue queue, cl_mem memory, const void *pattern, size_t width, size_t at, size_t bytes, EVENTS),
           (queue, memory, pattern, width, at, bytes, waits, list, event))
-WRAP_CALL(clEnqueueCopyBuffer, event,
-          (cl_command_queue queue, cl_mem from, cl_mem to, size_t from_at, size_t to_at, size_t bytes, EVENTS),
-          (queue, from, to, from_at, to_at, bytes, waits, list, event))
 WRAP_CALL(clEnqueueMarkerWithWaitList, event, (cl_command_queue queue, EVENTS), (queue, waits, list, event))
 WRAP_CALL(clFlush, 0, (cl_command_queue queue), (queue))
 

@@ -164,8 +164,8 @@ static void the_profile_counts_every_launch_but_the_first(void **state) {
     for (int launch = 0; launch < 4; launch++) {
         run_exp_and_log(queue, x, &output, &other);
     }
-    for (int copy = 0; copy < 300; copy++) {
-        assert_ok(gfold_buffer_copy(queue, &output, 0, &other, 0, 4));
+    for (int fill = 0; fill < 300; fill++) {
+        assert_ok(gfold_buffer_zero(queue, &other));
     }
     assert_ok(gfold_queue_finish(queue));
     gfold_profile_entry entry;
@@ -176,10 +176,10 @@ static void the_profile_counts_every_launch_but_the_first(void **state) {
         assert_int_equal(entry.transfer, !kernel);
         assert_true(!kernel || entry.calls == 3);
         assert_true(strcmp(entry.name, "upload") != 0 || entry.bytes == 4 * sizeof x);
-        assert_true(strcmp(entry.name, "copy") != 0 || entry.calls == 300);
+        assert_true(strcmp(entry.name, "fill") != 0 || entry.calls == 2 + 300);
         seconds += entry.seconds;
     }
-    assert_int_equal(count, 4);
+    assert_int_equal(count, 3);
     assert_true(gfold_profile_busy_seconds(context) <= seconds + 1e-9);
     gfold_buffer_release(&output);
     gfold_buffer_release(&other);

@@ -52,7 +52,9 @@ static void any_baseline_is_within_1e_5_of_the_direct_sum(void **state) {
 // The gradient at an empty image is -A'Wd / N, so its product with any image x must be -<Ax, Wd> / N.
 static void spreading_is_the_adjoint_of_interpolation(void **state) {
     (void)state;
-    scene observed = scene_create(GRID, 1, 20000, 1, 1);
+    // Enough for two launches, where that is quick.
+    const bool cpu = gfold_context_kernels(test_context()) == GFOLD_KERNELS_CPU;
+    scene observed = scene_create(GRID, 1, cpu ? 1200000 : 20000, 1, 1);
     const gfold_visibilities *block = &observed.block;
     double *re = test_array(2 * block->count, sizeof *re);
     double *im = re + block->count;

@@ -253,14 +253,14 @@ static void metrics_match_a_worked_example(void **state) {
     const float responses[] = {1, 0, 0, 0, 1, 0, 0, 0, NAN, 0};
     const float predictions[] = {0.75F, 0.5F, 0.5F, 0.5F, 0.5F, 0.5F, 0.25F, 0.5F, 0.9F, 0.5F};
     gfold_sdm_metrics mean, each[2];
-    assert_ok(gfold_sdm_compare(GFOLD_SDM_BINOMIAL, 5, 2, responses, predictions, &mean, each));
+    assert_ok(gfold_sdm_compare(GFOLD_SDM_BINOMIAL, 5, 2, responses, predictions, &mean, sizeof mean, each));
     assert_near(mean.auc, 3.5 / 4, 1e-12);
     assert_near(mean.tjur_r2, 0.25, 1e-12);
     assert_near(mean.tss, 0.5, 1e-12);
     assert_near(each[0].log_loss, -log(0.75 * 0.5) / 2, 1e-12);
     assert_near(mean.rmse, (sqrt(0.625 / 4) + 0.5) / 2, 1e-12);
     assert_true(isnan(each[1].auc));
-    assert_ok(gfold_sdm_compare(GFOLD_SDM_POISSON, 5, 2, responses, predictions, &mean, NULL));
+    assert_ok(gfold_sdm_compare(GFOLD_SDM_POISSON, 5, 2, responses, predictions, &mean, sizeof mean, NULL));
     assert_true(isnan(mean.auc) && mean.rmse > 0);
 }
 

@@ -41,7 +41,7 @@ static void check_scores(const char *name, bool network, reference peer) {
     const gfold_sdm_score score = sdm_score(model, data, 0, GFOLD_ROLE_TEST);
     const double per_site = score.log_likelihood / (double)score.sites;
     gfold_sdm_metrics metrics;
-    assert_ok(gfold_sdm_evaluate(model, data, 0, GFOLD_ROLE_TEST, &metrics, NULL));
+    assert_ok(gfold_sdm_evaluate(model, data, 0, GFOLD_ROLE_TEST, NULL, &metrics, sizeof metrics, NULL));
     printf("%s, %s: AUC %.4f, log-loss %.4f, log-likelihood %.3f\n", name, network ? "network" : "linear",
            metrics.auc, metrics.log_loss, per_site);
     assert_true(sdm_info(model).converged);

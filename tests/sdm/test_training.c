@@ -1,5 +1,6 @@
 // What training promises: the same bits, folds, memory, moving, stopping, and clear refusals.
 #include "core/memory.h"
+#include "sdm/metrics.h"
 #include "sdm/fixture.h"
 #include "sdm/schedule.h"
 
@@ -211,6 +212,36 @@ static void training_ends_as_asked(void **state) {
     gfold_sdm_model_destroy(model);
 }
 
+static void metrics_do_not_depend_on_how_many_cells_are_held(void **state) {
+    (void)state;
+    gfold_sdm_model *model = sdm_fit(data, GFOLD_NO_FOLD, "factors=1 epochs=3");
+    gfold_sdm_metrics expected[6], found[6];
+    assert_ok(gfold_sdm_compare(GFOLD_SDM_BINOMIAL, 24, 5, survey.responses, sdm_predictions(model, data, GFOLD_SDM_MARGINAL),
+                                expected, sizeof *expected, expected + 1));
+    for (size_t cells = 8; cells < 2000; cells *= 6) {
+        assert_ok(gfold_sdm_evaluate_within(cells, model, data, GFOLD_NO_FOLD, GFOLD_ROLE_TRAIN, NULL, found, sizeof *found, found + 1));
+        for (size_t j = 0; j < 6; j++) {
+            assert_near(found[j].auc, expected[j].auc, 1e-6);
+            assert_near(found[j].rmse, expected[j].rmse, 1e-6);
+        }
+    }
+    gfold_sdm_model_destroy(model);
+}
+
+static void a_problem_refuses_folds_that_changed(void **state) {
+    (void)state;
+    gfold_sdm_data *own = sdm_upload_folded(test_context(), &survey, 3);
+    gfold_problem *problem = NULL;
+    gfold_search *search = NULL;
+    assert_ok(gfold_sdm_problem_create(own, NULL, &problem));
+    assert_ok(gfold_search_create(problem, NULL, 0, NULL, &search));
+    assert_ok(gfold_sdm_data_set_folds(own, NULL));
+    assert_fails(gfold_search_run(search, &problem, 1, NULL, NULL), GFOLD_ERROR_ARGUMENT, "folds have changed");
+    gfold_search_destroy(search);
+    gfold_problem_destroy(problem);
+    gfold_sdm_data_destroy(own);
+}
+
 static void check_refusal(const sdm_survey *given, const char *settings, gfold_status expected,
                           const char *words) {
     const gfold_sdm_options options = sdm_options(settings);
@@ -254,6 +285,8 @@ int main(void) {
         cmocka_unit_test(a_fit_that_cannot_fit_says_what_it_needs),
         cmocka_unit_test(the_schedule_halves_on_plateaus_and_then_stops),
         cmocka_unit_test(training_ends_as_asked),
+        cmocka_unit_test(metrics_do_not_depend_on_how_many_cells_are_held),
+        cmocka_unit_test(a_problem_refuses_folds_that_changed),
         cmocka_unit_test(what_cannot_be_fitted_is_refused),
     };
     survey = sdm_toy_survey(GFOLD_SDM_BINOMIAL, 24, 5);

@@ -165,7 +165,7 @@ static gfold_status compare(const cli_sdm_job *job, gfold_sdm_metrics *mean, gfo
     }
     const gfold_status status = gfold_sdm_compare(
         gfold_survey_get_schema(job->survey)->family, sites->numbers->sites, sites->numbers->species,
-        widened != NULL ? widened : sites->responses, job->out_of_fold, mean, per_species);
+        widened != NULL ? widened : sites->responses, job->out_of_fold, mean, sizeof *mean, per_species);
     free(widened);
     return status;
 }
