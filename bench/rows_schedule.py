@@ -1,6 +1,7 @@
 """The scheduler: what a second device or rank gains, and how near `auto` comes to the best number of jobs."""
 
 import json
+import random
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -24,18 +25,21 @@ class Schedule:
 
 
 def race(settings: Settings, job: Sequence[object], schedules: Sequence[Schedule], rounds: int) -> Check:
-    """Runs the schedules in turn, so that a drifting machine slows them alike; the first round warms up."""
+    """Runs the schedules in turn, each round in another order, so that a drifting machine slows them alike."""
     out = settings.scratch / "schedule"
-    for round_number in range(1 + (1 if settings.quick else rounds)):
-        for schedule in schedules:
-            shutil.rmtree(out, ignore_errors=True)
-            program = settings.program("gridfold-mpi" if schedule.launcher else "gridfold")
-            command = [*schedule.launcher, program, *job, *schedule.words, "--no-plots", "--out", out]
-            seconds = run(command, schedule.environment).seconds
-            schedule.scores.add((out / "scores.csv").read_bytes())
-            if round_number > 0:
-                schedule.whole.append(seconds)
-                schedule.train.append(json.loads((out / "summary.json").read_text())["seconds"]["train"])
+    shuffler = random.Random(0)
+    turns = [schedules[0]]  # to fill the kernel cache
+    for _ in range(1 if settings.quick else rounds):
+        turns += shuffler.sample(schedules, len(schedules))
+    for turn, schedule in enumerate(turns):
+        shutil.rmtree(out, ignore_errors=True)
+        program = settings.program("gridfold-mpi" if schedule.launcher else "gridfold")
+        command = [*schedule.launcher, program, *job, *schedule.words, "--no-plots", "--out", out]
+        seconds = run(command, schedule.environment).seconds
+        schedule.scores.add((out / "scores.csv").read_bytes())
+        if turn > 0:
+            schedule.whole.append(seconds)
+            schedule.train.append(json.loads((out / "summary.json").read_text())["seconds"]["train"])
     return Check(len(set().union(*(schedule.scores for schedule in schedules))) == 1, "the same scores.csv")
 
 
@@ -54,9 +58,10 @@ def scaling(settings: Settings) -> Iterator[Row]:
     if shutil.which("mpirun") is None:
         raise Skipped("needs mpirun")
     mpirun = ["mpirun", "--allow-run-as-root", "--oversubscribe", "--bind-to", "none", "-n", 2]
+    mpirun += ["--mca", "pml", "ob1", "--mca", "btl", "self,vader"]  # one node: no network to look for
     for name, job in [
-        ("384² images", image_job(settings, 384)),
-        ("eucalypts", sdm_job(settings, "eucalypts")),
+        ("480² images", image_job(settings, 480)),
+        ("butterflies, 20 epochs", [*sdm_job(settings, "butterflies"), "--epochs", 20]),
     ]:
         one = Schedule(["--device", "cpu:0"], environment=TWO_CORES)
         two = Schedule(["--device", "cpu:all"], environment=TWO_CORES)
@@ -79,7 +84,8 @@ def packing(settings: Settings) -> Iterator[Row]:
             for jobs in ("auto", *FIXED_JOBS)
         }
         same = race(settings, job, list(schedules.values()), 9)
-        times = {jobs: Measure(schedule.train) for jobs, schedule in schedules.items()}
+        # A shared machine slows some of these short runs by half or more, so each schedule has its five fastest.
+        times = {jobs: Measure(sorted(schedule.train)[:5]) for jobs, schedule in schedules.items()}
         best = min(FIXED_JOBS, key=lambda jobs: times[jobs].median)
         yield Row(
             f"40 tasks, {name}, training: `auto` jobs against the best fixed number",

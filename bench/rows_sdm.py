@@ -88,13 +88,17 @@ def epoch_cases(settings: Settings) -> list[Case]:
 def epochs(target: float, **variant: Any) -> Group:
     def rows(settings: Settings) -> Iterator[Row]:
         for case in (replace(case, **variant) for case in epoch_cases(settings)):
-            ours = case.ours_like_sjsdm(settings, 51, "dump").report
-            fits = 8 if case.species <= 100 else 4
-            peer = case.peer(settings, case.simulate(settings), fits=fits, score_dump=True).report
+            our_seconds, their_seconds = [], []
+            # The smallest takes a moment, so it runs in turn with the peer, which then meets the same drift.
+            for _ in range(4 if case.species <= 100 else 1):
+                ours = case.ours_like_sjsdm(settings, 51, "dump").report
+                peer = case.peer(settings, case.simulate(settings), fits=4, score_dump=True).report
+                our_seconds += ours["seconds"][1:]
+                their_seconds += peer["seconds"][1:]
             yield Row(
                 f"species epoch, {case}",
-                Measure(ours["seconds"][1:]),
-                Measure(peer["seconds"][1:]),
+                Measure(our_seconds),
+                Measure(their_seconds),
                 target,
                 checks=[agree("loss at the same parameters", ours["dumped_loss"], peer["dumped_loss"], 0.02)],
             )
@@ -218,9 +222,13 @@ def scale(settings: Settings) -> Iterator[Row]:
     # The same batch, so that steps grow with the sites.
     options = ["epochs=3", "batch=100"]
     small.ours(settings, options)
-    tenth, whole = small.ours(settings, options), large.ours(settings, options)
+    tenths = [small.ours(settings, options) for _ in range(5)]
+    whole = large.ours(settings, options)
+    tenths += [small.ours(settings, options) for _ in range(5)]
+    tenth = tenths[0]
     shutil.rmtree(large.simulate(settings))
-    tenth_epoch, whole_epoch = Measure(tenth.report["seconds"][1:]), Measure(whole.report["seconds"][1:])
+    tenth_epoch = Measure([seconds for one in tenths for seconds in one.report["seconds"][1:]])
+    whole_epoch = Measure(whole.report["seconds"][1:])
     first, last = whole.report["first_loss"], whole.report["last_loss"]
     yield Row(f"species epoch, {small}", tenth_epoch)
     yield Row(
