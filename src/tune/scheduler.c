@@ -43,9 +43,10 @@ int64_t gfold_scheduler_tickets(const gfold_scheduler *scheduler) {
 gfold_chain gfold_scheduler_chain(const gfold_scheduler *scheduler, int64_t ticket) {
     const gfold_search *search = scheduler->search;
     const gfold_run_options *options = &scheduler->options;
-    // Folds vary fastest, so that each shard gets its share of cheap and of dear settings.
+    // Folds vary fastest, so that each shard gets its share of cheap and of dear settings. A line's last
+    // chain has its weakest penalties and takes longest, so it must not be the one that the others wait for.
     const int folds = scheduler->round.end - scheduler->round.first;
-    const size_t index = (size_t)(ticket / folds);
+    const size_t index = chains_per_fold(scheduler) - 1 - (size_t)(ticket / folds);
     gfold_chain chain = {.fold = scheduler->round.first + (int)(ticket % folds)};
     if (ticket % options->shard_count != options->shard) {
         return chain;
