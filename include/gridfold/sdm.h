@@ -106,15 +106,19 @@ GFOLD_API gfold_status gfold_sdm_log_likelihood(gfold_sdm_model *model, const gf
                                                 gfold_sdm_score *score, size_t size, double *per_site,
                                                 double *per_species);
 
-// How well the marginal predictions match the responses. `size` is that of one gfold_sdm_metrics, and `per_species` may be NULL.
+// How well the marginal predictions match the responses. `size` is that of one gfold_sdm_metrics, and
+// `per_species` may be NULL.
 GFOLD_API gfold_status gfold_sdm_evaluate(gfold_sdm_model *model, const gfold_sdm_data *data, int fold,
-                                          gfold_role role, const gfold_observer *observer, gfold_sdm_metrics *mean, size_t size, gfold_sdm_metrics *per_species);
+                                          gfold_role role, const gfold_observer *observer,
+                                          gfold_sdm_metrics *mean, size_t size,
+                                          gfold_sdm_metrics *per_species);
 
 // The same from any predictions, such as those gathered out of fold. Both matrices are sites x species, and a
 // NaN in either leaves that cell out.
 GFOLD_API gfold_status gfold_sdm_compare(gfold_sdm_family family, size_t sites, size_t species,
                                          const float *responses, const float *predictions,
-                                         gfold_sdm_metrics *mean, size_t size, gfold_sdm_metrics *per_species);
+                                         gfold_sdm_metrics *mean, size_t size,
+                                         gfold_sdm_metrics *per_species);
 
 // ---- Predicting
 

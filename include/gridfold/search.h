@@ -63,8 +63,9 @@ GFOLD_API gfold_status gfold_search_create(const gfold_problem *problem, const g
                                            gfold_search **search);
 GFOLD_API void gfold_search_destroy(gfold_search *search);
 
-// Runs the pending tasks. Give one problem for each device, at most 64, all of the same data, folds and options. After
-// a cancellation or a failure the finished tasks are kept, and another call goes on from there.
+// Runs the pending tasks. Give one problem for each device, at most 64, all of the same data, folds and
+// options. After a cancellation or a failure the finished tasks are kept, and another call goes on from
+// there.
 GFOLD_API gfold_status gfold_search_run(gfold_search *search, gfold_problem *const *problems,
                                         size_t problem_count, const gfold_run_options *options,
                                         const gfold_observer *observer);

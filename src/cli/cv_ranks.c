@@ -117,7 +117,8 @@ static gfold_status send_records(validation *cv) {
     return status;
 }
 
-// If a record does not arrive, the first rank later fits the folds itself. It also reports a search with no best.
+// If a record does not arrive, the first rank later fits the folds itself. It also reports a search with no
+// best.
 gfold_status cli_run_across_ranks(validation *cv) {
     const bool revisits = !cv->recording && cli_lacks_folds(cv);
     GFOLD_CHECK(share_search(cv));

@@ -22,7 +22,8 @@ static atomic_bool aborting; // the server must leave MPI before this process ma
 // MPI's blocking calls spin, which would take a core from a CPU device.
 static void doze_until_complete(MPI_Request request) {
     int complete = 0;
-    while (MPI_Request_get_status(request, &complete, MPI_STATUS_IGNORE) == MPI_SUCCESS && !complete && !aborting) {
+    while (MPI_Request_get_status(request, &complete, MPI_STATUS_IGNORE) == MPI_SUCCESS && !complete &&
+           !aborting) {
         nanosleep(&(struct timespec){.tv_nsec = 500000}, NULL);
     }
 }

@@ -78,7 +78,8 @@ static gfold_status call_clblast(cl_command_queue queue, void *arguments) {
 
 gfold_status gfold_gemm(gfold_queue *queue, float alpha, gfold_matrix a, gfold_matrix b, float beta,
                         gfold_matrix c) {
-    product work = {queue, gfold_queue_context(queue), alpha, beta, a, b, c, a.transposed ? a.rows : a.columns};
+    product work = {queue, gfold_queue_context(queue),       alpha, beta, a, b,
+                    c,     a.transposed ? a.rows : a.columns};
     if (gfold_context_kernels(work.context) == GFOLD_KERNELS_CPU) {
         return multiply_in_tiles(queue, &work);
     }

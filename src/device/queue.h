@@ -15,8 +15,8 @@ gfold_queue *gfold_queue_retain(gfold_queue *queue);
 // The last owner waits for its commands.
 void gfold_queue_destroy(gfold_queue *queue);
 
-// Keeps a thing that took compiling, in case the queue's next user wants the same. `destroy` is called at once if
-// there is no room, or else when the queue ends.
+// Keeps a thing that took compiling, in case the queue's next user wants the same. `destroy` is called at
+// once if there is no room, or else when the queue ends.
 void gfold_queue_shelve(gfold_queue *queue, uint64_t key, void *thing, void (*destroy)(void *));
 // Gives such a thing back, or NULL.
 void *gfold_queue_unshelve(gfold_queue *queue, uint64_t key);

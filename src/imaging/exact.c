@@ -6,9 +6,9 @@
 enum {
     TAPS = GFOLD_NUFFT_TAPS,
     SQUARE_POINTS = 4 * TAPS * TAPS,
-    BATCH = 256,        // visibilities at most, so that crowded tiles are shared out
+    BATCH = 256,           // visibilities at most, so that crowded tiles are shared out
     LAUNCH_BATCHES = 4096, // so that a launch is too short for a display's watchdog
-    RESIDUAL_FLOATS = 8 // the work of one visibility
+    RESIDUAL_FLOATS = 8    // the work of one visibility
 };
 
 typedef struct measurement {
@@ -175,9 +175,11 @@ static gfold_status spread(const gfold_exact *exact, const gfold_exact_data *dat
     const bool cpu = gfold_context_kernels(gfold_queue_context(nufft->queue)) == GFOLD_KERNELS_CPU;
     for (size_t first = 0; first < data->size.batches; first += LAUNCH_BATCHES) {
         const size_t count = GFOLD_MIN(data->size.batches - first, LAUNCH_BATCHES);
-        const gfold_range range = cpu ? (gfold_range){{count}, {1}} : gfold_range_of(to_squares, count * SQUARE_POINTS);
-        GFOLD_CHECK(GFOLD_LAUNCH(to_squares, range, GFOLD_BUFFER(data->baselines), GFOLD_BUFFER(exact->values),
-                             GFOLD_BUFFER(data->batch_starts), GFOLD_UINT(first), GFOLD_BUFFER(exact->squares)));
+        const gfold_range range =
+            cpu ? (gfold_range){{count}, {1}} : gfold_range_of(to_squares, count * SQUARE_POINTS);
+        GFOLD_CHECK(GFOLD_LAUNCH(to_squares, range, GFOLD_BUFFER(data->baselines),
+                                 GFOLD_BUFFER(exact->values), GFOLD_BUFFER(data->batch_starts),
+                                 GFOLD_UINT(first), GFOLD_BUFFER(exact->squares)));
     }
     return GFOLD_LAUNCH(merge,
                         gfold_nufft_range(nufft, merge, nufft->shape.width / TAPS, nufft->shape.height),

@@ -128,8 +128,8 @@ gfold_status gfold_sdm_compare(gfold_sdm_family family, size_t sites, size_t spe
     return GFOLD_OK;
 }
 
-// Ranking needs all of a species' sites, and predictions come by site. So a large survey is predicted once for
-// each block of species, some rows at a time.
+// Ranking needs all of a species' sites, and predictions come by site. So a large survey is predicted once
+// for each block of species, some rows at a time.
 typedef struct evaluation {
     gfold_sdm_model *model;
     const gfold_sdm_data *data;
@@ -146,11 +146,13 @@ static gfold_status gather_block(evaluation *run, size_t first_species, size_t w
     for (size_t first = 0; first < run->count; first += run->rows) {
         const size_t rows = GFOLD_MIN(run->rows, run->count - first);
         GFOLD_CHECK(gfold_sdm_observe(run->model, run->data, run->sites + first, rows, run->responses));
-        GFOLD_CHECK(gfold_sdm_predict(run->model, run->data, GFOLD_SDM_MARGINAL, run->sites + first, rows, run->predictions));
+        GFOLD_CHECK(gfold_sdm_predict(run->model, run->data, GFOLD_SDM_MARGINAL, run->sites + first, rows,
+                                      run->predictions));
         for (size_t j = 0; j < width; j++) {
             for (size_t row = 0; row < rows; row++) {
                 const size_t cell = row * species + first_species + j;
-                run->outcomes[j * run->count + first + row] = (outcome){run->predictions[cell], run->responses[cell]};
+                run->outcomes[j * run->count + first + row] =
+                    (outcome){run->predictions[cell], run->responses[cell]};
             }
         }
         run->progress.done += (int64_t)rows;
@@ -159,13 +161,16 @@ static gfold_status gather_block(evaluation *run, size_t first_species, size_t w
     return GFOLD_OK;
 }
 
-gfold_status gfold_sdm_evaluate_within(size_t cells, gfold_sdm_model *model, const gfold_sdm_data *data, int fold, gfold_role role,
-                                const gfold_observer *observer, gfold_sdm_metrics *mean, size_t size, gfold_sdm_metrics *per_species) {
+gfold_status gfold_sdm_evaluate_within(size_t cells, gfold_sdm_model *model, const gfold_sdm_data *data,
+                                       int fold, gfold_role role, const gfold_observer *observer,
+                                       gfold_sdm_metrics *mean, size_t size, gfold_sdm_metrics *per_species) {
     GFOLD_REQUIRE(model != NULL && data != NULL && mean != NULL);
     gfold_status status = GFOLD_OK;
     const size_t species = model->layout.species;
-    tally sum = {.family = model->options.family, .mean = UNDEFINED, .next = (char *)per_species, .size = size};
-    evaluation run = {.model = model, .data = data, .observer = observer, .progress = {.unit = "site", .loss = NAN}};
+    tally sum = {
+        .family = model->options.family, .mean = UNDEFINED, .next = (char *)per_species, .size = size};
+    evaluation run = {
+        .model = model, .data = data, .observer = observer, .progress = {.unit = "site", .loss = NAN}};
     GFOLD_TRY(gfold_sdm_data_list(data, fold, role, &run.sites, &run.count));
     const size_t block = GFOLD_MIN(gfold_divide_up(cells, run.count), species);
     run.rows = GFOLD_MIN(gfold_divide_up(cells / 8, species), run.count);
@@ -190,6 +195,7 @@ done:
 }
 
 gfold_status gfold_sdm_evaluate(gfold_sdm_model *model, const gfold_sdm_data *data, int fold, gfold_role role,
-                                const gfold_observer *observer, gfold_sdm_metrics *mean, size_t size, gfold_sdm_metrics *per_species) {
+                                const gfold_observer *observer, gfold_sdm_metrics *mean, size_t size,
+                                gfold_sdm_metrics *per_species) {
     return gfold_sdm_evaluate_within(MOST_CELLS, model, data, fold, role, observer, mean, size, per_species);
 }

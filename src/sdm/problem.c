@@ -51,7 +51,9 @@ static gfold_status run(const gfold_problem *problem, const gfold_task *task, vo
                         gfold_task_result *result) {
     const gfold_sdm_data *data = ((const sdm_problem *)problem)->data;
     if (hash_of(data) != problem->data_hash) {
-        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "the dataset's folds have changed since this problem was made; make the problem again");
+        return GFOLD_FAIL(
+            GFOLD_ERROR_ARGUMENT,
+            "the dataset's folds have changed since this problem was made; make the problem again");
     }
     const int fold = data->folds != NULL ? task->fold : GFOLD_NO_FOLD;
     gfold_status status = GFOLD_OK;

@@ -1,7 +1,7 @@
 // What training promises: the same bits, folds, memory, moving, stopping, and clear refusals.
 #include "core/memory.h"
-#include "sdm/metrics.h"
 #include "sdm/fixture.h"
+#include "sdm/metrics.h"
 #include "sdm/schedule.h"
 
 #define BUSY_MODEL "factors=2 hidden=3 dropout=0.2 sampler=posterior samples=8 batch=8 "
@@ -216,10 +216,12 @@ static void metrics_do_not_depend_on_how_many_cells_are_held(void **state) {
     (void)state;
     gfold_sdm_model *model = sdm_fit(data, GFOLD_NO_FOLD, "factors=1 epochs=3");
     gfold_sdm_metrics expected[6], found[6];
-    assert_ok(gfold_sdm_compare(GFOLD_SDM_BINOMIAL, 24, 5, survey.responses, sdm_predictions(model, data, GFOLD_SDM_MARGINAL),
-                                expected, sizeof *expected, expected + 1));
+    assert_ok(gfold_sdm_compare(GFOLD_SDM_BINOMIAL, 24, 5, survey.responses,
+                                sdm_predictions(model, data, GFOLD_SDM_MARGINAL), expected, sizeof *expected,
+                                expected + 1));
     for (size_t cells = 8; cells < 2000; cells *= 6) {
-        assert_ok(gfold_sdm_evaluate_within(cells, model, data, GFOLD_NO_FOLD, GFOLD_ROLE_TRAIN, NULL, found, sizeof *found, found + 1));
+        assert_ok(gfold_sdm_evaluate_within(cells, model, data, GFOLD_NO_FOLD, GFOLD_ROLE_TRAIN, NULL, found,
+                                            sizeof *found, found + 1));
         for (size_t j = 0; j < 6; j++) {
             assert_near(found[j].auc, expected[j].auc, 1e-6);
             assert_near(found[j].rmse, expected[j].rmse, 1e-6);
@@ -236,7 +238,8 @@ static void a_problem_refuses_folds_that_changed(void **state) {
     assert_ok(gfold_sdm_problem_create(own, NULL, &problem));
     assert_ok(gfold_search_create(problem, NULL, 0, NULL, &search));
     assert_ok(gfold_sdm_data_set_folds(own, NULL));
-    assert_fails(gfold_search_run(search, &problem, 1, NULL, NULL), GFOLD_ERROR_ARGUMENT, "folds have changed");
+    assert_fails(gfold_search_run(search, &problem, 1, NULL, NULL), GFOLD_ERROR_ARGUMENT,
+                 "folds have changed");
     gfold_search_destroy(search);
     gfold_problem_destroy(problem);
     gfold_sdm_data_destroy(own);

@@ -158,7 +158,8 @@ gfold_status job_fit_species(const job_settings *settings, double *result) {
     gfold_sdm_metrics metrics;
     GFOLD_TRY(job_species_data(settings->context, &data));
     GFOLD_TRY(gfold_sdm_fit(data, GFOLD_NO_FOLD, &options, settings->observer, &model));
-    GFOLD_TRY(gfold_sdm_evaluate(model, data, GFOLD_NO_FOLD, GFOLD_ROLE_TRAIN, NULL, &metrics, sizeof metrics, NULL));
+    GFOLD_TRY(gfold_sdm_evaluate(model, data, GFOLD_NO_FOLD, GFOLD_ROLE_TRAIN, NULL, &metrics, sizeof metrics,
+                                 NULL));
     *result = metrics.log_loss;
 done:
     gfold_sdm_model_destroy(model);
