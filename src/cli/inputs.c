@@ -20,13 +20,7 @@ gfold_status cli_add_input(cli_run *run, const char *path) {
     }
     folder->inputs = inputs;
     struct stat file = {0};
-    cli_input input = {0};
-    if (stat(path, &file) == 0 && !S_ISREG(file.st_mode)) {
-        // A pipe can be read only once, so it is never the same twice.
-        input.hash = (uint64_t)(1e9 * cli_seconds());
-    } else if (!(run->arguments.traits & CLI_ADVISED)) {
-        GFOLD_CHECK(gfold_file_hash(path, &input.hash));
-    }
+    cli_input input = {.pipe = stat(path, &file) == 0 && !S_ISREG(file.st_mode)};
     input.volume = file.st_dev;
     input.inode = file.st_ino;
     input.path = strdup(path);
@@ -76,13 +70,19 @@ static bool distinguishes(const cli_entry *entry, const char *value) {
     return strcmp(value, initial) != 0;
 }
 
-void cli_identify(cli_run *run) {
+// Inputs are hashed only now, so that a command which has read them first refuses a bad one without that
+// wait.
+gfold_status cli_identify(cli_run *run) {
     const cli_arguments *arguments = &run->arguments;
     cli_folder *folder = &run->folder;
     char scratch[GFOLD_NUMBER_TEXT];
     uint64_t hash = mix(0, arguments->command->name);
     for (size_t index = 0; index < folder->input_count; index++) {
-        snprintf(scratch, sizeof scratch, "%llx", (unsigned long long)folder->inputs[index].hash);
+        // A pipe can be read only once, so it is never the same twice.
+        uint64_t contents = (uint64_t)(1e9 * cli_seconds());
+        GFOLD_CHECK(folder->inputs[index].pipe ? GFOLD_OK
+                                               : gfold_file_hash(folder->inputs[index].path, &contents));
+        snprintf(scratch, sizeof scratch, "%llx", (unsigned long long)contents);
         hash = mix(hash, scratch);
     }
     for (const cli_entry *entry = arguments->entries; entry < arguments->entries + arguments->entry_count;
@@ -94,4 +94,5 @@ void cli_identify(cli_run *run) {
         }
     }
     snprintf(folder->identity, sizeof folder->identity, "%016llx", (unsigned long long)hash);
+    return GFOLD_OK;
 }

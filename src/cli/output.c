@@ -152,7 +152,7 @@ gfold_status cli_claim_output(cli_run *run) {
     for (size_t index = 0; index < cli_operand_count(run); index++) {
         GFOLD_CHECK(cli_add_input(run, cli_operand(run, index)));
     }
-    cli_identify(run);
+    GFOLD_CHECK(cli_identify(run));
     GFOLD_CHECK(check_replaceable(run, SUMMARY));
     GFOLD_CHECK(make_folders(run->arguments.common->out));
     // This only tries --out. Kept through the work, a folder would be left behind by every killed rank or

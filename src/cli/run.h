@@ -24,7 +24,7 @@ typedef struct cli_console {
 
 typedef struct cli_input {
     char *path;
-    uint64_t hash;
+    bool pipe; // or anything else that is not a plain file
     dev_t volume;
     ino_t inode;
 } cli_input;
@@ -70,7 +70,7 @@ void cli_retire_context(cli_run *run, size_t index);
 gfold_status cli_forgive_device(cli_run *run, gfold_status status, bool others);
 
 // inputs.c
-void cli_identify(cli_run *run);
+gfold_status cli_identify(cli_run *run);
 bool cli_is_input(const cli_run *run, const char *path);
 
 // output.c

@@ -4,6 +4,8 @@ gridfold_pytest(limits)
 gridfold_pytest(schedules)
 if(GRIDFOLD_MPI)
     gridfold_pytest(mpi)
+    # Open MPI leaks in plugins that it unloads, which no suppression can name.
+    set_property(TEST cli.mpi APPEND PROPERTY ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
 endif()
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
     gridfold_preload(failing_device OpenCL::OpenCL)

@@ -55,7 +55,7 @@ def endless_cell(folder):
     ("make", "words"),
     [
         (vast_image, "16384"),
-        (vast_array, "uu"),
+        (vast_array, "more than the file holds"),
         (vast_table, "10000"),
         (vast_name, "1024"),
         (endless_cell, "65536"),
