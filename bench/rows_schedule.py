@@ -25,7 +25,7 @@ class Schedule:
 
 
 def race(settings: Settings, job: Sequence[object], schedules: Sequence[Schedule], rounds: int) -> Check:
-    """Runs the schedules in turn, each round in another order, so that a drifting machine slows them alike."""
+    """Runs the schedules in turn, each round in another order, so that any drift slows them alike."""
     out = settings.scratch / "schedule"
     shuffler = random.Random(0)
     turns = [schedules[0]]  # to fill the kernel cache
@@ -84,7 +84,7 @@ def packing(settings: Settings) -> Iterator[Row]:
             for jobs in ("auto", *FIXED_JOBS)
         }
         same = race(settings, job, list(schedules.values()), 9)
-        # A shared machine slows some of these short runs by half or more, so each schedule has its five fastest.
+        # A shared machine slows some of these short runs by half, so only the five fastest count.
         times = {jobs: Measure(sorted(schedule.train)[:5]) for jobs, schedule in schedules.items()}
         best = min(FIXED_JOBS, key=lambda jobs: times[jobs].median)
         yield Row(

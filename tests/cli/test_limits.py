@@ -23,7 +23,9 @@ def vast_image(folder):
 
 def vast_array(folder):
     header = io.BytesIO()
-    np.lib.format.write_array_header_1_0(header, {"descr": "<f8", "fortran_order": True, "shape": (2, 10**10)})
+    np.lib.format.write_array_header_1_0(
+        header, {"descr": "<f8", "fortran_order": True, "shape": (2, 10**10)}
+    )
     with zipfile.ZipFile(folder / "vis.npz", "w", zipfile.ZIP_DEFLATED) as archive:
         for name in ("uu", "vv", "data_re", "data_im", "weight"):
             archive.writestr(f"{name}.npy", header.getvalue() + bytes(100_000))
