@@ -79,7 +79,7 @@ gfold_status cli_identify(cli_run *run) {
     uint64_t hash = mix(0, arguments->command->name);
     for (size_t index = 0; index < folder->input_count; index++) {
         // A pipe can be read only once, so it is never the same twice.
-        uint64_t contents = (uint64_t)(1e9 * cli_seconds());
+        uint64_t contents = folder->inputs[index].pipe ? (uint64_t)(1e9 * cli_seconds()) : 0;
         GFOLD_CHECK(folder->inputs[index].pipe ? GFOLD_OK
                                                : gfold_file_hash(folder->inputs[index].path, &contents));
         snprintf(scratch, sizeof scratch, "%llx", (unsigned long long)contents);
