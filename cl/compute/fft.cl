@@ -8,6 +8,9 @@
 
 #define BAND 16
 
+// Without it Intel's CPU runtime vectorises across work-items too, and takes ten times as long to compile.
+#define IN_LANES __attribute__((vec_type_hint(float8)))
+
 // PoCL builds shuffle2 lane by lane, at three times the cost.
 #ifdef __clang__
 #define PICK(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
@@ -160,9 +163,9 @@ INLINE int2 own_bands(int bands) {
 
 // `order` has n + 1 entries, the last repeating the first, and the radices follow it. A work-item owns a run
 // of bands of sixteen rows, and one line of `scratch`.
-__kernel void fft_rows(__global const float *image, __global lanes *spectrum, __global lanes *scratch,
-                       __global const int *order, __global const float2 *roots, int n, int strips,
-                       int planes) {
+__kernel IN_LANES void fft_rows(__global const float *image, __global lanes *spectrum,
+                                __global lanes *scratch, __global const int *order,
+                                __global const float2 *roots, int n, int strips, int planes) {
     const line_plan plan = {n, order + n + 1, roots};
     const size_t pitch = n + 1;
     __global lanes *line = scratch + get_global_id(0) * pitch;
@@ -187,9 +190,9 @@ __kernel void fft_rows(__global const float *image, __global lanes *spectrum, __
     }
 }
 
-__kernel void fft_rows_inverse(__global float *image, __global const lanes *spectrum, __global lanes *scratch,
-                               __global const int *order, __global const float2 *roots, int n, int strips,
-                               int planes) {
+__kernel IN_LANES void fft_rows_inverse(__global float *image, __global const lanes *spectrum,
+                                        __global lanes *scratch, __global const int *order,
+                                        __global const float2 *roots, int n, int strips, int planes) {
     const line_plan plan = {n, order + n + 1, roots};
     const size_t pitch = n + 1;
     __global lanes *line = scratch + get_global_id(0) * pitch;
@@ -218,14 +221,14 @@ __kernel void fft_rows_inverse(__global float *image, __global const lanes *spec
 }
 
 // A work-item owns one strip, which it transforms in place.
-__kernel void fft_columns(__global lanes *spectrum, __global const int *order, __global const float2 *roots,
-                          int n) {
+__kernel IN_LANES void fft_columns(__global lanes *spectrum, __global const int *order,
+                                   __global const float2 *roots, int n) {
     __global lanes *strip = spectrum + get_global_id(0) * (n + 1);
     fft_lines_forward(strip, (line_plan){n, order + n + 1, roots}, (size_t)(strip + n + 1));
 }
 
-__kernel void fft_columns_inverse(__global lanes *spectrum, __global const int *order,
-                                  __global const float2 *roots, int n) {
+__kernel IN_LANES void fft_columns_inverse(__global lanes *spectrum, __global const int *order,
+                                           __global const float2 *roots, int n) {
     __global lanes *strip = spectrum + get_global_id(0) * (n + 1);
     fft_lines_inverse(strip, (line_plan){n, order + n + 1, roots}, (size_t)(strip + n + 1));
 }
