@@ -16,7 +16,6 @@
 
 typedef struct product {
     gfold_queue *queue;
-    gfold_context *context;
     float alpha, beta;
     gfold_matrix a, b, c;
     size_t depth;
@@ -30,9 +29,9 @@ static size_t column_step(gfold_matrix matrix) {
     return matrix.transposed ? matrix.stride : 1;
 }
 
-static gfold_status multiply_in_tiles(gfold_queue *queue, const product *work) {
+static gfold_status multiply_in_tiles(const product *work) {
     gfold_kernel *kernel = NULL;
-    GFOLD_CHECK(gfold_kernel_get(queue, "compute/gemm.cl", "", "gemm", &kernel));
+    GFOLD_CHECK(gfold_kernel_get(work->queue, "compute/gemm.cl", "", "gemm", &kernel));
     const size_t panels = gfold_divide_up(work->c.columns, TILE_COLUMNS);
     const size_t tiles = gfold_divide_up(work->c.rows, TILE_ROWS);
     const size_t wanted =
@@ -60,12 +59,13 @@ static void clear_clblast_cache(void) {
 static gfold_status call_clblast(cl_command_queue queue, void *arguments) {
     const product *work = arguments;
     const gfold_matrix a = work->a, b = work->b, c = work->c;
+    gfold_context *context = gfold_queue_context(work->queue);
     size_t bytes = 0;
-    gfold_context_at_release(work->context, clear_clblast_cache);
+    gfold_context_at_release(context, clear_clblast_cache);
     CLBlastStatusCode code = CLBlastSGemmTempBufferSize(
         CLBlastLayoutRowMajor, transposition(a), transposition(b), c.rows, c.columns, work->depth, a.offset,
         a.stride, b.offset, b.stride, c.offset, c.stride, &queue, &bytes);
-    GFOLD_CHECK(gfold_context_check(work->context, code, "planning a matrix product with CLBlast"));
+    GFOLD_CHECK(gfold_context_check(context, code, "planning a matrix product with CLBlast"));
 
     cl_mem scratch = NULL;
     GFOLD_CHECK(gfold_queue_scratch(work->queue, bytes, "a matrix product", &scratch));
@@ -73,20 +73,20 @@ static gfold_status call_clblast(cl_command_queue queue, void *arguments) {
                                       c.columns, work->depth, work->alpha, a.buffer->memory, a.offset,
                                       a.stride, b.buffer->memory, b.offset, b.stride, work->beta,
                                       c.buffer->memory, c.offset, c.stride, &queue, NULL, scratch);
-    return gfold_context_check(work->context, code, "multiplying matrices with CLBlast");
+    return gfold_context_check(context, code, "multiplying matrices with CLBlast");
 }
 
 gfold_status gfold_gemm(gfold_queue *queue, float alpha, gfold_matrix a, gfold_matrix b, float beta,
                         gfold_matrix c) {
-    product work = {queue, gfold_queue_context(queue),       alpha, beta, a, b,
-                    c,     a.transposed ? a.rows : a.columns};
-    if (gfold_context_kernels(work.context) == GFOLD_KERNELS_CPU) {
-        return multiply_in_tiles(queue, &work);
+    gfold_context *context = gfold_queue_context(queue);
+    product work = {queue, alpha, beta, a, b, c, a.transposed ? a.rows : a.columns};
+    if (gfold_context_kernels(context) == GFOLD_KERNELS_CPU) {
+        return multiply_in_tiles(&work);
     }
-    const bool large = gfold_gemm_scratch_bytes(work.context, c.rows, c.columns, work.depth) > 0;
+    const bool large = gfold_gemm_scratch_bytes(context, c.rows, c.columns, work.depth) > 0;
     const unsigned kind = (a.transposed ? 1U : 0) | (b.transposed ? 2U : 0) | (large ? 4U : 0);
-    return gfold_queue_call(queue, "CLBlast gemm", gfold_context_first_product(work.context, kind),
-                            call_clblast, &work);
+    return gfold_queue_call(queue, "CLBlast gemm", gfold_context_first_product(context, kind), call_clblast,
+                            &work);
 }
 
 size_t gfold_gemm_scratch_bytes(const gfold_context *context, size_t rows, size_t columns, size_t depth) {

@@ -78,21 +78,23 @@ gfold_range gfold_range_of(const gfold_kernel *kernel, size_t items) {
     return (gfold_range){{items}, {GFOLD_MIN(group, kernel->group_limit)}};
 }
 
-static cl_int enqueue(const gfold_kernel *kernel, gfold_range range, cl_event *event) {
-    cl_uint dimensions = 0;
-    for (; dimensions < 3 && range.items[dimensions] > 0; dimensions++) {
-        range.group[dimensions] = GFOLD_MAX(range.group[dimensions], 1);
-        range.items[dimensions] = gfold_round_up(range.items[dimensions], range.group[dimensions]);
+static gfold_range in_whole_groups(gfold_range range) {
+    for (int dimension = 0; dimension < 3 && range.items[dimension] > 0; dimension++) {
+        range.group[dimension] = GFOLD_MAX(range.group[dimension], 1);
+        range.items[dimension] = gfold_round_up(range.items[dimension], range.group[dimension]);
     }
+    return range;
+}
+
+static cl_int enqueue(const gfold_kernel *kernel, gfold_range range, cl_event *event) {
+    const cl_uint dimensions = range.items[1] == 0 ? 1 : range.items[2] == 0 ? 2 : 3;
     return clEnqueueNDRangeKernel(kernel->queue->handle, kernel->handle, dimensions, NULL, range.items,
                                   range.group, 0, NULL, event);
 }
 
 // How wide a launch is, as far as its driver cares.
 static size_t width_of(const gfold_context *context, gfold_range range) {
-    const size_t across = gfold_round_up(range.items[0], GFOLD_MAX(range.group[0], 1));
-    const size_t down = gfold_round_up(range.items[1], GFOLD_MAX(range.group[1], 1));
-    return context->takes_turns ? GFOLD_MAX(across, down) : 1;
+    return context->takes_turns ? GFOLD_MAX(range.items[0], range.items[1]) : 1;
 }
 
 // Drivers finish compiling at the first launch of each group size, so that launch is waited for and its time
@@ -163,6 +165,7 @@ gfold_status gfold_kernel_launch(gfold_kernel *kernel, gfold_range range, const 
             return gfold_context_check(queue->context, code, action);
         }
     }
+    range = in_whole_groups(range);
     bool ran = false;
     if (memcmp(kernel->known_group, range.group, sizeof range.group) != 0 ||
         width_of(queue->context, range) > kernel->known_width) {

@@ -11,7 +11,7 @@ typedef struct gfold_projection {
     double stiffness, softness;
 } gfold_projection;
 
-// HERE
+// Held by value; a zeroed one may be released.
 typedef struct gfold_layers {
     gfold_queue *queue; // borrowed
     gfold_image_grid grid;
