@@ -49,8 +49,11 @@ typedef struct __attribute__((packed, aligned(4))) {
     float8 pixels;
 } row_piece;
 
-// Puts pixel l of up to eight rows into the lanes of part[2 l]: the real or the imaginary part of a line.
-INLINE void gather_rows(__global const float *rows, int row_count, size_t n, __global float8 *part) {
+// Mesa 22 loses the index if this is written as a cast to float8.
+#define PART(element, part) (*((part) == 0 ? &(element).re : &(element).im))
+
+// Puts pixel l of up to eight rows into the lanes of the real or the imaginary part of line[l].
+INLINE void gather_rows(__global const float *rows, int row_count, size_t n, __global lanes *line, int part) {
     size_t l = 0;
     for (; row_count >= 8 && l + 8 <= n; l += 8) {
         float8 tile[8];
@@ -61,23 +64,24 @@ INLINE void gather_rows(__global const float *rows, int row_count, size_t n, __g
         transpose(tile);
 #pragma unroll
         for (int i = 0; i < 8; i++) {
-            part[2 * (l + i)] = tile[i];
+            PART(line[l + i], part) = tile[i];
         }
     }
     for (; l < n; l++) {
         for (int i = 0; i < 8; i++) {
-            ((__global float *)(part + 2 * l))[i] = i < row_count ? rows[i * n + l] : 0.0f;
+            ((__global float *)&PART(line[l], part))[i] = i < row_count ? rows[i * n + l] : 0.0f;
         }
     }
 }
 
-INLINE void scatter_rows(__global const float8 *part, int row_count, size_t n, __global float *rows) {
+INLINE void scatter_rows(__global const lanes *line, int part, int row_count, size_t n,
+                         __global float *rows) {
     size_t l = 0;
     for (; row_count >= 8 && l + 8 <= n; l += 8) {
         float8 tile[8];
 #pragma unroll
         for (int i = 0; i < 8; i++) {
-            tile[i] = part[2 * (l + i)];
+            tile[i] = PART(line[l + i], part);
         }
         transpose(tile);
 #pragma unroll
@@ -87,7 +91,7 @@ INLINE void scatter_rows(__global const float8 *part, int row_count, size_t n, _
     }
     for (; l < n; l++) {
         for (int i = 0; i < min(row_count, 8); i++) {
-            rows[i * n + l] = ((__global const float *)(part + 2 * l))[i];
+            rows[i * n + l] = ((__global const float *)&PART(line[l], part))[i];
         }
     }
 }
@@ -123,7 +127,7 @@ INLINE void separate_band(__global const lanes *line, __global const int *order,
         for (int i = 0; i < 8; i++) {
             const int row = part / 2 * 8 + i;
             if (row < row_count) {
-                ((__global float8 *)(rows + row))[part % 2] = tile[i];
+                PART(rows[row], part % 2) = tile[i];
             }
         }
     }
@@ -149,7 +153,7 @@ INLINE void combine_band(__global const lanes *rows, int row_count, bool whole, 
         for (int i = 0; i < 8; i++) {
             const size_t k = (size_t)column + i;
             if (whole || k <= (size_t)n / 2) {
-                ((__global float8 *)(line + order[part < 2 ? n - k : k]))[part % 2] = tile[i];
+                PART(line[order[part < 2 ? n - k : k]], part % 2) = tile[i];
             }
         }
     }
@@ -175,8 +179,7 @@ __kernel IN_LANES void fft_rows(__global const float *image, __global lanes *spe
         const size_t plane = band / bands, row = band % bands * BAND;
         const int row_count = min(BAND, n - (int)row);
         for (int part = 0; part < 2; part++) {
-            gather_rows(image + (plane * n + row + 8 * part) * n, row_count - 8 * part, n,
-                        (__global float8 *)line + part);
+            gather_rows(image + (plane * n + row + 8 * part) * n, row_count - 8 * part, n, line, part);
         }
         fft_lines_forward(line, plan, (size_t)(image + (plane * n + row + row_count) * n));
         for (int strip = 0; strip < strips; strip++) {
@@ -214,8 +217,7 @@ __kernel IN_LANES void fft_rows_inverse(__global float *image, __global const la
         }
         fft_lines_inverse(line, plan, (size_t)(image + (plane * n + row) * n));
         for (int part = 0; part < 2; part++) {
-            scatter_rows((__global float8 *)line + part, row_count - 8 * part, n,
-                         image + (plane * n + row + 8 * part) * n);
+            scatter_rows(line, part, row_count - 8 * part, n, image + (plane * n + row + 8 * part) * n);
         }
     }
 }

@@ -190,6 +190,11 @@ INLINE void fft_lines_forward(__global lanes *line, line_plan plan, size_t upcom
 
 // PoCL 7.1 skips the stages if they are counted up to the 0 that ends the radices, so lengths count them.
 INLINE void fft_lines_inverse(__global lanes *line, line_plan plan, size_t upcoming) {
+    // A group is one item, but Mesa 22's llvmpipe runs a SIMD register full, and the others would never
+    // finish.
+    if (get_local_id(0) > 0) {
+        return;
+    }
     int piece = plan.n, stages = 0;
     for (int length = plan.n; length > 1; stages++) {
         length /= plan.radices[stages];

@@ -2,9 +2,11 @@
 #ifndef COMPUTE_REDUCE_CL
 #define COMPUTE_REDUCE_CL
 
+#include "compute/inline.cl"
+
 // Every item of a one-dimensional group, whose size is a power of two, calls this and gets the sum.
 // `scratch` holds a float for each item and is free again on return.
-static inline float group_sum(float value, __local float *scratch) {
+INLINE float group_sum(float value, __local float *scratch) {
     const uint item = get_local_id(0);
     scratch[item] = value;
     barrier(CLK_LOCAL_MEM_FENCE);

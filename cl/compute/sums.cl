@@ -33,8 +33,8 @@ static inline run own_run(uint count) {
          i < end; i += get_local_size(0) * VECTOR_WIDTH)
 
 // Every item calls this, to sum each of `count` values over the group into the slots from `slot` on.
-static inline void store_sums(const float *values, int count, __local float *scratch, __global float *sums,
-                              int slot) {
+INLINE void store_sums(const float *values, int count, __local float *scratch, __global float *sums,
+                       int slot) {
     __global float *own = sums + get_group_id(0) * SUM_SLOTS + slot;
     for (int i = 0; i < count; i++) {
 #if CPU_FORM

@@ -25,10 +25,10 @@ __kernel void image_hann_projected(__global const float *from, __global float *t
 
 INLINE floatv blurred(__global const float *from, spot at, __global const float *taps, int radius,
                       int north) {
-    at.inner = false;
+    const spot checked = {at.n, at.plane, at.m, at.l, false};
     floatv sum = 0.0f;
     for (int k = -radius; k <= radius; k++) {
-        sum += taps[k < 0 ? -k : k] * pixels_near(from, at, k * north, k * (1 - north));
+        sum += taps[k < 0 ? -k : k] * pixels_near(from, checked, k * north, k * (1 - north));
     }
     return sum;
 }

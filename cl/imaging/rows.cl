@@ -37,9 +37,9 @@ INLINE long offset_of(spot at) {
     return ((long)at.plane * at.n + at.m) * at.n + at.l;
 }
 
+// A new one, since Mesa 22 lets a change to a struct argument reach the caller.
 INLINE spot in_plane(spot at, int plane) {
-    at.plane = plane;
-    return at;
+    return (spot){at.n, plane, at.m, at.l, at.inner};
 }
 
 // The pixels `north` rows and `east` columns from a spot's; 0 beyond the plane's edge.

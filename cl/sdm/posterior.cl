@@ -63,7 +63,7 @@ static inline float dot_rows(const __global float *first, const __global float *
 }
 
 // Stores each species' slope and curvature at the mode, and gives f there, less its constant.
-static inline float expand_at_mode(SURVEY_ARGUMENTS, const site_view *view, __local float8 *shared) {
+TEAMWORK float expand_at_mode(SURVEY_ARGUMENTS, const site_view *view, __local float8 *shared) {
     floatv total = 0.0f;
     TEAM_FOR_VECTORS(j, chunk.species) {
         const sdm_cell cell = load_cell(chunk, responses, parameters, view->site, j);
@@ -85,7 +85,7 @@ static inline const __global float *factor_row(sdm_chunk chunk, const site_view 
 }
 
 // f', eight factors at a time.
-static inline void form_gradient(sdm_chunk chunk, const site_view *view, __local float8 *shared) {
+TEAMWORK void form_gradient(sdm_chunk chunk, const site_view *view, __local float8 *shared) {
     for (uint first = 0; first < chunk.factors; first += 8) {
         floatv sums[8];
 #pragma unroll
@@ -107,7 +107,7 @@ static inline void form_gradient(sdm_chunk chunk, const site_view *view, __local
 }
 
 // The lower triangle of L' W L, in tiles of two rows by four columns. Rows are padded to whole tiles.
-static inline void form_hessian(sdm_chunk chunk, const site_view *view, uint stride, __local float8 *shared) {
+TEAMWORK void form_hessian(sdm_chunk chunk, const site_view *view, uint stride, __local float8 *shared) {
     for (uint row = 0; row < chunk.factors; row += 2) {
         for (uint column = 0; column <= row; column += 4) {
             floatv sums[8];
@@ -137,7 +137,7 @@ static inline void form_hessian(sdm_chunk chunk, const site_view *view, uint str
 }
 
 // Cholesky's factor of I + root, in place but for its diagonal. Every true pivot is at least 1.
-static inline void factorise(sdm_chunk chunk, const site_view *view, uint stride) {
+TEAMWORK void factorise(sdm_chunk chunk, const site_view *view, uint stride) {
     for (uint k = 0; k < chunk.factors; k++) {
         const __global float *pivot_row = view->root + k * stride;
         const float rest = pivot_row[k] - dot_rows(pivot_row, pivot_row, k);
@@ -178,8 +178,8 @@ static inline float step_to_mode(sdm_chunk chunk, const site_view *view, uint st
     return decrement;
 }
 
-static inline void find_mode(SURVEY_ARGUMENTS, const site_view *view, uint stride, float tolerance,
-                             __local float8 *shared) {
+TEAMWORK void find_mode(SURVEY_ARGUMENTS, const site_view *view, uint stride, float tolerance,
+                        __local float8 *shared) {
     float best = -INFINITY, decrement = INFINITY;
     for (int steps = 0; steps < MOST_NEWTON_STEPS && decrement > tolerance; steps++) {
         const float value = expand_at_mode(chunk, order, responses, parameters, view, shared);
@@ -202,7 +202,7 @@ static inline void find_mode(SURVEY_ARGUMENTS, const site_view *view, uint strid
 
 // Writes the samples, and as their log weights the log of the prior's density over the proposal's, but for
 // its constant. A member owns eight samples at a time: four and their opposites.
-static inline void draw_samples(sdm_chunk chunk, const site_view *view, uint stride, float widening) {
+TEAMWORK void draw_samples(sdm_chunk chunk, const site_view *view, uint stride, float widening) {
     TEAM_FOR(tile, (chunk.samples + SAMPLE_TILE - 1) / SAMPLE_TILE) {
         // Each factor's place holds its noise, then its offset from the mode, and at last its samples.
         __global float8 *draws = (__global float8 *)view->draws + tile;
@@ -278,7 +278,7 @@ static inline float8 fit_binomial_block(SURVEY_ARGUMENTS, const site_view *view,
     return sum_lanes_of_eight(sums);
 }
 
-static inline void weigh_samples(SURVEY_ARGUMENTS, const site_view *view, __local float8 *shared) {
+TEAMWORK void weigh_samples(SURVEY_ARGUMENTS, const site_view *view, __local float8 *shared) {
     const uint block = SUM_BLOCK * VECTOR_WIDTH * TEAM_SIZE;
     for (uint sample = 0; sample < chunk.samples; sample += SAMPLE_TILE) {
         // Kahan's sum, since the weights are differences between totals over as many as a million species.
@@ -304,8 +304,7 @@ static inline void weigh_samples(SURVEY_ARGUMENTS, const site_view *view, __loca
 
 // What the log weights left out: the proposal's log volume and the sum of cell_constant. Also the sum over
 // pairs of opposite samples of their squared weight.
-static inline float2 finish_site(SURVEY_ARGUMENTS, const site_view *view, float widening,
-                                 __local float8 *shared) {
+TEAMWORK float2 finish_site(SURVEY_ARGUMENTS, const site_view *view, float widening, __local float8 *shared) {
     floatv constants = 0.0f;
     TEAM_FOR_VECTORS(j, chunk.family == BINOMIAL ? 0 : chunk.species) {
         const sdm_cell cell = load_cell(chunk, responses, parameters, view->site, j);

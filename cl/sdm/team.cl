@@ -3,18 +3,22 @@
 #ifndef SDM_TEAM_CL
 #define SDM_TEAM_CL
 
+#include "compute/inline.cl"
 #include "compute/vector.cl"
 
+// TEAMWORK marks a function that every member must call, since it reaches team_sync.
 #if CPU_FORM
 #define TEAM_RANK 0u
 #define TEAM_SIZE 1u
 #define TEAM_LIMIT 1
 #define team_sync()
+#define TEAMWORK static inline
 #else
 #define TEAM_RANK ((uint)get_local_id(0))
 #define TEAM_SIZE ((uint)get_local_size(0))
 #define TEAM_LIMIT GROUP_LIMIT
 #define team_sync() barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE)
+#define TEAMWORK INLINE
 #endif
 
 // Never true, since a CPU launches no spare teams. But unless a kernel has an exit that depends on the
@@ -37,7 +41,7 @@
 
 // Eight sums over the team, or eight maxima, in a fixed order. Every member calls it and gets the result, and
 // afterwards sees what the others wrote before. `shared` holds TEAM_LIMIT values.
-static inline float8 team_reduce(float8 value, bool largest, __local float8 *shared) {
+TEAMWORK float8 team_reduce(float8 value, bool largest, __local float8 *shared) {
 #if !CPU_FORM
     shared[TEAM_RANK] = value;
     team_sync();
@@ -59,7 +63,7 @@ static inline float8 team_reduce(float8 value, bool largest, __local float8 *sha
     return value;
 }
 
-static inline float8 team_sum(float8 value, __local float8 *shared) {
+TEAMWORK float8 team_sum(float8 value, __local float8 *shared) {
     return team_reduce(value, false, shared);
 }
 
@@ -125,7 +129,7 @@ static inline float largest_lane(floatv value) {
 
 // Turns `count` log weights into weights that add up to 1, with zeros up to a whole vector and in place of
 // negligible ones. Gives the log of their mean and the sum of their squares.
-static inline float2 normalise_weights(__global float *weights, uint count, __local float8 *shared) {
+TEAMWORK float2 normalise_weights(__global float *weights, uint count, __local float8 *shared) {
     floatv largest = -FLT_MAX;
     TEAM_FOR_VECTORS(m, count) {
         const floatv value = load_row(weights + m);
