@@ -1,11 +1,15 @@
-// Known answers for the imaging kernels, from direct sums over a small random sky.
+// Known answers for the imaging kernels, from direct sums over a small random cube.
 #include "cli/check.h"
 
 #include <math.h>
+#include <stdlib.h>
+#include <string.h>
 
 enum {
-    SIDE = 32,
-    PIXELS = SIDE * SIDE,
+    SIDE = 28, // not a whole number of vectors
+    CHANNELS = 2,
+    PLANE = SIDE * SIDE,
+    PIXELS = CHANNELS * PLANE,
     BASELINES = 120
 };
 
@@ -13,97 +17,142 @@ static const gfold_image_grid GRID = {SIDE, 0.1};
 static const double TURN = 6.283185307179586;
 
 typedef struct scene {
+    gfold_image_options options;
+    bool masked;
     float base[PIXELS];
+    uint8_t mask[PLANE];
     double u[BASELINES], v[BASELINES], re[BASELINES], im[BASELINES], weight[BASELINES];
+    uint32_t channel[BASELINES];
 } scene;
 
 static double cell_spacing(void) {
     return 1 / (SIDE * GRID.cell * GFOLD_ARCSEC);
 }
 
-// The base image, moved by `step` along a fixed direction, and filtered by [1/4, 1/2, 1/4] along both axes.
-static void filter(const float *base, double step, double *image) {
-    for (int pixel = 0; pixel < PIXELS; pixel++) {
-        image[pixel] = 0;
-        for (int tap = 0; tap < 9; tap++) {
-            const int m = pixel / SIDE + tap / 3 - 1;
-            const int l = pixel % SIDE + tap % 3 - 1;
-            const int source = m * SIDE + l;
-            if (m >= 0 && m < SIDE && l >= 0 && l < SIDE) {
-                image[pixel] += (tap / 3 == 1 ? 0.5 : 0.25) * (tap % 3 == 1 ? 0.5 : 0.25) *
-                                (base[source] + step * cli_check_noise((uint64_t)source + 5000));
+static double direction(int pixel) {
+    return cli_check_noise((uint64_t)pixel + 5000);
+}
+
+static bool is_outside(const scene *sky, gfold_mask_mode mode, int pixel) {
+    return sky->masked && sky->options.mask_mode == mode && sky->mask[pixel % PLANE] == 0;
+}
+
+// Along both axes, with zeros beyond the edge: by a Gaussian, or by [1/4, 1/2, 1/4] if `sigma` is 0.
+static void filter(double *image, double sigma) {
+    double taps[SIDE];
+    double total = 0;
+    for (int k = 0; k < SIDE; k++) {
+        taps[k] = sigma > 0 ? exp(-0.5 * k * k / (sigma * sigma)) : fmax(2 - k, 0);
+        total += k == 0 ? taps[k] : 2 * taps[k];
+    }
+    for (int stride = 1; stride <= SIDE; stride *= SIDE) {
+        double filtered[PIXELS] = {0};
+        for (int pixel = 0; pixel < PIXELS; pixel++) {
+            const int at = pixel / stride % SIDE;
+            for (int other = 0; other < SIDE; other++) {
+                filtered[pixel] += taps[abs(other - at)] / total * image[pixel + (other - at) * stride];
             }
         }
+        memcpy(image, filtered, sizeof filtered);
     }
 }
 
-static void transform(const double *image, double u, double v, double *re, double *im) {
-    *re = *im = 0;
+// From the base image, moved by `step` along the direction.
+static void make_image(const scene *sky, double step, double *image) {
     for (int pixel = 0; pixel < PIXELS; pixel++) {
+        image[pixel] = sky->base[pixel] + step * direction(pixel);
+    }
+    filter(image, 0);
+    if (sky->options.smoothing > 0) {
+        filter(image, sky->options.smoothing / (sqrt(8 * log(2)) * GRID.cell));
+    }
+    for (int pixel = 0; pixel < PIXELS; pixel++) {
+        image[pixel] = is_outside(sky, GFOLD_MASK_SUPPORT, pixel) ? 0 : image[pixel];
+    }
+}
+
+static void transform(const scene *sky, const double *image, size_t baseline, double *re, double *im) {
+    const double *plane = image + (size_t)sky->channel[baseline] * PLANE;
+    *re = *im = 0;
+    for (int pixel = 0; pixel < PLANE; pixel++) {
         const int m = pixel / SIDE - SIDE / 2;
         const int l = pixel % SIDE - SIDE / 2;
-        const double phase = -TURN * (u * l + v * m) * GRID.cell * GFOLD_ARCSEC;
-        *re += GRID.cell * GRID.cell * image[pixel] * cos(phase);
-        *im += GRID.cell * GRID.cell * image[pixel] * sin(phase);
+        const double phase = -TURN * (sky->u[baseline] * l + sky->v[baseline] * m) * GRID.cell * GFOLD_ARCSEC;
+        *re += GRID.cell * GRID.cell * plane[pixel] * cos(phase);
+        *im += GRID.cell * GRID.cell * plane[pixel] * sin(phase);
     }
 }
 
-// Each baseline has a cell to itself, and lies up to `jitter` cells from its centre.
-static void make_scene(scene *made, double jitter, double noise) {
+// Each baseline has a cell to itself, and lies at its centre unless the likelihood is exact.
+static void observe(scene *sky, double noise) {
+    const double jitter = sky->options.likelihood == GFOLD_LIKELIHOOD_EXACT ? 0.4 : 0;
     double image[PIXELS];
     for (uint64_t pixel = 0; pixel < PIXELS; pixel++) {
-        made->base[pixel] = (float)(0.1 + cli_check_noise(pixel));
+        sky->base[pixel] = (float)(0.1 + cli_check_noise(pixel));
+        sky->mask[pixel % PLANE] = cli_check_noise(7000 + pixel) < 0.8;
     }
-    filter(made->base, 0, image);
+    make_image(sky, 0, image);
     for (uint64_t i = 0; i < BASELINES; i++) {
         const uint64_t cell = i * 37 % 625;
         const uint64_t row = cell / 25;
-        made->u[i] = ((double)(cell % 25) - 12 + jitter * cli_check_noise(2000 + i)) * cell_spacing();
-        made->v[i] = ((double)row - 12 - jitter * cli_check_noise(3000 + i)) * cell_spacing();
-        transform(image, made->u[i], made->v[i], &made->re[i], &made->im[i]);
-        made->re[i] += noise * cli_check_noise(4000 + i);
-        made->weight[i] = 50 + (double)i;
+        sky->u[i] = ((double)(cell % 25) - 12 + jitter * cli_check_noise(2000 + i)) * cell_spacing();
+        sky->v[i] = ((double)row - 12 - jitter * cli_check_noise(3000 + i)) * cell_spacing();
+        sky->channel[i] = i % CHANNELS;
+        transform(sky, image, i, &sky->re[i], &sky->im[i]);
+        sky->re[i] += noise * cli_check_noise(4000 + i);
+        sky->weight[i] = 50 + (double)i;
     }
 }
 
-static gfold_image_terms host_terms(const scene *sky, const gfold_image_options *options, double step) {
-    gfold_image_terms terms = {0};
+static double host_penalty(const scene *sky, const double *image, int pixel) {
+    const gfold_image_options *options = &sky->options;
+    const double here = image[pixel];
+    double penalty = 0;
+    if (options->mask_mode != GFOLD_MASK_SPARSITY || is_outside(sky, GFOLD_MASK_SPARSITY, pixel)) {
+        penalty += options->sparsity * here;
+    }
+    if (here > 0) {
+        penalty += options->entropy * here * log(here / options->entropy_prior) / options->entropy_flux;
+    }
+    if (pixel % SIDE > 0 && pixel % PLANE + SIDE < PLANE) {
+        const double squares = pow(image[pixel - 1] - here, 2) + pow(image[pixel + SIDE] - here, 2);
+        penalty += options->tsv * squares + options->tv * sqrt(squares + 1e-10);
+    }
+    if (pixel >= PLANE) {
+        penalty += options->tv_channel * sqrt(pow(image[pixel - PLANE] - here, 2) + 1e-10);
+    }
+    return penalty;
+}
+
+static double host_loss(const scene *sky, double step) {
+    double loss = 0;
     double image[PIXELS];
-    filter(sky->base, step, image);
-    for (int i = 0; i < BASELINES; i++) {
+    make_image(sky, step, image);
+    for (size_t i = 0; i < BASELINES; i++) {
         double re = 0;
         double im = 0;
-        transform(image, sky->u[i], sky->v[i], &re, &im);
-        terms.data += sky->weight[i] * (pow(re - sky->re[i], 2) + pow(im - sky->im[i], 2)) / (2 * BASELINES);
+        transform(sky, image, i, &re, &im);
+        loss += sky->weight[i] * (pow(re - sky->re[i], 2) + pow(im - sky->im[i], 2)) / (2 * BASELINES);
     }
     for (int pixel = 0; pixel < PIXELS; pixel++) {
-        terms.sparsity += image[pixel];
-        terms.entropy += image[pixel] * log(image[pixel] / options->entropy_prior) / options->entropy_flux;
-        if (pixel % SIDE > 0 && pixel + SIDE < PIXELS) {
-            const double squares =
-                pow(image[pixel - 1] - image[pixel], 2) + pow(image[pixel + SIDE] - image[pixel], 2);
-            terms.tsv += squares;
-            terms.tv += sqrt(squares + 1e-10);
-        }
+        loss += host_penalty(sky, image, pixel);
     }
-    terms.loss = terms.data + options->tsv * terms.tsv + options->tv * terms.tv +
-                 options->sparsity * terms.sparsity + options->entropy * terms.entropy;
-    return terms;
+    return loss;
 }
 
-static gfold_status create_model(gfold_context *context, const scene *sky, const gfold_image_options *options,
-                                 gfold_image_model **model) {
+static gfold_status create_model(gfold_context *context, const scene *sky, gfold_image_model **model) {
     const gfold_visibilities block = {sizeof block, BASELINES, sky->u,      sky->v,
-                                      sky->re,      sky->im,   sky->weight, NULL};
+                                      sky->re,      sky->im,   sky->weight, sky->channel};
+    const gfold_image_maps maps = {.size = sizeof maps, .mask = sky->masked ? sky->mask : NULL};
     gfold_status status = GFOLD_OK;
     gfold_gridder *gridder = NULL;
     gfold_cells *cells = NULL;
     gfold_image_data *data = NULL;
-    GFOLD_TRY(gfold_gridder_create(GRID, 1, true, &gridder));
+    GFOLD_TRY(gfold_gridder_create(GRID, CHANNELS, true, &gridder));
     GFOLD_TRY(gfold_gridder_add(gridder, &block));
     GFOLD_TRY(gfold_gridder_finish(gridder, &cells));
-    GFOLD_TRY(gfold_image_data_create(context, cells, NULL, NULL, &data));
-    GFOLD_TRY(gfold_image_model_create(data, options, model));
+    GFOLD_TRY(gfold_image_data_create(context, cells, NULL, &maps, &data));
+    GFOLD_TRY(gfold_image_model_create(data, &sky->options, model));
 done:
     gfold_image_data_destroy(data);
     gfold_cells_destroy(cells);
@@ -112,71 +161,77 @@ done:
 }
 
 // The loss, and its gradient along one direction against a central difference.
-static gfold_status compare_loss(gfold_context *context, const gfold_image_options *options, double *error) {
-    scene sky;
-    make_scene(&sky, options->likelihood == GFOLD_LIKELIHOOD_EXACT ? 0.4 : 0, 0.5);
+static gfold_status compare_loss(gfold_context *context, scene *sky, double *error) {
+    observe(sky, 0.5);
     gfold_status status = GFOLD_OK;
     gfold_image_model *model = NULL;
     gfold_image_terms terms;
     float gradient[PIXELS];
-    GFOLD_TRY(create_model(context, &sky, options, &model));
-    GFOLD_TRY(gfold_image_model_set_base(model, sky.base));
+    GFOLD_TRY(create_model(context, sky, &model));
+    GFOLD_TRY(gfold_image_model_set_base(model, sky->base));
     GFOLD_TRY(gfold_image_model_evaluate(model, GFOLD_NO_FOLD, &terms, sizeof terms, gradient));
 
     double slope = 0;
     double scale = 0;
-    for (uint64_t pixel = 0; pixel < PIXELS; pixel++) {
-        slope += gradient[pixel] * cli_check_noise(pixel + 5000);
+    for (int pixel = 0; pixel < PIXELS; pixel++) {
+        slope += gradient[pixel] * direction(pixel);
         scale += pow(gradient[pixel], 2);
     }
-    const double expected =
-        (host_terms(&sky, options, 1e-6).loss - host_terms(&sky, options, -1e-6).loss) / 2e-6;
-    *error = cli_check_worst(fabs(terms.loss / host_terms(&sky, options, 0).loss - 1),
+    const double expected = (host_loss(sky, 1e-6) - host_loss(sky, -1e-6)) / 2e-6;
+    *error = cli_check_worst(fabs(terms.loss / host_loss(sky, 0) - 1),
                              fabs(slope - expected) / fmax(sqrt(scale), fabs(expected)));
 done:
     gfold_image_model_destroy(model);
     return status;
 }
 
-static gfold_image_options default_options(void) {
-    gfold_image_options options;
-    gfold_image_options_init(&options, sizeof options);
-    return options;
+static scene plain_scene(void) {
+    scene sky = {0};
+    gfold_image_options_init(&sky.options, sizeof sky.options);
+    return sky;
 }
 
 static gfold_status check_gridded(gfold_context *context, double *error) {
-    const gfold_image_options options = default_options();
-    return compare_loss(context, &options, error);
+    scene sky = plain_scene();
+    return compare_loss(context, &sky, error);
 }
 
 static gfold_status check_regularizers(gfold_context *context, double *error) {
-    gfold_image_options options = default_options();
+    scene sky = plain_scene();
+    sky.masked = true;
+    sky.options.mask_mode = GFOLD_MASK_SPARSITY;
     // Each term then matters about as much as the data.
-    options.tsv = 0.5;
-    options.tv = 0.1;
-    options.sparsity = options.entropy = 0.01;
-    return compare_loss(context, &options, error);
+    sky.options.tsv = 0.5;
+    sky.options.tv = sky.options.tv_channel = sky.options.sparsity = 0.1;
+    sky.options.entropy = 0.01;
+    return compare_loss(context, &sky, error);
+}
+
+static gfold_status check_layers(gfold_context *context, double *error) {
+    scene sky = plain_scene();
+    sky.masked = true;
+    sky.options.smoothing = 2 * GRID.cell;
+    return compare_loss(context, &sky, error);
 }
 
 static gfold_status check_exact(gfold_context *context, double *error) {
-    gfold_image_options options = default_options();
-    options.likelihood = GFOLD_LIKELIHOOD_EXACT;
-    return compare_loss(context, &options, error);
+    scene sky = plain_scene();
+    sky.options.likelihood = GFOLD_LIKELIHOOD_EXACT;
+    return compare_loss(context, &sky, error);
 }
 
 // Data without noise can be fitted exactly, so the answer is a loss of 0.
 static gfold_status check_solver(gfold_context *context, double *error) {
-    scene sky;
-    make_scene(&sky, 0, 0);
-    const gfold_image_options options = default_options();
+    scene sky = plain_scene();
+    observe(&sky, 0);
     gfold_status status = GFOLD_OK;
     gfold_image_model *model = NULL;
-    GFOLD_TRY(create_model(context, &sky, &options, &model));
+    GFOLD_TRY(create_model(context, &sky, &model));
     GFOLD_TRY(gfold_image_model_get_base(model, sky.base));
-    const double start = host_terms(&sky, &options, 0).data;
+    const double start = host_loss(&sky, 0);
     GFOLD_TRY(gfold_image_model_fit(model, GFOLD_NO_FOLD, NULL, NULL, 0));
     GFOLD_TRY(gfold_image_model_get_base(model, sky.base));
-    *error = host_terms(&sky, &options, 0).data / start;
+    *error = host_loss(&sky, 0) / start;
 done:
     gfold_image_model_destroy(model);
     return status;
@@ -184,6 +239,7 @@ done:
 
 const cli_check cli_image_checks[] = {{"FFT and gridded likelihood", 1e-4, check_gridded},
                                       {"regularizers", 1e-4, check_regularizers},
+                                      {"smoothing and masks", 1e-4, check_layers},
                                       {"non-uniform FFT", 1e-4, check_exact},
                                       {"bounded solver", 1e-4, check_solver},
                                       {NULL, 0, NULL}};

@@ -19,6 +19,7 @@ typedef struct parameters {
 
 typedef struct community {
     gfold_sdm_family family;
+    int sites; // in use
     double env[SITES];
     float responses[CELLS];
     parameters truth;
@@ -38,7 +39,7 @@ static double probability(gfold_sdm_family family, double response, double eta) 
 static gfold_status make_community(community *made, gfold_sdm_family family) {
     gfold_community_options options;
     gfold_community_options_init(&options, sizeof options);
-    options.sites = SITES;
+    options.sites = made->sites = SITES;
     options.species = SPECIES;
     options.covariates = options.factors = 1;
     options.family = made->family = family;
@@ -59,7 +60,7 @@ static gfold_status make_community(community *made, gfold_sdm_family family) {
 // For each site, by the trapezium rule.
 static double log_likelihood(const community *survey, const parameters *model) {
     double total = 0;
-    for (int site = 0; site < SITES; site++) {
+    for (int site = 0; site < survey->sites; site++) {
         double integral = 0;
         for (int node = 0; node < NODES; node++) {
             const double factor = 0.05 * node - 6;
@@ -73,7 +74,7 @@ static double log_likelihood(const community *survey, const parameters *model) {
         }
         total += log(integral);
     }
-    return total / SITES;
+    return total / survey->sites;
 }
 
 // What the device makes of a community.
@@ -86,7 +87,7 @@ typedef struct findings {
 static gfold_status fit(gfold_context *context, const community *survey, const gfold_sdm_options *options,
                         findings *found) {
     const gfold_sdm_survey shape = {.size = sizeof shape,
-                                    .sites = SITES,
+                                    .sites = (size_t)survey->sites,
                                     .species = SPECIES,
                                     .response_type = GFOLD_SDM_FLOATS,
                                     .env_columns = 1,
@@ -95,9 +96,9 @@ static gfold_status fit(gfold_context *context, const community *survey, const g
     gfold_sdm_data *data = NULL;
     gfold_sdm_model *model = NULL;
     GFOLD_TRY(gfold_sdm_data_create(context, &shape, &data));
-    GFOLD_TRY(gfold_sdm_data_add_responses(data, survey->responses, SITES));
+    GFOLD_TRY(gfold_sdm_data_add_responses(data, survey->responses, shape.sites));
     GFOLD_TRY(gfold_sdm_fit(data, GFOLD_NO_FOLD, options, NULL, &model));
-    GFOLD_TRY(gfold_sdm_predict(model, data, GFOLD_SDM_LINK, NULL, SITES, found->links));
+    GFOLD_TRY(gfold_sdm_predict(model, data, GFOLD_SDM_LINK, NULL, shape.sites, found->links));
     if (options->factors == 1) {
         GFOLD_TRY(gfold_sdm_model_coefficients(model, found->fitted.coefficients[0]));
         GFOLD_TRY(gfold_sdm_model_read(model, "loadings", found->fitted.loadings));
@@ -161,6 +162,19 @@ static gfold_status check_posterior(gfold_context *context, double *error) {
     return compare_fit(context, GFOLD_SDM_BINOMIAL, GFOLD_SDM_SAMPLER_POSTERIOR, error);
 }
 
+// Older versions of Mesa's llvmpipe end a kernel's loops after 65,535 rounds in all, without a sign of it.
+static gfold_status check_long_loops(gfold_context *context, double *error) {
+    community survey;
+    findings found;
+    gfold_sdm_options options = options_for(GFOLD_SDM_BINOMIAL, GFOLD_SDM_SAMPLER_POSTERIOR, 1);
+    options.score_samples = 100000;
+    GFOLD_CHECK(make_community(&survey, options.family));
+    survey.sites = 4;
+    GFOLD_CHECK(fit(context, &survey, &options, &found));
+    *error = fabs(found.score.log_likelihood / survey.sites - log_likelihood(&survey, &found.fitted));
+    return GFOLD_OK;
+}
+
 static double wave(const community *survey, int cell) {
     return sin(1.5 * survey->env[cell / SPECIES] + cell % SPECIES);
 }
@@ -207,6 +221,7 @@ const cli_check cli_sdm_checks[] = {{"matrix products", 1e-5, check_products},
                                     {"likelihood of presences", 2e-2, check_presences},
                                     {"likelihood of counts", 2e-2, check_counts},
                                     {"posterior sampling", 2e-2, check_posterior},
+                                    {"long loops", 2e-3, check_long_loops},
                                     {"networks and optimizers", 2e-2, check_network},
                                     {"the same seed gives the same bits", 0, check_repeats},
                                     {NULL, 0, NULL}};
