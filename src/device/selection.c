@@ -202,6 +202,20 @@ static gfold_status select_term(const gfold_devices *inventory, const char *term
     return found ? GFOLD_OK : refuse_unmatched(inventory, term);
 }
 
+// Mesa 22's llvmpipe ends a kernel's loops after 65,535 rounds in all, and Mesa 25's does not.
+static void warn_of_drivers(const gfold_devices *selection, const gfold_observer *observer) {
+    for (size_t index = 0; index < selection->count; index++) {
+        const gfold_device_info *info = &selection->devices[index].info;
+        if (after(info->name, "llvmpipe") != NULL && strtol(info->driver, NULL, 10) < 25) {
+            gfold_log(
+                observer, GFOLD_LOG_WARNING,
+                "%s is llvmpipe from Mesa %s, which may cut long loops short and so give wrong results; "
+                "use PoCL, or Mesa 25 or later",
+                info->id, info->driver);
+        }
+    }
+}
+
 gfold_status gfold_inventory_select(const gfold_devices *inventory, const char *selector,
                                     const gfold_observer *observer, gfold_devices *selection) {
     selection->count = 0;
@@ -217,6 +231,7 @@ gfold_status gfold_inventory_select(const gfold_devices *inventory, const char *
         GFOLD_CHECK(select_term(inventory, term, observer, selection));
         next += span;
         if (*next == '\0') {
+            warn_of_drivers(selection, observer);
             return GFOLD_OK;
         }
     }

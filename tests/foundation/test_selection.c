@@ -38,6 +38,7 @@ static gfold_devices *machine_of(const invented *devices, size_t count, bool rev
                              .order = (int)index};
         gfold_append(to->info.platform, sizeof to->info.platform, "%s", from->platform);
         gfold_append(to->info.name, sizeof to->info.name, "%s", from->name);
+        gfold_append(to->info.driver, sizeof to->info.driver, "25.0.7");
         gfold_append(to->info.pci, sizeof to->info.pci, "%s", from->pci);
         gfold_append(to->info.uuid, sizeof to->info.uuid, "%s", from->uuid);
         // Any address that is the same for one platform's devices will do as its handle.
@@ -56,8 +57,7 @@ static gfold_devices *server(void) {
 }
 
 static void keep_note(void *user, gfold_log_level level, const char *message) {
-    assert_int_equal(level, GFOLD_LOG_NOTE);
-    gfold_append(user, TEXT_BYTES, "[%s]", message);
+    gfold_append(user, TEXT_BYTES, level == GFOLD_LOG_NOTE ? "[%s]" : "[warning: %s]", message);
 }
 
 // Any note, then the names of the devices chosen.
@@ -129,6 +129,14 @@ static void only_auto_falls_back(void **state) {
                  "pocl-opencl-icd");
 }
 
+static void an_old_llvmpipe_brings_a_warning(void **state) {
+    (void)state;
+    gfold_devices *machine = machine_of(SERVER, 1, false);
+    assert_string_equal(chosen(machine, "cpu"), "llvmpipe");
+    strcpy(machine->devices[0].info.driver, "22.3.6");
+    assert_non_null(strstr(chosen(machine, "cpu"), "[warning: cpu:0 is llvmpipe from Mesa 22.3.6"));
+}
+
 static void malformed_selectors_are_explained(void **state) {
     (void)state;
     assert_fails(try_selector(server(), "cuda:1"), GFOLD_ERROR_ARGUMENT, "write gpu:1");
@@ -146,6 +154,7 @@ int main(void) {
         cmocka_unit_test(namesakes_and_partitions_stay_apart),
         cmocka_unit_test(selectors_name_the_right_devices),
         cmocka_unit_test(only_auto_falls_back),
+        cmocka_unit_test(an_old_llvmpipe_brings_a_warning),
         cmocka_unit_test(malformed_selectors_are_explained),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
