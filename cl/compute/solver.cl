@@ -55,7 +55,7 @@ __kernel void solver_record(__global const float *old_point, __global const int 
                             __global const float *point, __global int *slopes, __global const float *relaxed,
                             __global const int *pair0, __global const int *pair1, __global int *new_pair,
                             __global float *sums, uint blocks, int pairs, float stiffness, float softness) {
-    __local float scratch[GROUP_LIMIT];
+    __local float scratch[DOTS * GROUP_LIMIT];
     __global const int *history[PAIRS - 1] = {pair0, pair1};
     floatv dots[DOTS];
 #pragma unroll

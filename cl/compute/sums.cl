@@ -4,7 +4,7 @@
 #ifndef COMPUTE_SUMS_CL
 #define COMPUTE_SUMS_CL
 
-#include "compute/reduce.cl"
+#include "compute/inline.cl"
 #include "compute/vector.cl"
 
 // As in src/compute/sums.h.
@@ -32,20 +32,37 @@ static inline run own_run(uint count) {
                 end = own_run(blocks).end * BLOCK_FLOATS;                                                    \
          i < end; i += get_local_size(0) * VECTOR_WIDTH)
 
-// Every item calls this, to sum each of `count` values over the group into the slots from `slot` on.
+INLINE float column_sum(__local const float *table, uint size, uint columns, uint column) {
+    float sum = 0.0f;
+    for (uint at = column; at < size; at += columns) {
+        sum += table[at];
+    }
+    return sum;
+}
+
+// Every item calls this once, to sum each of `count` values over the group into the slots from `slot` on.
+// `scratch` holds `count` floats for each item. However many values there are, it takes two barriers.
 INLINE void store_sums(const float *values, int count, __local float *scratch, __global float *sums,
                        int slot) {
     __global float *own = sums + get_group_id(0) * SUM_SLOTS + slot;
-    for (int i = 0; i < count; i++) {
 #if CPU_FORM
+    for (int i = 0; i < count; i++) {
         own[i] = values[i];
-#else
-        const float sum = group_sum(values[i], scratch);
-        if (get_local_id(0) == 0) {
-            own[i] = sum;
-        }
-#endif
     }
+#else
+    const uint item = get_local_id(0), items = get_local_size(0), parts = count * min(items, 8u);
+    for (int i = 0; i < count; i++) {
+        scratch[item * count + i] = values[i];
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint part = item; part < parts; part += items) {
+        scratch[part] = column_sum(scratch, items * count, parts, part);
+    }
+    barrier(CLK_LOCAL_MEM_FENCE);
+    for (uint i = item; i < count; i += items) {
+        own[i] = column_sum(scratch, parts, count, i);
+    }
+#endif
 }
 
 #endif

@@ -144,7 +144,7 @@ __kernel void nufft_interpolate(__global const float *patch, __global const base
 // visibilities that train, then over those held out. A work-item owns whole visibilities.
 __kernel void nufft_residual(__global float2 *values, __global const measurement *measurements, uint count,
                              int fold, float scale, __global float *sums, int slot) {
-    __local float scratch[GROUP_LIMIT];
+    __local float scratch[2 * GROUP_LIMIT];
     float train = 0.0f, test = 0.0f;
     FOR_OWN(i, count) {
         const measurement data = measurements[i];

@@ -1,4 +1,5 @@
 // The regularizers of docs/imaging-model.md: their sums, and their gradient added to the data term's.
+#include "compute/reduce.cl"
 #include "imaging/rows.cl"
 
 // The order of the sums, and the bits of `wanted`; as in src/imaging/penalties.h.
@@ -100,7 +101,7 @@ __kernel void image_penalties(__global const float *image, __global float *gradi
                               penalty_settings settings, __global const float *sparse,
                               __global const float *log_prior, __global const float *pull,
                               __global float *sums, int slot) {
-    __local float scratch[GROUP_LIMIT];
+    __local float scratch[TERMS * GROUP_LIMIT];
     const penalty_maps maps = {sparse, log_prior, pull};
     floatv terms[TERMS] = {0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f};
     FOR_OWN_SPOTS(n, planes, penalise(image, gradient, at, planes, settings, maps, terms));

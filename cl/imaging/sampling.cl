@@ -20,7 +20,7 @@ typedef struct {
 __kernel void cells_residual(__global float16 *spectrum, __global const uint *starts,
                              __global const sample *samples, uint tiles, int imaginary, int fold, float scale,
                              __global float *sums, int slot) {
-    __local float scratch[GROUP_LIMIT];
+    __local float scratch[2 * GROUP_LIMIT];
     float train = 0.0f, test = 0.0f;
     FOR_OWN(tile, tiles) {
         const uint first = starts[tile], last = starts[tile + 1];
