@@ -228,20 +228,6 @@ gfold_status gfold_npy_read_doubles(gfold_npy *array, size_t count, double *valu
     return GFOLD_OK;
 }
 
-gfold_status gfold_npy_read_floats(gfold_npy *array, size_t count, float *values) {
-    double wide[512] = {0};
-    const size_t parts = values_per_element(array);
-    const size_t step = GFOLD_COUNT_OF(wide) / parts;
-    for (size_t first = 0; first < count; first += step) {
-        const size_t batch = GFOLD_MIN(count - first, step);
-        GFOLD_CHECK(gfold_npy_read_doubles(array, batch, wide));
-        for (size_t i = 0; i < batch * parts; i++) {
-            values[first * parts + i] = (float)wide[i];
-        }
-    }
-    return GFOLD_OK;
-}
-
 gfold_status gfold_npy_read_text(gfold_npy *array, char **text) {
     const gfold_npy_header *header = &array->header;
     *text = NULL;
@@ -263,30 +249,14 @@ gfold_status gfold_npy_read_text(gfold_npy *array, char **text) {
     return blame(array, status);
 }
 
-// Leaves the array for the caller to close, even on failure.
-static gfold_status open_real(gfold_npz *archive, const char *name, size_t count, gfold_npy **array) {
-    GFOLD_CHECK(gfold_npy_open(archive, name, array));
-    if ((*array)->header.count != count || values_per_element(*array) != 1) {
-        return blame(*array, GFOLD_FAIL(GFOLD_ERROR_INPUT, "it should hold %zu real numbers", count));
-    }
-    return GFOLD_OK;
-}
-
 gfold_status gfold_npz_read_doubles(gfold_npz *archive, const char *name, size_t count, double *values) {
     gfold_status status = GFOLD_OK;
     gfold_npy *array = NULL;
-    GFOLD_TRY(open_real(archive, name, count, &array));
+    GFOLD_TRY(gfold_npy_open(archive, name, &array));
+    if (array->header.count != count || values_per_element(array) != 1) {
+        GFOLD_TRY(blame(array, GFOLD_FAIL(GFOLD_ERROR_INPUT, "it should hold %zu real numbers", count)));
+    }
     GFOLD_TRY(gfold_npy_read_doubles(array, count, values));
-done:
-    gfold_npy_close(array);
-    return status;
-}
-
-gfold_status gfold_npz_read_floats(gfold_npz *archive, const char *name, size_t count, float *values) {
-    gfold_status status = GFOLD_OK;
-    gfold_npy *array = NULL;
-    GFOLD_TRY(open_real(archive, name, count, &array));
-    GFOLD_TRY(gfold_npy_read_floats(array, count, values));
 done:
     gfold_npy_close(array);
     return status;

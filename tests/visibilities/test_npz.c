@@ -23,12 +23,14 @@ static void arrays_come_back(void **state) {
     (void)state;
     gfold_npz *archive = NULL;
     assert_ok(gfold_npz_open(write_sample("sample.npz"), &archive));
-    float matrix[6];
-    assert_ok(gfold_npz_read_floats(archive, "matrix", 6, matrix));
-    assert_memory_equal(matrix, MATRIX, sizeof matrix);
+    double matrix[6];
+    assert_ok(gfold_npz_read_doubles(archive, "matrix", 6, matrix));
+    for (size_t i = 0; i < 6; i++) {
+        assert_near(matrix[i], ((const float *)MATRIX)[i], 0);
+    }
     double counts[3];
     assert_ok(gfold_npz_read_doubles(archive, "counts", 3, counts));
-    assert_ok(gfold_npz_read_floats(archive, "empty", 0, matrix));
+    assert_ok(gfold_npz_read_doubles(archive, "empty", 0, matrix));
     char **names = NULL;
     size_t count = 0;
     assert_ok(gfold_npz_read_texts(archive, "names", &names, &count));
@@ -38,9 +40,9 @@ static void arrays_come_back(void **state) {
         assert_string_equal(names[i], NAMES[i]);
     }
     gfold_npz_free_texts(names, count);
-    assert_fails(gfold_npz_read_floats(archive, "matrix", 5, matrix), GFOLD_ERROR_INPUT, "5 real numbers");
-    assert_fails(gfold_npz_read_floats(archive, "names", 3, matrix), GFOLD_ERROR_INPUT, "holds text");
-    assert_fails(gfold_npz_read_floats(archive, "absent", 3, matrix), GFOLD_ERROR_INPUT, "no array named");
+    assert_fails(gfold_npz_read_doubles(archive, "matrix", 5, matrix), GFOLD_ERROR_INPUT, "5 real numbers");
+    assert_fails(gfold_npz_read_doubles(archive, "names", 3, matrix), GFOLD_ERROR_INPUT, "holds text");
+    assert_fails(gfold_npz_read_doubles(archive, "absent", 3, matrix), GFOLD_ERROR_INPUT, "no array named");
     gfold_npz_close(archive);
 }
 
@@ -68,8 +70,8 @@ static void a_changed_byte_is_noticed(void **state) {
     bytes[place] = 1;
     gfold_npz *archive = NULL;
     assert_ok(gfold_npz_open(test_write_file("damaged.npz", bytes, count), &archive));
-    float matrix[6];
-    assert_fails(gfold_npz_read_floats(archive, "matrix", 6, matrix), GFOLD_ERROR_INPUT, "CRC");
+    double matrix[6];
+    assert_fails(gfold_npz_read_doubles(archive, "matrix", 6, matrix), GFOLD_ERROR_INPUT, "CRC");
     gfold_npz_close(archive);
     assert_fails(gfold_npz_open(test_write_file("cut.npz", bytes, count / 2), &archive), GFOLD_ERROR_INPUT,
                  "cut.npz");
