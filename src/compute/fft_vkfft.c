@@ -161,8 +161,14 @@ gfold_status gfold_vkfft_create(gfold_queue *queue, int n, int planes, gfold_vkf
 }
 
 void gfold_vkfft_destroy(gfold_vkfft *fft) {
-    if (fft != NULL) {
-        gfold_context_refund(gfold_queue_context(fft->queue), gfold_vkfft_plan_bytes(fft->n, fft->planes));
+    if (fft == NULL) {
+        return;
+    }
+    gfold_context_refund(gfold_queue_context(fft->queue), gfold_vkfft_plan_bytes(fft->n, fft->planes));
+    // The shelf is outside the memory budget, so it takes no plan that holds a spectrum of its own.
+    if (fft->application.configuration.allocateTempBuffer) {
+        delete_plan(fft);
+    } else {
         gfold_queue_shelve(fft->queue, shelf_key(fft->n, fft->planes), fft, delete_plan);
     }
 }
