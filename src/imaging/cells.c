@@ -115,16 +115,16 @@ bool gfold_cells_find(const gfold_cells *cells, int channel, double u, double v,
            gfold_cells_lookup(cells, channel, (int32_t)iu, (int32_t)iv, index);
 }
 
-static gfold_status extract_kept(const gfold_cells *cells, size_t first, gfold_cells *part) {
+static gfold_status extract_kept(const gfold_cells *cells, int channel, gfold_cells *part) {
     GFOLD_CHECK(GFOLD_NEW(part->kept, part->info.visibilities));
     part->info.kept_visibilities = true;
-    gfold_kept_visibility *next = part->kept;
-    for (size_t i = 0; i < cells->info.visibilities; i++) {
-        if (cells->kept[i].cell >= first && cells->kept[i].cell < first + part->info.count) {
-            *next = cells->kept[i];
-            next->cell -= (uint32_t)first;
-            next++;
-        }
+    const gfold_kept_visibility *first = cells->kept;
+    for (int earlier = 0; earlier < channel; earlier++) {
+        first += cells->channel_visibilities[earlier];
+    }
+    for (size_t i = 0; i < part->info.visibilities; i++) {
+        part->kept[i] = first[i];
+        part->kept[i].cell -= (uint32_t)cells->channel_start[channel];
     }
     return GFOLD_OK;
 }
@@ -151,7 +151,7 @@ gfold_status gfold_cells_extract(const gfold_cells *cells, int channel, gfold_ce
     memcpy(part->weight, cells->weight + first, count * sizeof *part->weight);
     memcpy(part->re, cells->re + first, count * sizeof *part->re);
     memcpy(part->im, cells->im + first, count * sizeof *part->im);
-    const gfold_status status = cells->kept != NULL ? extract_kept(cells, first, part) : GFOLD_OK;
+    const gfold_status status = cells->kept != NULL ? extract_kept(cells, channel, part) : GFOLD_OK;
     if (status != GFOLD_OK) {
         gfold_cells_destroy(part);
         return status;

@@ -19,7 +19,7 @@ struct gfold_cells {
     int32_t *iu, *iv;
     double *weight, *re, *im;
     uint64_t *channel_visibilities; // how many fell in each channel
-    gfold_kept_visibility *kept;    // info.visibilities of them, in the order given; or NULL
+    gfold_kept_visibility *kept;    // info.visibilities of them, by channel, then as given; or NULL
 };
 
 gfold_status gfold_image_grid_check(gfold_image_grid grid);

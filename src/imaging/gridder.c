@@ -250,6 +250,37 @@ static void sort_cells(const tally *added, uint64_t *keys, uint32_t *places, gfo
     }
 }
 
+// Gathers each channel's kept visibilities, in place and in their order, so that one channel is quick to
+// take.
+static gfold_status group_by_channel(gfold_gridder *gridder) {
+    gfold_status status = GFOLD_OK;
+    const tally *added = &gridder->tally;
+    uint32_t *next = NULL; // for each channel
+    uint32_t *places = NULL;
+    GFOLD_TRY(GFOLD_NEW(next, gridder->channels));
+    GFOLD_TRY(GFOLD_NEW(places, added->gridded));
+    for (int channel = 1; channel < gridder->channels; channel++) {
+        next[channel] = next[channel - 1] + (uint32_t)gridder->channel_visibilities[channel - 1];
+    }
+    for (size_t i = 0; i < added->gridded; i++) {
+        places[i] = next[added->sums[added->kept[i].cell].key >> 2 * INDEX_BITS]++;
+    }
+    for (size_t i = 0; i < added->gridded; i++) {
+        while (places[i] != i) {
+            const uint32_t place = places[i];
+            const gfold_kept_visibility displaced = added->kept[place];
+            added->kept[place] = added->kept[i];
+            added->kept[i] = displaced;
+            places[i] = places[place];
+            places[place] = place;
+        }
+    }
+done:
+    free(next);
+    free(places);
+    return status;
+}
+
 gfold_status gfold_gridder_finish(gfold_gridder *gridder, gfold_cells **cells) {
     GFOLD_REQUIRE(gridder != NULL && cells != NULL);
     *cells = NULL;
@@ -265,6 +296,7 @@ gfold_status gfold_gridder_finish(gfold_gridder *gridder, gfold_cells **cells) {
     gfold_status status = GFOLD_OK;
     uint64_t *keys = NULL;
     uint32_t *places = NULL;
+    GFOLD_TRY(gridder->keep && gridder->channels > 1 ? group_by_channel(gridder) : GFOLD_OK);
     GFOLD_TRY(GFOLD_NEW(keys, added->count));
     GFOLD_TRY(GFOLD_NEW(places, added->count));
     GFOLD_TRY(gfold_cells_allocate(gridder->grid, gridder->channels, added->count, cells));
