@@ -2,16 +2,18 @@
 #ifndef COMPUTE_BOUND_CL
 #define COMPUTE_BOUND_CL
 
+#include "compute/inline.cl"
 #include "compute/vector.cl"
 
 // The root D of the diagonal preconditioner, for an added curvature of stiffness / (x + softness). Never 0.
-static inline floatv damping(floatv x, float stiffness, float softness) {
-    return stiffness > 0.0f ? sqrt((x + softness) / (x + softness + stiffness) + 1e-30f) : (floatv)(1.0f);
+// `damped` says whether there is any stiffness.
+INLINE floatv damping(floatv x, bool damped, float stiffness, float softness) {
+    return damped ? sqrt((x + softness) / (x + softness + stiffness) + 1e-30f) : (floatv)(1.0f);
 }
 
 // 0 where the gradient g pushes x against the bound, and D g elsewhere.
-static inline floatv projected(floatv x, floatv g, float stiffness, float softness) {
-    return x > 0.0f || g < 0.0f ? g * damping(x, stiffness, softness) : (floatv)(0.0f);
+INLINE floatv projected(floatv x, floatv g, bool damped, float stiffness, float softness) {
+    return x > 0.0f || g < 0.0f ? g * damping(x, damped, stiffness, softness) : (floatv)(0.0f);
 }
 
 #endif

@@ -33,7 +33,7 @@ __kernel void solver_step(__global const float *point, __global const int *slope
     __global const int *history[PAIRS] = {pair0, pair1, pair2};
     const float steps[PAIRS] = {of_steps.x, of_steps.y, of_steps.z};
     const float changes[PAIRS] = {of_changes.x, of_changes.y, of_changes.z};
-    FOR_OWN_VECTORS(i, blocks) {
+    FOR_VECTORS(i, own_run_from_end(blocks)) {
         const floatv x = FLOATS(point), p = second_of(WORDS(slopes));
         floatv move = along * p;
 #pragma unroll
@@ -48,35 +48,25 @@ __kernel void solver_step(__global const float *point, __global const int *slope
     }
 }
 
-// `slopes` arrives as the floats D g, and `relaxed` is R D g. Writes the slopes at `point`, with p = D (D g -
-// R D g) or 0 where g is, and the pair that leads there. Sums s·g and z·g for that pair and for each older
-// one, then the new pair's two with the old g, then p·g.
-__kernel void solver_record(__global const float *old_point, __global const int *old_slopes,
-                            __global const float *point, __global int *slopes, __global const float *relaxed,
-                            __global const int *pair0, __global const int *pair1, __global int *new_pair,
-                            __global float *sums, uint blocks, int pairs, float stiffness, float softness) {
-    __local float scratch[DOTS * GROUP_LIMIT];
-    __global const int *history[PAIRS - 1] = {pair0, pair1};
-    floatv dots[DOTS];
-#pragma unroll
-    for (int dot = 0; dot < DOTS; dot++) {
-        dots[dot] = 0.0f;
-    }
-    FOR_OWN_VECTORS(i, blocks) {
-        const floatv x = FLOATS(point), damp = damping(x, stiffness, softness),
-                     given = as_floatv(WORDS(slopes));
+#define RECORD_ARRAYS                                                                                        \
+    __global const float *old_point, __global const int *old_slopes, __global const float *point,            \
+        __global int *slopes, __global const float *relaxed, __global const int *pair0,                      \
+        __global const int *pair1, __global int *new_pair
+
+INLINE void record(RECORD_ARRAYS, uint blocks, bool damped, float stiffness, float softness, floatv *dots) {
+    FOR_VECTORS(i, own_run(blocks)) {
+        const floatv x = FLOATS(point), given = as_floatv(WORDS(slopes));
+        const floatv damp = damping(x, damped, stiffness, softness);
         const intv before = WORDS(old_slopes);
-        const intv after = pack(stiffness > 0.0f ? given / damp : given,
-                                given == 0.0f ? (floatv)(0.0f) : damp * (given - FLOATS(relaxed)));
+        const intv after =
+            pack(given / damp, given == 0.0f ? (floatv)(0.0f) : damp * (given - FLOATS(relaxed)));
         const intv made = pack(x - FLOATS(old_point), second_of(after) - second_of(before));
+        const intv pairs[PAIRS] = {made, WORDS(pair0), WORDS(pair1)};
         const floatv g = first_of(after);
 #pragma unroll
         for (int age = 0; age < PAIRS; age++) {
-            if (age <= pairs) {
-                const intv pair = age == 0 ? made : WORDS(history[age - 1]);
-                dots[2 * age] += first_of(pair) * g;
-                dots[2 * age + 1] += second_of(pair) * g;
-            }
+            dots[2 * age] += first_of(pairs[age]) * g;
+            dots[2 * age + 1] += second_of(pairs[age]) * g;
         }
         dots[2 * PAIRS] += first_of(made) * first_of(before);
         dots[2 * PAIRS + 1] += second_of(made) * first_of(before);
@@ -84,6 +74,22 @@ __kernel void solver_record(__global const float *old_point, __global const int 
         WORDS(slopes) = after;
         WORDS(new_pair) = made;
     }
+}
+
+// `slopes` arrives as the floats D g, and `relaxed` is R D g. Writes the slopes at `point`, with p = D (D g -
+// R D g) or 0 where g is, and the pair that leads there. Sums s·g and z·g for that pair and for each older
+// one, in use or not, then the new pair's two with the old g, then p·g.
+__kernel void solver_record(RECORD_ARRAYS, __global float *sums, uint blocks, float stiffness,
+                            float softness) {
+    __local float scratch[DOTS * GROUP_LIMIT];
+    floatv dots[DOTS];
+#pragma unroll
+    for (int dot = 0; dot < DOTS; dot++) {
+        dots[dot] = 0.0f;
+    }
+    WITH_CONSTANT(damped, stiffness > 0.0f,
+                  record(old_point, old_slopes, point, slopes, relaxed, pair0, pair1, new_pair, blocks,
+                         damped, stiffness, softness, dots));
     float totals[DOTS];
 #pragma unroll
     for (int dot = 0; dot < DOTS; dot++) {

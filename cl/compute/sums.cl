@@ -15,10 +15,19 @@ typedef struct {
     size_t first, end;
 } run;
 
+INLINE run nth_run(ulong index, uint count) {
+    const ulong groups = get_num_groups(0);
+    return (run){count * index / groups, count * (index + 1) / groups};
+}
+
 // This work-group's share of `count` things.
-static inline run own_run(uint count) {
-    const ulong group = get_group_id(0), groups = get_num_groups(0);
-    return (run){count * group / groups, count * (group + 1) / groups};
+INLINE run own_run(uint count) {
+    return nth_run(get_group_id(0), count);
+}
+
+// The same with the first group at the end, where the kernel before has left the arrays in the cache.
+INLINE run own_run_from_end(uint count) {
+    return nth_run(get_num_groups(0) - 1 - get_group_id(0), count);
 }
 
 // Steps i through this work-item's share of `count` things.
@@ -26,10 +35,10 @@ static inline run own_run(uint count) {
     for (size_t i = own_run(count).first + get_local_id(0), end = own_run(count).end; i < end;               \
          i += get_local_size(0))
 
-// Steps i through the first floats of this work-item's vectors, in an array of `blocks` blocks.
-#define FOR_OWN_VECTORS(i, blocks)                                                                           \
-    for (size_t i = own_run(blocks).first * BLOCK_FLOATS + get_local_id(0) * VECTOR_WIDTH,                   \
-                end = own_run(blocks).end * BLOCK_FLOATS;                                                    \
+// Steps i through the first floats of this work-item's vectors, in its group's run of blocks.
+#define FOR_VECTORS(i, blocks)                                                                               \
+    for (size_t i = (blocks).first * BLOCK_FLOATS + get_local_id(0) * VECTOR_WIDTH,                          \
+                end = (blocks).end * BLOCK_FLOATS;                                                           \
          i < end; i += get_local_size(0) * VECTOR_WIDTH)
 
 INLINE float column_sum(__local const float *table, uint size, uint columns, uint column) {

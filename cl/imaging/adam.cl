@@ -16,7 +16,7 @@ static inline void store_softplus(floatv parameter, float unit, size_t i, ulong 
 
 __kernel void adam_map(__global const float *parameters, __global float *point, uint blocks, ulong count,
                        float unit) {
-    FOR_OWN_VECTORS(i, blocks) {
+    FOR_VECTORS(i, own_run(blocks)) {
         store_softplus(load_v(parameters + i), unit, i, count, point);
     }
 }
@@ -26,7 +26,7 @@ __kernel void adam_step(__global float *parameters, __global float *point, uint 
                         float unit, __global const float *gradient, float scale, __global float *moments,
                         optimizer_rule rule) {
     __global float *second_moments = moments + (size_t)blocks * BLOCK_FLOATS;
-    FOR_OWN_VECTORS(i, blocks) {
+    FOR_VECTORS(i, own_run(blocks)) {
         floatv parameter = load_v(parameters + i);
         floatv first = load_v(moments + i), second = load_v(second_moments + i);
         const floatv slope = scale * load_v(gradient + i) / (1.0f + exp_v(-parameter));

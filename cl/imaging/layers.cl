@@ -19,8 +19,11 @@ __kernel void image_hann(__global const float *from, __global float *to, int n, 
 // The same for a gradient that goes to the solver, which is at `point`.
 __kernel void image_hann_projected(__global const float *from, __global float *to, int n, int planes,
                                    __global const float *point, float stiffness, float softness) {
-    FOR_OWN_SPOTS(n, planes,
-                  store_pixels(projected(pixels_at(point, at), hann(from, at), stiffness, softness), to, at));
+    WITH_CONSTANT(damped, stiffness > 0.0f,
+                  FOR_OWN_SPOTS(n, planes,
+                                store_pixels(projected(pixels_at(point, at), hann(from, at), damped,
+                                                       stiffness, softness),
+                                             to, at)));
 }
 
 INLINE floatv blurred(__global const float *from, spot at, __global const float *taps, int radius,

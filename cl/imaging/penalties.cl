@@ -22,11 +22,12 @@ typedef struct {
     int wanted;
 } penalty_settings;
 
-// Optional planes: 1 where sparsity counts, the logarithm of the prior, and a constant slope for each
-// channel.
+// What a pass includes. The planes may be NULL: 1 where sparsity counts, the logarithm of the prior, and a
+// constant slope for each channel.
 typedef struct {
+    int wanted;
     __global const float *sparse, *log_prior, *pull;
-} penalty_maps;
+} penalty_parts;
 
 // sqrt(squares + knee²) - knee, without cancellation.
 INLINE floatv above_knee(floatv squares, floatv root, float knee) {
@@ -36,7 +37,7 @@ INLINE floatv above_knee(floatv squares, floatv root, float knee) {
 // A pixel with m < n - 1 and l > 0 has the differences to its western and northern neighbours, so each pixel
 // enters its own pair, its eastern neighbour's and its southern neighbour's.
 INLINE floatv variation(__global const float *image, spot at, floatv here, penalty_settings settings,
-                        floatv *sums) {
+                        penalty_parts parts, floatv *sums) {
     const int n = at.n;
     const floatv east = pixels_near(image, at, 0, 1), south = pixels_near(image, at, -1, 0);
     const floatv across = within(pixels_near(image, at, 0, -1) - here, at, 0, n - 1, 1, n);
@@ -46,7 +47,7 @@ INLINE floatv variation(__global const float *image, spot at, floatv here, penal
     const floatv squares = across * across + up * up;
     sums[TSV] += squares;
     floatv slope = 2.0f * settings.tsv * ((east_across + south_up) - (across + up));
-    if (settings.wanted & 1 << TV) {
+    if (parts.wanted & 1 << TV) {
         const float knee = settings.tv_knee * settings.tv_knee;
         const floatv east_up = pixels_near(image, at, 1, 1) - east;
         const floatv south_across = pixels_near(image, at, -1, -1) - south;
@@ -69,31 +70,36 @@ INLINE floatv channel_variation(__global const float *image, spot at, int planes
     return settings.tv_channel * (risen / sqrt(risen * risen + knee) - rise / root);
 }
 
-INLINE floatv entropy(spot at, floatv here, penalty_settings settings, penalty_maps maps, floatv *sums) {
+INLINE floatv entropy(spot at, floatv here, penalty_settings settings, penalty_parts parts, floatv *sums) {
     const floatv softened = here + settings.entropy_softness;
     const floatv log_prior =
-        maps.log_prior ? pixels_at(maps.log_prior, in_plane(at, min(at.plane, settings.prior_planes - 1)))
-                       : (floatv)(settings.log_prior);
+        parts.log_prior ? pixels_at(parts.log_prior, in_plane(at, min(at.plane, settings.prior_planes - 1)))
+                        : (floatv)(settings.log_prior);
     const floatv logarithm = log_v(softened) - log_prior;
     sums[ENTROPY] += here * logarithm;
     return settings.entropy * (logarithm + here / softened);
 }
 
 INLINE void penalise(__global const float *image, __global float *gradient, spot at, int planes,
-                     penalty_settings settings, penalty_maps maps, floatv *sums) {
+                     penalty_settings settings, penalty_parts parts, floatv *sums) {
     const floatv here = pixels_at(image, at);
-    const floatv counted = maps.sparse ? pixels_at(maps.sparse, in_plane(at, 0)) : (floatv)(1.0f);
+    const floatv counted = parts.sparse ? pixels_at(parts.sparse, in_plane(at, 0)) : (floatv)(1.0f);
     sums[FLUX] += here;
     sums[SPARSITY] += counted * here;
     floatv slope = pixels_at(gradient, at) + settings.sparsity * counted;
-    slope += variation(image, at, here, settings, sums);
-    if (settings.wanted & 1 << ENTROPY) {
-        slope += entropy(at, here, settings, maps, sums);
+    slope += variation(image, at, here, settings, parts, sums);
+    if (parts.wanted & 1 << ENTROPY) {
+        slope += entropy(at, here, settings, parts, sums);
     }
-    if (settings.wanted & 1 << TV_CHANNEL) {
+    if (parts.wanted & 1 << TV_CHANNEL) {
         slope += channel_variation(image, at, planes, here, settings, sums);
     }
-    store_pixels(maps.pull ? slope + maps.pull[at.plane] : slope, gradient, at);
+    store_pixels(parts.pull ? slope + parts.pull[at.plane] : slope, gradient, at);
+}
+
+INLINE void penalise_rows(__global const float *image, __global float *gradient, int n, int planes,
+                          penalty_settings settings, penalty_parts parts, floatv *sums) {
+    FOR_OWN_SPOTS(n, planes, penalise(image, gradient, at, planes, settings, parts, sums));
 }
 
 // The image is not negative. The two kinds of TV are summed without their knees.
@@ -102,9 +108,16 @@ __kernel void image_penalties(__global const float *image, __global float *gradi
                               __global const float *log_prior, __global const float *pull,
                               __global float *sums, int slot) {
     __local float scratch[TERMS * GROUP_LIMIT];
-    const penalty_maps maps = {sparse, log_prior, pull};
     floatv terms[TERMS] = {0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f};
-    FOR_OWN_SPOTS(n, planes, penalise(image, gradient, at, planes, settings, maps, terms));
+    // The usual fits get loops of their own, without branches.
+    if (CPU_FORM && !sparse && !log_prior && !pull && (settings.wanted & ~(1 << ENTROPY)) == 0) {
+        WITH_CONSTANT(entropic, settings.wanted != 0,
+                      penalise_rows(image, gradient, n, planes, settings,
+                                    (penalty_parts){entropic << ENTROPY, 0, 0, 0}, terms));
+    } else {
+        penalise_rows(image, gradient, n, planes, settings,
+                      (penalty_parts){settings.wanted, sparse, log_prior, pull}, terms);
+    }
     float totals[TERMS];
 #pragma unroll
     for (int term = 0; term < TERMS; term++) {

@@ -120,8 +120,7 @@ static gfold_status evaluate(gfold_queue *queue, gfold_solver *solver, const gfo
         GFOLD_BUFFER(iterate->point), GFOLD_BUFFER(solver->slopes), GFOLD_BUFFER(*point),
         GFOLD_BUFFER(iterate->gradient), GFOLD_BUFFER(iterate->scratch), GFOLD_BUFFER(history[0]),
         GFOLD_BUFFER(history[1]), GFOLD_BUFFER(history[2]), GFOLD_BUFFER(function->sums->partials),
-        GFOLD_UINT(blocks), GFOLD_INT(solver->state.pairs), GFOLD_FLOAT(function->stiffness),
-        GFOLD_FLOAT(function->softness)));
+        GFOLD_UINT(blocks), GFOLD_FLOAT(function->stiffness), GFOLD_FLOAT(function->softness)));
     return gfold_sums_read(queue, function->sums);
 }
 
