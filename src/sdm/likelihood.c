@@ -42,7 +42,7 @@ gfold_status gfold_sdm_prior_gradient(gfold_sdm_workspace *work) {
         &work->buffers[GFOLD_SDM_NOISE], 0, chunk->factors, chunk->samples, chunk->sample_stride, false};
     GFOLD_CHECK(draw_from_prior(work, noise));
     GFOLD_CHECK(GFOLD_SDM_LAUNCH(
-        work, "sdm_prior_weights", TEAMS, gfold_divide_up(chunk->sites, cpu ? CPU_SITE_TILE : 1),
+        work, "sdm_prior_weights", SAMPLE_TEAMS, gfold_divide_up(chunk->sites, cpu ? CPU_SITE_TILE : 1),
         GFOLD_SDM_SURVEY(work), GFOLD_SDM_BUFFER(work, MEANS), GFOLD_SDM_BUFFER(work, LATENT),
         GFOLD_SDM_BUFFER(work, GROWTH), GFOLD_SDM_BUFFER(work, CELLS), GFOLD_SDM_BUFFER(work, OTHER_CELLS),
         GFOLD_SDM_BUFFER(work, WEIGHTS), GFOLD_SDM_BUFFER(work, KEPT), GFOLD_SDM_BUFFER(work, SUMMARIES)));

@@ -60,7 +60,6 @@ static gfold_status read_shares(scorer *run) {
             run->species_totals[j] += shares[j];
         }
     }
-
     return GFOLD_OK;
 }
 

@@ -18,8 +18,8 @@ static const form_limits GPU_LIMITS = {(size_t)64 << 20U, 128, 4096, 32768, 1, 2
 
 #define VAST_DATASET 1000000
 #define SMALL_TEAM 64
-// A team of the largest size is used from this many species on.
-#define MANY_SPECIES 1024
+// A member repays its part in the team's sums from this many species on.
+#define SPECIES_PER_MEMBER 4
 
 // The bytes that each site of a chunk adds to each buffer.
 static void plan_site(const gfold_sdm_options *options, const gfold_sdm_layout *layout,
@@ -279,6 +279,17 @@ gfold_status gfold_sdm_add_slices(gfold_sdm_workspace *work, gfold_sdm_buffer ro
                             GFOLD_BUFFER(work->buffers[sums]));
 }
 
+// Up to a member for each sample, or for each few species.
+static size_t team_size(const gfold_sdm_chunk *chunk, gfold_sdm_items items, size_t limit) {
+    const size_t wanted =
+        items == GFOLD_SDM_SAMPLE_TEAMS ? chunk->samples : chunk->species / SPECIES_PER_MEMBER;
+    size_t size = SMALL_TEAM;
+    while (size < wanted) {
+        size *= 2;
+    }
+    return GFOLD_MIN(size, limit);
+}
+
 gfold_status gfold_sdm_launch(gfold_sdm_workspace *work, const char *name, gfold_sdm_items items,
                               size_t count, const gfold_argument *arguments) {
     gfold_kernel *kernel = NULL;
@@ -288,9 +299,8 @@ gfold_status gfold_sdm_launch(gfold_sdm_workspace *work, const char *name, gfold
     gfold_range range = gfold_range_of(kernel, gfold_divide_up(count, width));
     if (items >= GFOLD_SDM_TASKS && gfold_sdm_cpu_form(work)) {
         range.group[0] = 1;
-    } else if (items == GFOLD_SDM_TEAMS) {
-        const size_t limit = gfold_kernel_group_limit(kernel);
-        range.group[0] = work->chunk.species < MANY_SPECIES ? GFOLD_MIN(limit, SMALL_TEAM) : limit;
+    } else if (items >= GFOLD_SDM_TEAMS) {
+        range.group[0] = team_size(&work->chunk, items, gfold_kernel_group_limit(kernel));
         range.items[0] = count * range.group[0];
     }
     return gfold_kernel_launch(kernel, range, arguments);

@@ -52,7 +52,6 @@ enum {
     GFOLD_SDM_MEAN_FIT,
     GFOLD_SDM_MEAN_SLOPE,
     GFOLD_SDM_MEAN_CURVATURE,
-
     GFOLD_SDM_MEAN_RESPONSE,
     GFOLD_SDM_MOMENT_PLANES
 };
@@ -122,10 +121,11 @@ static inline gfold_matrix gfold_sdm_rows(const gfold_sdm_workspace *work, const
 }
 
 typedef enum gfold_sdm_items {
-    GFOLD_SDM_SCALARS = 0, // light work-items
-    GFOLD_SDM_VECTORS = 1, // light ones, each with a vector of the count
-    GFOLD_SDM_TASKS = 2,   // heavy ones, which a CPU hands out singly
-    GFOLD_SDM_TEAMS = 3    // see cl/sdm/team.cl
+    GFOLD_SDM_SCALARS = 0,     // light work-items
+    GFOLD_SDM_VECTORS = 1,     // light ones, each with a vector of the count
+    GFOLD_SDM_TASKS = 2,       // heavy ones, which a CPU hands out singly
+    GFOLD_SDM_TEAMS = 3,       // see cl/sdm/team.cl; the members share out the species
+    GFOLD_SDM_SAMPLE_TEAMS = 4 // they share out the samples
 } gfold_sdm_items;
 
 gfold_status gfold_sdm_launch(gfold_sdm_workspace *work, const char *name, gfold_sdm_items items,
