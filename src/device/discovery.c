@@ -183,7 +183,8 @@ static void remark_on_environment(gfold_devices *inventory) {
     }
 }
 
-gfold_status gfold_inventory_discover(gfold_devices *inventory) {
+// Every device of every platform that answers, already arranged.
+static gfold_status discover(gfold_devices *inventory) {
     GFOLD_CHECK(gfold_device_check_process());
     // PoCL sets its devices up on the first enumeration, and shows none to a second thread meanwhile.
     static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
@@ -213,7 +214,7 @@ gfold_status gfold_devices_select(const char *selector, const gfold_observer *ob
     gfold_devices *selection = NULL;
     GFOLD_TRY(GFOLD_NEW(inventory, 1));
     GFOLD_TRY(GFOLD_NEW(selection, 1));
-    GFOLD_TRY(gfold_inventory_discover(inventory));
+    GFOLD_TRY(discover(inventory));
     GFOLD_TRY(gfold_inventory_select(inventory, selector != NULL ? selector : "auto", observer, selection));
     *devices = selection;
     selection = NULL;

@@ -19,9 +19,6 @@ struct gfold_devices {
     char remarks[1024]; // what may explain a missing device, as lines for an error message
 };
 
-// Every device of every platform that answers, already arranged.
-gfold_status gfold_inventory_discover(gfold_devices *inventory);
-
 // Fills in the rest of a device from its handle, all but the id. Fails for one that cannot build kernels.
 gfold_status gfold_device_describe(gfold_device *described);
 

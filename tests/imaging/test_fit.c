@@ -73,6 +73,20 @@ static void every_kind_of_loss_stops_near_its_minimum(void **state) {
     scene_destroy(&observed);
 }
 
+static void a_model_tells_the_number_that_auto_stands_for(void **state) {
+    (void)state;
+    scene observed = scene_create(GRID, 1, 1500, 0.6, 1);
+    gfold_image_options options = OPTIONS("tsv", "auto", "sparsity", "0.01");
+    char values[GFOLD_AUTO_VALUES_TEXT];
+    assert_ok(gfold_image_auto_values(observed.cells, &options, "tsv", values));
+    gfold_image_model *model = model_of(&observed, options);
+    gfold_image_model_get_options(model, &options, sizeof options);
+    assert_true(options.tsv > strtod(values, NULL) && options.tsv < strtod(strrchr(values, ',') + 1, NULL));
+    assert_near(options.sparsity, 0.01, 0);
+    gfold_image_model_destroy(model);
+    scene_destroy(&observed);
+}
+
 // No single pixel of an empty image can rise against such TV, but a broad patch of them can.
 static void strong_tv_does_not_hold_the_image_at_zero(void **state) {
     (void)state;
@@ -206,6 +220,7 @@ static void a_search_scores_as_single_fits_do_on_any_schedule(void **state) {
     gfold_run_options run;
     gfold_run_options_init(&run, sizeof run);
     assert_ok(gfold_image_problem_create(data, &options, &problem));
+    assert_int_equal(gfold_problem_fold_count(problem), 3);
     const gfold_axis axis = {"tsv", "1e-2,100"};
     gfold_search *alone = run_search(problem, &axis, &run, 1);
     gfold_search *together = run_search(problem, &axis, &run, 3);
@@ -298,6 +313,7 @@ static void channels_fitted_apart_need_the_memory_of_one(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kind_of_loss_stops_near_its_minimum),
+        cmocka_unit_test(a_model_tells_the_number_that_auto_stands_for),
         cmocka_unit_test(strong_tv_does_not_hold_the_image_at_zero),
         cmocka_unit_test(adam_and_the_solver_find_the_same_minimum),
         cmocka_unit_test(the_fit_does_not_depend_on_units),

@@ -181,6 +181,12 @@ static void a_profile_undoes_the_inclination(void **state) {
         assert_near(annuli[i].brightness, annuli[i].radius, 1e-6);
         assert_true(annuli[i].deviation < GRID.cell / 2);
     }
+    // By default the disk is face-on and centred.
+    gfold_disk_geometry geometry;
+    gfold_disk_geometry_init(&geometry, sizeof geometry);
+    assert_ok(gfold_radial_profile(GRID, image, &geometry, annuli));
+    assert_true(annuli[0].pixels == 1 && annuli[1].pixels == 8);
+    assert_near(annuli[0].brightness, hypot(0.1, 0.3), 1e-6);
 }
 
 static void stability_is_the_sample_deviation(void **state) {
