@@ -20,9 +20,15 @@ static const char *find_number(const char *line, const char *label, double *valu
     }
     start += strlen(label);
     start += strspn(start, " \t=:");
-    const size_t length = strspn(start, "0123456789.e+-");
+    const size_t whole = strspn(start, "0123456789");
+    const bool has_comma = start[whole] == ',' && start[whole + 1] >= '0' && start[whole + 1] <= '9';
+    const size_t length = whole + has_comma + strspn(start + whole + has_comma, "0123456789.e+-");
     char number[64];
     snprintf(number, sizeof number, "%.*s", (int)length, start);
+    char *comma = strchr(number, ',');
+    if (comma != NULL) {
+        *comma = '.';
+    }
     return gfold_parse_real(number, value) && *value > 0 ? start + length : NULL;
 }
 
@@ -82,6 +88,7 @@ static gfold_quantity find_quantity(const char *name) {
         " amp iamp ampl amplitude ",
         " phase iphase pha ",
         " sigma isigma sig err error rms std ",
+        " flag flags flagged ",
     };
     char padded[32];
     snprintf(padded, sizeof padded, " %s ", name);
@@ -113,39 +120,61 @@ static bool fits_plain_order(const int column[GFOLD_QUANTITIES]) {
     return true;
 }
 
-// A heading names the columns in their order, perhaps after a sentence or a label.
-static void read_heading(char *line, gfold_visibility_notes *notes) {
-    const bool in_radians = strstr(line, "(rad") != NULL || strstr(line, "[rad") != NULL;
-    const bool in_millijansky = strstr(line, "(mjy") != NULL || strstr(line, "[mjy") != NULL;
-    blank_out_brackets(line);
-    for (char *end = strpbrk(line, ":."); end != NULL; end = strpbrk(line, ":.")) {
-        line = end + 1;
+static const char SEPARATORS[] = " \t,;#\"";
+
+// Passes over the sentences and labels before the one that last names u.
+static const char *find_heading(const char *line) {
+    const char *heading = line;
+    for (const char *sentence = line; *line != '\0';) {
+        char name[4];
+        const size_t length = strcspn(line, " \t,;#\":.");
+        snprintf(name, sizeof name, "%.*s", (int)length, line);
+        heading = find_quantity(name) == GFOLD_QUANTITY_U ? sentence : heading;
+        line += length;
+        sentence = *line == ':' || *line == '.' ? line + 1 : sentence;
+        line += *line != '\0';
     }
-    int column[GFOLD_QUANTITIES + 1];
-    memset(column, -1, sizeof column);
+    return heading;
+}
+
+// Finds each quantity's place among the words of a heading, or -1, and returns the number of words.
+static int place_columns(const char *line, int column[GFOLD_QUANTITIES + 1]) {
+    memset(column, -1, (GFOLD_QUANTITIES + 1) * sizeof *column);
     // pandas and R leave a first column of row labels unnamed.
     int count = strspn(line + strspn(line, "\""), ",;") > 0;
-    const char *separators = " \t,;#\"";
-    for (line += strspn(line, separators); *line != '\0'; line += strspn(line, separators)) {
+    for (line += strspn(line, SEPARATORS); *line != '\0'; line += strspn(line, SEPARATORS)) {
         char name[24];
-        const size_t length = strcspn(line, separators);
-        snprintf(name, sizeof name, "%.*s", (int)length, line);
+        const size_t length = strcspn(line, SEPARATORS);
+        const bool has_stop = line[length - 1] == '.' || line[length - 1] == ':';
+        snprintf(name, sizeof name, "%.*s", (int)length - has_stop, line);
         line += length;
         // A w is the weight unless it follows v or something else is, and uvplot's label has no colon.
         const bool follows_v = count > 0 && column[GFOLD_QUANTITY_V] == count - 1;
         const bool is_coordinate =
             strcmp(name, "w") == 0 && (follows_v || column[GFOLD_QUANTITY_WEIGHT] >= 0);
-        if (count > 0 || strcmp(name, "columns") != 0) {
+        if (name[0] != '\0' && (count > 0 || strcmp(name, "columns") != 0)) {
             column[is_coordinate ? GFOLD_QUANTITIES : find_quantity(name)] = count++;
         }
     }
+    return count;
+}
+
+// A heading names the columns in their order, perhaps after a sentence or a label.
+static void read_heading(char *line, gfold_visibility_notes *notes) {
+    const bool in_radians = strstr(line, "(rad") != NULL || strstr(line, "[rad") != NULL;
+    const bool in_millijansky = strstr(line, "(mjy") != NULL || strstr(line, "[mjy") != NULL;
+    blank_out_brackets(line);
+    int column[GFOLD_QUANTITIES + 1];
+    const int count = place_columns(find_heading(line), column);
+    const bool has_baselines = column[GFOLD_QUANTITY_U] >= 0 && column[GFOLD_QUANTITY_V] >= 0;
+    const bool has_weights = column[GFOLD_QUANTITY_WEIGHT] >= 0 || column[GFOLD_QUANTITY_SIGMA] >= 0;
     const bool has_values = (column[GFOLD_QUANTITY_RE] >= 0 && column[GFOLD_QUANTITY_IM] >= 0) ||
                             (column[GFOLD_QUANTITY_AMPLITUDE] >= 0 && column[GFOLD_QUANTITY_PHASE] >= 0);
-    if (column[GFOLD_QUANTITY_U] < 0 || column[GFOLD_QUANTITY_V] < 0) {
+    if (!has_baselines && !(has_values && has_weights)) {
         return;
     }
     notes->in_millijansky = in_millijansky;
-    if (has_values && (column[GFOLD_QUANTITY_WEIGHT] >= 0 || column[GFOLD_QUANTITY_SIGMA] >= 0)) {
+    if (has_baselines && has_values && has_weights) {
         notes->columns = count;
         notes->phase_in_radians = in_radians;
         memcpy(notes->column, column, sizeof notes->column);

@@ -13,6 +13,7 @@ typedef enum gfold_quantity {
     GFOLD_QUANTITY_AMPLITUDE,
     GFOLD_QUANTITY_PHASE,
     GFOLD_QUANTITY_SIGMA,
+    GFOLD_QUANTITY_FLAG,
     GFOLD_QUANTITIES
 } gfold_quantity;
 

@@ -94,7 +94,13 @@ static gfold_status read_frame(npz_reader *reader, gfold_visibility_header *head
     if (gfold_npz_has(archive, "uv_unit_lambda")) {
         double unit = 0;
         GFOLD_CHECK(gfold_npz_read_doubles(archive, "uv_unit_lambda", 1, &unit));
-        header->units = unit == 1 ? GFOLD_UV_LAMBDA : unit == 1000 ? GFOLD_UV_KLAMBDA : GFOLD_UV_AUTO;
+        if (unit != 1 && unit != 1000) {
+            return GFOLD_FAIL(GFOLD_ERROR_INPUT,
+                              "%s, array 'uv_unit_lambda': it must be 1 or 1000; save the baselines in "
+                              "wavelengths or kilo-wavelengths",
+                              reader->path);
+        }
+        header->units = unit == 1 ? GFOLD_UV_LAMBDA : GFOLD_UV_KLAMBDA;
     }
     return GFOLD_OK;
 }

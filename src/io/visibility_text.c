@@ -288,6 +288,14 @@ static gfold_status read_field(text_reader *reader, int column, double *value) {
     return GFOLD_OK;
 }
 
+// Any number but 0 flags a sample, as does the True of pandas and R.
+static gfold_status read_flag(text_reader *reader, int column, double *value) {
+    char *field = reader->fields[column];
+    gfold_lower_ascii(field);
+    *value = strcmp(field, "true") == 0;
+    return *value == 1 || strcmp(field, "false") == 0 ? GFOLD_OK : read_field(reader, column, value);
+}
+
 static bool names_a_summary(const char *label) {
     static const char *const names[] = {"total", "totals", "subtotal", "grand total",
                                         "sum",   "mean",   "average"};
@@ -332,7 +340,9 @@ static gfold_status append_row(text_reader *reader, gfold_visibility_batch *batc
     double values[GFOLD_QUANTITIES] = {0};
     for (int quantity = 0; quantity < GFOLD_QUANTITIES; quantity++) {
         if (column[quantity] >= 0) {
-            GFOLD_CHECK(read_field(reader, column[quantity], &values[quantity]));
+            GFOLD_CHECK(quantity == GFOLD_QUANTITY_FLAG
+                            ? read_flag(reader, column[quantity], &values[quantity])
+                            : read_field(reader, column[quantity], &values[quantity]));
         }
     }
     if (column[GFOLD_QUANTITY_RE] < 0 || column[GFOLD_QUANTITY_IM] < 0) {
@@ -350,14 +360,32 @@ static gfold_status append_row(text_reader *reader, gfold_visibility_batch *batc
     batch->v[i] = values[GFOLD_QUANTITY_V];
     batch->re[i] = values[GFOLD_QUANTITY_RE];
     batch->im[i] = values[GFOLD_QUANTITY_IM];
-    batch->weight[i] = values[GFOLD_QUANTITY_WEIGHT];
+    batch->weight[i] = values[GFOLD_QUANTITY_FLAG] == 0 ? values[GFOLD_QUANTITY_WEIGHT] : 0;
     batch->channel[i] = 0;
+    return GFOLD_OK;
+}
+
+// Files that were joined end to end keep their comments, which must agree on what a baseline means.
+static gfold_status check_comment(text_reader *reader) {
+    gfold_visibility_notes later = reader->notes;
+    snprintf(reader->copy, sizeof reader->copy, "%s", reader->line);
+    gfold_visibility_notes_read(reader->copy, &later);
+    const bool in_metres = later.units == GFOLD_UV_METRES;
+    if (later.units != reader->notes.units || (in_metres && later.frequency != reader->notes.frequency)) {
+        return FAIL_AT_LINE(
+            reader,
+            "the comment gives another %s than the top of the file; give each table as a file of its own",
+            later.units != reader->notes.units ? "unit" : "wavelength");
+    }
     return GFOLD_OK;
 }
 
 static gfold_status read_text(void *opened, gfold_visibility_batch *batch) {
     text_reader *reader = opened;
     while (reader->line != NULL && batch->count < GFOLD_BATCH_SAMPLES) {
+        if (reader->line[strspn(reader->line, " \t")] == '#') {
+            GFOLD_CHECK(check_comment(reader));
+        }
         if (has_content(reader->line)) {
             GFOLD_CHECK(append_row(reader, batch));
         }

@@ -112,6 +112,7 @@ def test_transposed_arrays_are_doubted(gridfold, tmp_path, cube):
         (lambda cube: {"data": cube["data"][None]}, "polarizations"),
         (lambda cube: {"uu": cube["uu"].astype(object)}, "pickled"),
         (lambda cube: {"weight": 0 * cube["weight"]}, "no usable"),
+        (lambda cube: {"uv_unit_lambda": 1e6}, "must be 1 or 1000"),
     ],
 )
 def test_bad_arrays(gridfold, tmp_path, cube, change, words):

@@ -28,6 +28,14 @@ static void every_form_of_a_table_gives_the_same(void **state) {
         "u v x y z\n3e5 4e5 0.5 0.25 4\n6e4 8e4 1.5 0 4\n",
         "time,u,v,re,im,wt\n1.5,3e5,4e5,0.5,0.25,4\nNA,6e4,8e4,1.5,0,4\n",
         "#T1,U,V,Iamp(Jy),Iphase(d),Isigma\nAA,3e5,4e5,0.559016994,26.56505118,.5\nPV,6e4,8e4,1.5,0,.5\n",
+        "# wavelength[m] = 2,5e-3\n# u[m] v[m] re im weight\n750;1000;0,5;0,25;4\n150;200;1,5;0;4\n",
+        "u,v,Amp.,Phase,Sigma\n3e5,4e5,0.559016994,26.56505118,.5\n6e4,8e4,1.5,0,.5\n",
+        "# u is East. Columns: u v re im sigma.\n3e5 4e5 0.5 0.25 0.5\n6e4 8e4 1.5 0 0.5\n",
+        "# u v re im weight. Made on 3 May.\n3e5 4e5 0.5 0.25 4\n6e4 8e4 1.5 0 4\n",
+        "ucoord vcoord re im weight\n3e5 4e5 0.5 0.25 4\n6e4 8e4 1.5 0 4\n",
+        "u v re im weight flag\n3e5 4e5 0.5 0.25 4 0\n9e5 1 9 9 9 1\n6e4 8e4 1.5 0 4 0\n",
+        "u,v,flag,re,im,wt\n9e5,1,True,9,9,9\n3e5,4e5,False,0.5,0.25,4\n6e4,8e4,FALSE,1.5,0,4\n",
+        "# wavelength[m] = 0.002\n# u[m] v[m]\n600 800 .5 .25 4\n# wavelength[m] = 2e-3\n120 160 1.5 0 4",
     };
     for (size_t i = 0; i < sizeof forms / sizeof forms[0]; i++) {
         gfold_observation *observation = NULL;
@@ -60,6 +68,10 @@ static void bad_tables_name_the_cause(void **state) {
         {"1,2,3,4,5\n#DIV/0!,2,3,4,5\n", "line 2: column 1"},
         {"1 2 3 4 0\n", "no usable visibilities"},
         {"# u [m], v [m]\n1 2 3 4 5\n", "--wavelength"},
+        {"ucoord vcoord amp phase sigma\n1 2 3 4 5\n", "lacks a column"},
+        {"# wavelength[m] = 1\n# u[m] v[m]\n1 2 3 4 5\n# wavelength[m] = 3\n1 2 3 4 5\n",
+         "line 4: the comment gives another wavelength"},
+        {"# u[lambda]\n1 2 3 4 5\n# u[klambda]\n1 2 3 4 5\n", "line 3: the comment gives another unit"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof cases[0]; i++) {
         gfold_observation *observation = NULL;
