@@ -168,6 +168,20 @@ static gfold_status cell_too_long(const gfold_records *records) {
                       records->path, records->record->line, GFOLD_TABLE_MAX_CELL);
 }
 
+// Takes off spaces, and the no-break ones that come with text copied from a web page.
+static void trim(const char **text, size_t *length) {
+    static const char no_break[] = "\xC2\xA0";
+    while (*length > 0 && (**text == ' ' || (*length > 1 && memcmp(*text, no_break, 2) == 0))) {
+        const size_t bytes = **text == ' ' ? 1 : 2;
+        *text += bytes;
+        *length -= bytes;
+    }
+    while (*length > 0 &&
+           ((*text)[*length - 1] == ' ' || (*length > 1 && memcmp(*text + *length - 2, no_break, 2) == 0))) {
+        *length -= (*text)[*length - 1] == ' ' ? 1 : 2;
+    }
+}
+
 static gfold_status add_cell(gfold_records *records, const char *text, size_t length) {
     gfold_record *record = records->record;
     if (length > GFOLD_TABLE_MAX_CELL) {
@@ -177,12 +191,7 @@ static gfold_status add_cell(gfold_records *records, const char *text, size_t le
         return GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s, line %zu, has more than %d columns; split the table",
                           records->path, record->line, GFOLD_TABLE_MAX_COLUMNS);
     }
-    for (; length > 0 && *text == ' '; length--) {
-        text++;
-    }
-    while (length > 0 && text[length - 1] == ' ') {
-        length--;
-    }
+    trim(&text, &length);
     GFOLD_CHECK(GFOLD_RESERVE(record->text, record->text_capacity, record->length + length + 1));
     GFOLD_CHECK(GFOLD_RESERVE(record->starts, record->start_capacity, record->count + 1));
     char *copy = record->text + record->length;
@@ -235,7 +244,8 @@ static gfold_status finish_file(gfold_records *records) {
     csv_set_opts(&records->parser, CSV_STRICT | CSV_STRICT_FINI);
     if (csv_fini(&records->parser, on_cell, on_record, records) != 0) {
         return GFOLD_FAIL(GFOLD_ERROR_INPUT,
-                          "%s, line %zu, opens a quote that is never closed; close it or remove it",
+                          "%s, line %zu, opens a quote that is never closed; close it or remove it, and "
+                          "separate cells with commas, semicolons or tabs, not spaces",
                           records->path, records->record->line);
     }
     return records->status;

@@ -78,15 +78,12 @@ static gfold_status review_missing(const gfold_survey *survey, const gfold_obser
                   responses->missing);
         return GFOLD_OK;
     }
+    static const char message[] =
+        "%s has no 0, and its %zu empty or NA cells count as not surveyed; write 0 for an absence";
     if (family == GFOLD_SDM_BINOMIAL) {
-        return GFOLD_FAIL(
-            GFOLD_ERROR_INPUT,
-            "%s has no 0, and its %zu empty or NA cells count as not surveyed; write 0 for an absence", path,
-            responses->missing);
+        return GFOLD_FAIL(GFOLD_ERROR_INPUT, message, path, responses->missing);
     }
-    gfold_log(observer, GFOLD_LOG_WARNING,
-              "%s has no 0, and its %zu empty or NA cells count as not surveyed; write 0 for an absence",
-              path, responses->missing);
+    gfold_log(observer, GFOLD_LOG_WARNING, message, path, responses->missing);
     return GFOLD_OK;
 }
 
@@ -114,6 +111,20 @@ static void warn_of_shared_columns(const gfold_survey *survey, const gfold_obser
     }
 }
 
+// Only of the columns in use, since a table may hold dates and codes that no formula names.
+static void doubt_factors(const gfold_survey *survey, const gfold_observer *observer) {
+    for (int part = 0; part < GFOLD_PART_COUNT; part++) {
+        const gfold_design_recipe *recipe = gfold_design_get_recipe(survey->schema.designs[part]);
+        const gfold_table *table = survey->sources[gfold_survey_table_of(part)].table;
+        for (size_t i = 0; recipe != NULL && i < recipe->inputs->columns; i++) {
+            const gfold_variable *input = &recipe->inputs->variables[i];
+            if (input->levels != NULL) {
+                gfold_table_doubt_factor(table, gfold_frame_find(&table->frame, input->name), observer);
+            }
+        }
+    }
+}
+
 gfold_status gfold_survey_review(const gfold_survey *survey, const gfold_observer *observer) {
     size_t unseen = 0;
     GFOLD_CHECK(review_missing(survey, observer));
@@ -125,6 +136,7 @@ gfold_status gfold_survey_review(const gfold_survey *survey, const gfold_observe
                   unseen, survey->responses.species);
     }
     warn_of_shared_columns(survey, observer);
+    doubt_factors(survey, observer);
     const gfold_names *sites = survey->lead->names;
     if (sites != NULL && sites->repeat != 0) {
         gfold_log(

@@ -10,6 +10,7 @@
 
 typedef struct gfold_table_factor {
     bool is_text;
+    bool is_stated; // by the options or the model, and not just voted for
     gfold_names levels;
     const char **list;
 } table_factor;
@@ -91,6 +92,12 @@ static gfold_status go_to_data(gfold_table *table) {
     return GFOLD_OK;
 }
 
+// A pivot table ends with a row that is no site. Both readings pass over it.
+static bool is_row_of_totals(const gfold_table *table) {
+    const size_t site = table->layout.site;
+    return site != SIZE_MAX && gfold_names_a_total(gfold_record_cell(&table->record, site));
+}
+
 // ---- The first reading
 
 static gfold_status check_mark(gfold_table *table, size_t variable, const char *text, gfold_cell cell) {
@@ -150,6 +157,16 @@ static gfold_status scan_record(gfold_table *table) {
     return GFOLD_OK;
 }
 
+// It may be a row of totals, or lie under a merged cell.
+static void doubt_unnamed_site(const gfold_table *table, const gfold_observer *observer) {
+    if (table->layout.site != SIZE_MAX && *gfold_record_cell(&table->record, table->layout.site) == '\0' &&
+        gfold_names_find(&table->sites, "") == SIZE_MAX) {
+        gfold_log(observer, GFOLD_LOG_WARNING,
+                  "%s, line %zu, is a row without a name; name every row, and remove any totals", table->path,
+                  table->record.line);
+    }
+}
+
 static gfold_status scan(gfold_table *table, const gfold_observer *observer) {
     const size_t report_rows = gfold_divide_up(REPORT_CELLS, table->layout.width);
     for (;;) {
@@ -157,6 +174,14 @@ static gfold_status scan(gfold_table *table, const gfold_observer *observer) {
         if (table->record.count == 0) {
             break;
         }
+        if (is_row_of_totals(table)) {
+            gfold_log(
+                observer, GFOLD_LOG_WARNING,
+                "%s, line %zu, is named like a row of totals, so it is left out; rename it if it is not one",
+                table->path, table->record.line);
+            continue;
+        }
+        doubt_unnamed_site(table, observer);
         if (++table->frame.rows > GFOLD_TABLE_MAX_ROWS) {
             return GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s has more than %d rows; split it", table->path,
                               GFOLD_TABLE_MAX_ROWS);
@@ -167,6 +192,10 @@ static gfold_status scan(gfold_table *table, const gfold_observer *observer) {
                 observer, (gfold_progress){
                               .unit = "row", .done = (int64_t)table->frame.rows, .total = 0, .loss = NAN}));
         }
+    }
+    if (table->frame.rows == 0) {
+        return GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s has no rows but totals; export the whole table",
+                          table->path);
     }
     // Where semicolons separate cells, a point may separate thousands; elsewhere a comma may.
     const char grouping = gfold_records_separator(table->records) == ';' ? '.' : ',';
@@ -180,12 +209,14 @@ static gfold_status scan(gfold_table *table, const gfold_observer *observer) {
     return GFOLD_OK;
 }
 
-static gfold_status describe(gfold_table *table) {
+static gfold_status describe(gfold_table *table, const gfold_table_request *request) {
     GFOLD_CHECK(GFOLD_NEW(table->descriptions, table->variables.count));
     for (size_t i = 0; i < table->variables.count; i++) {
         table_factor *factor = &table->factors[i];
         table->descriptions[i].name = gfold_names_get(&table->variables, i);
         if (factor->is_text) {
+            factor->is_stated = gfold_stated_field(request, table->descriptions[i].name,
+                                                   GFOLD_FIELD_UNKNOWN) == GFOLD_FIELD_TEXT;
             GFOLD_CHECK(gfold_names_list(&factor->levels, &factor->list));
             table->descriptions[i].levels = factor->list;
             table->descriptions[i].level_count = factor->levels.count;
@@ -207,7 +238,7 @@ gfold_status gfold_table_open(const gfold_table_request *request, gfold_table **
     GFOLD_CHECK(name_variables(made, request));
     GFOLD_CHECK(go_to_data(made));
     GFOLD_CHECK(scan(made, request->observer));
-    GFOLD_CHECK(describe(made));
+    GFOLD_CHECK(describe(made, request));
     return go_to_data(made);
 }
 
@@ -232,6 +263,28 @@ void gfold_table_close(gfold_table *table) {
     free(table);
 }
 
+// Digits and signs with no letter: 20, <5, 10%, 1,234.5.
+static bool resembles_number(const char *text) {
+    return strpbrk(text, "0123456789") != NULL &&
+           strpbrk(text, "ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz") == NULL;
+}
+
+void gfold_table_doubt_factor(const gfold_table *table, size_t variable, const gfold_observer *observer) {
+    const table_factor *factor = &table->factors[variable];
+    const char *number = NULL;
+    const char *text = NULL;
+    for (size_t i = factor->levels.count; !factor->is_stated && i-- > 0;) {
+        number = resembles_number(factor->list[i]) ? factor->list[i] : number;
+        text = gfold_cell_parse(factor->list[i]).kind == GFOLD_CELL_TEXT ? factor->list[i] : text;
+    }
+    if (number != NULL && text != NULL) {
+        gfold_log(observer, GFOLD_LOG_WARNING,
+                  "%s, column \"%s\", seems to hold numbers, but cells such as \"%.60s\" make it a factor; "
+                  "write plain numbers and NA, or name it in --text-columns",
+                  table->path, gfold_names_get(&table->variables, variable), text);
+    }
+}
+
 // ---- The second
 
 static double cell_value(const table_factor *factor, const char *text) {
@@ -244,7 +297,9 @@ static double cell_value(const table_factor *factor, const char *text) {
 
 gfold_status gfold_table_read(gfold_table *table, size_t rows, double *values) {
     for (size_t row = 0; row < rows; row++) {
-        GFOLD_CHECK(gfold_records_next(table->records, &table->record));
+        do {
+            GFOLD_CHECK(gfold_records_next(table->records, &table->record));
+        } while (is_row_of_totals(table));
         if (table->record.count == 0) {
             return GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s changed while it was read; run again", table->path);
         }

@@ -24,6 +24,9 @@ typedef struct gfold_table {
 gfold_status gfold_table_open(const gfold_table_request *request, gfold_table **table);
 void gfold_table_close(gfold_table *table);
 
+// Warns if a variable became a factor only because most of its numbers are not plain ones.
+void gfold_table_doubt_factor(const gfold_table *table, size_t variable, const gfold_observer *observer);
+
 // The next rows x frame.columns values.
 gfold_status gfold_table_read(gfold_table *table, size_t rows, double *values);
 

@@ -36,11 +36,14 @@ typedef struct gfold_layout {
     size_t skipped; // records above the data
     size_t width;
     bool has_header;
-    bool has_site_option; // the site column is the one that the options name
+    size_t site;          // the column that names the rows, or SIZE_MAX
     bool sites_are_index; // it has no name, as when R or pandas wrote it
     uint8_t *fields;      // each column's gfold_field
     gfold_names names;    // each column's; empty if it has none
 } gfold_layout;
+
+// Whether a row or a column is named as spreadsheets name their totals.
+bool gfold_names_a_total(const char *name);
 
 // What the model or the options say that a variable is.
 gfold_field gfold_stated_field(const gfold_table_request *request, const char *name, gfold_field otherwise);

@@ -1,6 +1,18 @@
 #include "core/memory.h"
 #include "io/table_cell.h"
 #include "io/table_sample.h"
+#include <strings.h>
+
+// Not "sum" or "mean", which are also codes of sites and species.
+bool gfold_names_a_total(const char *name) {
+    static const char *const names[] = {"total", "total:", "totals", "subtotal", "grand total"};
+    for (size_t i = 0; i < GFOLD_COUNT_OF(names); i++) {
+        if (strcasecmp(name, names[i]) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
 
 bool gfold_is_site_label(const char *name) {
     static const char *const nouns[] = {"site",  "plot", "sample", "station", "species",
@@ -145,6 +157,7 @@ static void find_site_column(gfold_sample *s) {
     gfold_layout *layout = s->layout;
     const char *option = s->request->options->site_column;
     size_t first = 0;
+    layout->site = SIZE_MAX;
     while (first < s->width && layout->fields[first] == GFOLD_FIELD_BLANK) {
         first++;
     }
@@ -158,7 +171,6 @@ static void find_site_column(gfold_sample *s) {
         layout->fields[first++] = GFOLD_FIELD_IGNORED;
     }
     size_t site = gfold_names_a_site_column(option) ? gfold_names_find(&layout->names, option) : SIZE_MAX;
-    layout->has_site_option = site != SIZE_MAX;
     if (site == SIZE_MAX && strcmp(option, "none") != 0) {
         site = guess_site_column(s, first, indexed);
     }
@@ -166,6 +178,7 @@ static void find_site_column(gfold_sample *s) {
         layout->fields[first] = GFOLD_FIELD_IGNORED;
     }
     if (site != SIZE_MAX) {
+        layout->site = site;
         layout->fields[site] = GFOLD_FIELD_SITE;
         layout->sites_are_index = indexed && site == first;
     }
@@ -185,21 +198,22 @@ static const char *first_remark(const gfold_sample *s, size_t column) {
 static void keep_only_species(gfold_sample *s) {
     uint8_t *fields = s->layout->fields;
     const bool has_numbers = memchr(fields, GFOLD_FIELD_NUMBER, s->width) != NULL;
-    const bool has_sites = memchr(fields, GFOLD_FIELD_SITE, s->width) != NULL;
+    const bool has_sites = s->layout->site != SIZE_MAX;
     for (size_t column = 0; has_numbers && column < s->width; column++) {
         const char *remark = fields[column] == GFOLD_FIELD_TEXT ? first_remark(s, column) : NULL;
+        const bool is_total = gfold_names_a_total(name_of(s, column));
         if (remark != NULL) {
             fields[column] = GFOLD_FIELD_IGNORED;
             gfold_log(s->request->observer, GFOLD_LOG_WARNING,
                       "%s, column \"%s\", holds text such as \"%s\", so it is left out", s->request->path,
                       name_of(s, column), remark);
-        } else if (has_sites && gfold_field_is_variable(fields[column]) &&
-                   gfold_is_site_label(name_of(s, column))) {
+        } else if (gfold_field_is_variable(fields[column]) &&
+                   (is_total || (has_sites && gfold_is_site_label(name_of(s, column))))) {
             fields[column] = GFOLD_FIELD_IGNORED;
             gfold_log(s->request->observer, GFOLD_LOG_WARNING,
-                      "%s, column \"%s\", is named like a label, so it is left out; rename it if it holds "
+                      "%s, column \"%s\", is named like a %s, so it is left out; rename it if it holds "
                       "responses",
-                      s->request->path, name_of(s, column));
+                      s->request->path, name_of(s, column), is_total ? "total" : "label");
         }
     }
 }

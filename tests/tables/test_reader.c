@@ -91,6 +91,13 @@ static void every_form_gives_the_clean_result(void **state) {
          .env = "plot,depth,soil\n1,1.5,clay\n1,2,sand\n2,-0.25,clay\n2,4,sand\n"},
         {.species = "sample,plot,owl,jay\na,1,1,0\nb,1,0,0\nc,0,1,1\nd,0,0,1\n"},
         {.species = "1,0\n0,0\n1,1\n0,1\n", .env = "1.5,3\n2,7\n-0.25,3\n4,7\n", .option = "text-columns=V2"},
+        {.species =
+             "Row Labels,owl,jay,Grand Total\na,1,0,1\nb,0,0,0\nc,1,1,2\nd,0,1,1\nGrand Total,2,2,4\n"},
+        {.species = "species,a,b,c,d,Total\nowl,1,0,1,0,2\nTOTAL,1,0,2,1,4\njay,0,0,1,1,2\n",
+         .option = "species-in-rows=yes"},
+        {.species = "1,0\n0,0\n1,1\n0,1\n", .env = ENV "Total,7.25,\n"},
+        {.env = "site,depth,soil\na\u00A0,1.5,clay\nb,\u00A0 2 "
+                "\u00A0,sand\nc,-0.25,clay\u00A0\nd,4,sand\n\u00A0\n"},
         {.species = SPECIES "e,1,1\n"},
         {.species = SPECIES "e,1,1\nf,0,0\n", .env = ENV "e,NA,clay\nf,3,\n"},
     };
@@ -127,6 +134,8 @@ static void bad_tables_get_their_cause_and_place(void **state) {
         {.env = "site,depth,soil\na,1,clay\nb,2\nc,3,clay\nd,4,sand\n", .words = "line 3, has 2 cells"},
         {.env = "site,depth\na,1\nb,2,5\nc,3\nd,4\n", .words = "line 3, has 3 cells"},
         {.env = "site,depth\na,1\n\"b,2\nc,3\nd,4\n", .words = "line 3, opens a quote"},
+        {.env = "\"depth\"\n\"a\" 1\n\"b\" 2\n\"c\" 3\n\"d\" 4\n", .words = "not spaces"},
+        {.env = "site,depth\nTotal,7\n", .words = "no rows but totals"},
         {.env = "site,depth,depth\na,1,1\nb,2,2\nc,3,3\nd,4,4\n", .words = "two columns named \"depth\""},
         {.env = "site,depth\na,1\nb,2\nb,3\nd,4\n", .words = "the site \"b\" twice"},
         {.env = "site,depth\nA,1\nB,2\nC,3\nD,4\n", .words = "no site in common"},
@@ -184,6 +193,13 @@ static void doubtful_tables_get_a_warning(void **state) {
          .env = ",depth\n1,1\n2,5\n3,2\n",
          .words = "species.csv only numbers its rows"},
         {.species = ",owl\n3,1\n1,0\n", .env = ",depth\n1,1\n2,5\n3,2\n"},
+        {.species = SPECIES "Total,2,2\n", .words = "line 6, is named like a row of totals"},
+        {.species = "site,owl,total\na,1,1\nb,0,0\nc,2,2\n", .words = "\"total\", is named like a total"},
+        {.species = SPECIES ",2,2\n", .words = "line 6, is a row without a name"},
+        {.env = "site,cover\na,10%\nb,20%\nc,10%\nd,20%\n",
+         .words = "cells such as \"10%\" make it a factor"},
+        {.env = "site,lead\na,20\nb,-\nc,-\nd,-\n", .words = "cells such as \"-\" make it a factor"},
+        {.env = "site,total,zone\na,1,A1\nb,2,A2\nc,5,A1\nd,3,A2\n"},
         {.species = "V1,V2\n1,0\n0,2\n", .env = "V1\n1.5\n2.5\n"},
     };
     for (size_t i = 0; i < sizeof forms / sizeof *forms; i++) {
@@ -196,6 +212,23 @@ static void doubtful_tables_get_a_warning(void **state) {
         }
         gfold_survey_destroy(survey);
     }
+}
+
+static void a_factor_that_is_named_or_unused_is_not_doubted(void **state) {
+    (void)state;
+    const gfold_survey_files files =
+        files_of((form){.env = "site,cover,day\na,<5,3/5\nb,20,3/5\nc,<5,4/5\nd,<5,4/5\n"});
+    gfold_table_options tables;
+    gfold_survey_options options;
+    gfold_survey *survey = NULL;
+    gfold_table_options_init(&tables, sizeof tables);
+    gfold_survey_options_init(&options, sizeof options);
+    snprintf(tables.text_columns, sizeof tables.text_columns, "cover");
+    snprintf(options.formula, sizeof options.formula, "cover");
+    warnings[0] = '\0';
+    assert_ok(gfold_survey_read(&files, &tables, GFOLD_SDM_BINOMIAL, &options, &listener, &survey));
+    assert_string_equal(warnings, "");
+    gfold_survey_destroy(survey);
 }
 
 static const char *with_run(const char *before, char repeated, size_t count, const char *after) {
@@ -332,6 +365,7 @@ int main(void) {
         cmocka_unit_test(every_form_gives_the_clean_result),
         cmocka_unit_test(bad_tables_get_their_cause_and_place),
         cmocka_unit_test(doubtful_tables_get_a_warning),
+        cmocka_unit_test(a_factor_that_is_named_or_unused_is_not_doubted),
         cmocka_unit_test(an_offset_counts_even_if_it_is_constant),
         cmocka_unit_test(part_of_a_community_does_not_give_its_depth),
         cmocka_unit_test(one_row_without_a_header_keeps_its_first_factor),
