@@ -65,7 +65,7 @@ GFOLD_API gfold_status gfold_survey_read_as(const gfold_survey_files *files,
 
 // For new sites, of any number: checks the tables, and then each gfold_survey_next replaces the survey's
 // sites with up to `most` more, in the environment table's order, until there are none. No site is dropped.
-// The species table is optional and may lack sites and species.
+// The species table is optional and may lack sites and species. A table of folds is refused.
 GFOLD_API gfold_status gfold_survey_open(const gfold_survey_files *files, const gfold_table_options *tables,
                                          const gfold_sdm_schema *schema, const gfold_observer *observer,
                                          gfold_survey **survey);

@@ -54,8 +54,6 @@ const gfold_npy_header *gfold_npy_describe(const gfold_npy *array);
 // values. Memory stays constant, except that an array in Fortran order is held whole. The checksum is
 // verified with the last element.
 gfold_status gfold_npy_read_doubles(gfold_npy *array, size_t count, double *values);
-// The next string, in UTF-8. The caller frees it.
-gfold_status gfold_npy_read_text(gfold_npy *array, char **text);
 
 // A whole array of exactly `count` real numbers, in any shape.
 gfold_status gfold_npz_read_doubles(gfold_npz *archive, const char *name, size_t count, double *values);

@@ -5,8 +5,6 @@
 #include <math.h>
 #include <stdio.h>
 
-#define REPORT_CELLS ((size_t)1 << 22)
-
 static const char *species_name(const gfold_table *table, bool in_rows, size_t index,
                                 char scratch[GFOLD_NUMBER_TEXT]) {
     const gfold_names *names = in_rows ? &table->sites : &table->variables;
@@ -145,7 +143,7 @@ gfold_status gfold_responses_read(gfold_table *table, bool species_in_rows, gfol
                                   const gfold_observer *observer, gfold_responses *responses) {
     gfold_status status = GFOLD_OK;
     const gfold_frame *frame = &table->frame;
-    const size_t report_rows = gfold_divide_up(REPORT_CELLS, frame->columns);
+    const size_t report_rows = gfold_divide_up(GFOLD_REPORT_CELLS, frame->columns);
     size_t *places = NULL;
     double *values = NULL;
     GFOLD_TRY(refuse_text(table));

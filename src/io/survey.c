@@ -71,6 +71,8 @@ static gfold_status open_tables(gfold_survey *survey, const gfold_survey_files *
     if (!survey->streamed && !gfold_path_is_given(files->species)) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "there is no table of species; give one with --species");
     }
+    // Labels are numbered among the sites held, so each block would number them in its own way.
+    GFOLD_REQUIRE(!survey->streamed || !gfold_path_is_given(files->folds));
     gfold_table_options options;
     GFOLD_CHECK(gfold_options_adopt(gfold_table_option_table(), given, &options));
     const char *const paths[GFOLD_TABLE_COUNT] = {files->env, files->coords, files->folds, files->species};

@@ -5,9 +5,6 @@
 #include <math.h>
 #include <stdio.h>
 
-// Cells read between reports of progress.
-#define REPORT_CELLS ((size_t)1 << 22)
-
 typedef struct gfold_table_factor {
     bool is_text;
     bool is_stated; // by the options or the model, and not just voted for
@@ -168,7 +165,7 @@ static void doubt_unnamed_site(const gfold_table *table, const gfold_observer *o
 }
 
 static gfold_status scan(gfold_table *table, const gfold_observer *observer) {
-    const size_t report_rows = gfold_divide_up(REPORT_CELLS, table->layout.width);
+    const size_t report_rows = gfold_divide_up(GFOLD_REPORT_CELLS, table->layout.width);
     for (;;) {
         GFOLD_CHECK(gfold_records_next(table->records, &table->record));
         if (table->record.count == 0) {

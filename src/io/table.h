@@ -4,6 +4,9 @@
 
 #include "io/table_layout.h"
 
+// Cells read between reports of progress.
+#define GFOLD_REPORT_CELLS ((size_t)1 << 22)
+
 typedef struct gfold_table {
     char *path;
     gfold_frame frame;     // the rows and variables, without values

@@ -295,6 +295,10 @@ static void new_sites_stream_with_the_training_design(void **state) {
         .size = sizeof files,
         .species = write_text("given.csv", "site,jay\nr,1\np,0\n"),
         .env = write_text("new.csv", "soil,site,DEPTH\nsand,p,7\npeat,q,8\nsand,r,NA\n")};
+    gfold_survey_files with_folds = files;
+    with_folds.folds = write_text("folds.csv", "site,fold\np,2\nq,3\nr,1\n");
+    assert_fails(gfold_survey_open(&with_folds, NULL, gfold_survey_get_schema(training), NULL, &fresh),
+                 GFOLD_ERROR_ARGUMENT, "folds");
     assert_ok(gfold_survey_open(&files, NULL, gfold_survey_get_schema(training), NULL, &fresh));
     gfold_survey_destroy(training);
     const gfold_survey_sites *sites = gfold_survey_get_sites(fresh);
