@@ -168,18 +168,23 @@ static gfold_status cell_too_long(const gfold_records *records) {
                       records->path, records->record->line, GFOLD_TABLE_MAX_CELL);
 }
 
-// Takes off spaces, and the no-break ones that come with text copied from a web page.
-static void trim(const char **text, size_t *length) {
-    static const char no_break[] = "\xC2\xA0";
-    while (*length > 0 && (**text == ' ' || (*length > 1 && memcmp(*text, no_break, 2) == 0))) {
-        const size_t bytes = **text == ' ' ? 1 : 2;
-        *text += bytes;
-        *length -= bytes;
+// Copies a cell without the spaces round it, and returns its length. A no-break space, which comes unseen
+// with text from a web page, becomes a plain one.
+static size_t copy_trimmed(char *copy, const char *text, size_t length) {
+    size_t kept = 0;
+    for (size_t i = 0; i < length; i++) {
+        copy[kept] = text[i];
+        if (text[i] == '\xC2' && i + 1 < length && text[i + 1] == '\xA0') {
+            copy[kept] = ' ';
+            i++;
+        }
+        kept += kept > 0 || copy[0] != ' ';
     }
-    while (*length > 0 &&
-           ((*text)[*length - 1] == ' ' || (*length > 1 && memcmp(*text + *length - 2, no_break, 2) == 0))) {
-        *length -= (*text)[*length - 1] == ' ' ? 1 : 2;
+    while (kept > 0 && copy[kept - 1] == ' ') {
+        kept--;
     }
+    copy[kept] = '\0';
+    return kept;
 }
 
 static gfold_status add_cell(gfold_records *records, const char *text, size_t length) {
@@ -191,14 +196,10 @@ static gfold_status add_cell(gfold_records *records, const char *text, size_t le
         return GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s, line %zu, has more than %d columns; split the table",
                           records->path, record->line, GFOLD_TABLE_MAX_COLUMNS);
     }
-    trim(&text, &length);
     GFOLD_CHECK(GFOLD_RESERVE(record->text, record->text_capacity, record->length + length + 1));
     GFOLD_CHECK(GFOLD_RESERVE(record->starts, record->start_capacity, record->count + 1));
     char *copy = record->text + record->length;
-    for (size_t i = 0; i < length; i++) {
-        copy[i] = text[i];
-    }
-    copy[length] = '\0';
+    length = copy_trimmed(copy, text, length);
     record->starts[record->count++] = record->length + (*copy == '\'' && gfold_csv_needs_guard(copy));
     record->length += length + 1;
     record->extent = length > 0 ? record->count : record->extent;

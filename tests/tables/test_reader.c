@@ -98,6 +98,8 @@ static void every_form_gives_the_clean_result(void **state) {
         {.species = "1,0\n0,0\n1,1\n0,1\n", .env = ENV "Total,7.25,\n"},
         {.env = "site,depth,soil\na\u00A0,1.5,clay\nb,\u00A0 2 "
                 "\u00A0,sand\nc,-0.25,clay\u00A0\nd,4,sand\n\u00A0\n"},
+        {.species = "site,owl,jay\na\u00A0x,1,0\nb,0,0\nc,1,1\nd,0,1\n",
+         .env = "site,depth,soil\na x,1.5,clay\nb,2,sand\nc,-0.25,clay\nd,4,sand\n"},
         {.species = SPECIES "e,1,1\n"},
         {.species = SPECIES "e,1,1\nf,0,0\n", .env = ENV "e,NA,clay\nf,3,\n"},
     };
