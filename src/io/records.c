@@ -168,6 +168,25 @@ static gfold_status cell_too_long(const gfold_records *records) {
                       records->path, records->record->line, GFOLD_TABLE_MAX_CELL);
 }
 
+// Copies a cell without the spaces round it, and returns its length. A no-break space, which comes unseen
+// with text from a web page, becomes a plain one.
+static size_t copy_trimmed(char *copy, const char *text, size_t length) {
+    size_t kept = 0;
+    for (size_t i = 0; i < length; i++) {
+        copy[kept] = text[i];
+        if (text[i] == '\xC2' && i + 1 < length && text[i + 1] == '\xA0') {
+            copy[kept] = ' ';
+            i++;
+        }
+        kept += kept > 0 || copy[0] != ' ';
+    }
+    while (kept > 0 && copy[kept - 1] == ' ') {
+        kept--;
+    }
+    copy[kept] = '\0';
+    return kept;
+}
+
 static gfold_status add_cell(gfold_records *records, const char *text, size_t length) {
     gfold_record *record = records->record;
     if (length > GFOLD_TABLE_MAX_CELL) {
@@ -177,19 +196,10 @@ static gfold_status add_cell(gfold_records *records, const char *text, size_t le
         return GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s, line %zu, has more than %d columns; split the table",
                           records->path, record->line, GFOLD_TABLE_MAX_COLUMNS);
     }
-    for (; length > 0 && *text == ' '; length--) {
-        text++;
-    }
-    while (length > 0 && text[length - 1] == ' ') {
-        length--;
-    }
     GFOLD_CHECK(GFOLD_RESERVE(record->text, record->text_capacity, record->length + length + 1));
     GFOLD_CHECK(GFOLD_RESERVE(record->starts, record->start_capacity, record->count + 1));
     char *copy = record->text + record->length;
-    for (size_t i = 0; i < length; i++) {
-        copy[i] = text[i];
-    }
-    copy[length] = '\0';
+    length = copy_trimmed(copy, text, length);
     record->starts[record->count++] = record->length + (*copy == '\'' && gfold_csv_needs_guard(copy));
     record->length += length + 1;
     record->extent = length > 0 ? record->count : record->extent;
@@ -235,7 +245,8 @@ static gfold_status finish_file(gfold_records *records) {
     csv_set_opts(&records->parser, CSV_STRICT | CSV_STRICT_FINI);
     if (csv_fini(&records->parser, on_cell, on_record, records) != 0) {
         return GFOLD_FAIL(GFOLD_ERROR_INPUT,
-                          "%s, line %zu, opens a quote that is never closed; close it or remove it",
+                          "%s, line %zu, opens a quote that is never closed; close it or remove it, and "
+                          "separate cells with commas, semicolons or tabs, not spaces",
                           records->path, records->record->line);
     }
     return records->status;

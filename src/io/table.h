@@ -4,6 +4,9 @@
 
 #include "io/table_layout.h"
 
+// Cells read between reports of progress.
+#define GFOLD_REPORT_CELLS ((size_t)1 << 22)
+
 typedef struct gfold_table {
     char *path;
     gfold_frame frame;     // the rows and variables, without values
@@ -23,6 +26,9 @@ typedef struct gfold_table {
 // Close `*table` even after a failure.
 gfold_status gfold_table_open(const gfold_table_request *request, gfold_table **table);
 void gfold_table_close(gfold_table *table);
+
+// Warns if a variable became a factor only because most of its numbers are not plain ones.
+void gfold_table_doubt_factor(const gfold_table *table, size_t variable, const gfold_observer *observer);
 
 // The next rows x frame.columns values.
 gfold_status gfold_table_read(gfold_table *table, size_t rows, double *values);
