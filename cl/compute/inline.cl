@@ -1,9 +1,22 @@
-// For functions whose constant arguments and arrays must dissolve into their callers to be quick, and for all
-// that reach a barrier: Mesa's llvmpipe crashes on one that is left in a function.
+// Telling the compiler what to inline and what to compile twice.
 #ifndef COMPUTE_INLINE_CL
 #define COMPUTE_INLINE_CL
 
+// For functions whose constant arguments and arrays must dissolve into their callers to be quick. Mesa's
+// front end does not optimise, and its llvmpipe takes many minutes over an FFT that is inlined whole.
+#ifdef __OPTIMIZE__
 #define INLINE static inline __attribute__((always_inline))
+#else
+#define INLINE static inline
+#endif
+
+// For functions that every item of a group must call, since in the GPU form they reach a barrier. llvmpipe
+// crashes on a barrier that is left within a function.
+#if CPU_FORM
+#define TEAMWORK static inline
+#else
+#define TEAMWORK static inline __attribute__((always_inline))
+#endif
 
 // Runs a statement in which the bool `name` is the condition. On a CPU it is compiled once for each value,
 // since a branch within a short loop costs it registers and a sixth of its speed.

@@ -6,7 +6,7 @@
 
 // Every item of a one-dimensional group, whose size is a power of two, calls this and gets the sum.
 // `scratch` holds a float for each item and is free again on return.
-INLINE float group_sum(float value, __local float *scratch) {
+TEAMWORK float group_sum(float value, __local float *scratch) {
     const uint item = get_local_id(0);
     scratch[item] = value;
     barrier(CLK_LOCAL_MEM_FENCE);

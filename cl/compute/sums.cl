@@ -51,8 +51,8 @@ INLINE float column_sum(__local const float *table, uint size, uint columns, uin
 
 // Every item calls this once, to sum each of `count` values over the group into the slots from `slot` on.
 // `scratch` holds `count` floats for each item. However many values there are, it takes two barriers.
-INLINE void store_sums(const float *values, int count, __local float *scratch, __global float *sums,
-                       int slot) {
+TEAMWORK void store_sums(const float *values, int count, __local float *scratch, __global float *sums,
+                         int slot) {
     __global float *own = sums + get_group_id(0) * SUM_SLOTS + slot;
 #if CPU_FORM
     for (int i = 0; i < count; i++) {

@@ -6,19 +6,16 @@
 #include "compute/inline.cl"
 #include "compute/vector.cl"
 
-// TEAMWORK marks a function that every member must call, since it reaches team_sync.
 #if CPU_FORM
 #define TEAM_RANK 0u
 #define TEAM_SIZE 1u
 #define TEAM_LIMIT 1
 #define team_sync()
-#define TEAMWORK static inline
 #else
 #define TEAM_RANK ((uint)get_local_id(0))
 #define TEAM_SIZE ((uint)get_local_size(0))
 #define TEAM_LIMIT GROUP_LIMIT
 #define team_sync() barrier(CLK_GLOBAL_MEM_FENCE | CLK_LOCAL_MEM_FENCE)
-#define TEAMWORK INLINE
 #endif
 
 // Never true, since a CPU launches no spare teams. But unless a kernel has an exit that depends on the
