@@ -100,13 +100,23 @@ static bool look_alike(const char *a, const char *b) {
            b[length + (b[length] == '.')] == '\0';
 }
 
+// The level that keeps a column from being numbers, if there is one.
+static const char *telling_level(const gfold_variable *factor) {
+    double number = 0;
+    size_t level = 0;
+    while (level + 1 < factor->level_count && gfold_parse_real(factor->levels[level], &number)) {
+        level++;
+    }
+    return factor->levels[level];
+}
+
 static gfold_status check_levels(const gfold_variable *factor, size_t rows, const gfold_observer *observer) {
     if (rows > FEW_ROWS && factor->level_count > rows - rows / FEW_ROWS) {
         return GFOLD_FAIL(
             GFOLD_ERROR_INPUT,
             "\"%s\" is text, such as \"%.40s\", that differs at nearly every site; make it plain "
             "numbers, name it in --site-column, or leave it out of the formula",
-            factor->name, factor->levels[0]);
+            factor->name, telling_level(factor));
     }
     for (size_t a = 0; factor->level_count <= GFOLD_MAX_LEVELS && a < factor->level_count; a++) {
         for (size_t b = 0; b < a; b++) {

@@ -56,6 +56,16 @@ static void bad_formulas_are_refused(void **state) {
     }
 }
 
+static void a_column_of_nearly_numbers_names_the_one_that_is_not(void **state) {
+    (void)state;
+    static const char *const texts[] = {"1", "2", "3", "4", "5", "6", "7", "8", "9", "9.5", "about 3", "10"};
+    static const gfold_variable depth = {"depth", texts, 12};
+    static const double codes[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11};
+    gfold_design *design = NULL;
+    assert_fails(gfold_design_create("", &(gfold_frame){sizeof frame, 12, 1, &depth, codes}, NULL, &design),
+                 GFOLD_ERROR_INPUT, "such as \"about 3\"");
+}
+
 static void a_restored_design_gives_the_same_columns(void **state) {
     (void)state;
     gfold_design *design = NULL;
@@ -170,6 +180,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(formulas_expand_as_in_r),
         cmocka_unit_test(bad_formulas_are_refused),
+        cmocka_unit_test(a_column_of_nearly_numbers_names_the_one_that_is_not),
         cmocka_unit_test(a_restored_design_gives_the_same_columns),
         cmocka_unit_test(a_trend_surface_is_centred),
         cmocka_unit_test(moran_vectors_are_eigenvectors),
