@@ -5,7 +5,7 @@
 #   small     the same with 64 work-items and 256 MiB buffers
 #   oclgrind  every kernel, checked for races, bad addresses and uninitialised reads
 #   targets   compiles every program that oclgrind ran for NVIDIA, AMD and SPIR; name it after oclgrind
-#   rusticl   Mesa's, on llvmpipe
+#   rusticl   Mesa's, on llvmpipe; before Mesa 25, which cuts long loops short, only the tests labelled tiny
 #   pocl7     conda-forge's PoCL; needs micromamba
 #   intel     conda-forge's build of Intel's CPU runtime; needs micromamba
 # GRIDFOLD_RUNTIMES is the folder that the last two are installed in.
@@ -33,7 +33,11 @@ run_small() {
 run_rusticl() {
     install_packages rusticl
     export OCL_ICD_VENDORS=/etc/OpenCL/vendors/rusticl.icd RUSTICL_ENABLE=llvmpipe
-    run_tests -L device
+    if [[ $("$build_dir/bin/gridfold" devices 2>&1) == *"cut long loops short"* ]]; then
+        run_tests -L tiny
+    else
+        run_tests -L device
+    fi
 }
 
 # run_from_conda FOLDER PACKAGE
