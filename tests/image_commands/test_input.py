@@ -89,6 +89,18 @@ def test_mirrors_in_another_file_count_once(gridfold, tmp_path, cube):
     assert kept["weight_sum"] == pytest.approx(1.25 * cube["weight"].sum())
 
 
+def test_the_same_data_twice_is_refused(gridfold, tmp_path, cube):
+    first, other, copy = (tmp_path / f"{name}.npz" for name in ("first", "other", "copy"))
+    np.savez(first, **cube)
+    np.savez(other, **cube | {"data": cube["data"] + 1})
+    copy.write_bytes(first.read_bytes())
+    assert first.stat().st_size == other.stat().st_size
+    assert info(gridfold, first, other)["visibilities"] == 2 * CHANNELS * ROWS
+    for again in (first, copy):
+        said = gridfold("image", "info", first, other, again, status=2).stderr
+        assert f"{first} and {again} are the same data" in said
+
+
 def test_short_baselines_name_the_option(gridfold, tmp_path, cube):
     np.savez(tmp_path / "v.npz", **cube | {"uu": cube["uu"] / 1e3, "vv": cube["vv"] / 1e3})
     assert "--uv-units klambda" in gridfold("image", "info", tmp_path / "v.npz").stderr

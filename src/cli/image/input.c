@@ -2,6 +2,7 @@
 
 #include <math.h>
 #include <string.h>
+#include <sys/stat.h>
 
 typedef struct grid_options {
     size_t size;
@@ -87,6 +88,45 @@ static gfold_status parse_scales(cli_run *run, size_t files, double *scales) {
     return GFOLD_OK;
 }
 
+typedef struct fingerprint {
+    off_t bytes; // 0 for what is not a plain file, which the reader explains
+    bool hashed;
+    uint64_t hash;
+} fingerprint;
+
+static gfold_status hash_once(const char *path, fingerprint *file) {
+    const bool hashed = file->hashed;
+    file->hashed = true;
+    return hashed ? GFOLD_OK : gfold_file_hash(path, &file->hash);
+}
+
+// A file that is named twice, or beside its copy, would have twice its weight. Only files that share a size
+// are read to find out.
+static gfold_status refuse_repeats(const char *const *paths, size_t count) {
+    gfold_status status = GFOLD_OK;
+    fingerprint *files = NULL;
+    GFOLD_CHECK(CLI_NEW(files, count));
+    for (size_t later = 0; later < count; later++) {
+        struct stat file;
+        files[later].bytes = stat(paths[later], &file) == 0 && S_ISREG(file.st_mode) ? file.st_size : 0;
+        for (size_t earlier = 0; files[later].bytes > 0 && earlier < later; earlier++) {
+            if (files[earlier].bytes != files[later].bytes) {
+                continue;
+            }
+            GFOLD_TRY(hash_once(paths[earlier], &files[earlier]));
+            GFOLD_TRY(hash_once(paths[later], &files[later]));
+            if (files[earlier].hash == files[later].hash) {
+                GFOLD_TRY(GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                                     "%s and %s are the same data, which would count twice; name only one",
+                                     paths[earlier], paths[later]));
+            }
+        }
+    }
+done:
+    free(files);
+    return status;
+}
+
 gfold_status image_open(cli_run *run, size_t first, gfold_observation **observation) {
     gfold_status status = GFOLD_OK;
     const size_t count = cli_operand_count(run) - first;
@@ -98,6 +138,7 @@ gfold_status image_open(cli_run *run, size_t first, gfold_observation **observat
         paths[i] = cli_operand(run, first + i);
     }
     GFOLD_TRY(parse_scales(run, count, scales));
+    GFOLD_TRY(refuse_repeats(paths, count));
     GFOLD_TRY(gfold_observation_open(paths, scales, count, cli_options(run, gfold_observation_option_table()),
                                      cli_observer(run), observation));
 done:
