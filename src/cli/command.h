@@ -32,7 +32,8 @@ enum {
     CLI_USES_DEVICE = 1, // --device, --kernels, --memory-limit, --profile
     CLI_WRITES = 2,      // --out, --overwrite, --no-plots, and summary.json
     CLI_SCHEDULES = 4,   // --jobs-per-device
-    CLI_TUNES = 8        // --folds, --search, --trials, --shard, ...; tunable options take lists
+    CLI_TUNES = 8,       // --folds, --search, --trials, --shard, ...; tunable options take lists
+    CLI_WARM_STARTS = 16 // --no-warm-start
 };
 
 typedef struct cli_command {

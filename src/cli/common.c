@@ -39,7 +39,8 @@ static const struct {
     const char *names;
 } SHARED[] = {
     {CLI_TUNES, "Cross-validation", common_table, "folds|shard"},
-    {CLI_TUNES, "Cross-validation", gfold_search_option_table, "search|trials|warm-start|prune"},
+    {CLI_TUNES, "Cross-validation", gfold_search_option_table, "search|trials|prune"},
+    {CLI_WARM_STARTS, "Cross-validation", gfold_search_option_table, "warm-start"},
     {CLI_USES_DEVICE, "Devices", common_table, "device"},
     {CLI_SCHEDULES | CLI_TUNES, "Devices", gfold_run_option_table, "jobs-per-device"},
     {CLI_USES_DEVICE, "Devices", gfold_context_option_table, "kernels|memory-limit|profile"},

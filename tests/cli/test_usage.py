@@ -35,6 +35,11 @@ def test_every_command_has_help_with_an_example(gridfold, command):
         )
 
 
+def test_only_images_offer_warm_starts(gridfold):
+    assert "--no-warm-start" in gridfold("image", "cv", "--help").stdout
+    assert "warm-start" not in gridfold("sdm", "cv", "--help").stdout
+
+
 def test_version(gridfold):
     assert re.fullmatch(r"gridfold \d+\.\d+\.\d+\n", gridfold("--version").stdout)
 

@@ -392,3 +392,9 @@ def test_mistakes_name_their_remedy(refusal, fit, community, tables):
     assert "add --split blocks" in refusal("cv", *tables, "--buffer", 1)
     assert "--family binomial" in refusal("fit", *tables, "--presence", "--family", "poisson")
     assert "with --model" in refusal("simulate", "--model", fit / "model.npz", "--sites", 5)
+
+
+def test_anova_can_be_left_out(sdm, fit, community, sites):
+    out = sdm("explain", fit / "model.npz", "--species", community / "species.csv", *sites, "--no-anova")
+    assert summary(out)["options"]["anova"] is False
+    assert (out / "estimates.csv").exists() and not list(out.glob("anova*"))

@@ -11,7 +11,7 @@ const cli_command cli_image_cv_command = {
     .operands = "VIS...",
     .example =
         "image cv disk.uvfits --npix 128 --cell 0.05 --tsv 1e-3:1:4 --sparsity 0,1e-3 --folds 5 --out cv",
-    .traits = CLI_USES_DEVICE | CLI_WRITES | CLI_SCHEDULES | CLI_TUNES,
+    .traits = CLI_USES_DEVICE | CLI_WRITES | CLI_SCHEDULES | CLI_TUNES | CLI_WARM_STARTS,
     .groups = {{"Folds", gfold_cell_split_option_table, NULL},
                {"Cubes", image_tuning_table, NULL},
                IMAGE_FIT_GROUPS},

@@ -9,7 +9,7 @@
 typedef struct explain_options {
     size_t size;
     int bootstrap;
-    bool no_anova;
+    bool anova;
 } explain_options;
 
 static const gfold_option_table *explain_table(void) {
@@ -17,8 +17,8 @@ static const gfold_option_table *explain_table(void) {
         {GFOLD_OPTION(INT, "bootstrap", explain_options, bootstrap), .initial = "0",
          .maximum = GFOLD_SDM_MAX_REPLICATES,
          .help = "refits on resampled sites, for intervals of the associations; try 200"},
-        {GFOLD_OPTION(FLAG, "no-anova", explain_options, no_anova),
-         .help = "leave out R2 and anova, which refit the model up to 7 times"},
+        {GFOLD_OPTION(FLAG, "anova", explain_options, anova), .initial = "yes",
+         .help = "work out R2 and anova, which refit the model up to 7 times"},
     };
     static const gfold_option_table table = GFOLD_OPTION_TABLE(explain_options, rows);
     return &table;
@@ -291,7 +291,7 @@ static gfold_status explain(cli_run *run) {
     GFOLD_TRY(explain_coefficients(&e));
     GFOLD_TRY(explain_importance(&e));
     GFOLD_TRY(explain_residuals(&e));
-    GFOLD_TRY(options->no_anova ? GFOLD_OK : explain_parts(&e));
+    GFOLD_TRY(options->anova ? explain_parts(&e) : GFOLD_OK);
     GFOLD_TRY(explain_associations(&e, bootstrap));
     if (e.diverged > 0) {
         gfold_log(cli_observer(run), GFOLD_LOG_WARNING,
