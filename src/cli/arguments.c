@@ -1,9 +1,11 @@
 #include "cli/arguments.h"
+#include "cli/commands.h"
 #include <stdio.h>
 #include <string.h>
 
 enum {
-    LONGEST_NAME = 64
+    LONGEST_NAME = 64,
+    HINT_BYTES = 256 // room for the names of all the commands
 };
 
 bool cli_option_is_negated(const gfold_option *option) {
@@ -31,29 +33,66 @@ static size_t count_edits(const char *word, const char *candidate) {
 }
 
 void cli_consider_spelling(const char *word, const char *candidate, const char **nearest, size_t *distance) {
-    // An abbreviation is as near as one slip of the finger.
+    // An abbreviation is as near as one slip of the finger, and a name with more to it, as in cell_size, as
+    // two.
     const bool abbreviates = strlen(word) >= 2 && strncmp(word, candidate, strlen(word)) == 0;
-    const size_t edits = abbreviates ? 1 : count_edits(word, candidate);
-    if (edits < *distance) {
+    const bool extends = strlen(candidate) >= 3 && strstr(word, candidate) != NULL;
+    size_t edits = abbreviates ? 1 : count_edits(word, candidate);
+    edits = extends && edits > 2 ? 2 : edits;
+    if (edits < *distance && edits <= 1 + strlen(word) / 4) {
         *distance = edits;
         *nearest = candidate;
     }
 }
 
-static gfold_status refuse_name(const cli_arguments *arguments, const char *word, const char *name) {
-    const char *nearest = "help";
-    size_t distance = count_edits(name, nearest);
-    const char *positive = strncmp(name, "no-", 3) == 0 ? name + 3 : name;
+static bool has_option(const cli_command *command, const char *name) {
+    cli_arguments arguments = {0};
+    const bool has = cli_arguments_prepare(&arguments, command, command->traits) == GFOLD_OK &&
+                     cli_arguments_find(&arguments, name) != NULL;
+    cli_arguments_release(&arguments);
+    return has;
+}
+
+// Names the same model's commands that have the option, as `image cv` has --folds. False if there are none.
+static bool hint_at_commands(const cli_command *typed, const char *name, char hint[HINT_BYTES]) {
+    const size_t family = strcspn(typed->name, " ") + 1;
+    size_t used = 0;
+    for (const cli_command *const *command = cli_commands; *command != NULL; command++) {
+        if (strncmp((*command)->name, typed->name, family) == 0 && has_option(*command, name)) {
+            used += (size_t)snprintf(hint + used, HINT_BYTES - used, "%s %s", used == 0 ? "it is for" : ",",
+                                     (*command)->name);
+        }
+    }
+    snprintf(hint + used, HINT_BYTES - used, "%s", used > 0 ? ". " : "");
+    return used > 0;
+}
+
+static void hint_at_spelling(const cli_arguments *arguments, const char *name, const char *positive,
+                             char hint[HINT_BYTES]) {
+    const char *nearest = NULL;
+    size_t distance = SIZE_MAX;
+    cli_consider_spelling(name, "help", &nearest, &distance);
     for (size_t index = 0; index < arguments->entry_count; index++) {
         const gfold_option *option = arguments->entries[index].option;
         cli_consider_spelling(cli_option_is_negated(option) ? positive : name, option->name, &nearest,
                               &distance);
     }
-    const cli_entry *entry = cli_arguments_find(arguments, nearest);
-    return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
-                      "%s has no option %.*s; did you mean --%s%s? `gridfold %s --help` lists them",
-                      arguments->command->name, (int)strcspn(word, "="), word,
-                      entry != NULL && cli_option_is_negated(entry->option) ? "no-" : "", nearest,
+    if (nearest != NULL) {
+        const cli_entry *entry = cli_arguments_find(arguments, nearest);
+        snprintf(hint, HINT_BYTES, "did you mean --%s%s? ",
+                 entry != NULL && cli_option_is_negated(entry->option) ? "no-" : "", nearest);
+    }
+}
+
+static gfold_status refuse_name(const cli_arguments *arguments, const char *word, const char *name) {
+    const char *positive = strncmp(name, "no-", 3) == 0 ? name + 3 : name;
+    char hint[HINT_BYTES] = "";
+    if (cli_arguments_find(arguments, positive) != NULL ||
+        !hint_at_commands(arguments->command, positive, hint)) {
+        hint_at_spelling(arguments, name, positive, hint);
+    }
+    return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "%s has no option %.*s; %s`gridfold %s --help` lists its options",
+                      arguments->command->name, (int)strcspn(word, "="), word, hint,
                       arguments->command->name);
 }
 
@@ -68,10 +107,13 @@ static gfold_status set_value(cli_arguments *arguments, cli_entry *entry, const 
     const gfold_option *option = entry->option;
     const bool several = option->traits & GFOLD_OPTION_TUNABLE && strpbrk(text, ",:") != NULL;
     if (several && !(arguments->traits & CLI_TUNES)) {
+        // The only texts that are tuned are a network's widths.
+        const char *form = option->type == GFOLD_OPTION_REAL   ? ", with a decimal point"
+                           : option->type == GFOLD_OPTION_TEXT ? ", with layers joined as in 10-10"
+                                                               : "";
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
-                          "--%s takes one value here, with a decimal point, not '%.80s'; lists "
-                          "and ranges are for cv",
-                          option->name, text);
+                          "--%s takes one value here%s, not '%.80s'; lists and ranges are for cv",
+                          option->name, form, text);
     }
     entry->given = true;
     GFOLD_CHECK(cli_entry_set_axis(entry, several ? text : NULL));

@@ -61,7 +61,8 @@ gfold_status cli_entry_set_axis(cli_entry *entry, const char *values);
 // A flag that is on unless it is given as --no-NAME.
 bool cli_option_is_negated(const gfold_option *option);
 
-// Keeps in `*nearest` the candidate that is the fewest edits from `word`. Start `*distance` at SIZE_MAX.
+// Keeps in `*nearest` the candidate that is the fewest edits from `word`, if they are few enough for a slip.
+// Start `*distance` at SIZE_MAX.
 void cli_consider_spelling(const char *word, const char *candidate, const char **nearest, size_t *distance);
 
 #endif

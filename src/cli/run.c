@@ -86,6 +86,36 @@ static bool asks_for_help(const char *word) {
     return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0;
 }
 
+static gfold_status refuse_command(int count, char *const *words) {
+    char typed[128];
+    char hint[128] = "";
+    size_t used = 0;
+    const bool two = count > 1 && words[1][0] != '-';
+    snprintf(typed, sizeof typed, "%s%s%s", words[0], two ? " " : "", two ? words[1] : "");
+    const char *nearest = NULL;
+    size_t distance = SIZE_MAX;
+    cli_consider_spelling(typed, "--version", &nearest, &distance);
+    for (const cli_command *const *command = cli_commands; *command != NULL; command++) {
+        // `fit` alone may be either model's.
+        const char *verb = strchr((*command)->name, ' ');
+        if (verb != NULL && strcmp(verb + 1, words[0]) == 0) {
+            used += (size_t)snprintf(hint + used, sizeof hint - used, "%s'%s'", used > 0 ? " or " : "",
+                                     (*command)->name);
+        }
+        cli_consider_spelling(typed, (*command)->name, &nearest, &distance);
+    }
+    if (used == 0 && nearest == NULL) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "there is no command '%s'; `gridfold --help` lists them",
+                          typed);
+    }
+    if (used == 0) {
+        snprintf(hint, sizeof hint, "'%s'", nearest);
+    }
+    return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                      "there is no command '%s'; did you mean %s? `gridfold --help` lists them",
+                      used > 0 ? words[0] : typed, hint);
+}
+
 // What is left when the words name no command.
 static gfold_status answer_without_command(int count, char *const *words) {
     const int family = count > 0 && is_family(words[0]);
@@ -104,18 +134,7 @@ static gfold_status answer_without_command(int count, char *const *words) {
     if (count == 2 && strcmp(words[0], "describe") == 0) {
         return cli_describe(words[1]);
     }
-    char typed[128];
-    const bool two = count > 1 && words[1][0] != '-';
-    snprintf(typed, sizeof typed, "%s%s%s", words[0], two ? " " : "", two ? words[1] : "");
-    const char *nearest = NULL;
-    size_t distance = SIZE_MAX;
-    cli_consider_spelling(typed, "--version", &nearest, &distance);
-    for (const cli_command *const *command = cli_commands; *command != NULL; command++) {
-        cli_consider_spelling(typed, (*command)->name, &nearest, &distance);
-    }
-    return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
-                      "there is no command '%s'; did you mean '%s'? `gridfold --help` lists them", typed,
-                      nearest);
+    return refuse_command(count, words);
 }
 
 static gfold_status parse(cli_arguments *arguments, const cli_command *command, int count,

@@ -50,6 +50,9 @@ def test_version(gridfold):
         (["--sparsty", 1], "did you mean --sparsity?"),
         (["--no-plot"], "did you mean --no-plots?"),
         (["-npix", 64], "did you mean --npix?"),
+        (["--cell_size", 1], "did you mean --cell?"),
+        (["--folds", 3], "no option --folds; it is for image cv. "),
+        (["--niter", 3], "no option --niter; `gridfold image fit --help`"),
         (["--tsv"], "--tsv needs a value"),
         (["--tsv", "0,5"], "lists and ranges are for cv"),
         (["--tsv", -1], "--tsv must be a number from 0"),
@@ -68,6 +71,12 @@ def test_mistakes_are_explained_and_write_nothing(gridfold, fit, tmp_path, words
 
 def test_a_mistyped_command_gets_the_nearest(gridfold):
     assert "did you mean 'sdm predict'?" in gridfold("sdm", "perdict", status=2).stderr
+    assert "did you mean 'image fit' or 'sdm fit'?" in gridfold("fit", "vis.npz", status=2).stderr
+    assert "did you mean" not in gridfold("clean", "vis.npz", status=2).stderr
+
+
+def test_layers_joined_by_commas_are_corrected(gridfold):
+    assert "joined as in 10-10" in gridfold("sdm", "fit", "--hidden", "10,10", status=2).stderr
 
 
 def test_listed_ids_are_selectors(gridfold, fit, tmp_path):
