@@ -72,6 +72,10 @@ gfold_status cli_add_input(cli_run *run, const char *path);
 gfold_status cli_claim_output(cli_run *run);
 // Where to write the result `name`; valid until the run ends. Results move into --out together, on success.
 gfold_status cli_output(cli_run *run, const char *name, const char **path);
+// Opens a result that is a table, and starts its header with `names`.
+gfold_status cli_start_table(cli_run *run, const char *file, const char *names, gfold_csv **csv);
+// Commits the table if `status` is GFOLD_OK, and destroys it.
+gfold_status cli_end_table(gfold_csv *csv, gfold_status status);
 
 // Adds keys to summary.json, with json_pack's arguments: cli_summarise(run, "{s:i}", "cells", cells).
 gfold_status cli_summarise(cli_run *run, const char *format, ...);

@@ -9,7 +9,6 @@ enum {
 };
 
 static gfold_status write_header(gfold_csv *csv, const gfold_search *search, const gfold_problem *problem) {
-    gfold_csv_names(csv, "setting,fold");
     for (int axis = 0; gfold_search_axis(search, axis) != NULL; axis++) {
         gfold_csv_text(csv, gfold_search_axis(search, axis));
     }
@@ -41,20 +40,16 @@ static gfold_status write_row(gfold_csv *csv, const gfold_search *search, const 
 
 gfold_status cli_write_scores(cli_run *run, const gfold_search *search, const gfold_problem *problem) {
     gfold_status status = GFOLD_OK;
-    const char *path = NULL;
     gfold_csv *csv = NULL;
-    GFOLD_TRY(cli_output(run, "scores.csv", &path));
-    GFOLD_TRY(gfold_csv_create(path, &csv));
+    GFOLD_TRY(cli_start_table(run, "scores.csv", "setting,fold", &csv));
     GFOLD_TRY(write_header(csv, search, problem));
     for (int setting = 0; setting < gfold_search_setting_count(search); setting++) {
         for (int fold = 0; fold < gfold_search_fold_count(search); fold++) {
             GFOLD_TRY(write_row(csv, search, problem, gfold_search_result(search, setting, fold)));
         }
     }
-    GFOLD_TRY(gfold_csv_commit(csv));
 done:
-    gfold_csv_destroy(csv);
-    return status;
+    return cli_end_table(csv, status);
 }
 
 static void print_setting(cli_run *run, const gfold_search *search, int setting, const char *mark) {

@@ -15,11 +15,9 @@ static double find_peak(const float *pixels, size_t count) {
 
 static gfold_status write_channels(cli_run *run, const image_input *input, const image_dirty_cube *cube) {
     gfold_status status = GFOLD_OK;
-    const char *path = NULL;
     gfold_csv *csv = NULL;
-    GFOLD_TRY(cli_output(run, "channels.csv", &path));
-    GFOLD_TRY(gfold_csv_create(path, &csv));
-    gfold_csv_names(csv, "channel,frequency,peak,noise,beam_major,beam_minor,beam_angle");
+    GFOLD_TRY(cli_start_table(run, "channels.csv",
+                              "channel,frequency,peak,noise,beam_major,beam_minor,beam_angle", &csv));
     GFOLD_TRY(gfold_csv_end_row(csv));
     for (size_t plane = 0; plane < input->planes; plane++) {
         const gfold_dirty_result *result = &cube->channels[plane];
@@ -31,10 +29,8 @@ static gfold_status write_channels(cli_run *run, const image_input *input, const
         gfold_csv_real(csv, result->beam.angle);
         GFOLD_TRY(gfold_csv_end_row(csv));
     }
-    GFOLD_TRY(gfold_csv_commit(csv));
 done:
-    gfold_csv_destroy(csv);
-    return status;
+    return cli_end_table(csv, status);
 }
 
 static gfold_status write_results(cli_run *run, const image_input *input, const image_dirty_cube *cube) {

@@ -183,11 +183,8 @@ static gfold_status write_folds(cli_run *run, const image_job *job) {
     const uint8_t *labels = gfold_folds_labels(job->folds);
     const double spacing = 1 / (cells->grid.npix * cells->grid.cell * GFOLD_ARCSEC);
     gfold_status status = GFOLD_OK;
-    const char *path = NULL;
     gfold_csv *csv = NULL;
-    GFOLD_TRY(cli_output(run, "folds.csv", &path));
-    GFOLD_TRY(gfold_csv_create(path, &csv));
-    gfold_csv_names(csv, "channel,iu,iv,u,v,weight,fold");
+    GFOLD_TRY(cli_start_table(run, "folds.csv", "channel,iu,iv,u,v,weight,fold", &csv));
     GFOLD_TRY(gfold_csv_end_row(csv));
     for (int channel = 0; channel < cells->channels; channel++) {
         for (size_t cell = cells->channel_start[channel]; cell < cells->channel_start[channel + 1]; cell++) {
@@ -201,10 +198,8 @@ static gfold_status write_folds(cli_run *run, const image_job *job) {
             GFOLD_TRY(gfold_csv_end_row(csv));
         }
     }
-    GFOLD_TRY(gfold_csv_commit(csv));
 done:
-    gfold_csv_destroy(csv);
-    return status;
+    return cli_end_table(csv, status);
 }
 
 static gfold_status write_stability(cli_run *run, const image_job *job) {

@@ -38,11 +38,8 @@ gfold_status image_write_profile(cli_run *run, const image_input *input, const f
     gfold_status status = GFOLD_OK;
     gfold_annulus *annuli = NULL;
     gfold_csv *csv = NULL;
-    const char *path = NULL;
     GFOLD_TRY(CLI_NEW(annuli, count));
-    GFOLD_TRY(cli_output(run, "profile.csv", &path));
-    GFOLD_TRY(gfold_csv_create(path, &csv));
-    gfold_csv_names(csv, "radius,brightness,deviation,pixels,channel");
+    GFOLD_TRY(cli_start_table(run, "profile.csv", "radius,brightness,deviation,pixels,channel", &csv));
     GFOLD_TRY(gfold_csv_end_row(csv));
     for (size_t plane = 0; plane < input->planes; plane++) {
         GFOLD_TRY(gfold_radial_profile(input->grid, cube + plane * input->pixels, geometry, annuli));
@@ -58,9 +55,7 @@ gfold_status image_write_profile(cli_run *run, const image_input *input, const f
             GFOLD_TRY(draw_profile(run, input, annuli, count));
         }
     }
-    GFOLD_TRY(gfold_csv_commit(csv));
 done:
-    gfold_csv_destroy(csv);
     free(annuli);
-    return status;
+    return cli_end_table(csv, status);
 }

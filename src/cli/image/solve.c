@@ -87,12 +87,10 @@ done:
 
 static gfold_status write_history(cli_run *run, const solution *solved) {
     gfold_status status = GFOLD_OK;
-    const char *path = NULL;
     gfold_csv *csv = NULL;
-    GFOLD_TRY(cli_output(run, "history.csv", &path));
-    GFOLD_TRY(gfold_csv_create(path, &csv));
-    gfold_csv_names(csv,
-                    solved->fit_count > 1 ? "evaluation,seconds,loss,channel" : "evaluation,seconds,loss");
+    GFOLD_TRY(cli_start_table(
+        run, "history.csv",
+        solved->fit_count > 1 ? "evaluation,seconds,loss,channel" : "evaluation,seconds,loss", &csv));
     GFOLD_TRY(gfold_csv_end_row(csv));
     for (size_t index = 0; index < solved->fit_count; index++) {
         const finished_fit *fit = &solved->fits[index];
@@ -106,21 +104,17 @@ static gfold_status write_history(cli_run *run, const solution *solved) {
             GFOLD_TRY(gfold_csv_end_row(csv));
         }
     }
-    GFOLD_TRY(gfold_csv_commit(csv));
 done:
-    gfold_csv_destroy(csv);
-    return status;
+    return cli_end_table(csv, status);
 }
 
 // The spectrum, and how each channel's own fit ended.
 static gfold_status write_channels(cli_run *run, const solution *solved) {
     const image_input *input = &solved->job->input;
     gfold_status status = GFOLD_OK;
-    const char *path = NULL;
     gfold_csv *csv = NULL;
-    GFOLD_TRY(cli_output(run, "channels.csv", &path));
-    GFOLD_TRY(gfold_csv_create(path, &csv));
-    gfold_csv_names(csv, "channel,frequency,flux,loss,evaluations,converged");
+    GFOLD_TRY(
+        cli_start_table(run, "channels.csv", "channel,frequency,flux,loss,evaluations,converged", &csv));
     GFOLD_TRY(gfold_csv_end_row(csv));
     for (size_t plane = 0; plane < input->planes; plane++) {
         const finished_fit *fit = &solved->fits[solved->job->joint ? 0 : plane];
@@ -135,10 +129,8 @@ static gfold_status write_channels(cli_run *run, const solution *solved) {
         gfold_csv_integer(csv, fit->outcome.converged);
         GFOLD_TRY(gfold_csv_end_row(csv));
     }
-    GFOLD_TRY(gfold_csv_commit(csv));
 done:
-    gfold_csv_destroy(csv);
-    return status;
+    return cli_end_table(csv, status);
 }
 
 // Channels fitted alone count as one fit, with the mean of their losses.

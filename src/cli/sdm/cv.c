@@ -141,7 +141,7 @@ static gfold_status absorb(void *loaded, int fold, const void *record) {
 
 static gfold_status write_folds(cli_run *run, const cli_sdm_job *job) {
     gfold_csv *csv = NULL;
-    gfold_status status = cli_sdm_start_table(run, "folds.csv", "site,fold", &csv);
+    gfold_status status = cli_start_table(run, "folds.csv", "site,fold", &csv);
     for (size_t site = 0; status == GFOLD_OK && site < gfold_folds_items(job->folds); site++) {
         char scratch[GFOLD_NUMBER_TEXT];
         const float label = gfold_folds_labels(job->folds)[site];
@@ -149,7 +149,7 @@ static gfold_status write_folds(cli_run *run, const cli_sdm_job *job) {
         gfold_csv_text(csv, gfold_survey_site_name(job->survey, site, scratch));
         gfold_csv_floats(csv, &(float){label == GFOLD_ALWAYS_TRAIN ? NAN : label}, 1);
     }
-    return cli_sdm_end_table(csv, status);
+    return cli_end_table(csv, status);
 }
 
 static gfold_status compare(const cli_sdm_job *job, gfold_sdm_metrics *mean, gfold_sdm_metrics *per_species) {
@@ -194,10 +194,10 @@ static gfold_status write_species_scores(cli_run *run, const cli_sdm_job *job) {
     double total = 0;
     GFOLD_TRY(CLI_NEW(metrics, schema->species));
     GFOLD_TRY(compare(job, &mean, metrics));
-    GFOLD_TRY(cli_sdm_start_table(run, "species_scores.csv",
-                                  binomial ? "species,log_likelihood,rmse,auc,tjur_r2,tss,log_loss"
-                                           : "species,log_likelihood,rmse",
-                                  &csv));
+    GFOLD_TRY(cli_start_table(run, "species_scores.csv",
+                              binomial ? "species,log_likelihood,rmse,auc,tjur_r2,tss,log_loss"
+                                       : "species,log_likelihood,rmse",
+                              &csv));
     for (size_t j = 0; j < schema->species; j++) {
         double values[] = {
             0, metrics[j].rmse, metrics[j].auc, metrics[j].tjur_r2, metrics[j].tss, metrics[j].log_loss};
@@ -214,7 +214,7 @@ static gfold_status write_species_scores(cli_run *run, const cli_sdm_job *job) {
     status = summarise(run, binomial, total, &mean);
 done:
     free(metrics);
-    return cli_sdm_end_table(csv, status);
+    return cli_end_table(csv, status);
 }
 
 static gfold_status write_out_of_fold(cli_run *run, const cli_sdm_job *job) {
@@ -224,7 +224,7 @@ static gfold_status write_out_of_fold(cli_run *run, const cli_sdm_job *job) {
     if (status == GFOLD_OK) {
         status = cli_sdm_add_sites(csv, job->survey, 0, gfold_folds_items(job->folds), job->out_of_fold);
     }
-    return cli_sdm_end_table(csv, status);
+    return cli_end_table(csv, status);
 }
 
 static gfold_status finish(cli_run *run, void *finished) {

@@ -183,7 +183,7 @@ static gfold_status explain_residuals(const explanation *e) {
 done:
     free(values);
     free(listed);
-    return cli_sdm_end_table(csv, status);
+    return cli_end_table(csv, status);
 }
 
 static gfold_status count_failures(void *user, const gfold_task_result *result, void *model) {

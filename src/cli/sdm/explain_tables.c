@@ -20,7 +20,7 @@ gfold_status cli_sdm_write_estimates(cli_run *run, const gfold_sdm_schema *schem
     const size_t columns = cli_sdm_column_count(schema);
     gfold_csv *csv = NULL;
     gfold_status status =
-        cli_sdm_start_table(run, "estimates.csv", "species,term,estimate,std_error,z,p,low,high", &csv);
+        cli_start_table(run, "estimates.csv", "species,term,estimate,std_error,z,p,low,high", &csv);
     for (size_t i = 0; status == GFOLD_OK && i < schema->species * columns; i++) {
         const gfold_sdm_estimate estimate = estimates[i];
         const double margin = CLI_SDM_NORMAL_QUANTILE * estimate.error;
@@ -34,7 +34,7 @@ gfold_status cli_sdm_write_estimates(cli_run *run, const gfold_sdm_schema *schem
                        6);
         }
     }
-    return cli_sdm_end_table(csv, status);
+    return cli_end_table(csv, status);
 }
 
 // A row for each set of parts.
@@ -43,8 +43,8 @@ static gfold_status write_total(cli_run *run, const gfold_sdm_refits *anova) {
     gfold_csv *csv = NULL;
     GFOLD_CHECK(gfold_sdm_anova_get(anova, GFOLD_SDM_IN_TOTAL, 0, &total, sizeof total));
     const double null = total.log_likelihood[0];
-    gfold_status status = cli_sdm_start_table(
-        run, "anova.csv", "parts,log_likelihood,gain,r2_mcfadden,log_likelihood_error", &csv);
+    gfold_status status =
+        cli_start_table(run, "anova.csv", "parts,log_likelihood,gain,r2_mcfadden,log_likelihood_error", &csv);
     for (unsigned set = 0; status == GFOLD_OK && set < GFOLD_SDM_PART_SETS; set++) {
         status = gfold_csv_end_row(csv);
         gfold_csv_text(csv, cli_sdm_set_name(set));
@@ -53,7 +53,7 @@ static gfold_status write_total(cli_run *run, const gfold_sdm_refits *anova) {
         gfold_csv_real(csv, null < 0 ? total.gain[set] / -null : NAN);
         gfold_csv_real(csv, total.error[set]);
     }
-    return cli_sdm_end_table(csv, status);
+    return cli_end_table(csv, status);
 }
 
 // A row for each species or site.
@@ -63,8 +63,8 @@ static gfold_status write_structure(cli_run *run, const gfold_survey *survey, co
     const gfold_sdm_schema *schema = gfold_survey_get_schema(survey);
     const bool sites = scope == GFOLD_SDM_PER_SITE;
     gfold_csv *csv = NULL;
-    GFOLD_TRY(cli_sdm_start_table(run, sites ? "anova_sites.csv" : "anova_species.csv",
-                                  sites ? "site" : "species", &csv));
+    GFOLD_TRY(cli_start_table(run, sites ? "anova_sites.csv" : "anova_species.csv",
+                              sites ? "site" : "species", &csv));
     gfold_csv_names(csv, "log_likelihood,null_log_likelihood,r2_mcfadden,r2_nagelkerke,environment_share,"
                          "associations_share,space_share");
     for (unsigned set = 1; set < GFOLD_SDM_PART_SETS; set++) {
@@ -84,7 +84,7 @@ static gfold_status write_structure(cli_run *run, const gfold_survey *survey, co
         add_values(csv, item.gain + 1, GFOLD_SDM_PART_SETS - 1);
     }
 done:
-    return cli_sdm_end_table(csv, status);
+    return cli_end_table(csv, status);
 }
 
 gfold_status cli_sdm_write_anova(cli_run *run, const gfold_survey *survey, const gfold_sdm_refits *anova) {
@@ -97,7 +97,7 @@ gfold_status cli_sdm_write_intervals(cli_run *run, const gfold_sdm_schema *schem
                                      size_t factors, const gfold_sdm_refits *bootstrap) {
     gfold_status status = GFOLD_OK;
     gfold_csv *csv = NULL;
-    GFOLD_TRY(cli_sdm_start_table(run, "associations.csv", "species,other,correlation,low,high", &csv));
+    GFOLD_TRY(cli_start_table(run, "associations.csv", "species,other,correlation,low,high", &csv));
     for (size_t j = 0; j < schema->species; j++) {
         for (size_t other = j + 1; other < schema->species; other++) {
             double values[3] = {cli_sdm_correlation(scaled, factors, j, other)};
@@ -110,5 +110,5 @@ gfold_status cli_sdm_write_intervals(cli_run *run, const gfold_sdm_schema *schem
         }
     }
 done:
-    return cli_sdm_end_table(csv, status);
+    return cli_end_table(csv, status);
 }

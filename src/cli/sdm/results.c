@@ -64,7 +64,7 @@ static gfold_status write_correlations(cli_run *run, const gfold_sdm_schema *sch
         gfold_csv_floats(csv, row, schema->species);
         status = gfold_csv_end_row(csv);
     }
-    return cli_sdm_end_table(csv, status);
+    return cli_end_table(csv, status);
 }
 
 static gfold_status write_covariance(cli_run *run, gfold_sdm_model *model, const gfold_sdm_schema *schema,

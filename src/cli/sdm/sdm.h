@@ -32,13 +32,9 @@ size_t cli_sdm_column_count(const gfold_sdm_schema *schema);
 
 // ---- tables.c
 
-// Opens one of the run's results and starts its header with `names`.
-gfold_status cli_sdm_start_table(cli_run *run, const char *file, const char *names, gfold_csv **csv);
-// The same with a column for each species after `names`, and the header ended.
+// cli_start_table, with a column for each species after `names`, and the header ended.
 gfold_status cli_sdm_start_species_table(cli_run *run, const char *file, const char *names,
                                          const gfold_sdm_schema *schema, gfold_csv **csv);
-// Commits the table if `status` is GFOLD_OK, and destroys it.
-gfold_status cli_sdm_end_table(gfold_csv *csv, gfold_status status);
 
 // Adds a row of values for each of `count` of the survey's sites. An incomplete site's are NA.
 gfold_status cli_sdm_add_sites(gfold_csv *csv, const gfold_survey *survey, size_t first, size_t count,

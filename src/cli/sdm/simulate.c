@@ -28,7 +28,7 @@ static gfold_status write_responses(cli_run *run, const gfold_community *communi
     gfold_csv *csv = NULL;
     float *row = NULL;
     GFOLD_TRY(CLI_NEW(row, species));
-    GFOLD_TRY(cli_sdm_start_table(run, "species.csv", "site", &csv));
+    GFOLD_TRY(cli_start_table(run, "species.csv", "site", &csv));
     for (size_t j = 0; j < species; j++) {
         add_numbered(csv, "sp", j);
     }
@@ -41,7 +41,7 @@ static gfold_status write_responses(cli_run *run, const gfold_community *communi
     }
 done:
     free(row);
-    return cli_sdm_end_table(csv, status);
+    return cli_end_table(csv, status);
 }
 
 static gfold_status write_covariates_and_truth(cli_run *run, const gfold_community *community) {

@@ -106,7 +106,7 @@ gfold_status cli_sdm_run_stream(cli_run *run, const cli_sdm_stream *stream) {
     GFOLD_TRY(write_blocks(&p));
     status = report(&p);
 done:
-    status = cli_sdm_end_table(p.residuals, cli_sdm_end_table(p.result, status));
+    status = cli_end_table(p.residuals, cli_end_table(p.result, status));
     free(p.site_scores);
     free(p.values);
     gfold_sdm_model_destroy(p.model);

@@ -1,27 +1,13 @@
 #include "cli/sdm/sdm.h"
 #include <math.h>
 
-gfold_status cli_sdm_start_table(cli_run *run, const char *file, const char *names, gfold_csv **csv) {
-    const char *path = NULL;
-    GFOLD_CHECK(cli_output(run, file, &path));
-    GFOLD_CHECK(gfold_csv_create(path, csv));
-    gfold_csv_names(*csv, names);
-    return GFOLD_OK;
-}
-
 gfold_status cli_sdm_start_species_table(cli_run *run, const char *file, const char *names,
                                          const gfold_sdm_schema *schema, gfold_csv **csv) {
-    GFOLD_CHECK(cli_sdm_start_table(run, file, names, csv));
+    GFOLD_CHECK(cli_start_table(run, file, names, csv));
     for (size_t j = 0; j < schema->species; j++) {
         gfold_csv_text(*csv, schema->species_names[j]);
     }
     return gfold_csv_end_row(*csv);
-}
-
-gfold_status cli_sdm_end_table(gfold_csv *csv, gfold_status status) {
-    status = status == GFOLD_OK && csv != NULL ? gfold_csv_commit(csv) : status;
-    gfold_csv_destroy(csv);
-    return status;
 }
 
 gfold_status cli_sdm_add_sites(gfold_csv *csv, const gfold_survey *survey, size_t first, size_t count,
@@ -50,7 +36,7 @@ static void add_name(gfold_csv *csv, const char *const *names, const char *stem,
 gfold_status cli_sdm_write_matrix(cli_run *run, const char *file, const cli_sdm_matrix *matrix) {
     gfold_status status = GFOLD_OK;
     gfold_csv *csv = NULL;
-    GFOLD_TRY(cli_sdm_start_table(run, file, matrix->corner, &csv));
+    GFOLD_TRY(cli_start_table(run, file, matrix->corner, &csv));
     for (size_t column = 0; column < matrix->columns; column++) {
         add_name(csv, matrix->column_names, matrix->column_stem, column);
     }
@@ -69,7 +55,7 @@ gfold_status cli_sdm_write_matrix(cli_run *run, const char *file, const cli_sdm_
         }
     }
 done:
-    return cli_sdm_end_table(csv, status);
+    return cli_end_table(csv, status);
 }
 
 gfold_status cli_sdm_report_sites(cli_run *run, size_t done, size_t total) {
