@@ -398,3 +398,18 @@ def test_anova_can_be_left_out(sdm, fit, community, sites):
     out = sdm("explain", fit / "model.npz", "--species", community / "species.csv", *sites, "--no-anova")
     assert summary(out)["options"]["anova"] is False
     assert (out / "estimates.csv").exists() and not list(out.glob("anova*"))
+
+
+def test_a_fit_that_gives_up_says_so(sdm, community):
+    data = ("fit", "--species", community / "species.csv", "--no-plots")
+    assert summary(sdm(*data, "--max-epochs", 2))["warnings"] == [
+        "the fit stopped before converging; raise --max-epochs"
+    ]
+    assert not summary(sdm(*data, "--epochs", 2))["warnings"]
+
+
+def test_idle_options_are_named(sdm, community):
+    data = ("--species", community / "species.csv", "--no-plots", "--epochs", 2, "--assoc-l1", 0.1)
+    warnings = " ".join(summary(sdm("fit", *data, "--factors", 0, "--max-epochs", 9))["warnings"])
+    assert "--assoc-l1 has no effect" in warnings and "--max-epochs has no effect" in warnings
+    assert "no effect" not in " ".join(summary(sdm("cv", *data, "--factors", "0,1", "--folds", 2))["warnings"])

@@ -1,10 +1,11 @@
 #include "cli/sdm/sdm.h"
 
-// Options that shape a part which the model does not have.
+// Options that shape a part which the model, or its training, does not have.
 static void warn_of_idle_options(cli_run *run, const gfold_survey *survey) {
     const gfold_sdm_survey *numbers = gfold_survey_get_sites(survey)->numbers;
     const gfold_design_recipe *space = gfold_design_get_recipe(gfold_survey_get_schema(survey)->space);
     const gfold_basis basis = space != NULL ? space->basis : GFOLD_BASIS_COLUMNS;
+    const gfold_sdm_options *options = cli_options(run, gfold_sdm_option_table());
     const struct {
         bool met;
         const char *need, *options[4];
@@ -22,6 +23,10 @@ static void warn_of_idle_options(cli_run *run, const gfold_survey *survey) {
         {cli_given(run, "assoc-l1") || cli_given(run, "assoc-l2"),
          "--assoc-l1 or --assoc-l2",
          {"assoc-target"}},
+        {options->factors != 0 || cli_axis(run, "factors") != NULL,
+         "--factors above 0",
+         {"assoc-l1", "assoc-l2"}},
+        {options->epochs == GFOLD_AUTO, "--epochs auto", {"max-epochs"}},
     };
     for (size_t i = 0; i < sizeof needs / sizeof *needs; i++) {
         for (size_t k = 0; !needs[i].met && k < sizeof needs->options / sizeof *needs->options; k++) {
@@ -89,6 +94,10 @@ static gfold_status report(cli_run *run, gfold_sdm_model *model, const gfold_sdm
     gfold_sdm_model_get_info(model, &info, sizeof info);
     GFOLD_CHECK(gfold_sdm_log_likelihood(model, data, GFOLD_NO_FOLD, GFOLD_ROLE_TRAIN, cli_observer(run),
                                          &score, sizeof score, NULL, NULL));
+    if (!info.converged && gfold_sdm_model_options(model)->epochs == GFOLD_AUTO) {
+        gfold_log(cli_observer(run), GFOLD_LOG_WARNING,
+                  "the fit stopped before converging; raise --max-epochs");
+    }
     cli_result(run, "%zu sites, %zu species, %zu factor%s: %s after %d epochs", info.sites, info.species,
                info.factors, info.factors == 1 ? "" : "s", info.converged ? "converged" : "not converged",
                info.epochs);
