@@ -412,4 +412,5 @@ def test_idle_options_are_named(sdm, community):
     data = ("--species", community / "species.csv", "--no-plots", "--epochs", 2, "--assoc-l1", 0.1)
     warnings = " ".join(summary(sdm("fit", *data, "--factors", 0, "--max-epochs", 9))["warnings"])
     assert "--assoc-l1 has no effect" in warnings and "--max-epochs has no effect" in warnings
-    assert "no effect" not in " ".join(summary(sdm("cv", *data, "--factors", "0,1", "--folds", 2))["warnings"])
+    tuned = summary(sdm("cv", *data, "--factors", "0,1", "--folds", 2))
+    assert "no effect" not in " ".join(tuned["warnings"])
