@@ -1,5 +1,6 @@
 // A context's accounts of memory and of compilation time.
 #include "core/memory.h"
+#include "core/text.h"
 #include "device/state.h"
 
 // Called with the accounts locked.
@@ -10,10 +11,13 @@ static gfold_status afford(const gfold_context *context, size_t bytes, const cha
     char more[GFOLD_NUMBER_TEXT];
     char total[GFOLD_NUMBER_TEXT];
     char limit[GFOLD_NUMBER_TEXT];
-    return GFOLD_FAIL(GFOLD_ERROR_DEVICE_MEMORY,
-                      "%s needs %s on %s, %s with what is there already, but %s %s; %s", what,
-                      gfold_format_bytes(bytes, more), context->device.info.id,
-                      gfold_format_bytes(GFOLD_MIN(bytes, SIZE_MAX / 2) + context->bytes, total),
+    char together[2 * GFOLD_NUMBER_TEXT] = "";
+    if (context->bytes > 0) {
+        gfold_append(together, sizeof together, " %s with what is there already,",
+                     gfold_format_bytes(GFOLD_MIN(bytes, SIZE_MAX / 2) + context->bytes, total));
+    }
+    return GFOLD_FAIL(GFOLD_ERROR_DEVICE_MEMORY, "%s needs %s on %s,%s but %s %s; %s", what,
+                      gfold_format_bytes(bytes, more), context->device.info.id, together,
                       context->limited ? "the memory limit is" : "the device has room for",
                       gfold_format_bytes(context->limit_bytes, limit),
                       context->limited ? "raise the limit or make the model smaller"

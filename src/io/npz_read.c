@@ -31,12 +31,16 @@ gfold_status gfold_npz_open(const char *path, gfold_npz **archive) {
     gfold_status status = GFOLD_OK;
     gfold_npz *opened = NULL;
     *archive = NULL;
+    struct stat file;
+    const bool exists = stat(path, &file) == 0;
+    if (exists && S_ISDIR(file.st_mode)) {
+        return GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s is a folder; name the file in it, such as model.npz", path);
+    }
     GFOLD_TRY(GFOLD_NEW(opened, 1));
     GFOLD_TRY(gfold_copy_text(path, &opened->path));
     int code = 0;
-    struct stat file;
     opened->zip = zip_open(path, ZIP_RDONLY, &code);
-    if (opened->zip == NULL || stat(path, &file) != 0) {
+    if (opened->zip == NULL || !exists) {
         zip_error_t error;
         zip_error_init_with_code(&error, code);
         status = GFOLD_FAIL(code == ZIP_ER_MEMORY ? GFOLD_ERROR_HOST_MEMORY : GFOLD_ERROR_INPUT,

@@ -58,7 +58,14 @@ static gfold_status add_range(const gfold_space *space, gfold_space_axis *axis, 
     char copy[LONGEST_VALUE];
     double parts[3];
     snprintf(copy, sizeof copy, "%s", item);
-    if (!split_range(copy, parts)) {
+    const bool is_range = split_range(copy, parts);
+    if (!is_range && axis->option->type == GFOLD_OPTION_INT) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "%s: '%s' is not a logarithmic range. List the values, as in 1,2,3, or write "
+                          "FROM:TO:COUNT, such as 2:16:4",
+                          axis->option->name, item);
+    }
+    if (!is_range) {
         return GFOLD_FAIL(
             GFOLD_ERROR_ARGUMENT,
             "%s: '%s' is not a logarithmic range. Write FROM:TO:COUNT with both ends above 0 and a "

@@ -389,6 +389,7 @@ def test_mistakes_name_their_remedy(refusal, fit, community, tables):
     assert "--coords" in refusal("predict", fit / "model.npz", "--env", env)
     assert "env1, env2, env3" in refusal("fit", *tables, "--formula", "depth")
     assert "--split blocks needs" in refusal("cv", *tables[:4], "--split", "blocks")
+    assert "as in 1,2,3" in refusal("cv", *tables, "--factors", "1:3")
     assert "add --split blocks" in refusal("cv", *tables, "--buffer", 1)
     assert "--family binomial" in refusal("fit", *tables, "--presence", "--family", "poisson")
     assert "with --model" in refusal("simulate", "--model", fit / "model.npz", "--sites", 5)
@@ -406,6 +407,7 @@ def test_a_fit_that_gives_up_says_so(sdm, community):
         "the fit stopped before converging; raise --max-epochs"
     ]
     assert not summary(sdm(*data, "--epochs", 2))["warnings"]
+    assert "can stall" in summary(sdm(*data, "--epochs", 2, "--learning-rate", 3))["warnings"][0]
 
 
 def test_idle_options_are_named(sdm, community):

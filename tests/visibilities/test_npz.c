@@ -75,6 +75,7 @@ static void a_changed_byte_is_noticed(void **state) {
     gfold_npz_close(archive);
     assert_fails(gfold_npz_open(test_write_file("cut.npz", bytes, count / 2), &archive), GFOLD_ERROR_INPUT,
                  "cut.npz");
+    assert_fails(gfold_npz_open(test_scratch_path(""), &archive), GFOLD_ERROR_INPUT, "is a folder");
 }
 
 static gfold_status parse(const char *text, gfold_npy_header *header) {

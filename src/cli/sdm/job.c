@@ -98,6 +98,11 @@ static gfold_status report(cli_run *run, gfold_sdm_model *model, const gfold_sdm
         gfold_log(cli_observer(run), GFOLD_LOG_WARNING,
                   "the fit stopped before converging; raise --max-epochs");
     }
+    if (gfold_sdm_model_options(model)->learning_rate >= 1) {
+        gfold_log(cli_observer(run), GFOLD_LOG_WARNING,
+                  "a learning rate of 1 or more can stall far from the best fit, which looks like "
+                  "convergence; compare with --learning-rate auto");
+    }
     cli_result(run, "%zu sites, %zu species, %zu factor%s: %s after %d epochs", info.sites, info.species,
                info.factors, info.factors == 1 ? "" : "s", info.converged ? "converged" : "not converged",
                info.epochs);
