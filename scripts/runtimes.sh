@@ -18,7 +18,8 @@ downloads=${GRIDFOLD_RUNTIMES:-$PWD/build-runtimes}
 
 run_tests() {
     "$build_dir/bin/gridfold" devices
-    ctest --test-dir "$build_dir" --output-on-failure --no-tests=error --parallel "$jobs" "$@" "${ctest_options[@]}"
+    ctest --test-dir "$build_dir" --output-on-failure --no-tests=error --parallel "$jobs" \
+        --timeout "${test_seconds:-600}" "$@" "${ctest_options[@]}"
 }
 
 run_pocl() {
@@ -36,7 +37,8 @@ run_rusticl() {
     if [[ $("$build_dir/bin/gridfold" devices 2>&1) == *"cut long loops short"* ]]; then
         run_tests -L tiny
     else
-        run_tests -L device
+        # It prepares a kernel again at every launch, so whole fits take long.
+        test_seconds=7200 run_tests -L device
     fi
 }
 

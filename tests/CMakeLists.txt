@@ -27,7 +27,7 @@ function(gridfold_register name)
         endif()
         add_test(NAME ${id} COMMAND ${test_COMMAND})
         set_tests_properties(${id} PROPERTIES LABELS "${labels}" ENVIRONMENT "${environment}"
-                                              SKIP_RETURN_CODE 77 TIMEOUT 600)
+                                              SKIP_RETURN_CODE 77)
     endforeach()
 endfunction()
 
