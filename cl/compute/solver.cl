@@ -2,7 +2,8 @@
 //
 // The solver is bound by memory traffic, so it keeps its vectors two to a word, each rounded to the upper 16
 // bits of a float: the slopes are the projected gradient g and the preconditioned gradient p, and a pair of
-// the history is a step s and the change z that it made in p.
+// the history is a step s and the change z that it made in p. Each result is
+// written over something just read, which saves a CPU from fetching the memory that it would otherwise go to.
 #include "compute/bound.cl"
 #include "compute/sums.cl"
 
@@ -27,9 +28,10 @@ static inline floatv second_of(intv words) {
 }
 
 // trial = max(x + along p + Σ (of_steps[i] s[i] + of_changes[i] z[i]), 0), except where p is 0: held there.
+// The trial takes the place of the oldest pair, which is not needed again.
 __kernel void solver_step(__global const float *point, __global const int *slopes, __global const int *pair0,
-                          __global const int *pair1, __global const int *pair2, __global float *trial,
-                          uint blocks, int pairs, float along, float4 of_steps, float4 of_changes) {
+                          __global const int *pair1, __global int *pair2, uint blocks, int pairs, float along,
+                          float4 of_steps, float4 of_changes) {
     __global const int *history[PAIRS] = {pair0, pair1, pair2};
     const float steps[PAIRS] = {of_steps.x, of_steps.y, of_steps.z};
     const float changes[PAIRS] = {of_changes.x, of_changes.y, of_changes.z};
@@ -44,14 +46,13 @@ __kernel void solver_step(__global const float *point, __global const int *slope
             }
         }
         const floatv moved = p == 0.0f ? x : x + move;
-        FLOATS(trial) = moved > 0.0f ? moved : (floatv)(0.0f);
+        WORDS(pair2) = as_intv(moved > 0.0f ? moved : (floatv)(0.0f));
     }
 }
 
 #define RECORD_ARRAYS                                                                                        \
     __global const float *old_point, __global const int *old_slopes, __global const float *point,            \
-        __global int *slopes, __global const float *relaxed, __global const int *pair0,                      \
-        __global const int *pair1, __global int *new_pair
+        __global int *slopes, __global int *relaxed, __global const int *pair0, __global const int *pair1
 
 INLINE void record(RECORD_ARRAYS, uint blocks, bool damped, float stiffness, float softness, floatv *dots) {
     FOR_VECTORS(i, own_run(blocks)) {
@@ -59,7 +60,7 @@ INLINE void record(RECORD_ARRAYS, uint blocks, bool damped, float stiffness, flo
         const floatv damp = damping(x, damped, stiffness, softness);
         const intv before = WORDS(old_slopes);
         const intv after =
-            pack(given / damp, given == 0.0f ? (floatv)(0.0f) : damp * (given - FLOATS(relaxed)));
+            pack(given / damp, given == 0.0f ? (floatv)(0.0f) : damp * (given - as_floatv(WORDS(relaxed))));
         const intv made = pack(x - FLOATS(old_point), second_of(after) - second_of(before));
         const intv pairs[PAIRS] = {made, WORDS(pair0), WORDS(pair1)};
         const floatv g = first_of(after);
@@ -72,13 +73,13 @@ INLINE void record(RECORD_ARRAYS, uint blocks, bool damped, float stiffness, flo
         dots[2 * PAIRS + 1] += second_of(made) * first_of(before);
         dots[2 * PAIRS + 2] += second_of(after) * g;
         WORDS(slopes) = after;
-        WORDS(new_pair) = made;
+        WORDS(relaxed) = made;
     }
 }
 
 // `slopes` arrives as the floats D g, and `relaxed` is R D g. Writes the slopes at `point`, with p = D (D g -
-// R D g) or 0 where g is, and the pair that leads there. Sums s·g and z·g for that pair and for each older
-// one, in use or not, then the new pair's two with the old g, then p·g.
+// R D g) or 0 where g is, and over `relaxed` the pair that leads there. Sums s·g and z·g for that pair and
+// for each older one, in use or not, then the new pair's two with the old g, then p·g.
 __kernel void solver_record(RECORD_ARRAYS, __global float *sums, uint blocks, float stiffness,
                             float softness) {
     __local float scratch[DOTS * GROUP_LIMIT];
@@ -88,8 +89,8 @@ __kernel void solver_record(RECORD_ARRAYS, __global float *sums, uint blocks, fl
         dots[dot] = 0.0f;
     }
     WITH_CONSTANT(damped, stiffness > 0.0f,
-                  record(old_point, old_slopes, point, slopes, relaxed, pair0, pair1, new_pair, blocks,
-                         damped, stiffness, softness, dots));
+                  record(old_point, old_slopes, point, slopes, relaxed, pair0, pair1, blocks, damped,
+                         stiffness, softness, dots));
     float totals[DOTS];
 #pragma unroll
     for (int dot = 0; dot < DOTS; dot++) {

@@ -22,8 +22,7 @@ static const double SUFFICIENT_DECREASE = 1e-4;
 static const double VALUE_NOISE = 5e-6;
 
 static gfold_buffer *vector_at(gfold_solver *solver, int index) {
-    gfold_buffer *const others[] = {&solver->trial, &solver->slopes};
-    return index < PAIRS ? &solver->history[index] : others[index - PAIRS];
+    return index < PAIRS ? &solver->history[index] : &solver->slopes;
 }
 
 gfold_status gfold_solver_create(gfold_queue *queue, size_t vector_bytes, gfold_solver *solver) {
@@ -60,7 +59,7 @@ gfold_status gfold_solver_transfer(gfold_queue *from_queue, const gfold_solver *
 }
 
 static size_t block_count(const gfold_solver *solver) {
-    return solver->trial.bytes / (GFOLD_BLOCK_FLOATS * sizeof(float));
+    return solver->slopes.bytes / (GFOLD_BLOCK_FLOATS * sizeof(float));
 }
 
 // L-BFGS's two loops, on dot products alone. The quasi-Newton step is minus
@@ -100,12 +99,12 @@ static gfold_status enqueue_trial(gfold_queue *queue, const gfold_solver *solver
     GFOLD_CHECK(gfold_kernel_get(queue, SOURCE, "", "solver_step", &kernel));
     return GFOLD_LAUNCH(kernel, gfold_sweep(queue, kernel, blocks, GFOLD_BLOCK_FLOATS), GFOLD_BUFFER(*point),
                         GFOLD_BUFFER(solver->slopes), GFOLD_BUFFER(history[0]), GFOLD_BUFFER(history[1]),
-                        GFOLD_BUFFER(history[2]), GFOLD_BUFFER(solver->trial), GFOLD_UINT(blocks),
-                        GFOLD_INT(state->pairs), GFOLD_FLOAT(-state->length * state->scale),
-                        GFOLD_STRUCT(of_steps), GFOLD_STRUCT(of_changes));
+                        GFOLD_BUFFER(history[2]), GFOLD_UINT(blocks), GFOLD_INT(state->pairs),
+                        GFOLD_FLOAT(-state->length * state->scale), GFOLD_STRUCT(of_steps),
+                        GFOLD_STRUCT(of_changes));
 }
 
-// Leaves the slopes at `point` in the iterate's gradient, and the trial's pair in place of the oldest.
+// Leaves the slopes at `point` in the iterate's gradient, and the trial's pair in its scratch.
 static gfold_status evaluate(gfold_queue *queue, gfold_solver *solver, const gfold_function *function,
                              const gfold_iterate *iterate, const gfold_buffer *point) {
     const gfold_buffer *history = solver->history;
@@ -119,8 +118,8 @@ static gfold_status evaluate(gfold_queue *queue, gfold_solver *solver, const gfo
         record, gfold_sums_sweep(function->sums, queue, record, blocks, GFOLD_BLOCK_FLOATS),
         GFOLD_BUFFER(iterate->point), GFOLD_BUFFER(solver->slopes), GFOLD_BUFFER(*point),
         GFOLD_BUFFER(iterate->gradient), GFOLD_BUFFER(iterate->scratch), GFOLD_BUFFER(history[0]),
-        GFOLD_BUFFER(history[1]), GFOLD_BUFFER(history[2]), GFOLD_BUFFER(function->sums->partials),
-        GFOLD_UINT(blocks), GFOLD_FLOAT(function->stiffness), GFOLD_FLOAT(function->softness)));
+        GFOLD_BUFFER(history[1]), GFOLD_BUFFER(function->sums->partials), GFOLD_UINT(blocks),
+        GFOLD_FLOAT(function->stiffness), GFOLD_FLOAT(function->softness)));
     return gfold_sums_read(queue, function->sums);
 }
 
@@ -131,8 +130,9 @@ static void exchange(gfold_buffer *first, gfold_buffer *second) {
 }
 
 // Makes the trial's pair the newest. Its y is never stored: s·y is the change in s·g.
-static void push_pair(gfold_solver *solver, const double *dots) {
+static void push_pair(gfold_solver *solver, gfold_buffer *pair, const double *dots) {
     gfold_solver_state *state = &solver->state;
+    exchange(&solver->history[PAIRS - 1], pair);
     for (int i = PAIRS - 1; i > 0; i--) {
         exchange(&solver->history[i], &solver->history[i - 1]);
         for (int j = i; j > 0; j--) {
@@ -153,7 +153,7 @@ static void accept(gfold_solver *solver, gfold_iterate *iterate, const double *d
     gfold_solver_state *state = &solver->state;
     const bool curved = state->primed && dots[0] > dots[OLD_SG] && dots[1] > dots[OLD_ZG];
     if (curved) {
-        push_pair(solver, dots);
+        push_pair(solver, &iterate->scratch, dots);
     }
     const double *kept = curved ? dots : dots + 2;
     for (size_t i = 0; i < (size_t)state->pairs; i++) {
@@ -193,10 +193,11 @@ gfold_status gfold_solver_step(gfold_queue *queue, gfold_solver *solver, const g
                                gfold_iterate *iterate) {
     gfold_solver_state *state = &solver->state;
     const double *dots = function->sums->totals;
+    gfold_buffer *trial = &solver->history[PAIRS - 1];
     if (state->primed) {
         GFOLD_CHECK(enqueue_trial(queue, solver, &iterate->point));
     }
-    GFOLD_CHECK(evaluate(queue, solver, function, iterate, state->primed ? &solver->trial : &iterate->point));
+    GFOLD_CHECK(evaluate(queue, solver, function, iterate, state->primed ? trial : &iterate->point));
     const double value = function->value(function->self);
     const bool finite = isfinite(value) && isfinite(dots[PG]);
     if (!state->primed) {
@@ -207,7 +208,7 @@ gfold_status gfold_solver_step(gfold_queue *queue, gfold_solver *solver, const g
         state->scale = state->scale > 0 ? state->scale : 1 / function->curvature;
         accept(solver, iterate, dots, value);
     } else if (finite && has_descended(state, dots, value)) {
-        exchange(&iterate->point, &solver->trial);
+        exchange(&iterate->point, trial);
         accept(solver, iterate, dots, value);
     } else {
         reject(state, dots[OLD_SG], value);

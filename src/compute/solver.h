@@ -52,12 +52,12 @@ typedef struct gfold_solver_state {
 // Held by value; a zeroed one may be released.
 typedef struct gfold_solver {
     gfold_solver_state state;
-    gfold_buffer trial, slopes;
-    gfold_buffer history[GFOLD_SOLVER_PAIRS];
+    gfold_buffer slopes;
+    gfold_buffer history[GFOLD_SOLVER_PAIRS]; // during a step, the last holds the trial point
 } gfold_solver;
 
 // The vectors that a solver holds.
-#define GFOLD_SOLVER_VECTORS (2 + GFOLD_SOLVER_PAIRS)
+#define GFOLD_SOLVER_VECTORS (1 + GFOLD_SOLVER_PAIRS)
 
 gfold_status gfold_solver_create(gfold_queue *queue, size_t vector_bytes, gfold_solver *solver);
 void gfold_solver_release(gfold_solver *solver);
