@@ -74,11 +74,11 @@ def steps(settings: Settings) -> Iterator[Row]:
     for npix, target, rounds in (512, 8, 3), (1024, 15, 5), (2048, 15, 2):
         case = Case(settings, npix).warmed()
         our_histories, their_histories = [], []
-        # In turn, so that a drifting machine slows both alike.
+        # In turn, and for about as long, so that a drifting machine slows both alike.
         for _ in range(rounds):
-            ours = case.ours("fit", *EVERY_TERM, "tolerance=0", "max-evaluations=60")
+            ours = case.ours("fit", *EVERY_TERM, "tolerance=0", "max-evaluations=60", "repeats=5")
             theirs = case.mpol(count, EVERY_TERM)
-            our_histories.append(ours.report["fits"][0]["history"])
+            our_histories += [fit["history"] for fit in ours.report["fits"]]
             their_histories.append(theirs.report["history"])
         like_theirs = ("optimizer=adam", f"learning-rate={BEST_RATE}", f"max-evaluations={count}")
         adam = case.ours("fit", *EVERY_TERM, *like_theirs).report["fits"][0]["history"]
