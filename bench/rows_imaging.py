@@ -91,7 +91,8 @@ def steps(settings: Settings) -> Iterator[Row]:
             note=f"MPoL {theirs.report['version']}; our Adam step {step_times(adam)}",
         )
         if npix == 2048:
-            ours_peak, their_peak = (Measure([side.peak_bytes], "bytes") for side in (ours, theirs))
+            one_fit = case.ours("fit", *EVERY_TERM, "tolerance=0", "max-evaluations=60")
+            ours_peak, their_peak = (Measure([side.peak_bytes], "bytes") for side in (one_fit, theirs))
             yield Row(f"imaging, peak memory of the process, {case.npix}²", ours_peak, their_peak, 3)
 
 
