@@ -71,12 +71,13 @@ def step_times(*histories: Sequence[Sequence[float]]) -> Measure:
 
 def steps(settings: Settings) -> Iterator[Row]:
     count = 20
+    fixed_fit = ("fit", *EVERY_TERM, "tolerance=0", "max-evaluations=60")
     for npix, target, rounds in (512, 8, 3), (1024, 15, 5), (2048, 15, 2):
         case = Case(settings, npix).warmed()
         our_histories, their_histories = [], []
         # In turn, and for about as long, so that a drifting machine slows both alike.
         for _ in range(rounds):
-            ours = case.ours("fit", *EVERY_TERM, "tolerance=0", "max-evaluations=60", "repeats=5")
+            ours = case.ours(*fixed_fit, "repeats=5")
             theirs = case.mpol(count, EVERY_TERM)
             our_histories += [fit["history"] for fit in ours.report["fits"]]
             their_histories.append(theirs.report["history"])
@@ -91,7 +92,7 @@ def steps(settings: Settings) -> Iterator[Row]:
             note=f"MPoL {theirs.report['version']}; our Adam step {step_times(adam)}",
         )
         if npix == 2048:
-            one_fit = case.ours("fit", *EVERY_TERM, "tolerance=0", "max-evaluations=60")
+            one_fit = case.ours(*fixed_fit)
             ours_peak, their_peak = (Measure([side.peak_bytes], "bytes") for side in (one_fit, theirs))
             yield Row(f"imaging, peak memory of the process, {case.npix}²", ours_peak, their_peak, 3)
 

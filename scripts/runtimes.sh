@@ -5,7 +5,7 @@
 #   small     the same with 64 work-items and 256 MiB buffers
 #   oclgrind  every kernel, checked for races, bad addresses and uninitialised reads
 #   targets   compiles every program that oclgrind ran for NVIDIA, AMD and SPIR; name it after oclgrind
-#   rusticl   Mesa's, on llvmpipe; before Mesa 25, which cuts long loops short, only the tests labelled tiny
+#   rusticl   Mesa's, on llvmpipe; only the tiny tests before Mesa 25, since long loops may be cut short
 #   pocl7     conda-forge's PoCL; needs micromamba
 #   intel     conda-forge's build of Intel's CPU runtime; needs micromamba
 # GRIDFOLD_RUNTIMES is the folder that the last two are installed in.
@@ -37,7 +37,7 @@ run_rusticl() {
     if [[ $("$build_dir/bin/gridfold" devices 2>&1) == *"cut long loops short"* ]]; then
         run_tests -L tiny
     else
-        # It prepares a kernel again at every launch, so whole fits take long.
+        # imaging.fit takes over twenty minutes here.
         test_seconds=7200 run_tests -L device
     fi
 }

@@ -2,8 +2,8 @@
 //
 // The solver is bound by memory traffic, so it keeps its vectors two to a word, each rounded to the upper 16
 // bits of a float: the slopes are the projected gradient g and the preconditioned gradient p, and a pair of
-// the history is a step s and the change z that it made in p. Each result is
-// written over something just read, which saves a CPU from fetching the memory that it would otherwise go to.
+// the history is a step s and the change z that it made in p. Each result is written over something just
+// read, which saves a CPU from fetching other memory only to overwrite it.
 #include "compute/bound.cl"
 #include "compute/sums.cl"
 

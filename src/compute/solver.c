@@ -113,6 +113,7 @@ static gfold_status evaluate(gfold_queue *queue, gfold_solver *solver, const gfo
     GFOLD_CHECK(gfold_kernel_get(queue, SOURCE, "", "solver_record", &record));
     GFOLD_CHECK(function->enqueue(function->self, point, &iterate->gradient, &iterate->scratch));
     GFOLD_CHECK(function->relax(function->self, &iterate->gradient, &iterate->scratch));
+    // The oldest pair has made way for the trial, or will for the new pair.
     solver->state.pairs = GFOLD_MIN(solver->state.pairs, PAIRS - 1);
     GFOLD_CHECK(GFOLD_LAUNCH(
         record, gfold_sums_sweep(function->sums, queue, record, blocks, GFOLD_BLOCK_FLOATS),
