@@ -32,5 +32,13 @@ typedef struct gfold_observer {
 GFOLD_API void gfold_log(const gfold_observer *observer, gfold_log_level level, const char *format, ...)
     GFOLD_PRINTF(3);
 
+// The same for a warning, with the code that docs/warnings.md lists for it: "poor-fit".
+GFOLD_API void gfold_warn(const gfold_observer *observer, const char *code, const char *format, ...)
+    GFOLD_PRINTF(3);
+
+// Within an observer's `log`, the code of the warning that it was given; "" for a message without one. A
+// message's words may change between releases, and its code does not.
+GFOLD_API const char *gfold_warning_code(void);
+
 GFOLD_END_DECLS
 #endif

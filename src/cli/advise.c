@@ -93,7 +93,7 @@ done:
     gfold_problem_destroy(problem);
     gfold_context_destroy(watch.context);
     if (status == GFOLD_ERROR_DEVICE || status == GFOLD_ERROR_DEVICE_MEMORY) {
-        gfold_log(cli_observer(run), GFOLD_LOG_WARNING, "%s", gfold_last_error());
+        gfold_warn(cli_observer(run), "device-left-out", "%s", gfold_last_error());
         trial->steps_per_second = 0;
         return GFOLD_OK;
     }

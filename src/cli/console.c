@@ -48,6 +48,7 @@ static void print_message(void *user, gfold_log_level level, const char *message
     }
     if (warning) {
         json_array_append_new(console->warnings, json_string(message));
+        json_array_append_new(console->warning_codes, json_string(gfold_warning_code()));
     }
     cli_clear_bar(console);
     fprintf(stderr, "%s%s\n", warning ? "warning: " : "", message);
@@ -97,8 +98,9 @@ gfold_status cli_console_open(cli_console *console, bool quiet) {
     *console = (cli_console){.observer = {print_message, show_progress, console},
                              .quiet = quiet,
                              .terminal = isatty(STDERR_FILENO),
-                             .warnings = json_array()};
-    return console->warnings != NULL ? GFOLD_OK : CLI_NO_MEMORY;
+                             .warnings = json_array(),
+                             .warning_codes = json_array()};
+    return console->warnings != NULL && console->warning_codes != NULL ? GFOLD_OK : CLI_NO_MEMORY;
 }
 
 const gfold_observer *cli_observer(cli_run *run) {

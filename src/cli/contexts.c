@@ -36,7 +36,7 @@ gfold_status cli_forgive_device(cli_run *run, gfold_status status, bool others) 
         return status;
     }
     run->console.mute = false; // no other rank knows
-    gfold_log(cli_observer(run), GFOLD_LOG_WARNING, "a device is left out: %s", gfold_last_error());
+    gfold_warn(cli_observer(run), "device-left-out", "a device is left out: %s", gfold_last_error());
     return GFOLD_OK;
 }
 

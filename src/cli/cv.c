@@ -140,13 +140,13 @@ static gfold_status summarise_tasks(validation *cv) {
                    cv->run->arguments.common->shard, ran, cv->total);
     }
     if (counts[GFOLD_TASK_DIVERGED] > 0) {
-        gfold_log(cli_observer(cv->run), GFOLD_LOG_WARNING,
-                  "%d of %zu fits diverged, so their settings cannot be the best; scores.csv marks them",
-                  counts[GFOLD_TASK_DIVERGED], cv->total);
+        gfold_warn(cli_observer(cv->run), "diverged",
+                   "%d of %zu fits diverged, so their settings cannot be the best; scores.csv marks them",
+                   counts[GFOLD_TASK_DIVERGED], cv->total);
     }
     if (counts[GFOLD_TASK_UNCONVERGED] > 0) {
-        gfold_log(
-            cli_observer(cv->run), GFOLD_LOG_WARNING,
+        gfold_warn(
+            cli_observer(cv->run), "not-converged",
             "%d of %zu fits stopped unconverged, and scores.csv marks them; allow more evaluations or epochs",
             counts[GFOLD_TASK_UNCONVERGED], cv->total);
     }

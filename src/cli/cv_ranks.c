@@ -74,8 +74,8 @@ static gfold_status run_share(validation *cv) {
     const gfold_status status = cv->stood_down ? GFOLD_OK : cli_run_tasks(cv);
     cv->options.next_ticket = NULL;
     if (status == GFOLD_ERROR_DEVICE || status == GFOLD_ERROR_DEVICE_MEMORY) {
-        gfold_log(cli_observer(cv->run), GFOLD_LOG_WARNING, "rank %d stands down: %s", cluster->rank,
-                  gfold_last_error());
+        gfold_warn(cli_observer(cv->run), "device-left-out", "rank %d stands down: %s", cluster->rank,
+                   gfold_last_error());
         cv->stood_down = true;
     } else {
         GFOLD_CHECK(status);

@@ -254,6 +254,7 @@ int cli_main(int count, char **words, const cli_cluster *cluster) {
     cli_folder_release(&run.folder);
     cli_arguments_release(&run.arguments);
     json_decref(run.console.warnings);
+    json_decref(run.console.warning_codes);
     json_decref(run.summary);
     json_decref(run.recorded_options);
     return exit_status;

@@ -15,7 +15,7 @@ typedef struct cli_console {
     gfold_observer observer;
     bool quiet, terminal, bar_shown;
     bool mute; // no warnings either, while another rank gives the same
-    json_t *warnings;
+    json_t *warnings, *warning_codes;
     // The stretch of work that the bar shows.
     const char *unit;
     int64_t first_done, last_done;

@@ -102,9 +102,9 @@ static void warn_at_edge(cli_run *run, const gfold_search *search, int best, int
         }
     }
     if (lowest < highest && (chosen == lowest || chosen == highest)) {
-        gfold_log(cli_observer(run), GFOLD_LOG_WARNING,
-                  "the best --%s, %s, is at the edge of its range; %s values may do better",
-                  gfold_search_axis(search, axis), text, chosen == lowest ? "smaller" : "larger");
+        gfold_warn(cli_observer(run), "edge-of-range",
+                   "the best --%s, %s, is at the edge of its range; %s values may do better",
+                   gfold_search_axis(search, axis), text, chosen == lowest ? "smaller" : "larger");
     }
 }
 

@@ -108,12 +108,12 @@ gfold_status cli_write_summary(cli_run *run) {
     json_int_t peak_bytes = 0;
     json_t *devices = list_devices(run, &peak_bytes);
     json_t *summary =
-        json_pack("{s:i s:s s:s s:o s:o s:o s:I s:O s:{s:f s:f s:f s:f}}", "format", SUMMARY_FORMAT,
+        json_pack("{s:i s:s s:s s:o s:o s:o s:I s:O s:O s:{s:f s:f s:f s:f}}", "format", SUMMARY_FORMAT,
                   "version", gfold_version(), "command", run->arguments.command->name, "inputs",
                   list_inputs(run), "options", list_options(run), "devices", devices, "peak_device_bytes",
-                  peak_bytes, "warnings", run->console.warnings, "seconds", "read",
-                  run->phase_seconds[CLI_PHASE_READ], "compile", cli_compile_seconds(run), "train",
-                  run->phase_seconds[CLI_PHASE_TRAIN], "total", cli_seconds() - run->started);
+                  peak_bytes, "warnings", run->console.warnings, "warning_codes", run->console.warning_codes,
+                  "seconds", "read", run->phase_seconds[CLI_PHASE_READ], "compile", cli_compile_seconds(run),
+                  "train", run->phase_seconds[CLI_PHASE_TRAIN], "total", cli_seconds() - run->started);
     const gfold_status status =
         json_object_update(summary, run->summary) == 0 ? cli_publish(run, summary) : CLI_NO_MEMORY;
     json_decref(summary);

@@ -27,8 +27,8 @@ gfold_status cli_create_search(cli_run *run, const gfold_problem *problem, gfold
     }
     const gfold_search_options *options = cli_options(run, gfold_search_option_table());
     if (cli_given(run, "trials") && options->method != GFOLD_SEARCH_RANDOM) {
-        gfold_log(cli_observer(run), GFOLD_LOG_WARNING,
-                  "--trials counts only with --search random; the whole grid runs");
+        gfold_warn(cli_observer(run), "no-effect",
+                   "--trials counts only with --search random; the whole grid runs");
     }
     return gfold_search_create(problem, axes, count, options, search);
 }

@@ -8,6 +8,7 @@ enum {
 };
 
 static _Thread_local char last_error[MESSAGE_BYTES];
+static _Thread_local const char *warning_code;
 
 // Users' names and paths may hold any bytes, and a long message may be cut within a character. Messages go
 // into JSON, so whatever is not UTF-8 becomes a question mark.
@@ -49,15 +50,34 @@ void gfold_set_error(const char *format, ...) {
     memcpy(last_error, message, strlen(message) + 1);
 }
 
-void gfold_log(const gfold_observer *observer, gfold_log_level level, const char *format, ...) {
+static void deliver(const gfold_observer *observer, gfold_log_level level, const char *code,
+                    const char *format, va_list arguments) {
     if (observer == NULL || observer->log == NULL) {
         return;
     }
     char message[MESSAGE_BYTES];
+    vsnprintf(message, sizeof message, format, arguments);
+    keep_utf8(message);
+    const char *outer = warning_code; // a callback may log in its turn
+    warning_code = code;
+    observer->log(observer->user, level, message);
+    warning_code = outer;
+}
+
+void gfold_log(const gfold_observer *observer, gfold_log_level level, const char *format, ...) {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(message, sizeof message, format, arguments);
+    deliver(observer, level, NULL, format, arguments);
     va_end(arguments);
-    keep_utf8(message);
-    observer->log(observer->user, level, message);
+}
+
+void gfold_warn(const gfold_observer *observer, const char *code, const char *format, ...) {
+    va_list arguments;
+    va_start(arguments, format);
+    deliver(observer, GFOLD_LOG_WARNING, code, format, arguments);
+    va_end(arguments);
+}
+
+const char *gfold_warning_code(void) {
+    return warning_code != NULL ? warning_code : "";
 }

@@ -207,8 +207,8 @@ static void warn_of_drivers(const gfold_devices *selection, const gfold_observer
     for (size_t index = 0; index < selection->count; index++) {
         const gfold_device_info *info = &selection->devices[index].info;
         if (after(info->name, "llvmpipe") != NULL && strtol(info->driver, NULL, 10) < 25) {
-            gfold_log(
-                observer, GFOLD_LOG_WARNING,
+            gfold_warn(
+                observer, "faulty-driver",
                 "%s is llvmpipe from Mesa %s, which may cut long loops short and so give wrong results; "
                 "use PoCL, or Mesa 25 or later",
                 info->id, info->driver);

@@ -94,8 +94,8 @@ static void find_phase_centre(const reading *source, placement sky[2]) {
         sky[0].centre = column;
         sky[1].centre = row;
     } else {
-        gfold_log(
-            source->observer, GFOLD_LOG_WARNING,
+        gfold_warn(
+            source->observer, "image-position",
             "by its coordinates %s does not cover the phase centre, so its reference pixel is put there; "
             "if that is wrong, regrid it about the phase centre",
             source->path);
@@ -108,8 +108,8 @@ static void centre_image(const reading *source, const gfold_fits_axis *axes, pla
         find_phase_centre(source, sky);
     }
     if (sky[0].centre == 0 && sky[1].centre == 0 && sky[0].length > 2) {
-        gfold_log(
-            source->observer, GFOLD_LOG_WARNING,
+        gfold_warn(
+            source->observer, "image-position",
             "%s has its reference pixel in the corner, as MPoL's to_FITS leaves it, and that is taken as "
             "the phase centre; correct CRPIX and CDELT1, or remove them and give --cell",
             source->path);
@@ -122,10 +122,10 @@ static void doubt_channels(const reading *source, const gfold_fits_axis *axis) {
     const double *wanted = source->frame->frequency;
     if (axis->length > 1 && wanted != NULL && strncmp(axis->type, "FREQ", 4) == 0 &&
         fabs(first - wanted[0]) > fabs(axis->step) / 2) {
-        gfold_log(source->observer, GFOLD_LOG_WARNING,
-                  "%s starts at %.9g Hz and the visibilities at %.9g Hz, but planes meet channels in their "
-                  "order; check that order and --channels",
-                  source->path, first, wanted[0]);
+        gfold_warn(source->observer, "frequency-mismatch",
+                   "%s starts at %.9g Hz and the visibilities at %.9g Hz, but planes meet channels in their "
+                   "order; check that order and --channels",
+                   source->path, first, wanted[0]);
     }
 }
 

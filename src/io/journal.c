@@ -119,9 +119,9 @@ static gfold_status restore_records(const gfold_journal *journal, FILE *file, gf
         json_decref(record);
     }
     if (damaged > 0) {
-        gfold_log(observer, GFOLD_LOG_WARNING,
-                  "%s, line %zu: a damaged record (%zu in all); such tasks run again", journal->path,
-                  first_damaged, damaged);
+        gfold_warn(observer, "damaged-journal",
+                   "%s, line %zu: a damaged record (%zu in all); such tasks run again", journal->path,
+                   first_damaged, damaged);
     }
     return GFOLD_OK;
 }
@@ -130,8 +130,8 @@ static gfold_status restore_records(const gfold_journal *journal, FILE *file, gf
 static void warn_of_other_release(const json_t *header, const char *folder, const gfold_observer *observer) {
     const char *version = json_string_value(json_object_get(header, "version"));
     if (version != NULL && strcmp(version, gfold_version()) != 0) {
-        gfold_log(
-            observer, GFOLD_LOG_WARNING,
+        gfold_warn(
+            observer, "other-release",
             "%s has tasks from gridfold %.32s, and this is %s, whose fits may differ; delete that folder "
             "to run them again",
             folder, version, gfold_version());

@@ -151,8 +151,8 @@ static void find_pointing(gfold_observation *observation, const gfold_observer *
         const double east = remainder(header->ra - frame->ra, 360) * cos(frame->dec * 3600 * GFOLD_ARCSEC);
         const double apart = 3600 * hypot(east, header->dec - frame->dec);
         if (header->has_pointing && apart > resolution / 10) {
-            gfold_log(
-                observer, GFOLD_LOG_WARNING,
+            gfold_warn(
+                observer, "phase-centres-differ",
                 "the phase centre of %s is %.3g arcsec from an earlier file's, and they are combined as if "
                 "equal; shift them to one centre first (CASA's phaseshift)",
                 observation->files[i].path, apart);
@@ -175,15 +175,15 @@ static gfold_status report_on_file(const gfold_visibility_file *file, int select
     }
     if (file->header.is_cube &&
         file->shown.visibilities + file->flagged < (uint64_t)selected * (uint64_t)file->header.channels) {
-        gfold_log(
-            observer, GFOLD_LOG_WARNING,
+        gfold_warn(
+            observer, "transposed-arrays",
             "%s has %d channels and fewer visibilities in each; if its arrays are (visibility, channel), "
             "transpose them",
             file->path, file->header.channels);
     }
     if (file->units_assumed && file->max_baseline < SUSPICIOUS_BASELINE) {
-        gfold_log(
-            observer, GFOLD_LOG_WARNING,
+        gfold_warn(
+            observer, "uv-units",
             "%s: its longest baseline, %.5g, was taken as wavelengths but looks like kilo-wavelengths or "
             "metres; say which with --uv-units klambda, --uv-units m --wavelength METRES or --uv-units "
             "lambda",
@@ -221,11 +221,12 @@ static gfold_status examine(gfold_observation *observation, bool keep_pairs, con
     if (observation->summary.paired > 0 && !keep_pairs) {
         observation->drops_mirrors = true;
         GFOLD_CHECK(gfold_observation_summarise(observation, observer));
-        gfold_log(observer, GFOLD_LOG_WARNING,
-                  "the data already holds Hermitian pairs: %llu mirrors are left out, so that nothing counts "
-                  "twice; "
-                  "--keep-pairs keeps them",
-                  (unsigned long long)observation->info.mirrors);
+        gfold_warn(
+            observer, "hermitian-pairs",
+            "the data already holds Hermitian pairs: %llu mirrors are left out, so that nothing counts "
+            "twice; "
+            "--keep-pairs keeps them",
+            (unsigned long long)observation->info.mirrors);
     }
     find_pointing(observation, observer);
     return GFOLD_OK;

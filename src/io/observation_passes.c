@@ -136,14 +136,14 @@ static void doubt_weights(const gfold_observation *observation, const gfold_obse
         const gfold_visibility_file *file = &observation->files[i];
         const double ratio = file->scatter.sigma_scale / file->shown.sigma_scale;
         if (file->scatter.cells >= CELLS_TO_JUDGE && fabs(log(ratio)) > log(SCATTER_TOLERANCE)) {
-            gfold_log(observer, GFOLD_LOG_WARNING,
-                      "%s: the scatter within cells is %.3g times what the weights say (plain medians %.3g "
-                      "real, %.3g imaginary), "
-                      "so %s; --sigma-scale auto corrects the weights",
-                      file->path, ratio, file->scatter.re / file->shown.sigma_scale,
-                      file->scatter.im / file->shown.sigma_scale,
-                      ratio < 1 ? "they are too low"
-                                : "they are too high or the field is too small for the source");
+            gfold_warn(observer, "weight-scale",
+                       "%s: the scatter within cells is %.3g times what the weights say (plain medians %.3g "
+                       "real, %.3g imaginary), "
+                       "so %s; --sigma-scale auto corrects the weights",
+                       file->path, ratio, file->scatter.re / file->shown.sigma_scale,
+                       file->scatter.im / file->shown.sigma_scale,
+                       ratio < 1 ? "they are too low"
+                                 : "they are too high or the field is too small for the source");
         }
     }
 }

@@ -44,8 +44,8 @@ static gfold_status place_species(const gfold_table *table, bool in_rows, gfold_
                           table->path, gfold_names_get(&schema->species, 0));
     }
     if (unknown > 0) {
-        gfold_log(observer, GFOLD_LOG_WARNING, "%zu species of %s are not in the model and are left out",
-                  unknown, table->path);
+        gfold_warn(observer, "unknown-species", "%zu species of %s are not in the model and are left out",
+                   unknown, table->path);
     }
     return GFOLD_OK;
 }

@@ -68,8 +68,8 @@ static gfold_status join_by_row(gfold_source *source, const gfold_source *lead,
             source->table->path, source->count, lead->table->path, lead->count);
     }
     if (source->names != NULL && lead->names != NULL) {
-        gfold_log(observer, GFOLD_LOG_WARNING, "%s and %s are joined by row, since one only numbers its rows",
-                  source->table->path, lead->table->path);
+        gfold_warn(observer, "joined-by-row", "%s and %s are joined by row, since one only numbers its rows",
+                   source->table->path, lead->table->path);
     }
     return GFOLD_OK;
 }
@@ -80,8 +80,8 @@ static void warn_of_row_numbers(const gfold_source *numbered, const gfold_source
                                 const gfold_observer *observer) {
     if (has_default_index(numbered) && (!other->table->layout.sites_are_index ||
                                         (counts_rows(other->names) && numbered->count < other->count))) {
-        gfold_log(
-            observer, GFOLD_LOG_WARNING,
+        gfold_warn(
+            observer, "joined-by-row",
             "%s only numbers its rows, and those numbers are taken for the sites of %s; if they are not, "
             "give both tables a site column",
             numbered->table->path, other->table->path);
@@ -107,8 +107,8 @@ static gfold_status join_by_name(gfold_source *source, const gfold_source *lead,
             path, lead->table->path, gfold_names_get(source->names, 0), gfold_names_get(lead->names, 0));
     }
     if (matched < lead->count) {
-        gfold_log(observer, GFOLD_LOG_WARNING, "%s lacks %zu of the sites of %s, such as \"%s\"", path,
-                  lead->count - matched, lead->table->path, gfold_names_get(lead->names, unmatched));
+        gfold_warn(observer, "unmatched-sites", "%s lacks %zu of the sites of %s, such as \"%s\"", path,
+                   lead->count - matched, lead->table->path, gfold_names_get(lead->names, unmatched));
     }
     warn_of_row_numbers(source, lead, observer);
     warn_of_row_numbers(lead, source, observer);

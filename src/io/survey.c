@@ -135,12 +135,12 @@ static gfold_status drop_incomplete(gfold_survey *survey, bool needs_depth, cons
             needs_depth ? " and some counts" : "");
     }
     if (kept + without_counts < count) {
-        gfold_log(observer, GFOLD_LOG_WARNING, "%zu of %zu sites have missing covariates and are dropped",
-                  count - kept - without_counts, count);
+        gfold_warn(observer, "missing-covariates", "%zu of %zu sites have missing covariates and are dropped",
+                   count - kept - without_counts, count);
     }
     if (without_counts > 0) {
-        gfold_log(observer, GFOLD_LOG_WARNING,
-                  "%zu of %zu sites have no counts, so no depth, and are dropped", without_counts, count);
+        gfold_warn(observer, "empty-sites", "%zu of %zu sites have no counts, so no depth, and are dropped",
+                   without_counts, count);
     }
     for (int i = 0; i < GFOLD_TABLE_SPECIES; i++) {
         gfold_source_drop(&survey->sources[i], survey->incomplete);

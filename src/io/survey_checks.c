@@ -52,13 +52,13 @@ void gfold_survey_warn_of_lacking_species(const gfold_survey *survey, const gfol
     const gfold_responses *responses = &survey->responses;
     const gfold_table *table = survey->sources[GFOLD_TABLE_SPECIES].table;
     if (!survey->streamed && responses->lacking > 0) {
-        gfold_log(observer, GFOLD_LOG_WARNING, "%s lacks %zu of the model's species, which count as missing",
-                  table->path, responses->lacking);
+        gfold_warn(observer, "missing-species", "%s lacks %zu of the model's species, which count as missing",
+                   table->path, responses->lacking);
     }
     if (survey->streamed && survey->schema.view.typical_depth > 0 &&
         responses->lacking + responses->missing > 0) {
-        gfold_log(
-            observer, GFOLD_LOG_WARNING,
+        gfold_warn(
+            observer, "missing-responses",
             "%s lacks some counts, so its totals understate the depths that this model takes from them; fit "
             "with the depth in a column and --offset",
             table->path);
@@ -83,7 +83,7 @@ static gfold_status review_missing(const gfold_survey *survey, const gfold_obser
     if (family == GFOLD_SDM_BINOMIAL) {
         return GFOLD_FAIL(GFOLD_ERROR_INPUT, message, path, responses->missing);
     }
-    gfold_log(observer, GFOLD_LOG_WARNING, message, path, responses->missing);
+    gfold_warn(observer, "missing-responses", message, path, responses->missing);
     return GFOLD_OK;
 }
 
@@ -100,8 +100,8 @@ static void warn_of_shared_columns(const gfold_survey *survey, const gfold_obser
         for (size_t i = 0; recipe != NULL && i < recipe->inputs->columns; i++) {
             const char *name = recipe->inputs->variables[i].name;
             if (!is_numbered(name) && gfold_names_find(&survey->schema.species, name) != SIZE_MAX) {
-                gfold_log(
-                    observer, GFOLD_LOG_WARNING,
+                gfold_warn(
+                    observer, "species-as-covariate",
                     "\"%s\" is both a species and a covariate; name it in --site-column if it numbers the "
                     "sites, or else take it out of one table",
                     name);
@@ -130,17 +130,17 @@ gfold_status gfold_survey_review(const gfold_survey *survey, const gfold_observe
     GFOLD_CHECK(review_missing(survey, observer));
     GFOLD_CHECK(gfold_responses_count_unseen(&survey->responses, survey->numbers.sites, &unseen));
     if (unseen > 0 && survey->schema.view.family != GFOLD_SDM_GAUSSIAN) {
-        gfold_log(observer, GFOLD_LOG_WARNING,
-                  "%zu of %zu species are never seen; they are predicted to be absent, and their "
-                  "slopes and associations mean nothing",
-                  unseen, survey->responses.species);
+        gfold_warn(observer, "unseen-species",
+                   "%zu of %zu species are never seen; they are predicted to be absent, and their "
+                   "slopes and associations mean nothing",
+                   unseen, survey->responses.species);
     }
     warn_of_shared_columns(survey, observer);
     doubt_factors(survey, observer);
     const gfold_names *sites = survey->lead->names;
     if (sites != NULL && sites->repeat != 0) {
-        gfold_log(
-            observer, GFOLD_LOG_WARNING,
+        gfold_warn(
+            observer, "repeated-sites",
             "%s names the site \"%s\" more than once; each row counts as an independent site, in standard "
             "errors and in random folds too",
             survey->lead->table->path, gfold_names_get(sites, sites->repeat));

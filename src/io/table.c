@@ -158,9 +158,9 @@ static gfold_status scan_record(gfold_table *table) {
 static void doubt_unnamed_site(const gfold_table *table, const gfold_observer *observer) {
     if (table->layout.site != SIZE_MAX && *gfold_record_cell(&table->record, table->layout.site) == '\0' &&
         gfold_names_find(&table->sites, "") == SIZE_MAX) {
-        gfold_log(observer, GFOLD_LOG_WARNING,
-                  "%s, line %zu, is a row without a name; name every row, and remove any totals", table->path,
-                  table->record.line);
+        gfold_warn(observer, "unnamed-row",
+                   "%s, line %zu, is a row without a name; name every row, and remove any totals",
+                   table->path, table->record.line);
     }
 }
 
@@ -172,8 +172,8 @@ static gfold_status scan(gfold_table *table, const gfold_observer *observer) {
             break;
         }
         if (is_row_of_totals(table)) {
-            gfold_log(
-                observer, GFOLD_LOG_WARNING,
+            gfold_warn(
+                observer, "row-left-out",
                 "%s, line %zu, is named like a row of totals, so it is left out; rename it if it is not one",
                 table->path, table->record.line);
             continue;
@@ -275,10 +275,10 @@ void gfold_table_doubt_factor(const gfold_table *table, size_t variable, const g
         text = gfold_cell_parse(factor->list[i]).kind == GFOLD_CELL_TEXT ? factor->list[i] : text;
     }
     if (number != NULL && text != NULL) {
-        gfold_log(observer, GFOLD_LOG_WARNING,
-                  "%s, column \"%s\", seems to hold numbers, but cells such as \"%.60s\" make it a factor; "
-                  "write plain numbers and NA, or name it in --text-columns",
-                  table->path, gfold_names_get(&table->variables, variable), text);
+        gfold_warn(observer, "numbers-as-text",
+                   "%s, column \"%s\", seems to hold numbers, but cells such as \"%.60s\" make it a factor; "
+                   "write plain numbers and NA, or name it in --text-columns",
+                   table->path, gfold_names_get(&table->variables, variable), text);
     }
 }
 

@@ -116,10 +116,10 @@ static size_t guess_site_column(const gfold_sample *s, size_t first, bool indexe
         return SIZE_MAX;
     }
     if (counts_rows(s, first)) {
-        gfold_log(s->request->observer, GFOLD_LOG_WARNING,
-                  "the first column of %s counts the rows, so it is taken to name them; "
-                  "--site-column settles it",
-                  s->request->path);
+        gfold_warn(s->request->observer, "row-numbers",
+                   "the first column of %s counts the rows, so it is taken to name them; "
+                   "--site-column settles it",
+                   s->request->path);
         return first;
     }
     return fields[first] == GFOLD_FIELD_TEXT ? first : SIZE_MAX;
@@ -147,9 +147,9 @@ static bool is_earlier_index(const gfold_sample *s, size_t column) {
     if (!copied && !counts_rows(s, column)) {
         return false;
     }
-    gfold_log(s->request->observer, GFOLD_LOG_WARNING,
-              "%s, column \"%s\", holds row numbers, so it is no variable; rename it if it is one",
-              s->request->path, name);
+    gfold_warn(s->request->observer, "row-numbers",
+               "%s, column \"%s\", holds row numbers, so it is no variable; rename it if it is one",
+               s->request->path, name);
     return true;
 }
 
@@ -204,16 +204,16 @@ static void keep_only_species(gfold_sample *s) {
         const bool is_total = gfold_names_a_total(name_of(s, column));
         if (remark != NULL) {
             fields[column] = GFOLD_FIELD_IGNORED;
-            gfold_log(s->request->observer, GFOLD_LOG_WARNING,
-                      "%s, column \"%s\", holds text such as \"%s\", so it is left out", s->request->path,
-                      name_of(s, column), remark);
+            gfold_warn(s->request->observer, "column-left-out",
+                       "%s, column \"%s\", holds text such as \"%s\", so it is left out", s->request->path,
+                       name_of(s, column), remark);
         } else if (gfold_field_is_variable(fields[column]) &&
                    (is_total || (has_sites && gfold_is_site_label(name_of(s, column))))) {
             fields[column] = GFOLD_FIELD_IGNORED;
-            gfold_log(s->request->observer, GFOLD_LOG_WARNING,
-                      "%s, column \"%s\", is named like a %s, so it is left out; rename it if it holds "
-                      "responses",
-                      s->request->path, name_of(s, column), is_total ? "total" : "label");
+            gfold_warn(s->request->observer, "column-left-out",
+                       "%s, column \"%s\", is named like a %s, so it is left out; rename it if it holds "
+                       "responses",
+                       s->request->path, name_of(s, column), is_total ? "total" : "label");
         }
     }
 }

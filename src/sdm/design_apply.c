@@ -48,10 +48,10 @@ static double read_input(const gfold_frame *frame, size_t row, binding *bound,
     const double level = bound->levels[(size_t)value];
     if (level == NEW_LEVEL && !bound->warned) {
         const gfold_variable *variable = &frame->variables[bound->column];
-        gfold_log(observer, GFOLD_LOG_WARNING,
-                  "\"%s\" has a level that was not in training, \"%s\"; new levels count as the mean of the "
-                  "known ones",
-                  variable->name, variable->levels[(size_t)value]);
+        gfold_warn(observer, "new-level",
+                   "\"%s\" has a level that was not in training, \"%s\"; new levels count as the mean of the "
+                   "known ones",
+                   variable->name, variable->levels[(size_t)value]);
         bound->warned = true;
     }
     return level;

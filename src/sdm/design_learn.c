@@ -54,9 +54,9 @@ static gfold_status usable_terms(const char *text, const gfold_frame *frame, con
             variations[column] = first_sight ? examine(frame, column) : variations[column];
             varies = varies && variations[column] == VARYING;
             if (first_sight && variations[column] != VARYING) {
-                gfold_log(observer, GFOLD_LOG_WARNING, "\"%s\" is %s, so it is left out",
-                          frame->variables[column].name,
-                          variations[column] == EMPTY ? "missing at every site" : "constant");
+                gfold_warn(observer, "column-left-out", "\"%s\" is %s, so it is left out",
+                           frame->variables[column].name,
+                           variations[column] == EMPTY ? "missing at every site" : "constant");
             }
         }
         for (size_t i = 0; varies && i < term.count; i++) {
@@ -121,9 +121,9 @@ static gfold_status check_levels(const gfold_variable *factor, size_t rows, cons
     for (size_t a = 0; factor->level_count <= GFOLD_MAX_LEVELS && a < factor->level_count; a++) {
         for (size_t b = 0; b < a; b++) {
             if (look_alike(factor->levels[a], factor->levels[b])) {
-                gfold_log(observer, GFOLD_LOG_WARNING,
-                          "\"%s\" has both \"%s\" and \"%s\"; if they are one level, spell them alike",
-                          factor->name, factor->levels[b], factor->levels[a]);
+                gfold_warn(observer, "similar-levels",
+                           "\"%s\" has both \"%s\" and \"%s\"; if they are one level, spell them alike",
+                           factor->name, factor->levels[b], factor->levels[a]);
             }
         }
     }
@@ -163,9 +163,9 @@ static gfold_status warn_of_lone_level(const gfold_frame *frame, size_t column,
     }
     for (size_t level = 0; frame->rows > FEW_ROWS && level < factor->level_count; level++) {
         if (counts[level] == 1) {
-            gfold_log(observer, GFOLD_LOG_WARNING,
-                      "\"%s\" is \"%s\" at one site only; check its spelling, or merge rare levels",
-                      factor->name, factor->levels[level]);
+            gfold_warn(observer, "rare-level",
+                       "\"%s\" is \"%s\" at one site only; check its spelling, or merge rare levels",
+                       factor->name, factor->levels[level]);
             break;
         }
     }
@@ -288,9 +288,9 @@ gfold_status gfold_design_create_spatial(const char *formula, const gfold_frame 
     if (basis == GFOLD_BASIS_MORAN) {
         GFOLD_TRY(gfold_moran_create(frame->values, frame->rows, order, &recipe, &storage));
         if (order != GFOLD_AUTO && recipe.vector_count < (size_t)order) {
-            gfold_log(observer, GFOLD_LOG_WARNING,
-                      "only %zu eigenvectors have positive autocorrelation, and those are used",
-                      recipe.vector_count);
+            gfold_warn(observer, "too-few-eigenvectors",
+                       "only %zu eigenvectors have positive autocorrelation, and those are used",
+                       recipe.vector_count);
         }
     }
     GFOLD_TRY(gfold_design_restore(&recipe, &bare));

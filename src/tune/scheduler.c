@@ -141,7 +141,8 @@ static gfold_status plan_stations(gfold_scheduler *scheduler, gfold_problem *con
         station->problem = problems[scheduler->station_count];
         const gfold_status status = plan_station(scheduler, station);
         if (status == GFOLD_ERROR_DEVICE_MEMORY && --usable > 0) {
-            gfold_log(scheduler->observer, GFOLD_LOG_WARNING, "a device is left out: %s", gfold_last_error());
+            gfold_warn(scheduler->observer, "device-left-out", "a device is left out: %s",
+                       gfold_last_error());
         } else {
             GFOLD_CHECK(status);
         }

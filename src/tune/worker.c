@@ -55,9 +55,9 @@ static bool task_progress(void *user, const gfold_progress *progress) {
     return !atomic_load(&scheduler->stopping);
 }
 
-static void warn(gfold_scheduler *scheduler, const char *start, const char *message) {
+static void warn(gfold_scheduler *scheduler, const char *code, const char *start, const char *message) {
     pthread_mutex_lock(&scheduler->calling);
-    gfold_log(scheduler->observer, GFOLD_LOG_WARNING, "%s%s", start, message);
+    gfold_warn(scheduler->observer, code, "%s%s", start, message);
     pthread_mutex_unlock(&scheduler->calling);
 }
 
@@ -249,7 +249,7 @@ static bool stand_down(gfold_worker *worker, gfold_status status) {
     }
     pthread_mutex_unlock(&scheduler->lock);
     if (any_left) {
-        warn(scheduler,
+        warn(scheduler, jobs > 0 ? "low-memory" : "device-left-out",
              jobs > 0 ? "going on with less memory: " : "other devices take over: ", gfold_last_error());
     }
     return any_left;

@@ -6,7 +6,7 @@
 
 static void doubt_option(cli_run *run, const char *name, bool has_effect, const char *needed) {
     if (!has_effect && cli_given(run, name)) {
-        gfold_log(cli_observer(run), GFOLD_LOG_WARNING, "--%s has no effect without %s", name, needed);
+        gfold_warn(cli_observer(run), "no-effect", "--%s has no effect without %s", name, needed);
     }
 }
 
@@ -81,11 +81,11 @@ void image_doubt_flux(cli_run *run, const image_input *input, const gfold_image_
                       double flux) {
     const double measured = measured_flux(gfold_cells_get_info(input->cells));
     if (flux == 0) {
-        gfold_log(cli_observer(run), GFOLD_LOG_WARNING,
-                  "the image is empty; lower --sparsity, or check the source with `image dirty`");
+        gfold_warn(cli_observer(run), "empty-image",
+                   "the image is empty; lower --sparsity, or check the source with `image dirty`");
     } else if (flux > 2 * measured && options->total_flux == 0) {
-        gfold_log(
-            cli_observer(run), GFOLD_LOG_WARNING,
+        gfold_warn(
+            cli_observer(run), "pedestal",
             "the image holds %.3g Jy but no baseline sees more than %.3g, so the rest may be a pedestal; "
             "--total-flux, --mask or more --sparsity removes one",
             flux, measured);
@@ -98,17 +98,17 @@ bool image_beam_fills_field(gfold_image_grid grid, gfold_beam beam) {
 
 void image_doubt_fitted_beam(cli_run *run, gfold_image_grid grid, gfold_beam beam) {
     if (image_beam_fills_field(grid, beam)) {
-        gfold_log(cli_observer(run), GFOLD_LOG_WARNING,
-                  "the dirty beam's main lobe fills the field, so its fitted size means little; "
-                  "use --weighting uniform or a larger --npix");
+        gfold_warn(cli_observer(run), "beam-fills-field",
+                   "the dirty beam's main lobe fills the field, so its fitted size means little; "
+                   "use --weighting uniform or a larger --npix");
     }
 }
 
 // Below 1.5 pixels, the sum of a Gaussian's samples is 0.1% or more from its area.
 void image_doubt_restoring_beam(cli_run *run, gfold_image_grid grid, gfold_beam beam) {
     if (beam.minor < 1.5 * grid.cell) {
-        gfold_log(
-            cli_observer(run), GFOLD_LOG_WARNING,
+        gfold_warn(
+            cli_observer(run), "undersampled-beam",
             "the beam is %.2g pixels across, too few for sums over convolved.fits to give fluxes; use a "
             "wider --beam or a smaller --cell",
             beam.minor / grid.cell);

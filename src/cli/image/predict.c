@@ -37,9 +37,9 @@ static gfold_status check_planes(cli_run *run, const gfold_sky_image *image,
             cli_operand(run, 0), image->planes, info->planes);
     }
     if (2 * info->summary->max_baseline * image->grid.cell * GFOLD_ARCSEC > 1) {
-        gfold_log(cli_observer(run), GFOLD_LOG_WARNING,
-                  "the longest baselines resolve the image's pixels of %g arcsec, which are taken as points",
-                  image->grid.cell);
+        gfold_warn(cli_observer(run), "coarse-pixels",
+                   "the longest baselines resolve the image's pixels of %g arcsec, which are taken as points",
+                   image->grid.cell);
     }
     return GFOLD_OK;
 }

@@ -148,14 +148,14 @@ static gfold_status report(cli_run *run, const solution *solved) {
     whole.loss /= (double)fitted;
     whole.converged = converged == fitted;
     if (fitted < solved->fit_count) {
-        gfold_log(cli_observer(run), GFOLD_LOG_WARNING,
-                  "%zu of %zu channels have no data, and their planes are zero", solved->fit_count - fitted,
-                  solved->fit_count);
+        gfold_warn(cli_observer(run), "empty-channels",
+                   "%zu of %zu channels have no data, and their planes are zero", solved->fit_count - fitted,
+                   solved->fit_count);
     }
     if (!whole.converged && solved->job->options->tolerance > 0) {
-        gfold_log(cli_observer(run), GFOLD_LOG_WARNING,
-                  "%s stopped before converging; raise --max-evaluations",
-                  fitted > 1 ? "a channel's fit (see channels.csv)" : "the fit");
+        gfold_warn(cli_observer(run), "not-converged",
+                   "%s stopped before converging; raise --max-evaluations",
+                   fitted > 1 ? "a channel's fit (see channels.csv)" : "the fit");
     }
     image_doubt_flux(run, &solved->job->input, solved->job->options, whole.flux);
     cli_result(run, "loss %.6g, flux %.5g Jy, %s after %lld evaluations", whole.loss, whole.flux,

@@ -234,9 +234,9 @@ static gfold_status finish(cli_run *run, void *finished) {
         GFOLD_CHECK(write_out_of_fold(run, job));
         GFOLD_CHECK(write_species_scores(run, job));
     } else {
-        gfold_log(cli_observer(run), GFOLD_LOG_WARNING,
-                  "out_of_fold.csv and species_scores.csv are left out above %zu sites x species",
-                  MAX_GATHERED_CELLS);
+        gfold_warn(cli_observer(run), "output-left-out",
+                   "out_of_fold.csv and species_scores.csv are left out above %zu sites x species",
+                   MAX_GATHERED_CELLS);
     }
     gfold_context *context = NULL;
     GFOLD_CHECK(cli_context(run, &context));

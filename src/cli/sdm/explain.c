@@ -55,10 +55,10 @@ static gfold_status load(explanation *e) {
     GFOLD_TRY(gfold_sdm_file_model(file, contexts[0], &e->model));
     gfold_sdm_model_get_info(e->model, &e->info, sizeof e->info);
     if (e->info.sites != gfold_sdm_data_sites(e->data)) {
-        gfold_log(cli_observer(e->run), GFOLD_LOG_WARNING,
-                  "the model was fitted to %zu sites and these tables have %zu; the results "
-                  "hold only for the tables that it was fitted to",
-                  e->info.sites, gfold_sdm_data_sites(e->data));
+        gfold_warn(cli_observer(e->run), "other-data",
+                   "the model was fitted to %zu sites and these tables have %zu; the results "
+                   "hold only for the tables that it was fitted to",
+                   e->info.sites, gfold_sdm_data_sites(e->data));
     }
 done:
     gfold_sdm_file_destroy(file);
@@ -80,14 +80,15 @@ static void warn_of_errors(const explanation *e, const char *const *names,
         example = settled ? example : column;
     }
     if (unsettled > 0) {
-        gfold_log(observer, GFOLD_LOG_WARNING,
-                  "%zu columns, such as \"%s\", have no standard errors, since others add up to them (nested "
-                  "factors, or too few sites); fit a shorter --formula to test them",
-                  unsettled, names[example]);
+        gfold_warn(
+            observer, "collinear-columns",
+            "%zu columns, such as \"%s\", have no standard errors, since others add up to them (nested "
+            "factors, or too few sites); fit a shorter --formula to test them",
+            unsettled, names[example]);
     }
     if (options->env.l1 + options->env.l2 + options->space.l1 + options->space.l2 > 0) {
-        gfold_log(observer, GFOLD_LOG_WARNING,
-                  "the penalties pull coefficients towards 0, which their intervals do not allow for");
+        gfold_warn(observer, "penalised-intervals",
+                   "the penalties pull coefficients towards 0, which their intervals do not allow for");
     }
     if (!e->info.env_linear || !e->info.space_linear) {
         gfold_log(observer, GFOLD_LOG_NOTE, "a network has no coefficients to test; see importance.csv");
@@ -275,8 +276,9 @@ static gfold_status plan_bootstrap(const explanation *e, int replicates, gfold_s
                           CLI_SDM_MAX_PAIRED);
     }
     if (replicates < FEWEST_REPLICATES) {
-        gfold_log(cli_observer(e->run), GFOLD_LOG_WARNING,
-                  "%d refits are too few for 95%% intervals, which come out too narrow; use 200", replicates);
+        gfold_warn(cli_observer(e->run), "too-few-refits",
+                   "%d refits are too few for 95%% intervals, which come out too narrow; use 200",
+                   replicates);
     }
     return gfold_sdm_bootstrap_create(e->model, e->data, replicates, cli_seed(e->run), bootstrap);
 }
@@ -294,14 +296,14 @@ static gfold_status explain(cli_run *run) {
     GFOLD_TRY(options->anova ? explain_parts(&e) : GFOLD_OK);
     GFOLD_TRY(explain_associations(&e, bootstrap));
     if (e.diverged > 0) {
-        gfold_log(cli_observer(run), GFOLD_LOG_WARNING,
-                  "%d refits diverged and are left out of the intervals; fit the model with a lower "
-                  "--learning-rate",
-                  e.diverged);
+        gfold_warn(cli_observer(run), "diverged",
+                   "%d refits diverged and are left out of the intervals; fit the model with a lower "
+                   "--learning-rate",
+                   e.diverged);
     }
     if (e.unconverged > 0 && gfold_sdm_model_options(e.model)->epochs == GFOLD_AUTO) {
-        gfold_log(cli_observer(run), GFOLD_LOG_WARNING,
-                  "%d refits did not converge; fit the model with a larger --max-epochs", e.unconverged);
+        gfold_warn(cli_observer(run), "not-converged",
+                   "%d refits did not converge; fit the model with a larger --max-epochs", e.unconverged);
     }
     status = cli_summarise(run, "{s:I, s:I}", "sites", (json_int_t)gfold_sdm_data_sites(e.data), "species",
                            (json_int_t)e.schema->species);

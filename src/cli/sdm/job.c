@@ -31,8 +31,8 @@ static void warn_of_idle_options(cli_run *run, const gfold_survey *survey) {
     for (size_t i = 0; i < sizeof needs / sizeof *needs; i++) {
         for (size_t k = 0; !needs[i].met && k < sizeof needs->options / sizeof *needs->options; k++) {
             if (needs[i].options[k] != NULL && cli_given(run, needs[i].options[k])) {
-                gfold_log(cli_observer(run), GFOLD_LOG_WARNING, "--%s has no effect; it needs %s",
-                          needs[i].options[k], needs[i].need);
+                gfold_warn(cli_observer(run), "no-effect", "--%s has no effect; it needs %s",
+                           needs[i].options[k], needs[i].need);
             }
         }
     }
@@ -57,8 +57,8 @@ gfold_status cli_sdm_load(cli_run *run, const char *folds_path, void **job) {
     options->intercept = gfold_design_get_recipe(gfold_survey_get_schema(made->survey)->env)->intercept;
     const gfold_sdm_survey *numbers = gfold_survey_get_sites(made->survey)->numbers;
     if (numbers->env_columns + numbers->space_columns + 1 >= numbers->sites) {
-        gfold_log(
-            cli_observer(run), GFOLD_LOG_WARNING,
+        gfold_warn(
+            cli_observer(run), "too-few-sites",
             "%zu sites cannot settle %zu coefficients for each species; use a shorter --formula or a penalty",
             numbers->sites, numbers->env_columns + numbers->space_columns + 1);
     }
@@ -95,13 +95,13 @@ static gfold_status report(cli_run *run, gfold_sdm_model *model, const gfold_sdm
     GFOLD_CHECK(gfold_sdm_log_likelihood(model, data, GFOLD_NO_FOLD, GFOLD_ROLE_TRAIN, cli_observer(run),
                                          &score, sizeof score, NULL, NULL));
     if (!info.converged && gfold_sdm_model_options(model)->epochs == GFOLD_AUTO) {
-        gfold_log(cli_observer(run), GFOLD_LOG_WARNING,
-                  "the fit stopped before converging; raise --max-epochs");
+        gfold_warn(cli_observer(run), "not-converged",
+                   "the fit stopped before converging; raise --max-epochs");
     }
     if (gfold_sdm_model_options(model)->learning_rate >= 1) {
-        gfold_log(cli_observer(run), GFOLD_LOG_WARNING,
-                  "a learning rate of 1 or more can stall far from the best fit, which looks like "
-                  "convergence; compare with --learning-rate auto");
+        gfold_warn(cli_observer(run), "high-learning-rate",
+                   "a learning rate of 1 or more can stall far from the best fit, which looks like "
+                   "convergence; compare with --learning-rate auto");
     }
     cli_result(run, "%zu sites, %zu species, %zu factor%s: %s after %d epochs", info.sites, info.species,
                info.factors, info.factors == 1 ? "" : "s", info.converged ? "converged" : "not converged",

@@ -77,8 +77,8 @@ static gfold_status write_blocks(pipeline *p) {
 static gfold_status report(const pipeline *p) {
     const size_t species = gfold_survey_get_schema(p->survey)->species;
     if (p->incomplete > 0) {
-        gfold_log(cli_observer(p->run), GFOLD_LOG_WARNING,
-                  "%zu of %zu sites have missing covariates, and their rows are NA", p->incomplete, p->done);
+        gfold_warn(cli_observer(p->run), "missing-covariates",
+                   "%zu of %zu sites have missing covariates, and their rows are NA", p->incomplete, p->done);
     }
     cli_result(p->run, "%s: %zu sites, %zu species", p->stream->result, p->done, species);
     if (p->stream->scores) {
