@@ -65,6 +65,7 @@ typedef struct gfold_observation_info {
     uint64_t mirrors; // left out as the second of a Hermitian pair
     const gfold_visibility_summary *summary;
     const gfold_sky_frame *frame; // with a frequency for each plane, and the selection's first channel
+    double rms_w; // wavelengths, weighted, over the usable samples of the files that give w; 0 if none does
 } gfold_observation_info;
 
 typedef struct gfold_observed_file {

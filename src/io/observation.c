@@ -160,6 +160,16 @@ static void find_pointing(gfold_observation *observation, const gfold_observer *
     }
 }
 
+double gfold_observation_rms_w(const gfold_observation *observation) {
+    double squares = 0;
+    double weight = 0;
+    for (size_t i = 0; i < observation->info.files; i++) {
+        squares += observation->files[i].w_squares;
+        weight += observation->files[i].w_weight;
+    }
+    return weight > 0 ? sqrt(squares / weight) : 0;
+}
+
 static gfold_status report_on_file(const gfold_visibility_file *file, int selected,
                                    const gfold_observer *observer) {
     if (file->shown.visibilities == 0) {

@@ -17,4 +17,7 @@ struct gfold_observation {
 // Reads the files to fill in the summary and the counts.
 gfold_status gfold_observation_summarise(gfold_observation *observation, const gfold_observer *observer);
 
+// Of the latest pass, for the info.
+double gfold_observation_rms_w(const gfold_observation *observation);
+
 #endif

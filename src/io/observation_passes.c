@@ -96,6 +96,7 @@ gfold_status gfold_observation_summarise(gfold_observation *observation, const g
         observation->info.flagged += observation->files[i].flagged;
     }
     observation->info.mirrors = observation->summary.flagged - observation->info.flagged;
+    observation->info.rms_w = gfold_observation_rms_w(observation);
 done:
     gfold_tally_destroy(tally);
     return status;

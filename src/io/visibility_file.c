@@ -139,6 +139,7 @@ static void convert(gfold_visibility_file *file, gfold_channel_selection selecti
                                isfinite(batch->re[i]) && isfinite(batch->im[i]);
         batch->u[kept] = u;
         batch->v[kept] = v;
+        batch->w[kept] = batch->w[i] * file->wavelengths[channel];
         batch->re[kept] = batch->re[i];
         batch->im[kept] = sign * batch->im[i];
         batch->weight[kept] = is_usable ? weight : 0;
@@ -152,6 +153,17 @@ static void convert(gfold_visibility_file *file, gfold_channel_selection selecti
     file->max_baseline = fmax(file->max_baseline, sqrt(longest));
 }
 
+// Imaging makes no use of w, so a sample without one is still good.
+static void measure_w(gfold_visibility_file *file, const gfold_visibility_batch *batch) {
+    for (size_t i = 0; file->header.has_w && i < batch->count; i++) {
+        const double square = batch->weight[i] * batch->w[i] * batch->w[i];
+        if (isfinite(square)) {
+            file->w_squares += square;
+            file->w_weight += batch->weight[i];
+        }
+    }
+}
+
 gfold_status gfold_visibility_file_read(gfold_visibility_file *file, gfold_channel_selection selection,
                                         gfold_status (*visit)(void *user, gfold_visibility_batch *batch),
                                         void *user) {
@@ -160,6 +172,7 @@ gfold_status gfold_visibility_file_read(gfold_visibility_file *file, gfold_chann
     gfold_visibility_batch *batch = NULL;
     void *reader = NULL;
     file->shown.visibilities = file->flagged = 0;
+    file->w_squares = file->w_weight = 0;
     GFOLD_TRY(GFOLD_NEW(batch, 1));
     GFOLD_TRY(file->format->open(file->path, &header, &reader));
     if (header.channels != file->header.channels) {
@@ -169,6 +182,7 @@ gfold_status gfold_visibility_file_read(gfold_visibility_file *file, gfold_chann
     while (batch->count > 0) {
         convert(file, selection, batch);
         GFOLD_TRY(visit(user, batch));
+        measure_w(file, batch);
         batch->count = 0;
         GFOLD_TRY(file->format->read(reader, batch));
     }

@@ -22,6 +22,7 @@ typedef struct gfold_visibility_file {
     // Of the latest pass.
     uint64_t flagged;
     double max_baseline;
+    double w_squares, w_weight; // Σ weight w² and Σ weight, over the samples that have a w
 } gfold_visibility_file;
 
 // Reads the header into a zeroed struct, which is to be released even after a failure.

@@ -19,6 +19,7 @@ typedef struct gfold_visibility_header {
     gfold_uv_units units;
     bool in_seconds;
     double reference_frequency; // at which baselines in wavelengths hold, if not at each channel's own
+    bool has_w;
     bool casa_sign;
     bool is_cube; // its channels are kept apart unless asked otherwise
     char object[GFOLD_OBJECT_NAME];
@@ -31,6 +32,7 @@ typedef struct gfold_visibility_header {
 typedef struct gfold_visibility_batch {
     size_t count;
     double u[GFOLD_BATCH_SAMPLES], v[GFOLD_BATCH_SAMPLES];
+    double w[GFOLD_BATCH_SAMPLES]; // in the unit of u and v, if the header has_w
     double re[GFOLD_BATCH_SAMPLES], im[GFOLD_BATCH_SAMPLES], weight[GFOLD_BATCH_SAMPLES];
     uint32_t channel[GFOLD_BATCH_SAMPLES];
 } gfold_visibility_batch;

@@ -10,6 +10,7 @@ enum {
     COLUMN_V,
     COLUMN_WEIGHT,
     COLUMN_FLAG,
+    COLUMN_W,
     COLUMNS
 };
 
@@ -78,6 +79,21 @@ static gfold_status open_column(npz_reader *reader, int column) {
     return GFOLD_OK;
 }
 
+// Imaging needs no w, so a member of that name that does not match u is something else, and is left alone.
+static gfold_status open_w(npz_reader *reader) {
+    const char *name = gfold_npz_has(reader->archive, "ww") ? "ww" : "w";
+    if (!gfold_npz_has(reader->archive, name)) {
+        return GFOLD_OK;
+    }
+    reader->names[COLUMN_W] = name;
+    const gfold_status status = open_column(reader, COLUMN_W);
+    if (status != GFOLD_OK) {
+        gfold_npy_close(reader->arrays[COLUMN_W]);
+        reader->arrays[COLUMN_W] = NULL;
+    }
+    return status == GFOLD_ERROR_INPUT ? GFOLD_OK : status;
+}
+
 static gfold_status read_frame(npz_reader *reader, gfold_visibility_header *header) {
     gfold_npz *archive = reader->archive;
     if (gfold_npz_has(archive, "frequency_hz")) {
@@ -117,6 +133,8 @@ static gfold_status open_npz(const char *path, gfold_visibility_header *header, 
             GFOLD_CHECK(open_column(reader, column));
         }
     }
+    GFOLD_CHECK(open_w(reader));
+    header->has_w = reader->arrays[COLUMN_W] != NULL;
     header->channels = (int)reader->channels;
     header->is_cube = reader->channels > 1;
     return read_frame(reader, header);
@@ -162,6 +180,9 @@ static gfold_status read_npz(void *opened, gfold_visibility_batch *batch) {
     GFOLD_CHECK(gfold_npy_read_doubles(reader->arrays[COLUMN_V], count, batch->v));
     GFOLD_CHECK(gfold_npy_read_doubles(reader->arrays[COLUMN_WEIGHT], count, batch->weight));
     GFOLD_CHECK(read_values(reader, count, batch));
+    if (reader->arrays[COLUMN_W] != NULL) {
+        GFOLD_CHECK(gfold_npy_read_doubles(reader->arrays[COLUMN_W], count, batch->w));
+    }
     if (reader->arrays[COLUMN_FLAG] != NULL) {
         GFOLD_CHECK(gfold_npy_read_doubles(reader->arrays[COLUMN_FLAG], count, reader->scratch));
         for (size_t i = 0; i < count; i++) {

@@ -16,6 +16,7 @@ typedef enum role {
     ROLE_NONE,
     ROLE_U,
     ROLE_V,
+    ROLE_W,
     ROLE_BASELINE,
     ROLE_FIRST_ANTENNA,
     ROLE_SECOND_ANTENNA,
@@ -49,9 +50,10 @@ static bool starts_with(const char *text, const char *start) {
     return strncasecmp(text, start, strlen(start)) == 0;
 }
 
-static gfold_status read_parameters(uvfits_reader *reader) {
+static gfold_status read_parameters(uvfits_reader *reader, gfold_visibility_header *header) {
     static const char *const names[ROLES] = {[ROLE_U] = "UU",
                                              [ROLE_V] = "VV",
+                                             [ROLE_W] = "WW",
                                              [ROLE_BASELINE] = "BASELINE",
                                              [ROLE_FIRST_ANTENNA] = "ANTENNA1",
                                              [ROLE_SECOND_ANTENNA] = "ANTENNA2",
@@ -78,6 +80,7 @@ static gfold_status read_parameters(uvfits_reader *reader) {
         reader->parameters[i].scale = gfold_fits_real(reader->file, "PSCAL", i + 1, 1);
         reader->parameters[i].zero = gfold_fits_real(reader->file, "PZERO", i + 1, 0);
     }
+    header->has_w = found[ROLE_W];
     if (!found[ROLE_U] || !found[ROLE_V]) {
         return GFOLD_FAIL(GFOLD_ERROR_INPUT,
                           "%s is FITS but not UVFITS: it has no random groups with UU and VV; export the "
@@ -278,7 +281,7 @@ static gfold_status open_uvfits(const char *path, gfold_visibility_header *heade
     header->in_seconds = true;
     header->casa_sign = true;
     GFOLD_CHECK(gfold_fits_open(path, &reader->file));
-    GFOLD_CHECK(read_parameters(reader));
+    GFOLD_CHECK(read_parameters(reader, header));
     GFOLD_CHECK(read_axes(reader, header));
     GFOLD_CHECK(choose_hands(reader));
     GFOLD_CHECK(gfold_fits_check_length(reader->file, path));
@@ -321,6 +324,7 @@ static void append_sample(const uvfits_reader *reader, gfold_visibility_batch *b
     const size_t i = batch->count++;
     batch->u[i] = reader->row[ROLE_U];
     batch->v[i] = reader->row[ROLE_V];
+    batch->w[i] = reader->row[ROLE_W];
     batch->re[i] = total > 0 ? re / total : 0;
     batch->im[i] = total > 0 ? im / total : 0;
     batch->weight[i] = is_autocorrelation(reader->row) ? 0 : total;

@@ -19,9 +19,9 @@ static const gfold_option_table *info_table(void) {
 
 static json_t *describe_frame(const gfold_observation_info *info) {
     const gfold_sky_frame *frame = info->frame;
-    return json_pack("{s:s?, s:o, s:o, s:o}", "object", frame->object, "ra",
-                     cli_json_real(frame->has_pointing ? frame->ra : NAN), "dec",
-                     cli_json_real(frame->has_pointing ? frame->dec : NAN), "frequency",
+    return json_pack("{s:s?, s:o, s:o, s:o, s:o}", "object", frame->object, "rms_w",
+                     cli_json_real(info->rms_w), "ra", cli_json_real(frame->has_pointing ? frame->ra : NAN),
+                     "dec", cli_json_real(frame->has_pointing ? frame->dec : NAN), "frequency",
                      cli_json_real(frame->frequency != NULL ? frame->frequency[0] : NAN));
 }
 
