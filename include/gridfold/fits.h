@@ -21,6 +21,9 @@ typedef struct gfold_sky_frame {
     const char *spectral_system;  // FITS's SPECSYS, such as "LSRK"
     double rest_frequency;        // Hz
     int first_channel;            // the number of the first plane or channel
+    double start_mjd;             // when the observation began, as a modified Julian date
+    const char *telescope;
+    const char *history; // how an image was made: lines of text, which become HISTORY cards
 } gfold_sky_frame;
 
 // Writes the file whole or not at all. `frame` may be NULL.

@@ -1,5 +1,7 @@
 #include "io/fits_file.h"
 
+#include "io/sky_frame.h"
+
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -63,12 +65,7 @@ void gfold_fits_text(fitsfile *file, const char *keyword, int index, char text[F
     if (!read_keyword(file, TSTRING, keyword, index, text)) {
         text[0] = '\0';
     }
-    // FITS is printable ASCII, and whatever else is here must not reach a message or a JSON file.
-    for (char *next = text; *next != '\0'; next++) {
-        if (*next < ' ' || *next > '~') {
-            *next = '?';
-        }
-    }
+    gfold_keep_printable(text);
 }
 
 gfold_status gfold_fits_axes(fitsfile *file, const char *path, gfold_fits_axis axes[GFOLD_FITS_MAX_AXES],

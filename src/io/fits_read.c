@@ -1,5 +1,6 @@
 #include "core/memory.h"
 #include "io/fits_file.h"
+#include "io/sky_frame.h"
 
 #include <gridfold/fits.h>
 #include <math.h>
@@ -269,17 +270,18 @@ static gfold_status read_pixels(fitsfile *file, const char *path, const placemen
 
 gfold_status gfold_fits_read(const char *path, double cell, const gfold_sky_frame *frame,
                              const gfold_observer *observer, gfold_sky_image **image) {
-    GFOLD_REQUIRE(path != NULL && cell >= 0 && image != NULL &&
-                  (frame == NULL || frame->size >= sizeof *frame));
+    GFOLD_REQUIRE(path != NULL && cell >= 0 && image != NULL);
     gfold_status status = GFOLD_OK;
     fitsfile *file = NULL;
     gfold_sky_image *read = NULL;
     float *pixels = NULL;
     placement sky[2] = {{0}};
+    gfold_sky_frame adopted;
     *image = NULL;
+    GFOLD_TRY(gfold_frame_adopt(frame, &adopted));
     GFOLD_TRY(GFOLD_NEW(read, 1));
     GFOLD_TRY(gfold_fits_open(path, &file));
-    const reading source = {file, path, cell, frame != NULL ? frame : &(gfold_sky_frame){0}, observer};
+    const reading source = {file, path, cell, &adopted, observer};
     GFOLD_TRY(read_layout(&source, sky, read));
     const size_t npix = (size_t)read->grid.npix;
     GFOLD_TRY(GFOLD_NEW(pixels, gfold_product(npix * npix, (size_t)read->planes)));

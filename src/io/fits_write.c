@@ -1,12 +1,44 @@
 #include "core/memory.h"
 #include "io/fits_file.h"
+#include "io/sky_frame.h"
 
 #include <gridfold/file.h>
 #include <gridfold/fits.h>
 #include <math.h>
 
+enum {
+    HISTORY_WIDTH = 72
+};
+
 static void put_real(fitsfile *file, const char *keyword, double value, const char *comment, int *code) {
     fits_write_key_dbl(file, keyword, value, -16, comment, code);
+}
+
+// A card holds only printable ASCII, and CFITSIO cuts what does not fit on it.
+static void put_name(fitsfile *file, const char *keyword, const char *name, int *code) {
+    if (name != NULL && name[0] != '\0') {
+        char text[FLEN_VALUE];
+        snprintf(text, sizeof text, "%s", name);
+        gfold_keep_printable(text);
+        fits_write_key_str(file, keyword, text, NULL, code);
+    }
+}
+
+// A long line runs on over several cards. A byte that FITS forbids is spelt \xNN, so that nothing is lost.
+static void put_history(fitsfile *file, const char *text, int *code) {
+    while (text != NULL && *text != '\0') {
+        char card[HISTORY_WIDTH + 1] = "";
+        for (size_t used = 0; *text != '\0' && *text != '\n'; text++) {
+            const bool printable = *text >= ' ' && *text <= '~';
+            if (used + (printable ? 1 : 4) > HISTORY_WIDTH) {
+                break;
+            }
+            used += (size_t)snprintf(card + used, sizeof card - used, printable ? "%c" : "\\x%02x",
+                                     (unsigned char)*text);
+        }
+        text += *text == '\n';
+        fits_write_history(file, card, code);
+    }
 }
 
 static void put_axis(fitsfile *file, int number, const gfold_fits_axis *axis, const char *unit, int *code) {
@@ -37,7 +69,7 @@ static void put_sky_axes(fitsfile *file, const gfold_sky_image *image, const gfo
     const char *implied = equinox < 1984 ? "FK4" : "FK5";
     const char *system = frame->celestial_system != NULL ? frame->celestial_system : implied;
     fits_write_key_str(file, "RADESYS", system, NULL, code);
-    if (strcmp(system, "ICRS") != 0) {
+    if (strcmp(system, "ICRS") != 0 && strcmp(system, "GAPPT") != 0) {
         put_real(file, "EQUINOX", equinox, NULL, code);
     }
     if (frame->has_pointing) {
@@ -99,8 +131,12 @@ static void put_description(fitsfile *file, const gfold_sky_image *image, const 
         put_real(file, "BMIN", image->beam.minor / 3600, "[deg] FWHM", code);
         put_real(file, "BPA", image->beam.angle, "[deg] East of North", code);
     }
-    if (frame->object != NULL && frame->object[0] != '\0') {
-        fits_write_key_str(file, "OBJECT", frame->object, NULL, code);
+    put_name(file, "OBJECT", frame->object, code);
+    put_name(file, "TELESCOP", frame->telescope, code);
+    if (gfold_plausible_mjd(frame->start_mjd) != 0) {
+        char date[GFOLD_DATE_TEXT];
+        fits_write_key_str(file, "DATE-OBS", gfold_format_date(frame->start_mjd, date), NULL, code);
+        put_real(file, "MJD-OBS", frame->start_mjd, NULL, code);
     }
     fits_write_key_str(file, "ORIGIN", "gridfold " GFOLD_VERSION, NULL, code);
 }
@@ -138,6 +174,7 @@ static int write_file(const char *path, const gfold_sky_image *image, const gfol
     put_description(file, image, frame, &code);
     put_sky_axes(file, image, frame, &code);
     put_spectral_axis(file, frame, image->planes, &code);
+    put_history(file, frame->history, &code);
     put_pixels(file, image, row, &code);
     if (image->planes > 1 && frame->frequency != NULL &&
         frequency_step(frame->frequency, image->planes) == 0) {
@@ -150,14 +187,14 @@ static int write_file(const char *path, const gfold_sky_image *image, const gfol
 gfold_status gfold_fits_write(const char *path, const gfold_sky_image *image, const gfold_sky_frame *frame) {
     GFOLD_REQUIRE(path != NULL && image != NULL && image->size >= sizeof *image && image->pixels != NULL);
     GFOLD_REQUIRE(image->planes > 0 && image->grid.npix > 0 && image->grid.cell > 0);
-    GFOLD_REQUIRE(frame == NULL || frame->size >= sizeof *frame);
+    gfold_sky_frame adopted;
+    GFOLD_CHECK(gfold_frame_adopt(frame, &adopted));
     gfold_status status = GFOLD_OK;
     gfold_draft *draft = NULL;
     float *row = NULL;
     GFOLD_TRY(GFOLD_NEW(row, image->grid.npix));
     GFOLD_TRY(gfold_draft_create(path, &draft));
-    const int code =
-        write_file(gfold_draft_path(draft), image, frame != NULL ? frame : &(gfold_sky_frame){0}, row);
+    const int code = write_file(gfold_draft_path(draft), image, &adopted, row);
     if (code != 0) {
         char cause[FLEN_STATUS];
         fits_get_errstatus(code, cause);

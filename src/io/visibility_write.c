@@ -1,5 +1,6 @@
 #include "core/memory.h"
 #include "io/npz.h"
+#include "io/sky_frame.h"
 
 #include <gridfold/observation.h>
 
@@ -45,14 +46,35 @@ static gfold_npz_member column(const arrays *made, const char *name, gfold_npy_k
     return (gfold_npz_member){name, kind, width, 2, {made->channels, made->rows}, values};
 }
 
+// Appends what is known of the frame, so that an image of this file gets the header of the original's.
+static size_t describe_frame(const gfold_sky_frame *frame, gfold_npz_member *members) {
+    const gfold_npz_member described[] = {
+        {"object", GFOLD_NPY_TEXT, .values = &frame->object},
+        {"telescope", GFOLD_NPY_TEXT, .values = &frame->telescope},
+        {"celestial_system", GFOLD_NPY_TEXT, .values = &frame->celestial_system},
+        {"spectral_system", GFOLD_NPY_TEXT, .values = &frame->spectral_system},
+        {"equinox", GFOLD_NPY_FLOAT, sizeof(double), .values = &frame->equinox},
+        {"rest_frequency_hz", GFOLD_NPY_FLOAT, sizeof(double), .values = &frame->rest_frequency},
+        {"start_mjd", GFOLD_NPY_FLOAT, sizeof(double), .values = &frame->start_mjd}};
+    size_t count = 0;
+    for (const gfold_npz_member *member = described; member < described + GFOLD_COUNT_OF(described);
+         member++) {
+        if (member->kind == GFOLD_NPY_TEXT ? *(const char *const *)member->values != NULL
+                                           : *(const double *)member->values > 0) {
+            members[count++] = *member;
+        }
+    }
+    return count;
+}
+
 static gfold_status write_arrays(const char *path, const arrays *made, const gfold_sky_frame *frame) {
     const double unit = 1;
     const double pointing[] = {frame->ra, frame->dec};
-    gfold_npz_member members[7] = {column(made, "uu", GFOLD_NPY_FLOAT, made->u),
-                                   column(made, "vv", GFOLD_NPY_FLOAT, made->v),
-                                   column(made, "data", GFOLD_NPY_COMPLEX, made->data),
-                                   column(made, "weight", GFOLD_NPY_FLOAT, made->weight),
-                                   {"uv_unit_lambda", GFOLD_NPY_FLOAT, sizeof unit, 0, {0}, &unit}};
+    gfold_npz_member members[14] = {column(made, "uu", GFOLD_NPY_FLOAT, made->u),
+                                    column(made, "vv", GFOLD_NPY_FLOAT, made->v),
+                                    column(made, "data", GFOLD_NPY_COMPLEX, made->data),
+                                    column(made, "weight", GFOLD_NPY_FLOAT, made->weight),
+                                    {"uv_unit_lambda", GFOLD_NPY_FLOAT, sizeof unit, 0, {0}, &unit}};
     size_t count = 5;
     if (frame->frequency != NULL) {
         members[count++] = (gfold_npz_member){"frequency_hz",   GFOLD_NPY_FLOAT, sizeof(double), 1,
@@ -62,6 +84,7 @@ static gfold_status write_arrays(const char *path, const arrays *made, const gfo
         members[count++] =
             (gfold_npz_member){"pointing_deg", GFOLD_NPY_FLOAT, sizeof(double), 1, {2}, pointing};
     }
+    count += describe_frame(frame, members + count);
     return gfold_npz_write(path, members, count);
 }
 
@@ -69,11 +92,13 @@ gfold_status gfold_visibilities_write(const char *path, const gfold_visibilities
                                       const gfold_sky_frame *frame) {
     GFOLD_REQUIRE(path != NULL && block != NULL && block->size >= sizeof *block && channels > 0);
     GFOLD_REQUIRE(block->u != NULL && block->v != NULL && block->weight != NULL);
-    GFOLD_REQUIRE(block->re != NULL && block->im != NULL && (frame == NULL || frame->size >= sizeof *frame));
+    GFOLD_REQUIRE(block->re != NULL && block->im != NULL);
+    gfold_sky_frame adopted;
+    GFOLD_CHECK(gfold_frame_adopt(frame, &adopted));
     gfold_status status = GFOLD_OK;
     arrays made = {.channels = (size_t)channels};
     GFOLD_TRY(arrange(block, &made));
-    GFOLD_TRY(write_arrays(path, &made, frame != NULL ? frame : &(gfold_sky_frame){0}));
+    GFOLD_TRY(write_arrays(path, &made, &adopted));
 done:
     free(made.filled);
     free(made.u);

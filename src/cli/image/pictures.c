@@ -1,6 +1,7 @@
 #include "cli/image/pictures.h"
 
 #include "cli/image/doubts.h"
+#include "cli/image/settings.h"
 
 #include <math.h>
 
@@ -110,11 +111,19 @@ static gfold_status draw_product(cli_run *run, const image_product *product, con
 }
 
 gfold_status image_write_product(cli_run *run, const image_product *product) {
+    gfold_status status = GFOLD_OK;
+    gfold_sky_frame frame = *product->frame;
+    char *settings = NULL;
     char name[64];
     const char *path = NULL;
     snprintf(name, sizeof name, "%s.fits", product->name);
-    GFOLD_CHECK(cli_output(run, name, &path));
-    GFOLD_CHECK(gfold_fits_write(path, &product->image, product->frame));
+    GFOLD_TRY(cli_output(run, name, &path));
+    GFOLD_TRY(image_describe_settings(run, &settings));
+    frame.history = settings;
+    GFOLD_TRY(gfold_fits_write(path, &product->image, &frame));
     snprintf(name, sizeof name, "%s.png", product->name);
-    return cli_wants_plots(run) ? draw_product(run, product, name) : GFOLD_OK;
+    GFOLD_TRY(cli_wants_plots(run) ? draw_product(run, product, name) : GFOLD_OK);
+done:
+    free(settings);
+    return status;
 }
