@@ -37,8 +37,12 @@ typedef struct gfold_observation_options {
     double wavelength; // metres, for baselines in metres; 0 takes the file's
     gfold_phase_sign sign;
     gfold_spectral_mode spectral;
-    char channels[32]; // "5" or "5:20", counted from 0, both ends included; empty for all
-    bool keep_pairs;   // take both of a Hermitian pair as measurements
+    char channels[32];  // "5" or "5:20", counted from 0, both ends included; empty for all
+    bool keep_pairs;    // take both of a Hermitian pair as measurements
+    char reserved[7];   // was padding, which holds no default
+    int flag_table;     // the version of a UVFITS file's flag table; GFOLD_AUTO for the highest, 0 for none
+    char field[256];    // a source's name, or its number in the file; empty if the files hold only one
+    char columns[1024]; // of text files, in place of their headings: "u,v,re,im,weight"
 } gfold_observation_options;
 
 GFOLD_API const gfold_option_table *gfold_observation_option_table(void);

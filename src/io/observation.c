@@ -5,6 +5,7 @@
 
 #include <math.h>
 #include <stdio.h>
+#include <strings.h>
 
 // ALMA's longest baseline is shorter than this in metres and in kilo-wavelengths.
 static const double SUSPICIOUS_BASELINE = 5e4;
@@ -25,6 +26,13 @@ static const gfold_option observation_options[] = {
      .help = "read only these, counted from 0 across all IFs, both ends included"},
     {GFOLD_OPTION(FLAG, "keep-pairs", gfold_observation_options, keep_pairs),
      .help = "take both of a Hermitian pair as measurements"},
+    {GFOLD_OPTION(TEXT, "field", gfold_observation_options, field), .choices = "NAME|N",
+     .help = "which source of a file that has several, by its name or the file's own number"},
+    {GFOLD_OPTION(INT, "flag-table", gfold_observation_options, flag_table),
+     .traits = GFOLD_OPTION_ALLOWS_AUTO, .initial = "auto", .maximum = INT32_MAX,
+     .help = "the version of a UVFITS file's flag table; auto is the highest, and 0 applies none"},
+    {GFOLD_OPTION(TEXT, "columns", gfold_observation_options, columns), .choices = "NAMES",
+     .help = "what a text file's columns are, such as u,v,re,im,weight or -,u[m],v[m],amp,phase[rad],sigma"},
 };
 
 const gfold_option_table *gfold_observation_option_table(void) {
@@ -127,10 +135,30 @@ static gfold_status find_frequencies(gfold_observation *observation) {
     }
     GFOLD_CHECK(GFOLD_NEW(observation->frequency, observation->info.planes));
     observation->frame.frequency = observation->frequency;
-    observation->frame.spectral_system = observation->files[0].header.spectral_system;
-    observation->frame.rest_frequency = observation->files[0].header.rest_frequency;
+    const gfold_visibility_header *first = &observation->files[0].header;
+    const double line =
+        first->rest_frequencies != NULL ? first->rest_frequencies[observation->selection.first] : 0;
+    observation->frame.spectral_system = first->spectral_system;
+    observation->frame.rest_frequency = line > 0 ? line : first->rest_frequency;
     observation->frequency[0] = sum / count;
     return observation->info.planes > 1 ? find_plane_frequencies(observation) : GFOLD_OK;
+}
+
+// The first names that the files give, and their earliest date.
+static void find_names(gfold_observation *observation) {
+    gfold_sky_frame *frame = &observation->frame;
+    for (size_t i = 0; i < observation->info.files; i++) {
+        const gfold_visibility_header *header = &observation->files[i].header;
+        if (frame->object == NULL && header->object[0] != '\0') {
+            frame->object = header->object;
+        }
+        if (frame->telescope == NULL && header->telescope[0] != '\0') {
+            frame->telescope = header->telescope;
+        }
+        if (header->start_mjd > 0 && (frame->start_mjd == 0 || header->start_mjd < frame->start_mjd)) {
+            frame->start_mjd = header->start_mjd;
+        }
+    }
 }
 
 static void find_pointing(gfold_observation *observation, const gfold_observer *observer) {
@@ -138,9 +166,6 @@ static void find_pointing(gfold_observation *observation, const gfold_observer *
     const double resolution = 1 / (observation->summary.max_baseline * GFOLD_ARCSEC);
     for (size_t i = 0; i < observation->info.files; i++) {
         const gfold_visibility_header *header = &observation->files[i].header;
-        if (frame->object == NULL && header->object[0] != '\0') {
-            frame->object = header->object;
-        }
         if (header->has_pointing && !frame->has_pointing) {
             frame->has_pointing = true;
             frame->ra = header->ra < 0 ? header->ra + 360 : header->ra;
@@ -175,8 +200,8 @@ static gfold_status report_on_file(const gfold_visibility_file *file, int select
     if (file->shown.visibilities == 0) {
         return GFOLD_FAIL(
             GFOLD_ERROR_INPUT,
-            "%s has no usable visibilities: all %llu have a weight that is not positive or a value "
-            "that is not finite",
+            "%s has no usable visibilities: all %llu are flagged, or have a weight that is not positive or a "
+            "value that is not finite",
             file->path, (unsigned long long)file->flagged);
     }
     if (file->flagged > 0) {
@@ -205,32 +230,75 @@ static gfold_status report_on_file(const gfold_visibility_file *file, int select
     return GFOLD_OK;
 }
 
+// An option that no file heeds is a mistake, about the option or about the files.
+static gfold_status check_options_apply(const gfold_observation *observation) {
+    const char *field = observation->options.field;
+    bool has_field = field[0] == '\0' || gfold_field_number(field) == 1;
+    bool has_columns = observation->options.columns[0] == '\0';
+    for (size_t i = 0; i < observation->info.files; i++) {
+        const gfold_visibility_header *header = &observation->files[i].header;
+        has_field |= header->lists_sources || strcasecmp(field, header->object) == 0;
+        has_columns |= header->is_text;
+    }
+    if (!has_field) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "%s holds one source, and nothing says that it is %s; leave --field out",
+                          observation->files[0].path, field);
+    }
+    if (!has_columns) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "--columns is for text files, and %s is %s; leave it out",
+                          observation->files[0].path, observation->files[0].header.format);
+    }
+    return GFOLD_OK;
+}
+
 static gfold_status open_files(gfold_observation *observation, const char *const *paths, const double *scales,
-                               size_t count, const gfold_observation_options *options) {
+                               size_t count, const gfold_observer *observer) {
     GFOLD_CHECK(GFOLD_NEW(observation->files, count));
     observation->info.files = count;
     for (size_t i = 0; i < count; i++) {
         const double scale = scales == NULL ? 1 : scales[i];
         GFOLD_REQUIRE(paths[i] != NULL && (scale == GFOLD_AUTO || (scale > 0 && isfinite(scale))));
         gfold_visibility_file *file = &observation->files[i];
-        GFOLD_CHECK(gfold_visibility_file_init(file, paths[i], options));
+        GFOLD_CHECK(gfold_visibility_file_init(file, paths[i], &observation->options, observer));
         file->scale_pending = scale == GFOLD_AUTO;
         file->shown.sigma_scale = file->scale_pending ? 1 : scale;
     }
-    GFOLD_CHECK(select_channels(observation, options));
+    GFOLD_CHECK(check_options_apply(observation));
+    GFOLD_CHECK(select_channels(observation, &observation->options));
+    find_names(observation);
     return find_frequencies(observation);
 }
 
-static gfold_status examine(gfold_observation *observation, bool keep_pairs, const gfold_observer *observer) {
-    GFOLD_CHECK(gfold_observation_summarise(observation, observer));
+static void attach_census(gfold_observation *observation, gfold_weight_census *census) {
     for (size_t i = 0; i < observation->info.files; i++) {
-        GFOLD_CHECK(report_on_file(
-            &observation->files[i],
-            GFOLD_MIN(observation->info.channels, observation->files[i].header.channels), observer));
+        observation->files[i].census = census;
     }
-    if (observation->summary.paired > 0 && !keep_pairs) {
+}
+
+// A summary, with a new census in place of any earlier one.
+static gfold_status summarise_with_census(gfold_observation *observation, const gfold_observer *observer,
+                                          gfold_weight_census **census) {
+    gfold_weight_census_destroy(*census);
+    GFOLD_CHECK(gfold_weight_census_create(observation->info.planes, census));
+    attach_census(observation, *census);
+    const gfold_status status = gfold_observation_summarise(observation, observer);
+    attach_census(observation, NULL);
+    return status;
+}
+
+static gfold_status examine(gfold_observation *observation, const gfold_observer *observer) {
+    gfold_status status = GFOLD_OK;
+    gfold_weight_census *census = NULL;
+    GFOLD_TRY(summarise_with_census(observation, observer, &census));
+    for (size_t i = 0; i < observation->info.files; i++) {
+        GFOLD_TRY(report_on_file(&observation->files[i],
+                                 GFOLD_MIN(observation->info.channels, observation->files[i].header.channels),
+                                 observer));
+    }
+    if (observation->summary.paired > 0 && !observation->options.keep_pairs) {
         observation->drops_mirrors = true;
-        GFOLD_CHECK(gfold_observation_summarise(observation, observer));
+        GFOLD_TRY(summarise_with_census(observation, observer, &census));
         gfold_warn(
             observer, "hermitian-pairs",
             "the data already holds Hermitian pairs: %llu mirrors are left out, so that nothing counts "
@@ -238,8 +306,11 @@ static gfold_status examine(gfold_observation *observation, bool keep_pairs, con
             "--keep-pairs keeps them",
             (unsigned long long)observation->info.mirrors);
     }
+    gfold_weight_census_report(census, observer);
     find_pointing(observation, observer);
-    return GFOLD_OK;
+done:
+    gfold_weight_census_destroy(census);
+    return status;
 }
 
 gfold_status gfold_observation_open(const char *const *paths, const double *sigma_scales, size_t count,
@@ -248,15 +319,14 @@ gfold_status gfold_observation_open(const char *const *paths, const double *sigm
     GFOLD_REQUIRE(paths != NULL && count > 0 && observation != NULL);
     gfold_status status = GFOLD_OK;
     gfold_observation *opened = NULL;
-    gfold_observation_options adopted;
     *observation = NULL;
-    GFOLD_TRY(gfold_options_adopt(gfold_observation_option_table(), options, &adopted));
     GFOLD_TRY(GFOLD_NEW(opened, 1));
+    GFOLD_TRY(gfold_options_adopt(gfold_observation_option_table(), options, &opened->options));
     opened->frame.size = sizeof opened->frame;
     opened->info.frame = &opened->frame;
     opened->info.summary = &opened->summary;
-    GFOLD_TRY(open_files(opened, paths, sigma_scales, count, &adopted));
-    GFOLD_TRY(examine(opened, adopted.keep_pairs, observer));
+    GFOLD_TRY(open_files(opened, paths, sigma_scales, count, observer));
+    GFOLD_TRY(examine(opened, observer));
     *observation = opened;
     opened = NULL;
 done:

@@ -4,6 +4,7 @@
 #include "io/visibility_file.h"
 
 struct gfold_observation {
+    gfold_observation_options options;
     gfold_observation_info info;
     gfold_visibility_summary summary;
     gfold_sky_frame frame;

@@ -5,7 +5,18 @@
 #include <errno.h>
 #include <math.h>
 #include <stdio.h>
+#include <strings.h>
 #include <sys/stat.h>
+
+void gfold_visibility_header_release(gfold_visibility_header *header) {
+    free(header->frequency);
+    free(header->rest_frequencies);
+}
+
+int gfold_field_number(const char *field) {
+    const size_t digits = strspn(field, "0123456789");
+    return digits > 0 && digits < 10 && field[digits] == '\0' ? (int)strtol(field, NULL, 10) : -1;
+}
 
 // By the first bytes, since extensions mean little.
 static gfold_status find_format(const char *path, const gfold_visibility_format **format) {
@@ -14,7 +25,7 @@ static gfold_status find_format(const char *path, const gfold_visibility_format 
         return GFOLD_FAIL(
             GFOLD_ERROR_INPUT, "%s is %s", path,
             S_ISDIR(found.st_mode)
-                ? "a folder; if it is a Measurement Set, export it with CASA's exportuvfits"
+                ? "a folder; if it is a Measurement Set, save it as npz, as docs/visibility-files.md shows"
                 : "not a plain file, and visibilities are read more than once; save them to one");
     }
     FILE *file = fopen(path, "rb");
@@ -52,6 +63,20 @@ static gfold_status check_frame(const gfold_visibility_file *file) {
     return GFOLD_OK;
 }
 
+// A file of one source may stand beside files of several, but must not be another source.
+static gfold_status check_field(const gfold_visibility_file *file) {
+    const char *field = file->options->field;
+    const char *object = file->header.object;
+    if (field[0] != '\0' && gfold_field_number(field) < 0 && !file->header.lists_sources &&
+        object[0] != '\0' && strcasecmp(field, object) != 0) {
+        return GFOLD_FAIL(
+            GFOLD_ERROR_INPUT,
+            "%s holds only the source %s, and --field asks for %s; leave out the file or the option",
+            file->path, object, field);
+    }
+    return GFOLD_OK;
+}
+
 // A wavelength that the user gives stands for the first channel's, and the others keep their ratios to it.
 static gfold_status adopt_wavelength(gfold_visibility_header *header, double wavelength) {
     const bool known = header->frequency != NULL;
@@ -72,14 +97,15 @@ static gfold_status choose_units(gfold_visibility_file *file, const gfold_observ
     const gfold_uv_units units = options->uv_units != GFOLD_UV_AUTO ? options->uv_units : header->units;
     const bool in_seconds = header->in_seconds && units == GFOLD_UV_AUTO;
     file->units_assumed = units == GFOLD_UV_AUTO && !in_seconds;
-    file->shown.units = in_seconds ? "seconds" : names[units];
+    const bool is_multiple = options->uv_units == GFOLD_UV_AUTO && header->unit_multiple > 0;
+    file->shown.units = in_seconds ? "seconds" : is_multiple ? header->unit_name : names[units];
     if (options->wavelength > 0 && (units == GFOLD_UV_METRES || header->frequency == NULL)) {
         GFOLD_CHECK(adopt_wavelength(header, options->wavelength));
     }
     if (units == GFOLD_UV_METRES && header->frequency == NULL) {
-        return GFOLD_FAIL(
-            GFOLD_ERROR_INPUT,
-            "%s has its baselines in metres but no wavelength; give it with --wavelength METRES", file->path);
+        return GFOLD_FAIL(GFOLD_ERROR_INPUT,
+                          "%s has its baselines in %s but no wavelength; give it with --wavelength METRES",
+                          file->path, file->shown.units);
     }
     GFOLD_CHECK(GFOLD_NEW(file->wavelengths, header->channels));
     for (int channel = 0; channel < header->channels; channel++) {
@@ -91,16 +117,22 @@ static gfold_status choose_units(gfold_visibility_file *file, const gfold_observ
                 header->reference_frequency > 0 ? frequency / header->reference_frequency : 1;
             file->wavelengths[channel] = stretch * (units == GFOLD_UV_KLAMBDA ? 1000 : 1);
         }
+        file->wavelengths[channel] *= is_multiple ? header->unit_multiple : 1;
     }
     return GFOLD_OK;
 }
 
 gfold_status gfold_visibility_file_init(gfold_visibility_file *file, const char *path,
-                                        const gfold_observation_options *options) {
+                                        const gfold_observation_options *options,
+                                        const gfold_observer *observer) {
+    file->options = options;
     GFOLD_CHECK(gfold_copy_text(path, &file->path));
     GFOLD_CHECK(find_format(path, &file->format));
     void *reader = NULL;
-    const gfold_status status = file->format->open(file->path, &file->header, &reader);
+    gfold_status status = file->format->open(file->path, options, &file->header, &reader);
+    if (status == GFOLD_OK && file->format->doubt != NULL) {
+        status = file->format->doubt(reader, observer);
+    }
     file->format->close(reader);
     GFOLD_CHECK(status);
     file->shown = (gfold_observed_file){.path = file->path,
@@ -111,12 +143,13 @@ gfold_status gfold_visibility_file_init(gfold_visibility_file *file, const char 
                                         .channels = file->header.channels,
                                         .sigma_scale = 1};
     GFOLD_CHECK(check_frame(file));
+    GFOLD_CHECK(check_field(file));
     return choose_units(file, options);
 }
 
 void gfold_visibility_file_release(gfold_visibility_file *file) {
     free(file->path);
-    free(file->header.frequency);
+    gfold_visibility_header_release(&file->header);
     free(file->wavelengths);
 }
 
@@ -143,6 +176,8 @@ static void convert(gfold_visibility_file *file, gfold_channel_selection selecti
         batch->re[kept] = batch->re[i];
         batch->im[kept] = sign * batch->im[i];
         batch->weight[kept] = is_usable ? weight : 0;
+        batch->row[kept] = batch->row[i];
+        batch->file_channel[kept] = channel;
         batch->channel[kept++] = selection.apart ? channel - selection.first : 0;
         usable += is_usable;
         longest = is_usable && u * u + v * v > longest ? u * u + v * v : longest;
@@ -174,7 +209,7 @@ gfold_status gfold_visibility_file_read(gfold_visibility_file *file, gfold_chann
     file->shown.visibilities = file->flagged = 0;
     file->w_squares = file->w_weight = 0;
     GFOLD_TRY(GFOLD_NEW(batch, 1));
-    GFOLD_TRY(file->format->open(file->path, &header, &reader));
+    GFOLD_TRY(file->format->open(file->path, file->options, &header, &reader));
     if (header.channels != file->header.channels) {
         GFOLD_TRY(GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s changed while it was being read; run again", file->path));
     }
@@ -182,13 +217,17 @@ gfold_status gfold_visibility_file_read(gfold_visibility_file *file, gfold_chann
     while (batch->count > 0) {
         convert(file, selection, batch);
         GFOLD_TRY(visit(user, batch));
+        // After the visit, which takes the weight from mirrors.
         measure_w(file, batch);
+        if (file->census != NULL) {
+            gfold_weight_census_add(file->census, file->path, file->header.is_text, batch);
+        }
         batch->count = 0;
         GFOLD_TRY(file->format->read(reader, batch));
     }
 done:
     file->format->close(reader);
-    free(header.frequency);
+    gfold_visibility_header_release(&header);
     free(batch);
     return status;
 }

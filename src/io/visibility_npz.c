@@ -1,7 +1,11 @@
 // The npz files of MPoL, frank and uvplot.
 #include "core/memory.h"
 #include "io/npz.h"
+#include "io/sky_frame.h"
 #include "io/visibility_format.h"
+
+#include <math.h>
+#include <stdio.h>
 
 enum {
     COLUMN_RE, // or both parts, if it is complex
@@ -121,7 +125,47 @@ static gfold_status read_frame(npz_reader *reader, gfold_visibility_header *head
     return GFOLD_OK;
 }
 
-static gfold_status open_npz(const char *path, gfold_visibility_header *header, void **opened) {
+// Other programs use these names too, for pickles among other things, so what does not fit is passed over.
+static gfold_status read_label(gfold_npz *archive, const char *name, char text[GFOLD_OBJECT_NAME]) {
+    char **texts = NULL;
+    size_t count = 0;
+    gfold_npy *array = NULL;
+    gfold_status status = gfold_npz_has(archive, name) ? gfold_npy_open(archive, name, &array) : GFOLD_OK;
+    if (array != NULL && gfold_npy_describe(array)->count == 1) {
+        status = gfold_npz_read_texts(archive, name, &texts, &count);
+    }
+    snprintf(text, GFOLD_OBJECT_NAME, "%s", count == 1 ? texts[0] : "");
+    gfold_keep_printable(text);
+    gfold_npz_free_texts(texts, count);
+    gfold_npy_close(array);
+    return status == GFOLD_ERROR_INPUT ? GFOLD_OK : status;
+}
+
+static gfold_status read_positive(gfold_npz *archive, const char *name, double *value) {
+    const gfold_status status =
+        gfold_npz_has(archive, name) ? gfold_npz_read_doubles(archive, name, 1, value) : GFOLD_OK;
+    *value = status == GFOLD_OK && *value > 0 && isfinite(*value) ? *value : 0;
+    return status == GFOLD_ERROR_INPUT ? GFOLD_OK : status;
+}
+
+static gfold_status read_description(gfold_npz *archive, gfold_visibility_header *header) {
+    char system[GFOLD_OBJECT_NAME];
+    GFOLD_CHECK(read_label(archive, "object", header->object));
+    GFOLD_CHECK(read_label(archive, "telescope", header->telescope));
+    GFOLD_CHECK(read_label(archive, "celestial_system", system));
+    header->celestial_system = gfold_celestial_system(system);
+    GFOLD_CHECK(read_label(archive, "spectral_system", system));
+    header->spectral_system = gfold_spectral_system(system);
+    GFOLD_CHECK(read_positive(archive, "equinox", &header->equinox));
+    GFOLD_CHECK(read_positive(archive, "rest_frequency_hz", &header->rest_frequency));
+    GFOLD_CHECK(read_positive(archive, "start_mjd", &header->start_mjd));
+    header->start_mjd = gfold_plausible_mjd(header->start_mjd);
+    return GFOLD_OK;
+}
+
+static gfold_status open_npz(const char *path, const gfold_observation_options *options,
+                             gfold_visibility_header *header, void **opened) {
+    (void)options;
     npz_reader *reader = NULL;
     GFOLD_CHECK(GFOLD_NEW(reader, 1));
     *opened = reader;
@@ -137,6 +181,7 @@ static gfold_status open_npz(const char *path, gfold_visibility_header *header, 
     header->has_w = reader->arrays[COLUMN_W] != NULL;
     header->channels = (int)reader->channels;
     header->is_cube = reader->channels > 1;
+    GFOLD_CHECK(read_description(reader->archive, header));
     return read_frame(reader, header);
 }
 
@@ -191,6 +236,7 @@ static gfold_status read_npz(void *opened, gfold_visibility_batch *batch) {
     }
     for (size_t i = 0; i < count; i++) {
         batch->channel[i] = (uint32_t)reader->channel;
+        batch->row[i] = reader->row + i;
     }
     reader->row += count;
     batch->count = count;
@@ -208,4 +254,4 @@ static void close_npz(void *opened) {
     }
 }
 
-const gfold_visibility_format gfold_npz_visibilities = {open_npz, read_npz, close_npz};
+const gfold_visibility_format gfold_npz_visibilities = {open_npz, NULL, read_npz, close_npz};

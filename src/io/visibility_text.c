@@ -247,7 +247,9 @@ static gfold_status read_preamble(text_reader *reader) {
     return GFOLD_OK;
 }
 
-static gfold_status open_text(const char *path, gfold_visibility_header *header, void **opened) {
+static gfold_status open_text(const char *path, const gfold_observation_options *options,
+                              gfold_visibility_header *header, void **opened) {
+    (void)options;
     text_reader *reader = NULL;
     GFOLD_CHECK(GFOLD_NEW(reader, 1));
     *opened = reader;
@@ -258,7 +260,7 @@ static gfold_status open_text(const char *path, gfold_visibility_header *header,
     }
     GFOLD_CHECK(read_preamble(reader));
     *header = (gfold_visibility_header){
-        .format = "text", .channels = 1, .units = reader->notes.units, .casa_sign = true};
+        .format = "text", .channels = 1, .units = reader->notes.units, .casa_sign = true, .is_text = true};
     memcpy(header->object, reader->notes.object, sizeof header->object);
     if (reader->notes.frequency > 0) {
         GFOLD_CHECK(GFOLD_NEW(header->frequency, 1));
@@ -362,6 +364,7 @@ static gfold_status append_row(text_reader *reader, gfold_visibility_batch *batc
     batch->im[i] = values[GFOLD_QUANTITY_IM];
     batch->weight[i] = values[GFOLD_QUANTITY_FLAG] == 0 ? values[GFOLD_QUANTITY_WEIGHT] : 0;
     batch->channel[i] = 0;
+    batch->row[i] = reader->line_number;
     return GFOLD_OK;
 }
 
@@ -402,4 +405,4 @@ static void close_text(void *opened) {
     free(reader);
 }
 
-const gfold_visibility_format gfold_text_visibilities = {open_text, read_text, close_text};
+const gfold_visibility_format gfold_text_visibilities = {open_text, NULL, read_text, close_text};

@@ -207,7 +207,7 @@ def test_uvfits_of_several_sources_is_refused(gridfold, tmp_path):
     write_uvfits(
         tmp_path / "v.fits", np.ones((4, 1, 1, 2, 3)), np.full((2, 4), 1e-6), -1, [0], source=[1, 1, 2, 2]
     )
-    assert "split out one" in gridfold("image", "info", tmp_path / "v.fits", status=2).stderr
+    assert "--field" in gridfold("image", "info", tmp_path / "v.fits", status=2).stderr
 
 
 @pytest.mark.parametrize(

@@ -19,10 +19,13 @@ static const gfold_option_table *info_table(void) {
 
 static json_t *describe_frame(const gfold_observation_info *info) {
     const gfold_sky_frame *frame = info->frame;
-    return json_pack("{s:s?, s:o, s:o, s:o, s:o}", "object", frame->object, "rms_w",
+    return json_pack("{s:s?, s:o, s:o, s:o, s:o, s:s?, s:o, s:s?}", "object", frame->object, "rms_w",
                      cli_json_real(info->rms_w), "ra", cli_json_real(frame->has_pointing ? frame->ra : NAN),
                      "dec", cli_json_real(frame->has_pointing ? frame->dec : NAN), "frequency",
-                     cli_json_real(frame->frequency != NULL ? frame->frequency[0] : NAN));
+                     cli_json_real(frame->frequency != NULL ? frame->frequency[0] : NAN), "telescope",
+                     frame->telescope, "start_mjd",
+                     cli_json_real(frame->start_mjd > 0 ? frame->start_mjd : NAN), "celestial_system",
+                     frame->celestial_system);
 }
 
 static gfold_status print_json(cli_run *run, const gfold_observation *observation, gfold_image_grid grid) {
@@ -70,8 +73,13 @@ static void print_text(cli_run *run, const gfold_observation *observation, gfold
     if (frame->object != NULL) {
         cli_result(run, "object          %s", frame->object);
     }
+    if (frame->telescope != NULL) {
+        cli_result(run, "telescope       %s", frame->telescope);
+    }
     if (frame->has_pointing) {
-        cli_result(run, "phase centre    RA %.8f, Dec %.8f degrees", frame->ra, frame->dec);
+        const char *system = frame->celestial_system;
+        cli_result(run, "phase centre    RA %.8f, Dec %.8f degrees%s%s", frame->ra, frame->dec,
+                   system != NULL ? ", " : "", system != NULL ? system : "");
     }
     if (frame->frequency != NULL) {
         cli_result(run, "frequency       %.9g GHz%s", frame->frequency[0] / 1e9,
@@ -86,6 +94,9 @@ static void print_text(cli_run *run, const gfold_observation *observation, gfold
     const image_angle_unit unit = image_unit_for(10 * resolution);
     cli_result(run, "baselines       %.5g to %.7g wavelengths; the finest fringe is %.3g %s",
                summary->min_baseline, summary->max_baseline, resolution * unit.per_arcsec, unit.name);
+    if (info->rms_w > 0) {
+        cli_result(run, "w               %.5g wavelengths, root mean square", info->rms_w);
+    }
     cli_result(run, "weights         sum %.7g, for a noise of %.3g Jy/beam at best", summary->weight_sum,
                1 / sqrt(summary->weight_sum));
     cli_result(run, "weighted mean   %.6g %+.6gi Jy", summary->mean_re, summary->mean_im);
