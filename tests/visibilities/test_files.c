@@ -68,7 +68,7 @@ static void bad_tables_name_the_cause(void **state) {
         {"1,2,3,4,5\n#DIV/0!,2,3,4,5\n", "line 2: column 1"},
         {"1 2 3 4 0\n", "no usable visibilities"},
         {"# u [m], v [m]\n1 2 3 4 5\n", "--wavelength"},
-        {"ucoord vcoord amp phase sigma\n1 2 3 4 5\n", "lacks a column"},
+        {"east north amp phase sigma\n1 2 3 4 5\n", "lacks a column"},
         {"# wavelength[m] = 1\n# u[m] v[m]\n1 2 3 4 5\n# wavelength[m] = 3\n1 2 3 4 5\n",
          "line 4: the comment gives another wavelength"},
         {"# u[lambda]\n1 2 3 4 5\n# u[klambda]\n1 2 3 4 5\n", "line 3: the comment gives another unit"},
