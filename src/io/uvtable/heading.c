@@ -48,14 +48,14 @@ static bool has(const gfold_heading *heading, gfold_quantity quantity) {
     return false;
 }
 
-// A w is the weight, unless it follows v, has a baseline's unit, or stands beside another weight.
+// A w is the weight, unless it follows v, has a baseline's unit, or stands beside a weight or a sigma.
 static void settle_w(gfold_heading *heading) {
     for (int i = kept(heading); i-- > 0;) {
         gfold_column *column = &heading->columns[i];
         const bool follows_v = i > 0 && column[-1].quantity == GFOLD_QUANTITY_V;
         if (column->quantity == GFOLD_QUANTITY_W && column->is_usual && !follows_v &&
             gfold_unit_for(GFOLD_QUANTITY_W, column->unit).size == 0 &&
-            !has(heading, GFOLD_QUANTITY_WEIGHT)) {
+            !has(heading, GFOLD_QUANTITY_WEIGHT) && !has(heading, GFOLD_QUANTITY_SIGMA)) {
             column->quantity = GFOLD_QUANTITY_WEIGHT;
         }
     }

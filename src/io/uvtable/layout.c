@@ -10,6 +10,16 @@ static bool has_unknown_unit(const gfold_column *column) {
            gfold_unit_for(column->quantity, column->unit).size == 0;
 }
 
+// Such as MJy or Tlambda, which say that the column is scaled and not how. Weights are labelled too loosely.
+static bool has_unknown_multiple(const gfold_column *column) {
+    char unit[GFOLD_HEADING_TEXT];
+    memcpy(unit, column->unit, sizeof unit);
+    gfold_lower_ascii(unit);
+    const bool is_unit =
+        strstr(unit, "jy") != NULL || strstr(unit, "lambda") != NULL || gfold_unit_named(unit).size > 0;
+    return has_unknown_unit(column) && is_unit && column->quantity != GFOLD_QUANTITY_WEIGHT;
+}
+
 // Where columns compete, a usual name wins: `re` over `re_mjy`, and `Re(V)` over `Re(model)`. 0 if absent.
 static int rank(const gfold_heading *heading, int place) {
     return place < 0 ? 0
@@ -152,9 +162,18 @@ gfold_status gfold_layout_from_heading(const gfold_heading *heading, gfold_layou
     GFOLD_CHECK(place_columns(heading, layout->place));
     for (gfold_quantity quantity = GFOLD_QUANTITIES; quantity-- > 0;) {
         const int place = layout->place[quantity];
-        if (place >= 0) {
-            layout->unit[quantity] = gfold_unit_for(quantity, heading->columns[place].unit);
-            layout->unknown_unit = has_unknown_unit(&heading->columns[place]) ? place : layout->unknown_unit;
+        if (place < 0) {
+            continue;
+        }
+        const gfold_column *column = &heading->columns[place];
+        layout->unit[quantity] = gfold_unit_for(quantity, column->unit);
+        if (has_unknown_unit(column) && quantity == GFOLD_QUANTITY_W) {
+            layout->place[quantity] = -1;
+        } else if (has_unknown_multiple(column)) {
+            return GFOLD_FAIL(GFOLD_ERROR_INPUT, "column %d is in '%s', which is no known unit of %s",
+                              place + 1, column->unit, gfold_quantity_name(quantity));
+        } else if (has_unknown_unit(column)) {
+            layout->unknown_unit = place;
         }
     }
     GFOLD_CHECK(check_baseline_units(heading, layout));
@@ -179,15 +198,18 @@ bool gfold_layouts_agree(const gfold_layout *first, const gfold_layout *second) 
 }
 
 gfold_status gfold_parse_columns(const char *text, gfold_heading *heading) {
-    gfold_layout layout;
     gfold_heading_from_fields(text, ',', heading);
+    if (heading->count > GFOLD_MOST_FIELDS) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "--columns names more than the limit of %d columns",
+                          GFOLD_MOST_FIELDS);
+    }
     if (gfold_heading_lack(heading) != NULL) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                           "--columns '%s' lacks %s; name every column in order, as in u,v,re,im,weight, with "
                           "- for one to pass over",
                           text, gfold_heading_lack(heading));
     }
-    for (int i = 0; i < GFOLD_MIN(heading->count, GFOLD_MOST_FIELDS); i++) {
+    for (int i = 0; i < heading->count; i++) {
         if (has_unknown_unit(&heading->columns[i])) {
             return GFOLD_FAIL(
                 GFOLD_ERROR_ARGUMENT,
@@ -195,9 +217,6 @@ gfold_status gfold_parse_columns(const char *text, gfold_heading *heading) {
                 "u[m], re[mJy], phase[rad] and weight[1/Jy^2]",
                 heading->columns[i].text, gfold_quantity_name(heading->columns[i].quantity));
         }
-    }
-    if (gfold_layout_from_heading(heading, &layout) != GFOLD_OK) {
-        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "--columns: %s; say which is meant", gfold_last_error());
     }
     return GFOLD_OK;
 }

@@ -16,7 +16,7 @@ gfold_status gfold_layout_from_heading(const gfold_heading *heading, gfold_layou
 // Whether both read the same numbers from a row.
 bool gfold_layouts_agree(const gfold_layout *first, const gfold_layout *second);
 
-// The heading that --columns states, which is checked.
+// The heading that --columns states, which must be complete. The file's own may yet add units to it.
 gfold_status gfold_parse_columns(const char *text, gfold_heading *heading);
 
 // One row, with a number for each quantity that has a place, brought to these units.

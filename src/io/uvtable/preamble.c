@@ -242,12 +242,16 @@ gfold_status gfold_preamble_read(gfold_lines *lines, const char *columns, gfold_
     GFOLD_CHECK(columns[0] != '\0' ? gfold_parse_columns(columns, &preamble->heading) : GFOLD_OK);
     GFOLD_CHECK(read_lines(lines, preamble));
     GFOLD_CHECK(choose_heading(lines, preamble));
-    if (gfold_layout_from_heading(&preamble->heading, &preamble->layout) != GFOLD_OK) {
-        return GFOLD_FAIL(GFOLD_ERROR_INPUT,
-                          "%s, line %zu: %s; say which is meant, in the heading or with --columns",
-                          lines->path, preamble->heading_line->number, gfold_last_error());
+    if (gfold_layout_from_heading(&preamble->heading, &preamble->layout) == GFOLD_OK) {
+        return GFOLD_OK;
     }
-    return GFOLD_OK;
+    if (columns[0] != '\0') {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "%s: %s; say in --columns which is meant", lines->path,
+                          gfold_last_error());
+    }
+    return GFOLD_FAIL(GFOLD_ERROR_INPUT,
+                      "%s, line %zu: %s; say which is meant, in the heading or with --columns", lines->path,
+                      preamble->heading_line->number, gfold_last_error());
 }
 
 static void doubt_mention(gfold_unit mentioned, gfold_unit stated, const char *what, const char *remedy,
