@@ -84,14 +84,14 @@ static gfold_status parse_npy_header(const char *bytes, size_t count) {
     return status;
 }
 
-static gfold_status grid_file(const char *path, gfold_spectral_mode spectral) {
+static gfold_status grid_file(const char *path, const char *option, const char *value) {
     gfold_status status = GFOLD_OK;
     gfold_observation *observation = NULL;
     gfold_cells *cells = NULL;
     gfold_image_grid grid = {.npix = 64};
     gfold_observation_options options;
     gfold_observation_options_init(&options, sizeof options);
-    options.spectral = spectral;
+    GFOLD_TRY(gfold_options_set(gfold_observation_option_table(), &options, option, value));
     GFOLD_TRY(gfold_observation_open(&path, NULL, 1, &options, NULL, &observation));
     GFOLD_TRY(gfold_suggest_grid(gfold_observation_get_info(observation)->summary, &grid));
     GFOLD_TRY(gfold_observation_grid(observation, grid, true, NULL, &cells));
@@ -102,12 +102,29 @@ done:
 }
 
 static gfold_status parse_visibility_archive(const char *bytes, size_t count) {
-    return grid_file(store_archive(bytes, count), GFOLD_SPECTRAL_AUTO);
+    return grid_file(store_archive(bytes, count), "spectral", "auto");
 }
 
 // Text or UVFITS, as the contents say.
 static gfold_status parse_visibilities(const char *bytes, size_t count) {
-    return grid_file(store(FIRST, bytes, count), count % 2 ? GFOLD_SPECTRAL_AUTO : GFOLD_SPECTRAL_CUBE);
+    return grid_file(store(FIRST, bytes, count), "spectral", count % 2 ? "auto" : "cube");
+}
+
+// An option's value on the first line, and then the file.
+static gfold_status parse_with_option(const char *option, const char *bytes, size_t count) {
+    char value[2048];
+    const size_t length = strcspn(bytes, "\n");
+    const size_t start = GFOLD_MIN(length + 1, count);
+    snprintf(value, sizeof value, "%.*s", (int)length, bytes);
+    return grid_file(store(FIRST, bytes + start, count - start), option, value);
+}
+
+static gfold_status parse_columns(const char *bytes, size_t count) {
+    return parse_with_option("columns", bytes, count);
+}
+
+static gfold_status parse_field(const char *bytes, size_t count) {
+    return parse_with_option("field", bytes, count);
 }
 
 static gfold_status parse_image(const char *bytes, size_t count) {
@@ -250,7 +267,8 @@ const fuzz_target fuzz_targets[] = {{"npy", parse_npy_header},    {"npz", parse_
                                     {"fits", parse_image},        {"table", parse_tables},
                                     {"formula", parse_formula},   {"selector", parse_selector},
                                     {"axis", parse_axis},         {"journal", parse_journal},
-                                    {"model", parse_model},       {NULL, NULL}};
+                                    {"model", parse_model},       {"columns", parse_columns},
+                                    {"field", parse_field},       {NULL, NULL}};
 
 gfold_status fuzz_run(const fuzz_target *target, const void *bytes, size_t count) {
     char *terminated = NULL;

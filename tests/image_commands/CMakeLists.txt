@@ -1,4 +1,8 @@
 gridfold_pytest(input)
+gridfold_pytest(uvfits_tables)
+gridfold_pytest(text_columns)
+gridfold_pytest(dominant_weight)
+gridfold_pytest(headers)
 gridfold_pytest(simulated)
 gridfold_pytest(observed LABELS data)
 

@@ -7,6 +7,15 @@ import numpy as np
 from astropy.io import fits
 
 ARCSEC = np.pi / 180 / 3600
+READING_CODES = {
+    "assumed-columns",
+    "assumed-unit",
+    "dominant-weight",
+    "doubtful-field",
+    "sideband",
+    "unapplied-calibration",
+    "unapplied-flags",
+}
 
 
 def summary(folder):
@@ -35,3 +44,13 @@ def verify_fits(folder):
     assert paths
     report = subprocess.run(["fitsverify", *paths], capture_output=True, text=True, check=False)
     assert report.returncode == 0, report.stdout
+
+
+def warning_codes(gridfold, folder, *arguments):
+    """The warnings about reading, by their codes. Those about the fit to the weights are left out."""
+    gridfold(
+        "image", "dirty", *arguments, "--npix", 32, "--no-plots", "--overwrite", "--out", folder / "codes"
+    )
+    found = summary(folder / "codes")
+    pairs = zip(found["warning_codes"], found["warnings"], strict=True)
+    return {code: message for code, message in pairs if code in READING_CODES}

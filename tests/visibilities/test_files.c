@@ -2,6 +2,7 @@
 #include "visibilities/noise.h"
 
 #include <gridfold/io.h>
+#include <stdlib.h>
 
 static gfold_status open_text(const char *text, gfold_observation **observation) {
     const char *path = test_write_file("table.txt", text, strlen(text));
@@ -128,12 +129,55 @@ static void a_cube_comes_back_from_fits(void **state) {
                  "not UVFITS");
 }
 
+// Structs as the first release had them, in heap blocks of just their size, with rubbish in their padding.
+static void *as_first_released(const void *current, size_t last_member_end) {
+    const size_t size = (last_member_end + sizeof(double) - 1) / sizeof(double) * sizeof(double);
+    char *old = malloc(size);
+    assert_non_null(old);
+    memset(old, 'x', size);
+    memcpy(old, current, last_member_end);
+    memcpy(old, &size, sizeof size);
+    return old;
+}
+
+static void structs_of_the_first_release_still_serve(void **state) {
+    (void)state;
+    const gfold_sky_frame current = {
+        .object = "Old", .has_pointing = true, .ra = 10, .celestial_system = "ICRS"};
+    gfold_sky_frame *frame =
+        as_first_released(&current, offsetof(gfold_sky_frame, first_channel) + sizeof(int));
+    const float pixels[4 * 4] = {0};
+    const gfold_sky_image image = {sizeof image, {4, 0.1}, 1, pixels, .unit = GFOLD_JY_PER_ARCSEC2};
+    gfold_sky_image *read = NULL;
+    assert_ok(gfold_fits_write(test_scratch_path("old.fits"), &image, frame));
+    assert_ok(gfold_fits_read(test_scratch_path("old.fits"), 0, frame, NULL, &read));
+    gfold_fits_free(read);
+    const char *path = test_scratch_path("old.npz");
+    const test_samples samples = test_noisy_point(50, 1e6, 1);
+    assert_ok(gfold_visibilities_write(path, &samples.block, 1, frame));
+
+    gfold_observation_options defaults;
+    gfold_observation_options_init(&defaults, sizeof defaults);
+    gfold_observation_options *options =
+        as_first_released(&defaults, offsetof(gfold_observation_options, keep_pairs) + sizeof(bool));
+    assert_true(offsetof(gfold_observation_options, flag_table) >= options->size);
+    gfold_observation *observation = NULL;
+    assert_ok(gfold_observation_open(&path, NULL, 1, options, NULL, &observation));
+    const gfold_sky_frame *found = gfold_observation_get_info(observation)->frame;
+    assert_string_equal(found->celestial_system, "ICRS");
+    assert_true(found->telescope == NULL && found->start_mjd == 0);
+    gfold_observation_destroy(observation);
+    free(options);
+    free(frame);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_form_of_a_table_gives_the_same),
         cmocka_unit_test(bad_tables_name_the_cause),
         cmocka_unit_test(each_file_gets_its_own_scale),
         cmocka_unit_test(a_cube_comes_back_from_fits),
+        cmocka_unit_test(structs_of_the_first_release_still_serve),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
