@@ -3,6 +3,7 @@ gridfold_pytest(uvfits_tables)
 gridfold_pytest(text_columns)
 gridfold_pytest(dominant_weight)
 gridfold_pytest(headers)
+gridfold_pytest(real_files LABELS data)
 gridfold_pytest(simulated)
 gridfold_pytest(observed LABELS data)
 

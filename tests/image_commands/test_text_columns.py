@@ -131,6 +131,7 @@ def test_unknown_names_keep_their_units(gridfold, tmp_path):
     ("heading", "words"),
     [
         ("u v re im weight[arbitrary]", "'arbitrary'"),
+        ("u v re im (both in Jy) weight", "'both in Jy'"),
         ("# Fluxes are in mJy\nu v re im weight", "mentions mJy"),
         ("# Baselines in units of Mlambda", "mentions mega-wavelengths"),
     ],
@@ -138,7 +139,7 @@ def test_unknown_names_keep_their_units(gridfold, tmp_path):
 def test_doubtful_units_are_named(gridfold, tmp_path, heading, words):
     path = write(tmp_path, heading, PLAIN)
     assert words in check(gridfold, path, warns=["assumed-unit"])
-    check(gridfold, path, "--columns", "u[lambda],v,re[Jy],im,weight[1/Jy^2]")
+    check(gridfold, path, "--columns", "u[lambda],v,re[Jy],im[Jy],weight[1/Jy^2]")
 
 
 def test_phases_that_look_like_radians(gridfold, tmp_path):
@@ -153,6 +154,7 @@ def test_phases_that_look_like_radians(gridfold, tmp_path):
         ("u v Re[mJy] Im[mJy] weight", "weight[1/mJy^2] or weight[1/Jy^2]"),
         ("u v amp phase sigma_mjy", "amp[mJy] or amp[Jy]"),
         ("u v Re[MJy] Im[MJy] sigma[MJy]", "'MJy'"),
+        ("u v re im(both,mJy) weight", "'both,mJy'"),
         ("u[Tlambda] v[Tlambda] re im weight", "'Tlambda'"),
         ("u[m] v[lambda] re im weight", "one is in wavelengths"),
         ("u v re im re im weight", "columns 3 and 5"),

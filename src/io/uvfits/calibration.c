@@ -1,5 +1,4 @@
-// AIPS keeps calibration in tables, and applies it only on the way out. We do not, so it must not pass
-// unsaid.
+// Calibration that waits in tables. We do not apply it, so it must not pass unsaid.
 #include "core/memory.h"
 #include "core/text.h"
 #include "io/uvfits/uvfits.h"
@@ -7,19 +6,30 @@
 #include <math.h>
 
 static const double NEGLIGIBLE_GAIN = 1e-3;
+static const double NEGLIGIBLE_DELAY = 1e-13; // seconds
 
 // A column of corrections, and the values within which it changes nothing.
 static const struct {
     const char *name;
     double neutral, tolerance;
 } CORRECTIONS[] = {
-    {"REAL1", 1, NEGLIGIBLE_GAIN},   {"IMAG1", 0, NEGLIGIBLE_GAIN},   // SN and CL
-    {"REAL2", 1, NEGLIGIBLE_GAIN},   {"IMAG2", 0, NEGLIGIBLE_GAIN},   //
-    {"DELAY 1", 0, 1e-13},           {"DELAY 2", 0, 1e-13},           // seconds
-    {"REAL 1", 1, NEGLIGIBLE_GAIN},  {"IMAG 1", 0, NEGLIGIBLE_GAIN},  // BP
-    {"REAL 2", 1, NEGLIGIBLE_GAIN},  {"IMAG 2", 0, NEGLIGIBLE_GAIN},  //
-    {"REAL M1", 1, NEGLIGIBLE_GAIN}, {"IMAG M1", 0, NEGLIGIBLE_GAIN}, // BL
-    {"REAL M2", 1, NEGLIGIBLE_GAIN}, {"IMAG M2", 0, NEGLIGIBLE_GAIN},
+    // SN and CL
+    {"REAL1", 1, NEGLIGIBLE_GAIN},
+    {"IMAG1", 0, NEGLIGIBLE_GAIN},
+    {"DELAY 1", 0, NEGLIGIBLE_DELAY},
+    {"REAL2", 1, NEGLIGIBLE_GAIN},
+    {"IMAG2", 0, NEGLIGIBLE_GAIN},
+    {"DELAY 2", 0, NEGLIGIBLE_DELAY},
+    // BP
+    {"REAL 1", 1, NEGLIGIBLE_GAIN},
+    {"IMAG 1", 0, NEGLIGIBLE_GAIN},
+    {"REAL 2", 1, NEGLIGIBLE_GAIN},
+    {"IMAG 2", 0, NEGLIGIBLE_GAIN},
+    // BL
+    {"REAL M1", 1, NEGLIGIBLE_GAIN},
+    {"IMAG M1", 0, NEGLIGIBLE_GAIN},
+    {"REAL M2", 1, NEGLIGIBLE_GAIN},
+    {"IMAG M2", 0, NEGLIGIBLE_GAIN},
 };
 
 // AIPS makes a first CL table of unit gains for every file. A table that we cannot judge counts.

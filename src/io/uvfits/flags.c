@@ -1,6 +1,5 @@
-// Tables of automatic flaggers have a row for each bad integration, and groups come in any order. So flags
-// are sorted by antennas and start, and a group searches only those of its baseline, its antennas and the
-// array.
+// Automatic flaggers write a row for each bad integration, and groups come in any order. So flags are sorted
+// by antennas and start, and a group searches only those of its baseline, its antennas and the array.
 #include "io/uvfits/flags.h"
 
 #include "core/memory.h"
@@ -30,8 +29,7 @@ struct gfold_uvfits_flags {
     flag *flags;
     size_t count, capacity;
     uint8_t *mask;
-    // The flags on all antennas change only with the time, and may be many: one for each channel of
-    // interference.
+    // The flags on all antennas change only with the time, and interference may make them many.
     uint8_t *common;
     gfold_uvfits_row common_row;
 };
@@ -43,8 +41,7 @@ static void take_range(const double given[2], size_t length, uint32_t range[2]) 
     range[1] = (uint32_t)(last == 0 ? length : GFOLD_MIN(last, length));
 }
 
-// Times are stored in single precision and dates as Julian, and neither rounding may lose an end of the
-// range.
+// Neither single precision nor the rounding of a Julian date may lose an end of the range.
 static void take_times(const double given[2], flag *made) {
     const bool always = given[0] == 0 && given[1] == 0;
     made->start = always || !isfinite(given[0]) ? -INFINITY : given[0] - FLT_EPSILON * fabs(given[0]) - 1e-9;

@@ -9,7 +9,7 @@ typedef struct gfold_uvfits_flags gfold_uvfits_flags;
 // Reads what bears on the source and the frequency setup of `first`. `version` is that of --flag-table.
 // Destroy the result even after a failure.
 gfold_status gfold_uvfits_flags_read(const gfold_uvfits *uvfits, int version, const gfold_uvfits_row *first,
-                                     gfold_uvfits_flags **flags);
+                                     gfold_uvfits_flags **made);
 void gfold_uvfits_flags_destroy(gfold_uvfits_flags *flags);
 
 // A byte for each channel of a row, with the bits of its flagged hands set. Valid until the next call.

@@ -49,7 +49,7 @@ static const table_source *find_number(const catalogue *known, int number) {
     return NULL;
 }
 
-// The sources that have rows, in order of appearance, as a message ends: "1 CAL (30 rows), 2 TARGET (...".
+// The sources that have rows, in order of appearance, a line for each.
 static gfold_status list_sources(const gfold_uvfits *uvfits, const catalogue *known, char *text,
                                  size_t size) {
     int numbers[MOST_LISTED];

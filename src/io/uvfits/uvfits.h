@@ -85,9 +85,9 @@ gfold_status gfold_uvfits_find_field(const gfold_uvfits *uvfits, const char *fie
 // Always fails, with the list of the sources.
 gfold_status gfold_uvfits_ask_for_field(const gfold_uvfits *uvfits);
 // Puts what the source table says over what the header has, frequencies included.
-gfold_status gfold_uvfits_read_source(const gfold_uvfits *uvfits, int source,
+gfold_status gfold_uvfits_read_source(const gfold_uvfits *uvfits, int number,
                                       gfold_visibility_header *header);
-gfold_status gfold_uvfits_doubt_field(const gfold_uvfits *uvfits, const char *field, int source,
+gfold_status gfold_uvfits_doubt_field(const gfold_uvfits *uvfits, const char *field, int number,
                                       const gfold_observer *observer);
 
 // bands.c

@@ -74,11 +74,17 @@ const char *gfold_quantity_name(gfold_quantity quantity) {
     return quantity < GFOLD_QUANTITIES ? NAMES[quantity].name : "-";
 }
 
+// Rows that were commented out come here too, so numbers are turned away at once.
 static bool lists(const char *list, const char *word, size_t length) {
-    char padded[GFOLD_HEADING_TEXT + 2];
-    snprintf(padded, sizeof padded, " %.*s ", (int)length, word);
+    if (length == 0 || length >= GFOLD_HEADING_TEXT || strspn(word, "0123456789+-.") >= length ||
+        memchr(word, ' ', length) != NULL) {
+        return false;
+    }
+    char padded[GFOLD_HEADING_TEXT + 2] = " ";
+    memcpy(padded + 1, word, length);
+    padded[length + 1] = ' ';
     gfold_lower_ascii(padded);
-    return length > 0 && memchr(word, ' ', length) == NULL && strstr(list, padded) != NULL;
+    return strstr(list, padded) != NULL;
 }
 
 // Without spaces, hyphens between words, the marks of powers and those of LaTeX.
@@ -106,8 +112,7 @@ gfold_unit gfold_unit_named(const char *text) {
     return (gfold_unit){0};
 }
 
-// The unit that is squared in 1/Jy^2, Jy**-2, per_jy2 or Jy²; a name cannot hold a slash, so any sign will
-// do.
+// The unit in 1/Jy^2, Jy**-2, per_jy2 or Jy². Names often lack the slash, so either sign will do.
 static gfold_unit read_squared(const char *text) {
     static const char *const starts[] = {"1/", "/", "per", "inv"};
     static const char *const ends[] = {"-2", "⁻²", "²", "2", "sq"};
@@ -194,7 +199,8 @@ static unsigned take_brackets(char *name, gfold_column *column) {
         const gfold_quantity word = find_word(inside, length);
         if (word == GFOLD_QUANTITY_RE || word == GFOLD_QUANTITY_IM || word == GFOLD_QUANTITY_AMPLITUDE) {
             words |= 1U << word;
-        } else if (!lists(" v u,v 1/sigma^2 1/sigma2 1/sigma**2 1/σ² ", inside, length) &&
+        } else if (!lists(" v v_obs u,v 1-sigma 1sigma 1/sigma^2 1/sigma2 1/sigma**2 1/σ² ", inside,
+                          length) &&
                    !lists(FILLERS, inside, length)) {
             memcpy(column->unit, inside, sizeof inside);
         }

@@ -10,8 +10,7 @@ typedef struct gfold_heading {
     gfold_column columns[GFOLD_MOST_FIELDS];
 } gfold_heading;
 
-// A column for each word, with the brackets that follow it, after any sentence or label that leads up to
-// them.
+// A column for each word with the brackets that follow it, after any leading sentence or label.
 void gfold_heading_from_words(const char *line, gfold_heading *heading);
 // A column for each field, which may be several words.
 void gfold_heading_from_fields(const char *line, char separator, gfold_heading *heading);

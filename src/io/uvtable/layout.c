@@ -10,14 +10,22 @@ static bool has_unknown_unit(const gfold_column *column) {
            gfold_unit_for(column->quantity, column->unit).size == 0;
 }
 
-// Such as MJy or Tlambda, which say that the column is scaled and not how. Weights are labelled too loosely.
+// Whether an unknown unit says that the column is scaled: MJy, Tlambda and "all in mJy" do, and "all in Jy"
+// does not. Weights are labelled too loosely to tell.
 static bool has_unknown_multiple(const gfold_column *column) {
-    char unit[GFOLD_HEADING_TEXT];
-    memcpy(unit, column->unit, sizeof unit);
-    gfold_lower_ascii(unit);
-    const bool is_unit =
-        strstr(unit, "jy") != NULL || strstr(unit, "lambda") != NULL || gfold_unit_named(unit).size > 0;
-    return has_unknown_unit(column) && is_unit && column->quantity != GFOLD_QUANTITY_WEIGHT;
+    bool is_scaled = gfold_unit_named(column->unit).size > 0;
+    for (const char *next = column->unit; *next != '\0'; next += strspn(next, " ,;")) {
+        char word[GFOLD_HEADING_TEXT];
+        // A lone letter is the next word's prefix.
+        const size_t prefix = next[1] == ' ' ? 2 : 0;
+        const size_t length = prefix + strcspn(next + prefix, " ,;");
+        snprintf(word, sizeof word, "%.*s", (int)length, next);
+        gfold_lower_ascii(word);
+        const bool is_unit = strstr(word, "jy") != NULL || strstr(word, "lambda") != NULL;
+        is_scaled |= is_unit && gfold_unit_named(word).size != 1;
+        next += length;
+    }
+    return is_scaled && has_unknown_unit(column) && column->quantity != GFOLD_QUANTITY_WEIGHT;
 }
 
 // Where columns compete, a usual name wins: `re` over `re_mjy`, and `Re(V)` over `Re(model)`. 0 if absent.
