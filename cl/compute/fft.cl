@@ -159,29 +159,34 @@ INLINE void combine_band(__global const lanes *rows, int row_count, bool whole, 
     }
 }
 
-// The bands, counted through all the planes, that this work-item owns: from .x up to .y.
-INLINE int2 own_bands(int bands) {
+// The bands or strips, counted through all the planes, that this work-item owns: from .x up to .y.
+INLINE int2 own_share(int count) {
     const long item = get_global_id(0), items = get_global_size(0);
-    return (int2)((int)(bands * item / items), (int)(bands * (item + 1) / items));
+    return (int2)((int)(count * item / items), (int)(count * (item + 1) / items));
 }
 
-// `order` has n + 1 entries, the last repeating the first, and the radices follow it. A work-item owns a run
-// of bands of sixteen rows, and one line of `scratch`.
+// `order` has n + 1 entries, the last repeating the first, and the radices follow it. An image has `side`
+// pixels a side, and lies in the corner of the n x n plane; the rows beyond it are not touched. A work-item
+// owns a run of bands of sixteen rows, and one line of `scratch`.
 __kernel IN_LANES void fft_rows(__global const float *image, __global lanes *spectrum,
                                 __global lanes *scratch, __global const int *order,
-                                __global const float2 *roots, int n, int strips, int planes) {
+                                __global const float2 *roots, int n, int side, int strips, int planes) {
     const line_plan plan = {n, order + n + 1, roots};
     const size_t pitch = n + 1;
     __global lanes *line = scratch + get_global_id(0) * pitch;
-    const int bands = (n + BAND - 1) / BAND;
-    const int2 own = own_bands(bands * planes);
+    const int bands = (side + BAND - 1) / BAND;
+    const int2 own = own_share(bands * planes);
     for (int band = own.x; band < own.y; band++) {
         const size_t plane = band / bands, row = band % bands * BAND;
-        const int row_count = min(BAND, n - (int)row);
+        const int row_count = min(BAND, side - (int)row);
         for (int part = 0; part < 2; part++) {
-            gather_rows(image + (plane * n + row + 8 * part) * n, row_count - 8 * part, n, line, part);
+            gather_rows(image + (plane * side + row + 8 * part) * side, row_count - 8 * part, side, line,
+                        part);
         }
-        fft_lines_forward(line, plan, (size_t)(image + (plane * n + row + row_count) * n));
+        for (int l = side; l < n; l++) {
+            line[l] = (lanes){0.0f, 0.0f};
+        }
+        fft_lines_forward(line, plan, (size_t)(image + (plane * side + row + row_count) * side));
         for (int strip = 0; strip < strips; strip++) {
             __global lanes *rows = spectrum + (plane * strips + strip) * pitch + row;
             if (is_whole(n, strip, row_count)) {
@@ -195,15 +200,16 @@ __kernel IN_LANES void fft_rows(__global const float *image, __global lanes *spe
 
 __kernel IN_LANES void fft_rows_inverse(__global float *image, __global const lanes *spectrum,
                                         __global lanes *scratch, __global const int *order,
-                                        __global const float2 *roots, int n, int strips, int planes) {
+                                        __global const float2 *roots, int n, int side, int strips,
+                                        int planes) {
     const line_plan plan = {n, order + n + 1, roots};
     const size_t pitch = n + 1;
     __global lanes *line = scratch + get_global_id(0) * pitch;
-    const int bands = (n + BAND - 1) / BAND;
-    const int2 own = own_bands(bands * planes);
+    const int bands = (side + BAND - 1) / BAND;
+    const int2 own = own_share(bands * planes);
     for (int band = own.x; band < own.y; band++) {
         const size_t plane = band / bands, row = band % bands * BAND;
-        const int row_count = min(BAND, n - (int)row);
+        const int row_count = min(BAND, side - (int)row);
         for (int k = 8 * strips; k <= n - 8 * strips; k++) {
             line[order[k]] = (lanes){0.0f, 0.0f};
         }
@@ -215,9 +221,10 @@ __kernel IN_LANES void fft_rows_inverse(__global float *image, __global const la
                 combine_band(rows, row_count, false, order, n, 8 * strip, line);
             }
         }
-        fft_lines_inverse(line, plan, (size_t)(image + (plane * n + row) * n));
+        fft_lines_inverse(line, plan, (size_t)(image + (plane * side + row) * side));
         for (int part = 0; part < 2; part++) {
-            scatter_rows(line, part, row_count - 8 * part, n, image + (plane * n + row + 8 * part) * n);
+            scatter_rows(line, part, row_count - 8 * part, side,
+                         image + (plane * side + row + 8 * part) * side);
         }
     }
 }
@@ -233,4 +240,35 @@ __kernel IN_LANES void fft_columns_inverse(__global lanes *spectrum, __global co
                                            __global const float2 *roots, int n) {
     __global lanes *strip = spectrum + get_global_id(0) * (n + 1);
     fft_lines_inverse(strip, (line_plan){n, order + n + 1, roots}, (size_t)(strip + n + 1));
+}
+
+// Both column transforms, with the product by a real `response` between them, which has a float8 for each of
+// the spectrum's `lanes`. Only the first `side` rows are read and written, and the whole column stays in the
+// cache. A work-item owns a run of strips, and one line of `scratch`.
+__kernel IN_LANES void fft_columns_filter(__global lanes *spectrum, __global const float8 *response,
+                                          __global lanes *scratch, __global const int *order,
+                                          __global const float2 *roots, int n, int side, int strips) {
+    const line_plan plan = {n, order + n + 1, roots};
+    const size_t pitch = n + 1;
+    __global lanes *line = scratch + get_global_id(0) * pitch;
+    const int2 own = own_share(strips);
+    for (int strip = own.x; strip < own.y; strip++) {
+        __global lanes *rows = spectrum + strip * pitch;
+        __global const float8 *factors = response + strip * pitch;
+        for (int m = 0; m < side; m++) {
+            line[m] = rows[m];
+        }
+        for (int m = side; m < n; m++) {
+            line[m] = (lanes){0.0f, 0.0f};
+        }
+        fft_lines_forward(line, plan, (size_t)factors);
+        for (int k = 0; k < n; k++) {
+            line[k].re *= factors[k];
+            line[k].im *= factors[k];
+        }
+        fft_lines_inverse(line, plan, (size_t)(rows + pitch));
+        for (int m = 0; m < side; m++) {
+            rows[m] = line[m];
+        }
+    }
 }

@@ -15,6 +15,7 @@
 typedef struct {
     int n, fine;
     int width, height, reach; // the first two are multiples of TAPS
+    int columns;              // of the spectrum, which the FFT computes
     int imaginary;            // the spectrum's layout, with `places`
     uint spectrum_floats;
 } nufft_shape;
@@ -157,6 +158,24 @@ __kernel void nufft_residual(__global float2 *values, __global const measurement
     }
     const float totals[2] = {train, test};
     store_sums(totals, 2, scratch, sums, slot);
+}
+
+// value = scale weight exp(iπ n (east u + north v)), with u and v in cycles a pixel, or 0 if held out. The
+// adjoint of these is the dirty beam, moved by `east` and `north` half fields. A work-item owns whole
+// visibilities.
+__kernel void nufft_weights(__global float2 *values, __global const baseline *baselines,
+                            __global const measurement *measurements, uint count, int fold, float scale,
+                            int east, int north, nufft_shape shape) {
+    FOR_OWN(i, count) {
+        const baseline at = baselines[i];
+        const measurement data = measurements[i];
+        // Whole turns are taken out in integers, so that long baselines lose no precision.
+        const int whole = east * (int)at.column + north * ((int)(at.row % shape.height) - shape.reach);
+        const float steps =
+            whole * (shape.n / 2) % shape.fine + (east * at.east + north * at.north) * (shape.n / 2);
+        const float2 turned = sinpi(2.0f * steps / shape.fine + (float2)(0.5f, 0.0f));
+        values[i] = (data.label != fold ? scale * data.weight : 0.0f) * turned;
+    }
 }
 
 // The adjoint of interpolation. The patch is cut into tiles of 8 x 8, and the visibilities that start in one

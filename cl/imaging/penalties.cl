@@ -1,5 +1,4 @@
 // The regularizers of docs/imaging-model.md: their sums, and their gradient added to the data term's.
-#include "compute/reduce.cl"
 #include "imaging/rows.cl"
 
 // The order of the sums, and the bits of `wanted`; as in src/imaging/penalties.h.
@@ -124,37 +123,4 @@ __kernel void image_penalties(__global const float *image, __global float *gradi
         totals[term] = sum_lanes(terms[term]);
     }
     store_sums(totals, TERMS, scratch, sums, slot);
-}
-
-// The sum of each row. A work-group owns a run of rows.
-__kernel void image_row_sums(__global const float *image, int n, int planes, __global float *row_sums) {
-    __local float scratch[GROUP_LIMIT];
-    const run own = own_run(n * planes);
-    for (uint row = own.first; row < own.end; row++) {
-        floatv sum = 0.0f;
-        for (int l = get_local_id(0) * VECTOR_WIDTH; l < n; l += get_local_size(0) * VECTOR_WIDTH) {
-            sum += pixels_at(image, (spot){n, row / n, row % n, l, false});
-        }
-        const float total = CPU_FORM ? sum_lanes(sum) : group_sum(sum_lanes(sum), scratch);
-        if (get_local_id(0) == 0) {
-            row_sums[row] = total;
-        }
-    }
-}
-
-// With e a plane's sum less the target: pull = strength e, and the sum is of e². A work-item owns whole
-// planes.
-__kernel void image_flux_pull(__global const float *row_sums, int n, int planes, float target, float strength,
-                              __global float *pull, __global float *sums, int slot) {
-    __local float scratch[GROUP_LIMIT];
-    float squares = 0.0f;
-    FOR_OWN(plane, planes) {
-        float excess = -target;
-        for (int m = 0; m < n; m++) {
-            excess += row_sums[plane * n + m];
-        }
-        pull[plane] = strength * excess;
-        squares += excess * excess;
-    }
-    store_sums(&squares, 1, scratch, sums, slot);
 }

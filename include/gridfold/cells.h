@@ -28,13 +28,20 @@ typedef struct gfold_visibilities {
     const uint32_t *channel; // counted from 0; NULL puts them all in channel 0
 } gfold_visibilities;
 
+// Whether an image meets the cells or the visibilities themselves. The last two need cells that kept those.
+typedef enum gfold_image_likelihood {
+    GFOLD_LIKELIHOOD_GRIDDED = 0, // MPoL's: each cell's mean, taken to lie at the cell's centre
+    GFOLD_LIKELIHOOD_EXACT = 1,   // χ²/2N over the visibilities, all of which each evaluation reads
+    GFOLD_LIKELIHOOD_AUTO = 2 // the same χ² on the gridded scale, at a cost that their number does not change
+} gfold_image_likelihood;
+
 // Sums visibilities into cells, a block at a time, in memory that grows with the occupied cells alone.
 typedef struct gfold_gridder gfold_gridder;
 
 // The occupied cells, ordered by channel, then iv, then iu. Immutable.
 typedef struct gfold_cells gfold_cells;
 
-// The exact likelihood needs `keep_visibilities`, which costs 32 bytes for each.
+// The exact and auto likelihoods need `keep_visibilities`, which costs 32 bytes for each.
 GFOLD_API gfold_status gfold_gridder_create(gfold_image_grid grid, int channels, bool keep_visibilities,
                                             gfold_gridder **gridder);
 // Skips and counts a sample whose weight is not positive or that holds a value that is not finite.

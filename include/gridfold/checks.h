@@ -15,6 +15,8 @@ typedef struct gfold_visibility_summary {
     double weight_sum;
     double mean_re, mean_im; // weighted
     double paired;           // the share that comes with its Hermitian mirror, estimated from a few thousand
+    double resolution; // arcsec: the FWHM of the round Gaussian with the natural beam's curvature at its peak
+    double fine_signal; // Σ (w |V|² - 2) q⁴ over baselines of q cycles per arcsec: large for compact sources
 } gfold_visibility_summary;
 
 // Summarises visibilities in constant memory.
@@ -30,12 +32,21 @@ GFOLD_API void gfold_tally_destroy(gfold_tally *tally);
 // of the short baseline, within 64 to 1024 pixels.
 GFOLD_API gfold_status gfold_suggest_grid(const gfold_visibility_summary *summary, gfold_image_grid *grid);
 
+// The same from the visibilities as well as their baselines: pixels as fine as the signal on long baselines
+// needs, 5 to 14 across the resolution, and 32 to 1024 of them to cover `field` arcsec. A field of 0 is that
+// of the short baseline, but no more than so many samples can fill.
+GFOLD_API gfold_status gfold_suggest_grid_for_data(const gfold_visibility_summary *summary, double field,
+                                                   gfold_image_grid *grid);
+
 // How much the samples in one cell disagree, in units of their stated σ. NaN if no cell holds two.
 typedef struct gfold_scatter {
     size_t size;
     double re, im;      // the median standard deviation, as MPoL gives it; low where cells hold few samples
     double sigma_scale; // without that bias: the factor on σ that makes the weights fit the scatter
     size_t cells;       // with two samples or more
+    // A bright source away from the centre varies across a cell. This is sigma_scale in parts of cells that
+    // are too small for that, and its relative error: infinite if even the nearest samples show the source.
+    double noise_scale, noise_scale_error;
 } gfold_scatter;
 
 // Follows the first 262,144 cells that it meets.

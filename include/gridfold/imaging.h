@@ -13,11 +13,6 @@ typedef enum gfold_image_optimizer {
     GFOLD_IMAGE_OPTIMIZER_ADAM = 1  // on b = softplus(x), as MPoL does it
 } gfold_image_optimizer;
 
-typedef enum gfold_image_likelihood {
-    GFOLD_LIKELIHOOD_GRIDDED = 0,
-    GFOLD_LIKELIHOOD_EXACT = 1 // needs cells that kept their visibilities
-} gfold_image_likelihood;
-
 typedef enum gfold_mask_mode {
     GFOLD_MASK_SUPPORT = 0, // the image is zero outside the mask
     GFOLD_MASK_SPARSITY = 1 // the sparsity term counts only what is outside the mask
@@ -45,7 +40,7 @@ typedef struct gfold_image_options {
     gfold_image_optimizer optimizer;
     double learning_rate; // Adam's
     int max_evaluations;  // in one call to fit
-    double tolerance;     // the share of the loss that may remain to be gained; 0 runs to the limit
+    double tolerance;     // the χ² that may remain to be gained, over twice the cells; 0 runs to the limit
 } gfold_image_options;
 
 GFOLD_API const gfold_option_table *gfold_image_option_table(void);
@@ -126,11 +121,12 @@ GFOLD_API const gfold_image_step *gfold_image_model_history(const gfold_image_mo
 typedef struct gfold_image_terms {
     size_t size;
     double loss;
-    double data; // χ²/2N over what trains in the fold
+    double data; // the likelihood's term, over what trains in the fold
     double test; // χ²/2N over what the fold holds out; NaN with GFOLD_NO_FOLD
     double tsv, tv, sparsity, entropy, tv_channel;
     double total_flux; // the constraint's penalty
     double flux;       // Jy, summed over the channels
+    double train;      // as `test`, over what trains; only the auto likelihood's `data` differs from it
 } gfold_image_terms;
 
 // Scores the model as it stands. `gradient`, unless NULL, receives the loss's gradient in the base image.

@@ -14,6 +14,16 @@ typedef struct gfold_journal gfold_journal;
 GFOLD_API gfold_status gfold_journal_open(const char *folder, gfold_search *search, bool overwrite,
                                           const gfold_observer *observer, gfold_journal **journal);
 
+// Stores a value that the caller chose for this search, such as a default that a later release may change.
+// Call it before the first record. Names and values may take 2 KB together.
+GFOLD_API gfold_status gfold_journal_remember(gfold_journal *journal, const char *name, const char *value);
+
+// Lends `visit` each value that the journal in `folder` remembers. `found` is whether there is a journal.
+GFOLD_API gfold_status gfold_journal_recall(const char *folder,
+                                            gfold_status (*visit)(void *user, const char *name,
+                                                                  const char *value),
+                                            void *user, bool *found);
+
 // Call it from on_task. Once it returns, the record survives the death of the process.
 GFOLD_API gfold_status gfold_journal_append(gfold_journal *journal, const gfold_task_result *result);
 

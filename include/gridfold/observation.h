@@ -31,6 +31,12 @@ typedef enum gfold_spectral_mode {
     GFOLD_SPECTRAL_CONTINUUM = 2
 } gfold_spectral_mode;
 
+// What a σ scale of GFOLD_AUTO is taken from; see gfold_scatter.
+typedef enum gfold_scatter_measure {
+    GFOLD_SCATTER_CELLS = 0,     // sigma_scale
+    GFOLD_SCATTER_NEIGHBOURS = 1 // noise_scale
+} gfold_scatter_measure;
+
 typedef struct gfold_observation_options {
     size_t size;
     gfold_uv_units uv_units;
@@ -43,6 +49,7 @@ typedef struct gfold_observation_options {
     int flag_table;     // the version of a UVFITS file's flag table; GFOLD_AUTO for the highest, 0 for none
     char field[256];    // a source's name, or its number in the file; empty if the files hold only one
     char columns[1024]; // of text files, in place of their headings: "u,v,re,im,weight"
+    gfold_scatter_measure scatter;
 } gfold_observation_options;
 
 GFOLD_API const gfold_option_table *gfold_observation_option_table(void);

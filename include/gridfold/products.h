@@ -37,6 +37,10 @@ typedef struct gfold_dirty_options {
     // minor width of 0 makes it round.
     double taper, taper_minor, taper_angle;
     gfold_brightness_unit unit;
+    int reserved; // was padding, which holds no default
+    // Gridded images the cells' means. The others image each visibility where it lies, with its cell's share
+    // of imaging weight, and need cells that kept them.
+    gfold_image_likelihood likelihood;
 } gfold_dirty_options;
 
 GFOLD_API const gfold_option_table *gfold_dirty_option_table(void);

@@ -63,6 +63,10 @@ GFOLD_API gfold_status gfold_search_create(const gfold_problem *problem, const g
                                            gfold_search **search);
 GFOLD_API void gfold_search_destroy(gfold_search *search);
 
+// Adds the grid of these values after the settings that there are, leaving out those among them. Give the
+// search's axes, in its order. Results are kept, but pointers to them are not, and the fingerprint changes.
+GFOLD_API gfold_status gfold_search_extend(gfold_search *search, const gfold_axis *axes, size_t axis_count);
+
 // Runs the pending tasks. Give one problem for each device, at most 64, all of the same data, folds and
 // options. After a cancellation or a failure the finished tasks are kept, and another call goes on from
 // there.

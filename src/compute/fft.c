@@ -6,9 +6,11 @@
 #include "core/memory.h"
 #include <math.h>
 
+#define FILTER_SOURCE "compute/fft_filter.cl"
+
 struct gfold_fft {
     gfold_queue *queue;
-    int n;
+    int n, planes;
     gfold_vkfft *vkfft; // NULL in the CPU form
     gfold_lanes_fft lanes;
 };
@@ -95,6 +97,7 @@ gfold_status gfold_fft_create_planes(gfold_queue *queue, int n, int columns, int
     GFOLD_CHECK(GFOLD_NEW(made, 1));
     made->queue = gfold_queue_retain(queue);
     made->n = n;
+    made->planes = planes;
     gfold_status status = GFOLD_OK;
     const gfold_context *context = gfold_queue_context(queue);
     if (in_lanes(context, n)) {
@@ -137,6 +140,46 @@ gfold_status gfold_fft_forward(gfold_fft *fft, const gfold_buffer *image, const 
 
 gfold_status gfold_fft_inverse(gfold_fft *fft, const gfold_buffer *spectrum, const gfold_buffer *image) {
     return run(fft, true, image, spectrum);
+}
+
+gfold_status gfold_fft_response(gfold_fft *fft, const gfold_buffer *pattern, const gfold_buffer *spectrum,
+                                const gfold_buffer *response) {
+    const size_t count = response->bytes / sizeof(float);
+    gfold_kernel *kernel = NULL;
+    GFOLD_CHECK(gfold_kernel_get(fft->queue, FILTER_SOURCE, "", "fft_real_parts", &kernel));
+    GFOLD_CHECK(gfold_fft_forward(fft, pattern, spectrum));
+    return GFOLD_LAUNCH(kernel, gfold_range_of(kernel, count), GFOLD_BUFFER(*spectrum),
+                        GFOLD_BUFFER(*response), GFOLD_ULONG(count),
+                        GFOLD_UINT(fft->vkfft != NULL ? 1 : GFOLD_FFT_LANES),
+                        GFOLD_FLOAT(1 / ((double)fft->n * fft->n)));
+}
+
+static gfold_status resize(const gfold_fft *fft, const gfold_buffer *from, int from_side,
+                           const gfold_buffer *to, int to_side) {
+    gfold_kernel *kernel = NULL;
+    GFOLD_CHECK(gfold_kernel_get(fft->queue, FILTER_SOURCE, "", "fft_resize", &kernel));
+    gfold_range range = gfold_range_of(kernel, (size_t)to_side);
+    range.items[1] = (size_t)to_side;
+    range.items[2] = (size_t)fft->planes;
+    return GFOLD_LAUNCH(kernel, range, GFOLD_BUFFER(*from), GFOLD_INT(from_side), GFOLD_BUFFER(*to),
+                        GFOLD_INT(to_side));
+}
+
+gfold_status gfold_fft_filter(gfold_fft *fft, int side, const gfold_buffer *image,
+                              const gfold_buffer *response, const gfold_buffer *padded,
+                              const gfold_buffer *spectrum, const gfold_buffer *result) {
+    if (fft->vkfft == NULL) {
+        return gfold_lanes_fft_filter(&fft->lanes, side, image, response, spectrum, result);
+    }
+    const size_t count = response->bytes / sizeof(float);
+    gfold_kernel *multiply = NULL;
+    GFOLD_CHECK(gfold_kernel_get(fft->queue, FILTER_SOURCE, "", "fft_multiply", &multiply));
+    GFOLD_CHECK(resize(fft, image, side, padded, fft->n));
+    GFOLD_CHECK(gfold_fft_forward(fft, padded, spectrum));
+    GFOLD_CHECK(GFOLD_LAUNCH(multiply, gfold_range_of(multiply, count), GFOLD_BUFFER(*spectrum),
+                             GFOLD_BUFFER(*response), GFOLD_ULONG(count)));
+    GFOLD_CHECK(gfold_fft_inverse(fft, spectrum, padded));
+    return resize(fft, padded, fft->n, result, side);
 }
 
 // What a transform of host arrays passes through.

@@ -34,8 +34,18 @@ void gfold_fft_layout(const gfold_context *context, int n, uint32_t *places, uin
 gfold_status gfold_fft_forward(gfold_fft *fft, const gfold_buffer *image, const gfold_buffer *spectrum);
 gfold_status gfold_fft_inverse(gfold_fft *fft, const gfold_buffer *spectrum, const gfold_buffer *image);
 
-// The same for host arrays, through a plan with one plane and all the columns. Here the real part of S(ku,
-// kv) is spectrum[2 * (kv * (n / 2 + 1) + ku)], and the imaginary part follows it.
+// Convolution with a pattern that is the same at (l, m) and (-l, -m), through a plan with all the columns.
+// The first turns n x n patterns, centred on their corner, into a `response` of half the spectra's size. The
+// second convolves images of `side` pixels, which it pads with zeros to n. `padded` has room for n x n
+// planes; it and `spectrum` are spoiled. Neither waits.
+gfold_status gfold_fft_response(gfold_fft *fft, const gfold_buffer *pattern, const gfold_buffer *spectrum,
+                                const gfold_buffer *response);
+gfold_status gfold_fft_filter(gfold_fft *fft, int side, const gfold_buffer *image,
+                              const gfold_buffer *response, const gfold_buffer *padded,
+                              const gfold_buffer *spectrum, const gfold_buffer *result);
+
+// The transforms of host arrays, through a plan with one plane and all the columns. Here the real part of
+// S(ku, kv) is spectrum[2 * (kv * (n / 2 + 1) + ku)], and the imaginary part follows it.
 gfold_status gfold_fft_forward_host(gfold_fft *fft, const float *image, float *spectrum);
 gfold_status gfold_fft_inverse_host(gfold_fft *fft, const float *spectrum, float *image);
 

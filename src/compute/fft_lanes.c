@@ -136,14 +136,17 @@ void gfold_lanes_fft_release(gfold_lanes_fft *fft) {
     gfold_buffer_release(&fft->scratch);
 }
 
-static gfold_status transform_rows(const gfold_lanes_fft *fft, const char *name, const gfold_buffer *image,
-                                   const gfold_buffer *spectrum) {
+static gfold_range over_workers(const gfold_lanes_fft *fft) {
+    return (gfold_range){{worker_count(gfold_queue_context(fft->queue))}, {1}};
+}
+
+static gfold_status transform_rows(const gfold_lanes_fft *fft, const char *name, int side,
+                                   const gfold_buffer *image, const gfold_buffer *spectrum) {
     gfold_kernel *kernel = NULL;
     GFOLD_CHECK(gfold_kernel_get(fft->queue, SOURCE, "", name, &kernel));
-    const gfold_range range = {{worker_count(gfold_queue_context(fft->queue))}, {1}};
-    return GFOLD_LAUNCH(kernel, range, GFOLD_BUFFER(*image), GFOLD_BUFFER(*spectrum),
+    return GFOLD_LAUNCH(kernel, over_workers(fft), GFOLD_BUFFER(*image), GFOLD_BUFFER(*spectrum),
                         GFOLD_BUFFER(fft->scratch), GFOLD_BUFFER(fft->order), GFOLD_BUFFER(fft->roots),
-                        GFOLD_INT(fft->n), GFOLD_INT(fft->strips), GFOLD_INT(fft->planes));
+                        GFOLD_INT(fft->n), GFOLD_INT(side), GFOLD_INT(fft->strips), GFOLD_INT(fft->planes));
 }
 
 static gfold_status transform_columns(const gfold_lanes_fft *fft, const char *name,
@@ -159,8 +162,20 @@ gfold_status gfold_lanes_fft_run(const gfold_lanes_fft *fft, bool inverse, const
                                  const gfold_buffer *spectrum) {
     if (inverse) {
         GFOLD_CHECK(transform_columns(fft, "fft_columns_inverse", spectrum));
-        return transform_rows(fft, "fft_rows_inverse", image, spectrum);
+        return transform_rows(fft, "fft_rows_inverse", fft->n, image, spectrum);
     }
-    GFOLD_CHECK(transform_rows(fft, "fft_rows", image, spectrum));
+    GFOLD_CHECK(transform_rows(fft, "fft_rows", fft->n, image, spectrum));
     return transform_columns(fft, "fft_columns", spectrum);
+}
+
+gfold_status gfold_lanes_fft_filter(const gfold_lanes_fft *fft, int side, const gfold_buffer *image,
+                                    const gfold_buffer *response, const gfold_buffer *spectrum,
+                                    const gfold_buffer *result) {
+    gfold_kernel *kernel = NULL;
+    GFOLD_CHECK(gfold_kernel_get(fft->queue, SOURCE, "", "fft_columns_filter", &kernel));
+    GFOLD_CHECK(transform_rows(fft, "fft_rows", side, image, spectrum));
+    GFOLD_CHECK(GFOLD_LAUNCH(kernel, over_workers(fft), GFOLD_BUFFER(*spectrum), GFOLD_BUFFER(*response),
+                             GFOLD_BUFFER(fft->scratch), GFOLD_BUFFER(fft->order), GFOLD_BUFFER(fft->roots),
+                             GFOLD_INT(fft->n), GFOLD_INT(side), GFOLD_INT(fft->strips * fft->planes)));
+    return transform_rows(fft, "fft_rows_inverse", side, result, spectrum);
 }

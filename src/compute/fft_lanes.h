@@ -27,4 +27,9 @@ void gfold_lanes_fft_release(gfold_lanes_fft *fft);
 gfold_status gfold_lanes_fft_run(const gfold_lanes_fft *fft, bool inverse, const gfold_buffer *image,
                                  const gfold_buffer *spectrum);
 
+// gfold_fft_filter, which in this form never transforms or stores the rows of zeros.
+gfold_status gfold_lanes_fft_filter(const gfold_lanes_fft *fft, int side, const gfold_buffer *image,
+                                    const gfold_buffer *response, const gfold_buffer *spectrum,
+                                    const gfold_buffer *result);
+
 #endif

@@ -18,9 +18,6 @@ enum {
 // A step must gain this share of what its slope promises.
 static const double SUFFICIENT_DECREASE = 1e-4;
 
-// Values closer than this share of their size may differ by rounding alone.
-static const double VALUE_NOISE = 5e-6;
-
 static gfold_buffer *vector_at(gfold_solver *solver, int index) {
     return index < PAIRS ? &solver->history[index] : &solver->slopes;
 }
@@ -150,7 +147,7 @@ static void push_pair(gfold_solver *solver, gfold_buffer *pair, const double *do
 }
 
 // Takes the evaluation as the current one.
-static void accept(gfold_solver *solver, gfold_iterate *iterate, const double *dots, double value) {
+static void accept(gfold_solver *solver, gfold_iterate *iterate, const double *dots, gfold_value at) {
     gfold_solver_state *state = &solver->state;
     const bool curved = state->primed && dots[0] > dots[OLD_SG] && dots[1] > dots[OLD_ZG];
     if (curved) {
@@ -164,17 +161,24 @@ static void accept(gfold_solver *solver, gfold_iterate *iterate, const double *d
     exchange(&solver->slopes, &iterate->gradient);
     state->primed = true;
     state->stalled = dots[PG] == 0;
-    state->value = value;
+    state->at = at;
     state->length = 1;
     state->rejections = 0;
 }
 
+static bool is_hidden(const gfold_solver_state *state, gfold_value at) {
+    return fabs(at.value - state->at.value) <= fmax(at.noise, state->at.noise);
+}
+
 // Where rounding hides the change in value, the slopes at the two ends of the step still give it.
-static bool has_descended(const gfold_solver_state *state, const double *dots, double value) {
-    const double change = value - state->value;
-    const bool hidden = fabs(change) < VALUE_NOISE * fabs(value);
-    const double estimate = hidden ? fmin(change, (dots[OLD_SG] + dots[0]) / 2) : change;
-    return estimate < SUFFICIENT_DECREASE * fmin(dots[OLD_SG], 0);
+static double change_of(const gfold_solver_state *state, const double *dots, gfold_value at) {
+    return is_hidden(state, at) ? (dots[OLD_SG] + dots[0]) / 2 : at.value - state->at.value;
+}
+
+// Across a corner the slopes mislead, so either measure of the change will do.
+static bool has_descended(const gfold_solver_state *state, const double *dots, gfold_value at) {
+    return fmin(at.value - state->at.value, change_of(state, dots, at)) <
+           SUFFICIENT_DECREASE * fmin(dots[OLD_SG], 0);
 }
 
 // Shortens the step to the bottom of a parabola, or gives up on a history that leads uphill.
@@ -186,7 +190,7 @@ static void reject(gfold_solver_state *state, double slope, double value) {
         state->length = 1;
         return;
     }
-    const double bottom = -slope / (2 * (value - state->value - slope));
+    const double bottom = -slope / (2 * (value - state->at.value - slope));
     state->length *= fmin(fmax(bottom, 0.1), 0.5);
 }
 
@@ -199,20 +203,22 @@ gfold_status gfold_solver_step(gfold_queue *queue, gfold_solver *solver, const g
         GFOLD_CHECK(enqueue_trial(queue, solver, &iterate->point));
     }
     GFOLD_CHECK(evaluate(queue, solver, function, iterate, state->primed ? trial : &iterate->point));
-    const double value = function->value(function->self);
-    const bool finite = isfinite(value) && isfinite(dots[PG]);
+    const gfold_value at = function->value(function->self);
+    const bool finite = isfinite(at.value) && isfinite(dots[PG]);
     if (!state->primed) {
         if (!finite) {
             return GFOLD_FAIL(GFOLD_ERROR_DIVERGED, "the loss or its gradient is not finite at the start; "
                                                     "use smaller strengths or another starting point");
         }
         state->scale = state->scale > 0 ? state->scale : 1 / function->curvature;
-        accept(solver, iterate, dots, value);
-    } else if (finite && has_descended(state, dots, value)) {
+    } else if (finite && has_descended(state, dots, at)) {
         exchange(&iterate->point, trial);
-        accept(solver, iterate, dots, value);
+        state->level += fmin(change_of(state, dots, at), 0);
     } else {
-        reject(state, dots[OLD_SG], value);
+        reject(state, dots[OLD_SG], at.value);
+        return GFOLD_OK;
     }
+    state->steepest_gain = dots[PG] / (2 * function->curvature);
+    accept(solver, iterate, dots, at);
     return GFOLD_OK;
 }

@@ -18,6 +18,11 @@ typedef struct gfold_iterate {
     gfold_buffer point, gradient, scratch;
 } gfold_iterate;
 
+typedef struct gfold_value {
+    double value;
+    double noise; // what rounding may have changed it by
+} gfold_value;
+
 typedef struct gfold_function {
     void *self;
     gfold_sums *sums;
@@ -26,7 +31,7 @@ typedef struct gfold_function {
     gfold_status (*enqueue)(void *self, const gfold_buffer *point, const gfold_buffer *gradient,
                             const gfold_buffer *scratch);
     // The function's value, once the sums have been read.
-    double (*value)(void *self);
+    gfold_value (*value)(void *self);
     // Enqueues result = R vector, for a symmetric R with eigenvalues in [0, 1).
     gfold_status (*relax)(void *self, const gfold_buffer *vector, const gfold_buffer *result);
     // The Hessian is taken to be about `curvature` over the preconditioner, with
@@ -41,9 +46,12 @@ typedef struct gfold_solver_state {
     bool stalled; // no step lowers the value, within single precision
     int pairs;
     int rejections; // in a row
-    double value;
-    double scale;  // of the first guess at the inverse Hessian; 0 until there is one
-    double length; // of the next step, as a share of the full one
+    gfold_value at; // the current point
+    // Falls by what each step gains, even where that is too little for the value to show.
+    double level;
+    double steepest_gain; // what a step along p would gain, if the function had its stated curvature
+    double scale;         // of the first guess at the inverse Hessian; 0 until there is one
+    double length;        // of the next step, as a share of the full one
     double sg[GFOLD_SOLVER_PAIRS], zg[GFOLD_SOLVER_PAIRS];
     double sy[GFOLD_SOLVER_PAIRS][GFOLD_SOLVER_PAIRS]; // [i][j] is s[i]·y[j], for i >= j
     double zy[GFOLD_SOLVER_PAIRS][GFOLD_SOLVER_PAIRS];

@@ -7,6 +7,8 @@
 #define GFOLD_SUM_SLOTS 24
 // Arrays that are swept in vectors are padded to whole blocks of this many floats.
 #define GFOLD_BLOCK_FLOATS 32
+// A total may be off by this share of the summed sizes of its terms.
+#define GFOLD_SUM_ROUNDING 5e-6
 #define GFOLD_SWEEP_GROUPS 512
 #define GFOLD_SUMS_BYTES (sizeof(float) * GFOLD_SWEEP_GROUPS * GFOLD_SUM_SLOTS)
 

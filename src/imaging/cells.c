@@ -1,5 +1,6 @@
 #include "imaging/cells.h"
 
+#include "compute/sums.h"
 #include "core/hash.h"
 #include "core/memory.h"
 #include <gridfold/options.h>
@@ -35,6 +36,10 @@ gfold_status gfold_image_check_pixels(gfold_image_grid grid, const float *image,
         }
     }
     return GFOLD_OK;
+}
+
+size_t gfold_cube_bytes(gfold_image_grid grid, int planes) {
+    return gfold_round_up(gfold_plane_pixels(grid) * (size_t)planes, GFOLD_BLOCK_FLOATS) * sizeof(float);
 }
 
 gfold_status gfold_cells_allocate(gfold_image_grid grid, int channels, size_t count, gfold_cells **cells) {

@@ -5,7 +5,7 @@
 #include "core/references.h"
 #include <gridfold/cells.h>
 
-// A visibility kept for the exact likelihood.
+// A visibility kept for the exact and auto likelihoods.
 typedef struct gfold_kept_visibility {
     double u, v; // in cells
     float re, im, weight;
@@ -36,6 +36,9 @@ static inline double gfold_cell_spacing(gfold_image_grid grid) {
 static inline size_t gfold_plane_pixels(gfold_image_grid grid) {
     return (size_t)grid.npix * (size_t)grid.npix;
 }
+
+// The device's cubes are padded with zeros to whole blocks.
+size_t gfold_cube_bytes(gfold_image_grid grid, int planes);
 
 // Room for `count` cells, all zero.
 gfold_status gfold_cells_allocate(gfold_image_grid grid, int channels, size_t count, gfold_cells **cells);

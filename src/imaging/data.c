@@ -3,36 +3,9 @@
 #include "core/hash.h"
 #include "core/memory.h"
 #include "folds/folds.h"
-#include <math.h>
 
 // The kernels count rows, blocks and tiles in 32 bits.
 static const double MOST_PIXELS = 4e9;
-
-// A pixel's unit lies within this factor of 1 Jy/arcsec², so that images fit in a float.
-static const double WIDEST_UNIT = 1e30;
-
-static gfold_status choose_units(const gfold_cells *cells, gfold_image_units *units) {
-    const double area = cells->info.grid.cell * cells->info.grid.cell;
-    double weight = 0;
-    double power = 0;
-    for (size_t i = 0; i < cells->info.count; i++) {
-        weight += cells->weight[i];
-        power += cells->weight[i] * (cells->re[i] * cells->re[i] + cells->im[i] * cells->im[i]);
-    }
-    // Data that is all zero has no scale of its own; the noise gives it one.
-    power = power == 0 ? 1 : power;
-    units->pixel = exp2(round(log2(sqrt(power / weight) / area)));
-    units->flux = units->pixel * area;
-    units->loss = power / (2 * (double)cells->info.count);
-    units->weight = units->loss * (double)cells->info.count / (units->flux * units->flux);
-    if (!(units->pixel > 1 / WIDEST_UNIT && units->pixel < WIDEST_UNIT && isnormal(units->loss) &&
-          isnormal(units->weight))) {
-        return GFOLD_FAIL(GFOLD_ERROR_INPUT,
-                          "the visibilities or their weights are too large or too small to "
-                          "image; give them in Jy and 1/Jy²");
-    }
-    return GFOLD_OK;
-}
 
 static gfold_status check_folds(const gfold_cells *cells, const gfold_folds *folds) {
     const size_t count = cells->info.count;
@@ -56,10 +29,17 @@ static gfold_status check_folds(const gfold_cells *cells, const gfold_folds *fol
 static void count_labels(gfold_image_data *data, const uint8_t *labels) {
     const gfold_cells *cells = data->cells;
     for (size_t i = 0; i < cells->info.count; i++) {
-        data->cells_by_label[labels != NULL ? labels[i] : GFOLD_ALWAYS_TRAIN]++;
+        const int label = labels != NULL ? labels[i] : GFOLD_ALWAYS_TRAIN;
+        data->cells_by_label[label]++;
+        data->weight_by_label[label] += cells->weight[i];
     }
     for (size_t i = 0; cells->kept != NULL && i < cells->info.visibilities; i++) {
-        data->visibilities_by_label[labels != NULL ? labels[cells->kept[i].cell] : GFOLD_ALWAYS_TRAIN]++;
+        const gfold_kept_visibility *kept = &cells->kept[i];
+        const int label = labels != NULL ? labels[kept->cell] : GFOLD_ALWAYS_TRAIN;
+        const double re = kept->re - cells->re[kept->cell];
+        const double im = kept->im - cells->im[kept->cell];
+        data->visibilities_by_label[label]++;
+        data->scatter_by_label[label] += kept->weight * (re * re + im * im);
     }
 }
 
@@ -82,8 +62,10 @@ gfold_status gfold_image_data_upload(gfold_queue *queue, gfold_cells *cells, gfo
             info->channels, info->grid.npix, info->grid.npix);
     }
     GFOLD_CHECK(folds != NULL ? check_folds(cells, folds) : GFOLD_OK);
-    GFOLD_CHECK(gfold_context_afford(context, gfold_image_data_bytes(context, cells, 0, info->channels),
-                                     "this dataset"));
+    GFOLD_CHECK(gfold_context_afford(
+        context, gfold_image_data_bytes(context, cells, 0, info->channels),
+        cells->kept != NULL ? "this dataset, with visibilities that the gridded likelihood would not keep,"
+                            : "this dataset"));
     gfold_status status = GFOLD_OK;
     const uint8_t *labels = folds != NULL ? gfold_folds_labels(folds) : NULL;
     gfold_image_data *made = NULL;
@@ -92,13 +74,15 @@ gfold_status gfold_image_data_upload(gfold_queue *queue, gfold_cells *cells, gfo
     made->cells = gfold_cells_retain(cells);
     made->folds = gfold_folds_retain(folds);
     GFOLD_TRY(gfold_maps_copy(maps, cells, &made->maps));
-    GFOLD_TRY(choose_units(cells, &made->units));
+    GFOLD_TRY(gfold_image_units_of(cells, &made->units));
     made->hash =
         gfold_folds_hash(gfold_maps_hash(gfold_cells_hash(0, cells), &made->maps, info->grid), folds);
     count_labels(made, labels);
     GFOLD_TRY(gfold_sampling_create(queue, cells, labels, made->units, &made->sampling));
     if (cells->kept != NULL) {
-        GFOLD_TRY(gfold_exact_data_create(queue, cells, labels, made->units, &made->exact));
+        GFOLD_TRY(gfold_exact_data_create(
+            queue, (gfold_exact_source){cells, 0, info->visibilities, labels, NULL},
+            gfold_exact_size_of(cells, 0, info->channels), made->units, &made->exact));
     }
     *data = made;
     made = NULL;

@@ -15,7 +15,10 @@ struct gfold_image_data {
     uint64_t hash; // the same on every device
     gfold_image_units units;
     size_t cells_by_label[GFOLD_ALWAYS_TRAIN + 1];
-    size_t visibilities_by_label[GFOLD_ALWAYS_TRAIN + 1]; // if they were kept
+    double weight_by_label[GFOLD_ALWAYS_TRAIN + 1];
+    // If the visibilities were kept: their number, and their χ² about their cells' means.
+    size_t visibilities_by_label[GFOLD_ALWAYS_TRAIN + 1];
+    double scatter_by_label[GFOLD_ALWAYS_TRAIN + 1];
     gfold_sampling sampling;
     gfold_exact_data exact; // if they were kept
 };

@@ -1,6 +1,7 @@
 #include "core/memory.h"
 #include "imaging/beam.h"
 #include "imaging/cells.h"
+#include "imaging/dirty_exact.h"
 #include "imaging/samples.h"
 #include "imaging/transform.h"
 
@@ -17,6 +18,10 @@ static const gfold_option dirty_options[] = {
      .choices = "DEGREES", .help = "its position angle, East of North"},
     {GFOLD_OPTION(CHOICE, "unit", gfold_dirty_options, unit), .initial = "jy/beam",
      .choices = "jy/beam|jy/arcsec2", .help = "of a dirty or residual image"},
+    {GFOLD_OPTION(CHOICE, "likelihood", gfold_dirty_options, likelihood), .initial = "gridded",
+     .choices = "gridded|exact|auto",
+     .help = "auto and exact image every visibility where it lies; gridded images the means of uv cells, as "
+             "MPoL does"},
 };
 
 const gfold_option_table *gfold_dirty_option_table(void) {
@@ -38,6 +43,7 @@ struct gfold_imager {
     gfold_cells *cells;
     gfold_dirty_options options;
     gfold_plane_transform transform;
+    gfold_dirty_exact exact; // unless the likelihood is gridded
     weighted_cell *weighted; // the current channel's
     size_t count;
 };
@@ -51,6 +57,9 @@ static gfold_status prepare(gfold_imager *imager, gfold_context *context,
     }
     GFOLD_CHECK(gfold_options_adopt(gfold_dirty_option_table(), options, &imager->options));
     GFOLD_CHECK(GFOLD_NEW(imager->weighted, most));
+    if (imager->options.likelihood != GFOLD_LIKELIHOOD_GRIDDED) {
+        GFOLD_CHECK(gfold_dirty_exact_create(context, imager->cells, &imager->exact));
+    }
     return gfold_plane_transform_init(context, cells->grid.npix, &imager->transform);
 }
 
@@ -70,6 +79,7 @@ gfold_status gfold_imager_create(gfold_context *context, gfold_cells *cells,
 void gfold_imager_destroy(gfold_imager *imager) {
     if (imager != NULL) {
         gfold_plane_transform_release(&imager->transform);
+        gfold_dirty_exact_release(&imager->exact);
         gfold_cells_destroy(imager->cells);
         free(imager->weighted);
         free(imager);
@@ -193,12 +203,12 @@ gfold_status gfold_imager_sample(gfold_imager *imager, int channel, const float 
     return GFOLD_OK;
 }
 
-// Transforms the weighted cells and their mirrors, times `scale`; for the beam, with every visibility 1.
-static gfold_status synthesise(gfold_imager *imager, bool is_beam, double scale, float *image) {
+// Transforms the weighted cells and their mirrors; for the beam, with every visibility 1.
+static gfold_status synthesise(gfold_imager *imager, bool is_beam, float *image) {
     const gfold_plane_transform *transform = &imager->transform;
     memset(transform->spectrum, 0, 2 * transform->modes * sizeof *transform->spectrum);
     for (const weighted_cell *cell = imager->weighted; cell < imager->weighted + imager->count; cell++) {
-        const double weight = scale * cell->weight * centring_sign(cell->iu, cell->iv) / 2;
+        const double weight = cell->weight * centring_sign(cell->iu, cell->iv) / 2;
         for (int side = -1; side <= 1; side += 2) {
             if (is_stored(transform, side * cell->iu)) {
                 float *mode = find_mode(transform, side * cell->iu, side * cell->iv);
@@ -208,6 +218,27 @@ static gfold_status synthesise(gfold_imager *imager, bool is_beam, double scale,
         }
     }
     return gfold_fft_inverse_host(transform->fft, transform->spectrum, image);
+}
+
+// These two write the image, in Jy/beam, and its beam.
+static gfold_status image_cells(gfold_imager *imager, const float *model, float *image, float *beam) {
+    GFOLD_CHECK(synthesise(imager, true, beam));
+    GFOLD_CHECK(model != NULL ? subtract_model(imager, model) : GFOLD_OK);
+    return synthesise(imager, false, image);
+}
+
+static gfold_status image_visibilities(gfold_imager *imager, int channel, const float *model, float *image,
+                                       float *beam) {
+    const gfold_cells_info *cells = gfold_cells_get_info(imager->cells);
+    for (size_t i = 0, cell = cells->channel_start[channel]; i < imager->count; i++, cell++) {
+        imager->exact.factors[cell] = imager->weighted[i].weight / cells->weight[cell];
+    }
+    // The model may be the array that the image is to fill.
+    if (model == image) {
+        memcpy(imager->transform.spectrum, model, gfold_plane_pixels(cells->grid) * sizeof *model);
+        model = imager->transform.spectrum;
+    }
+    return gfold_dirty_exact_run(&imager->exact, channel, model, image, beam);
 }
 
 // A beam's curvature at its peak is the second moment of its weights.
@@ -236,13 +267,14 @@ gfold_status gfold_imager_run(gfold_imager *imager, int channel, const float *mo
         memset(pattern, 0, bytes);
     } else {
         GFOLD_CHECK(weigh(imager, channel, &made.noise));
-        GFOLD_CHECK(synthesise(imager, true, 1, pattern));
+        GFOLD_CHECK(imager->options.likelihood == GFOLD_LIKELIHOOD_GRIDDED
+                        ? image_cells(imager, model, image, pattern)
+                        : image_visibilities(imager, channel, model, image, pattern));
         GFOLD_CHECK(gfold_beam_fit(cells->grid, pattern, peak_curvature(imager, cells->grid), &made.beam));
-        if (model != NULL) {
-            GFOLD_CHECK(subtract_model(imager, model));
-        }
         const double scale = imager->options.unit == GFOLD_JY_PER_BEAM ? 1 : 1 / gfold_beam_area(made.beam);
-        GFOLD_CHECK(synthesise(imager, false, scale, image));
+        for (size_t i = 0; i < gfold_plane_pixels(cells->grid); i++) {
+            image[i] = (float)(scale * image[i]);
+        }
         made.noise *= scale;
     }
     gfold_export_struct(result, size, &made, sizeof made);

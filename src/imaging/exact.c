@@ -8,7 +8,8 @@ enum {
     SQUARE_POINTS = 4 * TAPS * TAPS,
     BATCH = 256,           // visibilities at most, so that crowded tiles are shared out
     LAUNCH_BATCHES = 4096, // so that a launch is too short for a display's watchdog
-    RESIDUAL_FLOATS = 8    // the work of one visibility
+    RESIDUAL_FLOATS = 8,   // these two are the work of one visibility
+    WEIGHT_FLOATS = 64
 };
 
 typedef struct measurement {
@@ -18,6 +19,12 @@ typedef struct measurement {
 
 static size_t tile_count(gfold_exact_size size) {
     return (size_t)size.planes * (size_t)(size.shape.height / TAPS) * (size_t)(size.shape.width / TAPS);
+}
+
+gfold_exact_size gfold_exact_size_for(gfold_exact_size size, size_t visibilities) {
+    size.visibilities = visibilities;
+    size.batches = GFOLD_MIN(tile_count(size) + visibilities / BATCH, visibilities);
+    return size;
 }
 
 gfold_exact_size gfold_exact_size_of(const gfold_cells *cells, int first_channel, int channels) {
@@ -34,8 +41,7 @@ gfold_exact_size gfold_exact_size_of(const gfold_cells *cells, int first_channel
     for (int channel = first_channel; channel < first_channel + channels; channel++) {
         size.visibilities += cells->channel_visibilities[channel];
     }
-    size.batches = GFOLD_MIN(tile_count(size) + size.visibilities / BATCH, size.visibilities);
-    return size;
+    return gfold_exact_size_for(size, size.visibilities);
 }
 
 size_t gfold_exact_data_bytes(gfold_exact_size size) {
@@ -61,7 +67,8 @@ static size_t locate(const gfold_kept_visibility *visibility, gfold_nufft_shape 
 }
 
 // Counts each tile's visibilities, and cuts them into batches.
-static void plan_batches(const gfold_cells *cells, gfold_exact_size *size, const sorting *sorted) {
+static void plan_batches(gfold_exact_source source, gfold_exact_size *size, const sorting *sorted) {
+    const gfold_cells *cells = source.cells;
     for (int channel = 0; channel < size->planes; channel++) {
         for (size_t i = cells->channel_start[channel]; i < cells->channel_start[channel + 1]; i++) {
             sorted->channel[i] = (uint16_t)channel;
@@ -70,7 +77,7 @@ static void plan_batches(const gfold_cells *cells, gfold_exact_size *size, const
     for (size_t i = 0; i < size->visibilities; i++) {
         gfold_nufft_baseline baseline;
         bool mirrored = false;
-        sorted->next[locate(&cells->kept[i], size->shape, sorted, &baseline, &mirrored)]++;
+        sorted->next[locate(&cells->kept[source.first + i], size->shape, sorted, &baseline, &mirrored)]++;
     }
     cl_uint batches = 0;
     cl_uint start = 0;
@@ -87,10 +94,11 @@ static void plan_batches(const gfold_cells *cells, gfold_exact_size *size, const
     size->batches = batches;
 }
 
-static void deal_to_tiles(const gfold_cells *cells, const uint8_t *labels, gfold_image_units units,
-                          gfold_exact_size size, const sorting *sorted) {
+static void deal_to_tiles(gfold_exact_source source, gfold_image_units units, gfold_exact_size size,
+                          const sorting *sorted) {
     for (size_t i = 0; i < size.visibilities; i++) {
-        const gfold_kept_visibility *visibility = &cells->kept[i];
+        const gfold_kept_visibility *visibility = &source.cells->kept[source.first + i];
+        const double factor = source.factors != NULL ? source.factors[visibility->cell] : 1;
         gfold_nufft_baseline baseline;
         bool mirrored = false;
         const cl_uint place = sorted->next[locate(visibility, size.shape, sorted, &baseline, &mirrored)]++;
@@ -98,17 +106,18 @@ static void deal_to_tiles(const gfold_cells *cells, const uint8_t *labels, gfold
         sorted->measurements[place] =
             (measurement){(float)(visibility->re / units.flux),
                           (float)((mirrored ? -visibility->im : visibility->im) / units.flux),
-                          (float)(visibility->weight / units.weight),
-                          labels != NULL ? labels[visibility->cell] : GFOLD_ALWAYS_TRAIN};
+                          (float)(factor * visibility->weight / units.weight),
+                          source.labels != NULL ? source.labels[visibility->cell] : GFOLD_ALWAYS_TRAIN};
     }
 }
 
-gfold_status gfold_exact_data_create(gfold_queue *queue, const gfold_cells *cells, const uint8_t *labels,
+gfold_status gfold_exact_data_create(gfold_queue *queue, gfold_exact_source source, gfold_exact_size size,
                                      gfold_image_units units, gfold_exact_data *data) {
     gfold_status status = GFOLD_OK;
     const char *what = "the visibilities";
-    *data = (gfold_exact_data){.size = gfold_exact_size_of(cells, 0, cells->info.channels)};
-    const size_t count = data->size.visibilities;
+    const gfold_cells *cells = source.cells;
+    const size_t count = source.count;
+    *data = (gfold_exact_data){.size = gfold_exact_size_for(size, count)};
     const size_t tiles = tile_count(data->size);
     sorting sorted = {0};
     GFOLD_TRY(GFOLD_NEW(sorted.baselines, count));
@@ -117,8 +126,8 @@ gfold_status gfold_exact_data_create(gfold_queue *queue, const gfold_cells *cell
     GFOLD_TRY(GFOLD_NEW(sorted.tile_starts, tiles + 1));
     GFOLD_TRY(GFOLD_NEW(sorted.next, tiles));
     GFOLD_TRY(GFOLD_NEW(sorted.channel, cells->info.count));
-    plan_batches(cells, &data->size, &sorted);
-    deal_to_tiles(cells, labels, units, data->size, &sorted);
+    plan_batches(source, &data->size, &sorted);
+    deal_to_tiles(source, units, data->size, &sorted);
     GFOLD_TRY(gfold_buffer_upload(queue, sorted.baselines, count * sizeof *sorted.baselines, what,
                                   &data->baselines));
     GFOLD_TRY(gfold_buffer_upload(queue, sorted.measurements, count * sizeof(measurement), what,
@@ -149,9 +158,8 @@ size_t gfold_exact_bytes(const gfold_context *context, gfold_exact_size size) {
            (size.visibilities + size.batches * SQUARE_POINTS) * sizeof(cl_float2);
 }
 
-gfold_status gfold_exact_create(gfold_queue *queue, const gfold_exact_data *data, gfold_exact *exact) {
+gfold_status gfold_exact_create(gfold_queue *queue, gfold_exact_size size, gfold_exact *exact) {
     gfold_context *context = gfold_queue_context(queue);
-    const gfold_exact_size size = data->size;
     const char *what = "the exact likelihood";
     *exact = (gfold_exact){0};
     GFOLD_CHECK(gfold_nufft_create(queue, size.shape, size.planes, &exact->nufft));
@@ -166,7 +174,8 @@ void gfold_exact_release(gfold_exact *exact) {
     gfold_buffer_release(&exact->squares);
 }
 
-static gfold_status spread(const gfold_exact *exact, const gfold_exact_data *data) {
+// From the values to a cube: the adjoint of the non-uniform FFT.
+static gfold_status spread(const gfold_exact *exact, const gfold_exact_data *data, const gfold_buffer *cube) {
     const gfold_nufft *nufft = &exact->nufft;
     gfold_kernel *to_squares = NULL;
     gfold_kernel *merge = NULL;
@@ -181,22 +190,38 @@ static gfold_status spread(const gfold_exact *exact, const gfold_exact_data *dat
                                  GFOLD_BUFFER(exact->values), GFOLD_BUFFER(data->batch_starts),
                                  GFOLD_UINT(first), GFOLD_BUFFER(exact->squares)));
     }
-    return GFOLD_LAUNCH(merge,
-                        gfold_nufft_range(nufft, merge, nufft->shape.width / TAPS, nufft->shape.height),
-                        GFOLD_BUFFER(exact->squares), GFOLD_BUFFER(data->tile_starts),
-                        GFOLD_BUFFER(nufft->patch), GFOLD_STRUCT(nufft->shape));
+    GFOLD_CHECK(GFOLD_LAUNCH(merge,
+                             gfold_nufft_range(nufft, merge, nufft->shape.width / TAPS, nufft->shape.height),
+                             GFOLD_BUFFER(exact->squares), GFOLD_BUFFER(data->tile_starts),
+                             GFOLD_BUFFER(nufft->patch), GFOLD_STRUCT(nufft->shape)));
+    return gfold_nufft_from_patch(nufft, cube);
 }
 
-gfold_status gfold_exact_residual(const gfold_exact *exact, const gfold_exact_data *data, int fold,
-                                  double scale, gfold_sums *sums, int slot) {
+gfold_status gfold_exact_gradient(const gfold_exact *exact, const gfold_exact_data *data, int fold,
+                                  double scale, const gfold_buffer *cube, const gfold_buffer *gradient,
+                                  gfold_sums *sums, int slot) {
     gfold_queue *queue = exact->nufft.queue;
     const size_t count = data->size.visibilities;
     gfold_kernel *kernel = NULL;
     GFOLD_CHECK(gfold_kernel_get(queue, GFOLD_NUFFT_SOURCE, "", "nufft_residual", &kernel));
+    GFOLD_CHECK(gfold_nufft_to_patch(&exact->nufft, cube));
     GFOLD_CHECK(gfold_nufft_interpolate(&exact->nufft, &data->baselines, count, &exact->values));
     GFOLD_CHECK(GFOLD_LAUNCH(kernel, gfold_sums_sweep(sums, queue, kernel, count, RESIDUAL_FLOATS),
                              GFOLD_BUFFER(exact->values), GFOLD_BUFFER(data->measurements), GFOLD_UINT(count),
                              GFOLD_INT(fold), GFOLD_FLOAT(scale), GFOLD_BUFFER(sums->partials),
                              GFOLD_INT(slot)));
-    return spread(exact, data);
+    return spread(exact, data, gradient);
+}
+
+gfold_status gfold_exact_beam(const gfold_exact *exact, const gfold_exact_data *data, int fold, double scale,
+                              int east, int north, const gfold_buffer *beam) {
+    gfold_queue *queue = exact->nufft.queue;
+    const size_t count = data->size.visibilities;
+    gfold_kernel *kernel = NULL;
+    GFOLD_CHECK(gfold_kernel_get(queue, GFOLD_NUFFT_SOURCE, "", "nufft_weights", &kernel));
+    GFOLD_CHECK(GFOLD_LAUNCH(
+        kernel, gfold_sweep(queue, kernel, count, WEIGHT_FLOATS), GFOLD_BUFFER(exact->values),
+        GFOLD_BUFFER(data->baselines), GFOLD_BUFFER(data->measurements), GFOLD_UINT(count), GFOLD_INT(fold),
+        GFOLD_FLOAT(scale), GFOLD_INT(east), GFOLD_INT(north), GFOLD_STRUCT(exact->nufft.shape)));
+    return spread(exact, data, beam);
 }

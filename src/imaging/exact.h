@@ -16,6 +16,8 @@ typedef struct gfold_exact_size {
 } gfold_exact_size;
 
 gfold_exact_size gfold_exact_size_of(const gfold_cells *cells, int first_channel, int channels);
+// The same for only so many of those visibilities.
+gfold_exact_size gfold_exact_size_for(gfold_exact_size size, size_t visibilities);
 
 // The kept visibilities on a device, sorted by tile. Held by value; a zeroed one may be released.
 typedef struct gfold_exact_data {
@@ -23,9 +25,17 @@ typedef struct gfold_exact_data {
     gfold_buffer baselines, measurements, batch_starts, tile_starts;
 } gfold_exact_data;
 
+// Some of the kept visibilities, and what is added to them on the way to the device.
+typedef struct gfold_exact_source {
+    const gfold_cells *cells;
+    size_t first, count;
+    const uint8_t *labels; // one for each cell, or NULL
+    const double *factors; // on the weights, one for each cell, or NULL
+} gfold_exact_source;
+
 size_t gfold_exact_data_bytes(gfold_exact_size size);
-// `labels` has one for each cell, or is NULL.
-gfold_status gfold_exact_data_create(gfold_queue *queue, const gfold_cells *cells, const uint8_t *labels,
+// `size` has a plane for each of the cells' channels, or one for them all.
+gfold_status gfold_exact_data_create(gfold_queue *queue, gfold_exact_source source, gfold_exact_size size,
                                      gfold_image_units units, gfold_exact_data *data);
 void gfold_exact_data_release(gfold_exact_data *data);
 
@@ -36,12 +46,19 @@ typedef struct gfold_exact {
 } gfold_exact;
 
 size_t gfold_exact_bytes(const gfold_context *context, gfold_exact_size size);
-gfold_status gfold_exact_create(gfold_queue *queue, const gfold_exact_data *data, gfold_exact *exact);
+// `size` is that of the data, or an upper bound on it, and may ask for more of the FFT's columns.
+gfold_status gfold_exact_create(gfold_queue *queue, gfold_exact_size size, gfold_exact *exact);
 void gfold_exact_release(gfold_exact *exact);
 
-// From the patch, sums the χ² of the visibilities that train in `fold`, and of those held out, into two
-// slots, and leaves in the patch what gfold_nufft_from_patch turns into the gradient of scale χ²/2.
-gfold_status gfold_exact_residual(const gfold_exact *exact, const gfold_exact_data *data, int fold,
-                                  double scale, gfold_sums *sums, int slot);
+// Sums the χ² of a cube over the visibilities that train in `fold`, and over those held out, into two slots,
+// and gives the gradient of scale χ²/2. `gradient` may be `cube`.
+gfold_status gfold_exact_gradient(const gfold_exact *exact, const gfold_exact_data *data, int fold,
+                                  double scale, const gfold_buffer *cube, const gfold_buffer *gradient,
+                                  gfold_sums *sums, int slot);
+
+// scale Σ w cos 2π(ul + vm) over the visibilities that train, in a field that is moved `east` and `north` by
+// half its width, each -1, 0 or 1 times.
+gfold_status gfold_exact_beam(const gfold_exact *exact, const gfold_exact_data *data, int fold, double scale,
+                              int east, int north, const gfold_buffer *beam);
 
 #endif

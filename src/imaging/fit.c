@@ -14,6 +14,8 @@ enum {
 // by about a hundredth of that, and less rounding only slows the solver.
 static const double LEAST_SHARE = 1e-4;
 static const double MOST_SHARE = 1e-2;
+// They are shares of at most this many times the noise.
+static const double MOST_SLACK = 10;
 // Sharp TV would hold a flat image where it is, so it comes down to that in stages. One ends when a window
 // gains only a small part of the slack.
 static const double FIRST_TV_SHARE = 0.3;
@@ -21,19 +23,47 @@ static const double STAGE_FACTOR = 10;
 static const double STAGE_GAIN = 3e-3;
 // The rounding is tightened when the loss has fallen by this factor.
 static const double SLACK_LAG = 3;
-// Noiseless data can be fitted exactly; a loss below this share of an empty image's counts as that share.
-static const double LEAST_MAGNITUDE = 1e-8;
+// However few the cells, the tolerance is that of this many: by default a χ² of about 1, which no data
+// resolves.
+static const double FEWEST_CELLS = 2000;
+// The likelihood's drift, and what the flux constraint's multipliers have left to gain, are kept below this
+// share of the tolerance or of what the last window gained.
+static const double MINOR_SHARE = 0.05;
+// No tolerance asks for more of a large loss than single precision holds, while that is a negligible share of
+// the noise.
+static const double LOSS_PRECISION = 1e-6;
+static const double NEGLIGIBLE_SHARE = 3e-4;
+// Without a tolerance, this stands in for it there.
+static const double FINEST_TOLERANCE = 1e-7;
 
 static void note_magnitude(gfold_image_model *model) {
-    const gfold_image_objective *objective = &model->workspace->objective;
-    model->magnitude =
-        fmax(gfold_image_objective_magnitude(objective) / objective->data->units.loss, LEAST_MAGNITUDE);
+    model->magnitude = gfold_image_objective_magnitude(&model->workspace->objective);
 }
 
-static bool has_converged(const gfold_image_model *model, double value, size_t window) {
-    const double tolerance = model->workspace->objective.options.tolerance;
-    return tolerance > 0 &&
-           gfold_convergence_reached(&model->descent, value, tolerance * model->magnitude, window);
+// The loss of a fit whose cells are each one standard deviation off, in the device's units.
+static double noise_level(const gfold_image_model *model) {
+    const gfold_image_objective *objective = &model->workspace->objective;
+    const gfold_likelihood *likelihood = &objective->likelihood;
+    return gfold_likelihood_per_cell(likelihood) * fmax(FEWEST_CELLS / likelihood->training_cells, 1) /
+           objective->data->units.loss;
+}
+
+// What may remain to be gained: a share of the noise, whatever else the loss holds, or of the loss if that is
+// less, as when the weights are too low.
+static double allowed_gain(const gfold_image_model *model) {
+    const double tolerance = fmax(model->workspace->objective.options.tolerance, FINEST_TOLERANCE);
+    const double unresolved =
+        fmin(fmin(tolerance, LOSS_PRECISION) * model->magnitude, NEGLIGIBLE_SHARE * noise_level(model));
+    return fmax(tolerance * fmin(model->magnitude, noise_level(model)), unresolved);
+}
+
+static double minor_gain(const gfold_image_model *model, size_t window) {
+    return MINOR_SHARE * fmax(allowed_gain(model), gfold_convergence_gain(&model->descent, window));
+}
+
+static bool has_levelled(const gfold_image_model *model, double value, size_t window) {
+    return model->workspace->objective.options.tolerance > 0 &&
+           gfold_convergence_reached(&model->descent, value, allowed_gain(model), window);
 }
 
 static double final_share(const gfold_image_options *options) {
@@ -41,8 +71,8 @@ static double final_share(const gfold_image_options *options) {
 }
 
 // Sets the rounding from the loss at the first evaluation, at each stage, and whenever the loss has left it
-// behind. True if it changed.
-static bool tighten(gfold_image_model *model) {
+// behind.
+static gfold_status tighten(gfold_image_model *model, bool *changed) {
     gfold_image_objective *objective = &model->workspace->objective;
     const bool next_stage =
         model->share > final_share(&objective->options) &&
@@ -51,19 +81,72 @@ static bool tighten(gfold_image_model *model) {
     if (next_stage) {
         model->share = fmax(model->share / STAGE_FACTOR, final_share(&objective->options));
     }
-    const double slack = model->share * model->magnitude;
+    const double most =
+        model->share > final_share(&objective->options) ? INFINITY : MOST_SLACK * noise_level(model);
+    const double slack = model->share * fmin(model->magnitude, most);
     const bool stale = model->slack == 0 || model->slack >= SLACK_LAG * slack;
-    if (objective->settings.wanted == 0 || !(next_stage || stale)) {
-        return false;
+    *changed = objective->settings.wanted != 0 && (next_stage || stale);
+    if (!*changed) {
+        return GFOLD_OK;
     }
+    // What the sharper corners take off the loss counts as a gain, so that the descent has to level anew.
+    model->workspace->solver.state.level -= model->slack;
     model->slack = slack;
-    gfold_image_objective_choose(objective, model->fold, slack, false);
-    gfold_solver_refresh(&model->workspace->solver);
-    return true;
+    return gfold_image_objective_choose(objective, model->fold, slack);
+}
+
+static bool rebase_if_drifted(gfold_image_model *model, size_t window) {
+    gfold_image_objective *objective = &model->workspace->objective;
+    const bool drifted = gfold_image_objective_drift(objective) > minor_gain(model, window);
+    if (drifted) {
+        gfold_likelihood_rebase(&objective->likelihood);
+    }
+    return drifted;
+}
+
+// Brings the function that the solver sees nearer to the loss. That costs an evaluation, of the same point.
+static gfold_status revise(gfold_image_model *model, bool ending, bool *revised) {
+    gfold_image_workspace *workspace = model->workspace;
+    gfold_flux_constraint *flux = &workspace->objective.flux;
+    const bool at_point = workspace->solver.state.rejections == 0 || workspace->solver.state.stalled;
+    GFOLD_CHECK(tighten(model, revised));
+    *revised |= at_point && rebase_if_drifted(model, SOLVER_WINDOW);
+    if (at_point && gfold_flux_is_softened(flux) &&
+        model->descent.count >= model->updated + (ending ? 0 : SOLVER_WINDOW)) {
+        bool moved = false;
+        GFOLD_CHECK(gfold_flux_update(flux, minor_gain(model, SOLVER_WINDOW), &moved));
+        model->updated = moved ? model->descent.count : model->updated;
+        *revised |= moved;
+    }
+    if (*revised) {
+        gfold_solver_refresh(&workspace->solver);
+    }
+    return GFOLD_OK;
+}
+
+typedef enum outcome {
+    DESCENDING,
+    CONVERGED,
+    STALLED // with more to gain than single precision lets the solver find
+} outcome;
+
+// A stiff loss can bring the descent to a crawl far from its minimum, but it leaves the slopes steep.
+static outcome judge_descent(const gfold_image_model *model) {
+    const gfold_image_options *options = &model->workspace->objective.options;
+    const gfold_solver_state *state = &model->workspace->solver.state;
+    if (options->tolerance == 0 || model->share > final_share(options)) {
+        return DESCENDING;
+    }
+    const bool flat = state->steepest_gain <= allowed_gain(model);
+    if (state->stalled) {
+        return flat ? CONVERGED : STALLED;
+    }
+    return flat && state->rejections == 0 && has_levelled(model, state->level, SOLVER_WINDOW) ? CONVERGED
+                                                                                              : DESCENDING;
 }
 
 // These two make one evaluation, and give the loss at the point in the device's units.
-static gfold_status solver_step(gfold_image_model *model, double *value, bool *converged) {
+static gfold_status solver_step(gfold_image_model *model, double *value, outcome *reached) {
     gfold_image_workspace *workspace = model->workspace;
     gfold_image_objective *objective = &workspace->objective;
     const gfold_solver_state *state = &workspace->solver.state;
@@ -72,17 +155,16 @@ static gfold_status solver_step(gfold_image_model *model, double *value, bool *c
     if (state->rejections == 0) {
         note_magnitude(model);
     }
-    *value = state->value;
-    // The rounding is not known at the first evaluation, whose value is therefore too low to compare with.
-    const bool unrounded = objective->settings.wanted != 0 && model->slack == 0;
-    GFOLD_CHECK(gfold_convergence_add(&model->descent, unrounded ? INFINITY : *value));
-    *converged = !tighten(model) && objective->options.tolerance > 0 &&
-                 model->share == final_share(&objective->options) &&
-                 (state->stalled || (state->rejections == 0 && has_converged(model, *value, SOLVER_WINDOW)));
+    *value = state->at.value;
+    GFOLD_CHECK(gfold_convergence_add(&model->descent, state->level));
+    const outcome apparent = judge_descent(model);
+    bool revised = false;
+    GFOLD_CHECK(revise(model, apparent != DESCENDING, &revised));
+    *reached = revised ? DESCENDING : apparent;
     return GFOLD_OK;
 }
 
-static gfold_status adam_step(gfold_image_model *model, double *value, bool *converged) {
+static gfold_status adam_step(gfold_image_model *model, double *value, outcome *reached) {
     gfold_image_workspace *workspace = model->workspace;
     gfold_image_terms terms;
     GFOLD_CHECK(gfold_image_model_measure(model, model->fold, false, &terms));
@@ -95,9 +177,11 @@ static gfold_status adam_step(gfold_image_model *model, double *value, bool *con
     }
     note_magnitude(model);
     GFOLD_CHECK(gfold_convergence_add(&model->descent, *value));
-    *converged = has_converged(model, *value, ADAM_WINDOW);
-    return *converged ? GFOLD_OK
-                      : gfold_image_adam_step(&workspace->objective, &workspace->adam, &workspace->iterate);
+    if (!rebase_if_drifted(model, ADAM_WINDOW) && has_levelled(model, *value, ADAM_WINDOW)) {
+        *reached = CONVERGED;
+        return GFOLD_OK;
+    }
+    return gfold_image_adam_step(&workspace->objective, &workspace->adam, &workspace->iterate);
 }
 
 static gfold_status record_step(gfold_image_model *model, double loss, double seconds,
@@ -121,19 +205,26 @@ gfold_status gfold_image_model_descend(gfold_image_model *model, int fold, const
         gfold_image_model_restart(model);
         model->fold = fold;
         model->slack = 0;
+        model->updated = 0;
         model->share = objective->options.tv > 0 || objective->options.tv_channel > 0
                            ? FIRST_TV_SHARE
                            : final_share(&objective->options);
     }
-    gfold_image_objective_choose(objective, fold, model->slack, false);
+    GFOLD_CHECK(gfold_image_objective_choose(objective, fold, model->slack));
     model->history_count = 0;
-    bool converged = false;
-    for (int left = objective->options.max_evaluations; left > 0 && !converged; left--) {
+    outcome reached = DESCENDING;
+    for (int left = objective->options.max_evaluations; left > 0 && reached == DESCENDING; left--) {
         double value = 0;
-        GFOLD_CHECK(adam ? adam_step(model, &value, &converged) : solver_step(model, &value, &converged));
+        GFOLD_CHECK(adam ? adam_step(model, &value, &reached) : solver_step(model, &value, &reached));
         GFOLD_CHECK(
             record_step(model, value * objective->data->units.loss, gfold_seconds() - started, observer));
     }
+    if (!adam && gfold_flux_is_softened(&objective->flux)) {
+        GFOLD_CHECK(gfold_image_model_measure(model, fold, false, terms));
+        GFOLD_CHECK(gfold_flux_meet(&objective->flux, &model->workspace->iterate.point));
+        gfold_solver_refresh(&model->workspace->solver);
+    }
+    gfold_likelihood_rebase(&objective->likelihood);
     GFOLD_CHECK(gfold_image_model_measure(model, fold, false, terms));
     if (!isfinite(terms->loss)) {
         return GFOLD_FAIL(GFOLD_ERROR_DIVERGED,
@@ -146,7 +237,7 @@ gfold_status gfold_image_model_descend(gfold_image_model *model, int fold, const
                              .loss = terms->loss,
                              .flux = terms->flux,
                              .evaluations = (int64_t)model->history_count,
-                             .converged = converged,
+                             .converged = reached == CONVERGED,
                              .seconds = gfold_seconds() - started};
     return GFOLD_OK;
 }

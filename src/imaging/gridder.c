@@ -152,7 +152,7 @@ static gfold_status check_block(const gfold_gridder *gridder, const gfold_visibi
     }
     if (gridder->keep && gridder->tally.gridded + block->count > MOST_ITEMS) {
         return GFOLD_FAIL(GFOLD_ERROR_INPUT,
-                          "the exact likelihood takes at most %zu visibilities; use the gridded one",
+                          "at most %zu visibilities can be kept; average them, or use the gridded likelihood",
                           MOST_ITEMS);
     }
     return GFOLD_OK;

@@ -12,10 +12,6 @@ static bool uses_adam(const gfold_image_options *options) {
     return options->optimizer == GFOLD_IMAGE_OPTIMIZER_ADAM;
 }
 
-static size_t vector_bytes(gfold_image_grid grid, int planes) {
-    return gfold_round_up(gfold_plane_pixels(grid) * (size_t)planes, GFOLD_BLOCK_FLOATS) * sizeof(float);
-}
-
 static size_t pixel_count(const gfold_image_model *model) {
     const gfold_cells_info *info = &model->workspace->objective.data->cells->info;
     return gfold_plane_pixels(info->grid) * (size_t)info->channels;
@@ -25,7 +21,7 @@ size_t gfold_image_model_bytes(const gfold_context *context, const gfold_cells *
                                int channels, const gfold_image_maps *maps,
                                const gfold_image_options *options) {
     const size_t vectors = ITERATE_VECTORS + (uses_adam(options) ? GFOLD_ADAM_VECTORS : GFOLD_SOLVER_VECTORS);
-    return vectors * vector_bytes(cells->info.grid, channels) +
+    return vectors * gfold_cube_bytes(cells->info.grid, channels) +
            gfold_image_objective_bytes(context, cells, first_channel, channels, maps, options);
 }
 
@@ -46,7 +42,7 @@ static void workspace_destroy(gfold_image_workspace *workspace) {
 static gfold_status workspace_create(gfold_queue *queue, gfold_image_data *data,
                                      const gfold_image_options *options, gfold_image_workspace **workspace) {
     const gfold_cells_info *info = &data->cells->info;
-    const size_t bytes = vector_bytes(info->grid, info->channels);
+    const size_t bytes = gfold_cube_bytes(info->grid, info->channels);
     GFOLD_CHECK(gfold_context_afford(
         data->context,
         gfold_image_model_bytes(data->context, data->cells, 0, info->channels, &data->maps, options),
@@ -69,10 +65,11 @@ void gfold_image_model_restart(gfold_image_model *model) {
 // `base` has 1 plane or all of them; NULL is the optimizer's own start.
 static gfold_status start_from(gfold_image_model *model, const float *base, int planes) {
     gfold_image_workspace *workspace = model->workspace;
-    const gfold_image_objective *objective = &workspace->objective;
+    gfold_image_objective *objective = &workspace->objective;
     const gfold_buffer *point = &workspace->iterate.point;
     const bool adam = uses_adam(&objective->options);
     gfold_image_model_restart(model);
+    gfold_image_objective_forget(objective);
     model->descent.head_start = base != NULL ? GIVEN_HEAD_START : 0;
     if (base == NULL && !adam) {
         return gfold_buffer_zero(objective->queue, point);
@@ -157,6 +154,7 @@ gfold_status gfold_image_model_move(gfold_image_model *model, gfold_image_data *
     GFOLD_TRY(uses_adam(&from->objective.options)
                   ? gfold_image_adam_transfer(from_queue, &from->adam, queue, &spare->adam)
                   : gfold_solver_transfer(from_queue, &from->solver, queue, &spare->solver));
+    gfold_flux_start(&spare->objective.flux, &from->objective.flux);
     model->workspace = spare;
     spare = from;
 done:
@@ -187,7 +185,7 @@ gfold_status gfold_image_model_measure(gfold_image_model *model, int fold, bool 
                                        gfold_image_terms *terms) {
     gfold_image_objective *objective = &model->workspace->objective;
     const gfold_iterate *iterate = &model->workspace->iterate;
-    gfold_image_objective_choose(objective, fold, 0, all_terms);
+    GFOLD_CHECK(gfold_image_objective_define(objective, fold, all_terms));
     GFOLD_CHECK(gfold_image_objective_enqueue(objective, &iterate->point, &iterate->gradient,
                                               &iterate->scratch, NULL));
     GFOLD_CHECK(gfold_sums_read(objective->queue, &objective->sums));
@@ -201,6 +199,7 @@ gfold_status gfold_image_model_evaluate(gfold_image_model *model, int fold, gfol
     const gfold_image_data *data = model->workspace->objective.data;
     gfold_image_terms measured;
     GFOLD_CHECK(gfold_image_data_check_fold(data, fold));
+    gfold_likelihood_rebase(&model->workspace->objective.likelihood);
     GFOLD_CHECK(gfold_image_model_measure(model, fold, true, &measured));
     gfold_export_struct(terms, size, &measured, sizeof measured);
     return gradient != NULL ? fetch(model, &model->workspace->iterate.gradient,

@@ -21,7 +21,8 @@ struct gfold_image_model {
     int fold;
     double slack;     // that the penalties are rounded by
     double share;     // of the loss that the slack should be, at this stage
-    double magnitude; // of the loss at the point, in the device's units
+    double magnitude; // gfold_image_objective_magnitude at the point
+    size_t updated;   // the evaluation at which the flux constraint's multipliers last moved
 
     gfold_image_step *history;
     size_t history_count, history_capacity;

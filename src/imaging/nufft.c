@@ -35,11 +35,13 @@ gfold_nufft_shape gfold_nufft_shape_of(int n, double u_reach, double v_reach) {
     const int last_column = (int)(u_reach * fine / n);
     const int reach = (int)(v_reach * fine / n) + 1;
     // One more tile than the baselines start in, for the taps that follow.
+    const int width = (last_column / TAPS + 2) * TAPS;
     return (gfold_nufft_shape){.n = n,
                                .fine = fine,
-                               .width = (last_column / TAPS + 2) * TAPS,
+                               .width = width,
                                .height = (2 * reach / TAPS + 2) * TAPS,
-                               .reach = reach};
+                               .reach = reach,
+                               .columns = GFOLD_MIN(width - BEFORE, fine / 2 + 1)};
 }
 
 bool gfold_nufft_locate(gfold_nufft_shape shape, int plane, double u, double v,
@@ -52,10 +54,6 @@ bool gfold_nufft_locate(gfold_nufft_shape shape, int plane, double u, double v,
     *baseline = (gfold_nufft_baseline){(cl_uint)plane * (cl_uint)shape.height + row, column,
                                        (float)(north - row), (float)(east - column)};
     return mirrored;
-}
-
-static int columns_of(gfold_nufft_shape shape) {
-    return GFOLD_MIN(shape.width - BEFORE, shape.fine / 2 + 1);
 }
 
 static size_t place_count(gfold_nufft_shape shape) {
@@ -72,7 +70,7 @@ static size_t patch_bytes(gfold_nufft_shape shape) {
 
 size_t gfold_nufft_bytes(const gfold_context *context, gfold_nufft_shape shape, int planes) {
     const size_t plane = padded_bytes(shape) + patch_bytes(shape) +
-                         gfold_fft_spectrum_bytes(context, shape.fine, columns_of(shape));
+                         gfold_fft_spectrum_bytes(context, shape.fine, shape.columns);
     return (size_t)planes * plane + gfold_fft_plan_bytes(context, shape.fine, planes) +
            (size_t)shape.n * sizeof(float) + place_count(shape) * sizeof(uint32_t);
 }
@@ -94,12 +92,12 @@ gfold_status gfold_nufft_create(gfold_queue *queue, gfold_nufft_shape shape, int
     gfold_status status = GFOLD_OK;
     gfold_context *context = gfold_queue_context(queue);
     const char *what = "the non-uniform FFT";
-    const size_t spectrum_bytes = gfold_fft_spectrum_bytes(context, shape.fine, columns_of(shape));
+    const size_t spectrum_bytes = gfold_fft_spectrum_bytes(context, shape.fine, shape.columns);
     float *correction = NULL;
     uint32_t *places = NULL;
     uint32_t imaginary_offset = 0;
     *nufft = (gfold_nufft){.queue = queue, .shape = shape, .planes = planes};
-    GFOLD_TRY(gfold_fft_create_planes(queue, shape.fine, columns_of(shape), planes, &nufft->fft));
+    GFOLD_TRY(gfold_fft_create_planes(queue, shape.fine, shape.columns, planes, &nufft->fft));
     GFOLD_TRY(GFOLD_NEW(correction, shape.n));
     GFOLD_TRY(GFOLD_NEW(places, place_count(shape)));
     fill_correction(shape, correction);
@@ -158,7 +156,7 @@ gfold_status gfold_nufft_to_patch(const gfold_nufft *nufft, const gfold_buffer *
 gfold_status gfold_nufft_from_patch(const gfold_nufft *nufft, const gfold_buffer *image) {
     const gfold_nufft_shape shape = nufft->shape;
     const int columns =
-        gfold_fft_stored_columns(gfold_queue_context(nufft->queue), shape.fine, columns_of(shape));
+        gfold_fft_stored_columns(gfold_queue_context(nufft->queue), shape.fine, shape.columns);
     gfold_kernel *fold = NULL;
     GFOLD_CHECK(gfold_kernel_get(nufft->queue, GFOLD_NUFFT_SOURCE, "", "nufft_fold", &fold));
     GFOLD_CHECK(GFOLD_LAUNCH(fold, gfold_nufft_range(nufft, fold, columns, shape.fine),

@@ -13,6 +13,7 @@
 typedef struct gfold_nufft_shape {
     cl_int n, fine;
     cl_int width, height, reach;
+    cl_int columns; // of the spectrum, which the FFT computes
     cl_int imaginary_offset;
     cl_uint spectrum_floats;
 } gfold_nufft_shape;

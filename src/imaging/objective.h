@@ -3,7 +3,9 @@
 #define GFOLD_IMAGING_OBJECTIVE_H
 
 #include "compute/solver.h"
+#include "imaging/flux.h"
 #include "imaging/layers.h"
+#include "imaging/likelihood.h"
 #include "imaging/penalties.h"
 
 // Its parts point at each other, so it stays where it was made. A zeroed one may be released.
@@ -13,14 +15,12 @@ typedef struct gfold_image_objective {
     gfold_image_options options;
     gfold_layers layers;
     gfold_penalties penalties;
-    gfold_exact exact; // with that likelihood
-    gfold_fft *fft;
-    gfold_buffer spectrum;
+    gfold_flux_constraint flux;
+    gfold_likelihood likelihood;
     gfold_sums sums;
 
     // These follow from the options and gfold_image_objective_choose.
-    int fold;
-    double training_scale, testing_scale; // the cells' count over the N of χ²/2N
+    bool as_defined; // nothing is rounded or softened for the solver
     gfold_penalty_settings settings;
     gfold_relaxation relaxation;
     gfold_function function;
@@ -41,14 +41,22 @@ void gfold_image_objective_release(gfold_image_objective *objective);
 gfold_status gfold_image_objective_retune(gfold_image_objective *objective,
                                           const gfold_image_options *options);
 
-// Readies `function` for a fold. `slack` and `all_terms` are those of gfold_penalties_settings.
-void gfold_image_objective_choose(gfold_image_objective *objective, int fold, double slack, bool all_terms);
+// Forgets what it has learned from the images so far, for a fit that starts afresh.
+void gfold_image_objective_forget(gfold_image_objective *objective);
+
+// Readies `function` for the solver on a fold. `slack` is that of gfold_penalties_settings.
+gfold_status gfold_image_objective_choose(gfold_image_objective *objective, int fold, double slack);
+// The same for the loss as it is defined. With `all_terms`, those of no strength are summed too.
+gfold_status gfold_image_objective_define(gfold_image_objective *objective, int fold, bool all_terms);
 
 // The terms of the evaluation whose sums were read last, in the user's units.
 gfold_image_terms gfold_image_objective_terms(const gfold_image_objective *objective);
 
-// The sum of the sizes of those terms, times their strengths: the loss, unless entropy is negative.
+// The size of that loss, in the device's units. Its χ² counts as if each cell held one visibility.
 double gfold_image_objective_magnitude(const gfold_image_objective *objective);
+
+// How far off that evaluation may be for want of gfold_likelihood_rebase, in the device's units.
+double gfold_image_objective_drift(const gfold_image_objective *objective);
 
 // Enqueues the sums and the gradient at a base image; with `projection` NULL, the plain gradient.
 gfold_status gfold_image_objective_enqueue(gfold_image_objective *objective, const gfold_buffer *base,

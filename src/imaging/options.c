@@ -29,8 +29,9 @@ static const gfold_option OPTIONS[] = {
      .help = "the antennas' response, which the image is corrected for"},
     {ROW(REAL, "primary-beam-fwhm", primary_beam_fwhm), .maximum = 1e9, .choices = "ARCSEC",
      .help = "the primary beam's width; for ALMA, 1.13 wavelengths over the dish's diameter"},
-    {ROW(CHOICE, "likelihood", likelihood), .initial = "gridded", .choices = "gridded|exact",
-     .help = "fit the cells of the uv grid, or every visibility where it lies"},
+    {ROW(CHOICE, "likelihood", likelihood), .initial = "gridded", .choices = "gridded|exact|auto",
+     .help = "auto fits every visibility where it lies; gridded fits the means of uv cells, as MPoL does; "
+             "exact is auto with N over the visibilities, and slower"},
     {ROW(CHOICE, "optimizer", optimizer), .initial = "auto", .choices = "auto|adam",
      .help = "a quasi-Newton solver, or Adam on softplus as in MPoL"},
     {ROW(REAL, "learning-rate", learning_rate), .traits = GFOLD_OPTION_TUNABLE, .initial = "0.3",
@@ -38,7 +39,8 @@ static const gfold_option OPTIONS[] = {
     {ROW(INT, "max-evaluations", max_evaluations), .initial = "3000", .minimum = 1, .maximum = INT_MAX,
      .help = "stop a fit after this many evaluations of the loss"},
     {ROW(REAL, "tolerance", tolerance), .initial = "3e-4", .maximum = 1,
-     .help = "stop when about this share of the loss is left to gain; 0 runs to the limit"},
+     .help =
+         "stop when the χ² left to gain is about this times twice the number of cells; 0 runs to the limit"},
 };
 
 const gfold_option_table *gfold_image_option_table(void) {
@@ -62,9 +64,9 @@ gfold_status gfold_image_options_adopt(const gfold_image_options *given, gfold_i
 gfold_status gfold_image_options_check(const gfold_image_options *options, const gfold_cells *cells,
                                        const gfold_image_maps *maps) {
     const gfold_image_grid grid = cells->info.grid;
-    if (options->likelihood == GFOLD_LIKELIHOOD_EXACT && cells->kept == NULL) {
+    if (options->likelihood != GFOLD_LIKELIHOOD_GRIDDED && cells->kept == NULL) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
-                          "the exact likelihood needs the visibilities themselves; create "
+                          "the exact and auto likelihoods need the visibilities themselves; create "
                           "the gridder with keep_visibilities");
     }
     if (options->mask_mode == GFOLD_MASK_SPARSITY && maps->mask == NULL) {

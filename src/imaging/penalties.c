@@ -12,11 +12,10 @@ static const double TV_KNEE = 1e-5;
 static const double LEAST_KNEE = 1e-18;
 static const double LEAST_SOFTNESS = 1e-36;
 
-size_t gfold_penalties_bytes(gfold_image_grid grid, int planes, const gfold_image_maps *maps,
+size_t gfold_penalties_bytes(gfold_image_grid grid, const gfold_image_maps *maps,
                              const gfold_image_options *options) {
     const size_t maps_planes = (size_t)maps->prior_planes + (options->mask_mode == GFOLD_MASK_SPARSITY);
-    return (maps_planes * gfold_plane_pixels(grid) + (size_t)planes * ((size_t)grid.npix + 1)) *
-           sizeof(float);
+    return maps_planes * gfold_plane_pixels(grid) * sizeof(float);
 }
 
 static gfold_status upload_prior(gfold_penalties *penalties) {
@@ -37,24 +36,16 @@ static gfold_status upload_prior(gfold_penalties *penalties) {
 gfold_status gfold_penalties_create(gfold_queue *queue, const gfold_image_data *data,
                                     const gfold_image_options *options, gfold_penalties *penalties) {
     const gfold_cells_info *info = &data->cells->info;
-    const size_t pull_bytes = (size_t)info->channels * sizeof(float);
     *penalties = (gfold_penalties){.queue = queue, .data = data, .options = options};
     if (options->mask_mode == GFOLD_MASK_SPARSITY) {
         GFOLD_CHECK(gfold_upload_mask(queue, info->grid, data->maps.mask, false, &penalties->sparse));
     }
-    if (data->maps.prior != NULL) {
-        GFOLD_CHECK(upload_prior(penalties));
-    }
-    GFOLD_CHECK(gfold_buffer_create(data->context, pull_bytes * (size_t)info->grid.npix, "the flux",
-                                    &penalties->row_sums));
-    return gfold_buffer_create(data->context, pull_bytes, "the flux", &penalties->pull);
+    return data->maps.prior != NULL ? upload_prior(penalties) : GFOLD_OK;
 }
 
 void gfold_penalties_release(gfold_penalties *penalties) {
     gfold_buffer_release(&penalties->sparse);
     gfold_buffer_release(&penalties->log_prior);
-    gfold_buffer_release(&penalties->row_sums);
-    gfold_buffer_release(&penalties->pull);
 }
 
 // Rounding a corner by r raises a pixel's term by at most r.
@@ -87,40 +78,11 @@ gfold_penalty_settings gfold_penalties_settings(const gfold_penalties *penalties
                                     .wanted = all_terms ? -1 : (cl_int)wanted};
 }
 
-double gfold_penalties_flux_strength(const gfold_penalties *penalties) {
-    const gfold_image_units units = penalties->data->units;
-    const double error = penalties->options->total_flux * penalties->options->total_flux_error / units.flux;
-    return error > 0 ? 1 / (error * error * units.loss) : 0;
-}
-
-static gfold_status enqueue_flux(const gfold_penalties *penalties, const gfold_buffer *image,
-                                 gfold_sums *sums, int slot) {
-    gfold_queue *queue = penalties->queue;
-    const size_t n = (size_t)penalties->data->cells->info.grid.npix;
-    const size_t planes = (size_t)penalties->data->cells->info.channels;
-    gfold_kernel *rows = NULL;
-    gfold_kernel *pull = NULL;
-    GFOLD_CHECK(gfold_kernel_get(queue, SOURCE, "", "image_row_sums", &rows));
-    GFOLD_CHECK(gfold_kernel_get(queue, SOURCE, "", "image_flux_pull", &pull));
-    GFOLD_CHECK(GFOLD_LAUNCH(rows, gfold_sweep(queue, rows, n * planes, n), GFOLD_BUFFER(*image),
-                             GFOLD_INT(n), GFOLD_INT(planes), GFOLD_BUFFER(penalties->row_sums)));
-    return GFOLD_LAUNCH(pull, gfold_sums_sweep(sums, queue, pull, planes, n),
-                        GFOLD_BUFFER(penalties->row_sums), GFOLD_INT(n), GFOLD_INT(planes),
-                        GFOLD_FLOAT(penalties->options->total_flux / penalties->data->units.flux),
-                        GFOLD_FLOAT(gfold_penalties_flux_strength(penalties)), GFOLD_BUFFER(penalties->pull),
-                        GFOLD_BUFFER(sums->partials), GFOLD_INT(slot + GFOLD_SLOT_FLUX_EXCESS));
-}
-
 gfold_status gfold_penalties_enqueue(const gfold_penalties *penalties, gfold_penalty_settings settings,
-                                     const gfold_buffer *image, const gfold_buffer *gradient,
-                                     gfold_sums *sums, int slot) {
+                                     const gfold_buffer *image, gfold_buffer pull,
+                                     const gfold_buffer *gradient, gfold_sums *sums, int slot) {
     const size_t n = (size_t)penalties->data->cells->info.grid.npix;
     const size_t planes = (size_t)penalties->data->cells->info.channels;
-    gfold_buffer pull = {0};
-    if (penalties->options->total_flux > 0) {
-        GFOLD_CHECK(enqueue_flux(penalties, image, sums, slot));
-        pull = penalties->pull;
-    }
     gfold_kernel *kernel = NULL;
     GFOLD_CHECK(gfold_kernel_get(penalties->queue, SOURCE, "", "image_penalties", &kernel));
     return GFOLD_LAUNCH(kernel, gfold_sums_sweep(sums, penalties->queue, kernel, n * planes, n),
@@ -135,14 +97,11 @@ void gfold_penalties_read(const gfold_penalties *penalties, gfold_penalty_settin
     const gfold_image_units units = penalties->data->units;
     const double n = penalties->data->cells->info.grid.npix;
     const double planes = penalties->data->cells->info.channels;
-    const double flux_strength = gfold_penalties_flux_strength(penalties);
     terms->tsv = totals[GFOLD_SLOT_TSV] * units.pixel * units.pixel;
     terms->tv = (totals[GFOLD_SLOT_TV] + settings.tv_knee * planes * (n - 1) * (n - 1)) * units.pixel;
     terms->sparsity = totals[GFOLD_SLOT_SPARSITY] * units.pixel;
     terms->entropy = totals[GFOLD_SLOT_ENTROPY] * units.pixel / penalties->options->entropy_flux;
     terms->tv_channel =
         (totals[GFOLD_SLOT_TV_CHANNEL] + settings.channel_knee * (planes - 1) * n * n) * units.pixel;
-    terms->total_flux =
-        flux_strength > 0 ? 0.5 * flux_strength * totals[GFOLD_SLOT_FLUX_EXCESS] * units.loss : 0;
     terms->flux = totals[GFOLD_SLOT_FLUX] * units.flux;
 }

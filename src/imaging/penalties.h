@@ -1,4 +1,4 @@
-// The regularizers and the flux constraint: see cl/imaging/penalties.cl.
+// The regularizers: see cl/imaging/penalties.cl.
 #ifndef GFOLD_IMAGING_PENALTIES_H
 #define GFOLD_IMAGING_PENALTIES_H
 
@@ -12,7 +12,6 @@ typedef enum gfold_penalty_slot {
     GFOLD_SLOT_ENTROPY,
     GFOLD_SLOT_TV_CHANNEL,
     GFOLD_SLOT_FLUX,
-    GFOLD_SLOT_FLUX_EXCESS,
     GFOLD_PENALTY_SLOTS
 } gfold_penalty_slot;
 
@@ -29,10 +28,9 @@ typedef struct gfold_penalties {
     const gfold_image_data *data;
     const gfold_image_options *options;
     gfold_buffer sparse, log_prior; // or empty
-    gfold_buffer row_sums, pull;
 } gfold_penalties;
 
-size_t gfold_penalties_bytes(gfold_image_grid grid, int planes, const gfold_image_maps *maps,
+size_t gfold_penalties_bytes(gfold_image_grid grid, const gfold_image_maps *maps,
                              const gfold_image_options *options);
 gfold_status gfold_penalties_create(gfold_queue *queue, const gfold_image_data *data,
                                     const gfold_image_options *options, gfold_penalties *penalties);
@@ -43,13 +41,11 @@ void gfold_penalties_release(gfold_penalties *penalties);
 gfold_penalty_settings gfold_penalties_settings(const gfold_penalties *penalties, double slack,
                                                 bool all_terms);
 
-// The flux constraint's curvature in a plane's sum, in the device's units.
-double gfold_penalties_flux_strength(const gfold_penalties *penalties);
-
-// Adds the penalties' gradient in the image to `gradient`, and fills the slots from `slot` on.
+// Adds the penalties' gradient in the image to `gradient`, with each plane's `pull` unless that is empty, and
+// fills the slots from `slot` on.
 gfold_status gfold_penalties_enqueue(const gfold_penalties *penalties, gfold_penalty_settings settings,
-                                     const gfold_buffer *image, const gfold_buffer *gradient,
-                                     gfold_sums *sums, int slot);
+                                     const gfold_buffer *image, gfold_buffer pull,
+                                     const gfold_buffer *gradient, gfold_sums *sums, int slot);
 
 // Turns those slots' totals into terms, in the user's units.
 void gfold_penalties_read(const gfold_penalties *penalties, gfold_penalty_settings settings,

@@ -48,8 +48,8 @@ static gfold_status fit_and_score(gfold_image_model *model, int fold, const gfol
     gfold_image_terms terms;
     GFOLD_CHECK(gfold_image_model_descend(model, fold, task->observer, &fit, &terms));
     result->state = fit.converged ? GFOLD_TASK_CONVERGED : GFOLD_TASK_UNCONVERGED;
-    result->train = terms.data;
-    result->test = fold == GFOLD_NO_FOLD ? terms.data : terms.test;
+    result->train = terms.train;
+    result->test = fold == GFOLD_NO_FOLD ? terms.train : terms.test;
     result->steps = fit.evaluations;
     result->metrics[0] = fit.loss;
     result->metrics[1] = fit.flux;

@@ -1,19 +1,21 @@
 #include "core/memory.h"
+#include "imaging/beam.h"
 #include "imaging/samples.h"
 
 #include <gridfold/checks.h>
 
 enum {
-    PIXELS_PER_FRINGE = 5,
-    FEWEST_SUGGESTED = 64, // pixels a side
-    MOST_SUGGESTED = 1024,
     PAIR_SLOTS = 4096,
     LENGTH_SHIFT = 21, // leaves a float's exponent and two more bits: four bins to an octave
     LENGTH_BINS = 1024
 };
 
+// Baselines shorter than this share of the longest, such as those within one site of a global array, are too
+// short for any suggested grid to tell from zero.
+static const double SHORTEST_SHARE = 5.0 / 2048;
+
 struct gfold_tally {
-    gfold_visibility_summary sums; // with weighted sums in place of the means
+    gfold_visibility_summary sums; // with weighted sums in place of the means, and Σ w q² of the resolution
     uint64_t lengths[LENGTH_BINS];
     // Each slot follows the lowest key that falls in it: a fair sample that a mirror always joins.
     struct {
@@ -66,6 +68,10 @@ gfold_status gfold_tally_add(gfold_tally *tally, const gfold_visibilities *block
         sums.weight_sum += block->weight[i];
         sums.mean_re += block->weight[i] * block->re[i];
         sums.mean_im += block->weight[i] * block->im[i];
+        const double q2 = length * length * GFOLD_ARCSEC * GFOLD_ARCSEC;
+        const double power = block->weight[i] * (block->re[i] * block->re[i] + block->im[i] * block->im[i]);
+        sums.resolution += block->weight[i] * q2;
+        sums.fine_signal += (power - 2) * q2 * q2;
         tally->lengths[length_bin(length)]++;
         follow(tally, gfold_sample_key(block, i));
     }
@@ -73,10 +79,8 @@ gfold_status gfold_tally_add(gfold_tally *tally, const gfold_visibilities *block
     return GFOLD_OK;
 }
 
-// Baselines too short for any suggested grid to tell from zero, such as those within one site of a global
-// array, say nothing of the field and are left out.
 static double short_baseline(const gfold_tally *tally) {
-    uint32_t bin = length_bin(tally->sums.max_baseline * PIXELS_PER_FRINGE / (2 * MOST_SUGGESTED));
+    uint32_t bin = length_bin(tally->sums.max_baseline * SHORTEST_SHARE);
     uint64_t count = 0;
     for (uint32_t longer = bin; longer < LENGTH_BINS; longer++) {
         count += tally->lengths[longer];
@@ -96,6 +100,8 @@ void gfold_tally_get_summary(const gfold_tally *tally, gfold_visibility_summary 
         result = tally->sums;
         result.mean_re /= result.weight_sum;
         result.mean_im /= result.weight_sum;
+        result.resolution =
+            GFOLD_FWHM_PER_SIGMA / (GFOLD_PI * sqrt(2 * result.resolution / result.weight_sum));
         result.short_baseline = short_baseline(tally);
         double pairs = 0;
         double singles = 0;
@@ -106,29 +112,4 @@ void gfold_tally_get_summary(const gfold_tally *tally, gfold_visibility_summary 
         result.paired = 2 * pairs / (2 * pairs + singles);
     }
     gfold_export_struct(summary, size, &result, sizeof result);
-}
-
-// Rounds down to two significant digits, so that the size is easy to type again.
-static double tidy(double value) {
-    const double scale = pow(10, 1 - floor(log10(value)));
-    return floor(value * scale) / scale;
-}
-
-gfold_status gfold_suggest_grid(const gfold_visibility_summary *summary, gfold_image_grid *grid) {
-    GFOLD_REQUIRE(summary != NULL && summary->size >= sizeof *summary && grid != NULL);
-    if (grid->cell == 0) {
-        grid->cell = tidy(1 / (PIXELS_PER_FRINGE * summary->max_baseline * GFOLD_ARCSEC));
-        if (!(grid->cell > 0 && isfinite(grid->cell))) {
-            return GFOLD_FAIL(GFOLD_ERROR_INPUT,
-                              "no pixel size suits a longest baseline of %g wavelengths; check u and v",
-                              summary->max_baseline);
-        }
-    }
-    if (grid->npix == 0) {
-        const double field = 2 / (summary->short_baseline * GFOLD_ARCSEC);
-        for (grid->npix = FEWEST_SUGGESTED; grid->npix < MOST_SUGGESTED && grid->npix * grid->cell < field;) {
-            grid->npix *= 2;
-        }
-    }
-    return gfold_image_grid_check(*grid);
 }

@@ -14,6 +14,7 @@
 enum {
     FORMAT = 1,
     LONGEST_LINE = 4096,
+    MOST_REMEMBERED = 2048, // bytes, which leaves room in the header's line
     LONGEST_PATH = 4608,
     FINGERPRINT_TEXT = 17
 };
@@ -28,7 +29,8 @@ struct gfold_journal {
     char *folder;
     char path[LONGEST_PATH];
     char fingerprint[FINGERPRINT_TEXT];
-    FILE *file; // NULL until the first record
+    json_t *chosen; // NULL, or the values to remember
+    FILE *file;     // NULL until the first record
     double synced_at;
 };
 
@@ -211,6 +213,60 @@ done:
     return status;
 }
 
+gfold_status gfold_journal_remember(gfold_journal *journal, const char *name, const char *value) {
+    GFOLD_REQUIRE(journal != NULL && name != NULL && value != NULL && journal->file == NULL);
+    journal->chosen = journal->chosen != NULL ? journal->chosen : json_object();
+    if (json_object_set_new(journal->chosen, name, json_string(value)) != 0) {
+        return gfold_no_memory(strlen(value), 1);
+    }
+    if (json_dumpb(journal->chosen, NULL, 0, JSON_COMPACT) > MOST_REMEMBERED) {
+        json_object_del(journal->chosen, name);
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "a journal remembers at most %d bytes; shorten %.80s",
+                          MOST_REMEMBERED, name);
+    }
+    return GFOLD_OK;
+}
+
+// NULL for a file that has no whole header yet, or has gone; gfold_journal_open explains what is wrong.
+static gfold_status read_header(const char *folder, const char *name, json_t **header) {
+    char path[LONGEST_PATH];
+    snprintf(path, sizeof path, "%s/%s", folder, name);
+    FILE *file = fopen(path, "rb");
+    if (file == NULL) {
+        return GFOLD_OK;
+    }
+    const gfold_status status = read_line(file, header, &(bool){false});
+    fclose(file);
+    return status;
+}
+
+gfold_status gfold_journal_recall(const char *folder,
+                                  gfold_status (*visit)(void *user, const char *name, const char *value),
+                                  void *user, bool *found) {
+    GFOLD_REQUIRE(folder != NULL && visit != NULL && found != NULL);
+    *found = false;
+    DIR *listing = opendir(folder);
+    if (listing == NULL) {
+        return errno == ENOMEM ? refuse("open", folder) : GFOLD_OK;
+    }
+    gfold_status status = GFOLD_OK;
+    json_t *header = NULL;
+    for (const struct dirent *entry = readdir(listing); entry != NULL && header == NULL;
+         entry = readdir(listing)) {
+        GFOLD_TRY(is_journal(entry) ? read_header(folder, entry->d_name, &header) : GFOLD_OK);
+    }
+    *found = header != NULL;
+    const char *name = NULL;
+    json_t *value = NULL;
+    json_object_foreach(json_object_get(header, "chosen"), name, value) {
+        GFOLD_TRY(json_is_string(value) ? visit(user, name, json_string_value(value)) : GFOLD_OK);
+    }
+done:
+    json_decref(header);
+    closedir(listing);
+    return status;
+}
+
 // Takes `value`, which is NULL if there was no memory for it.
 static gfold_status write_line(gfold_journal *journal, json_t *value) {
     char line[LONGEST_LINE];
@@ -240,8 +296,9 @@ static gfold_status start_file(gfold_journal *journal) {
         }
     }
     journal->synced_at = -INFINITY; // the header reaches the disk with the first record
-    return write_line(journal, json_pack("{s:s s:i s:s s:s}", "kind", KIND, "format", FORMAT, "version",
-                                         gfold_version(), "search", journal->fingerprint));
+    return write_line(journal,
+                      json_pack("{s:s s:i s:s s:s s:O*}", "kind", KIND, "format", FORMAT, "version",
+                                gfold_version(), "search", journal->fingerprint, "chosen", journal->chosen));
 }
 
 static json_t *describe(const gfold_task_result *result) {
@@ -286,6 +343,7 @@ done:
 void gfold_journal_destroy(gfold_journal *journal) {
     if (journal != NULL) {
         close_file(journal);
+        json_decref(journal->chosen);
         free(journal->folder);
         free(journal);
     }

@@ -33,6 +33,10 @@ static const gfold_option observation_options[] = {
      .help = "the version of a UVFITS file's flag table; auto is the highest, and 0 applies none"},
     {GFOLD_OPTION(TEXT, "columns", gfold_observation_options, columns), .choices = "NAMES",
      .help = "what a text file's columns are, such as u,v,re,im,weight or -,u[m],v[m],amp,phase[rad],sigma"},
+    {GFOLD_OPTION(CHOICE, "scatter", gfold_observation_options, scatter), .initial = "cells",
+     .choices = "cells|neighbours",
+     .help =
+         "an automatic sigma scale compares near neighbours, or whole cells, across which a source may vary"},
 };
 
 const gfold_option_table *gfold_observation_option_table(void) {

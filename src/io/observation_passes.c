@@ -45,6 +45,7 @@ static gfold_status keep_scatter(gfold_visibility_file *file, const gfold_scatte
     file->scatter.re *= file->shown.sigma_scale;
     file->scatter.im *= file->shown.sigma_scale;
     file->scatter.sigma_scale *= file->shown.sigma_scale;
+    file->scatter.noise_scale *= file->shown.sigma_scale;
     file->shown.scatter = &file->scatter;
     return GFOLD_OK;
 }
@@ -124,7 +125,14 @@ static gfold_status adopt_measured_scales(gfold_observation *observation, const 
                 "%d are needed; give --sigma-scale a number, or use a smaller field",
                 file->path, file->scatter.cells, CELLS_TO_JUDGE);
         }
-        file->shown.sigma_scale = file->scatter.sigma_scale;
+        const bool neighbours = observation->options.scatter == GFOLD_SCATTER_NEIGHBOURS;
+        file->shown.sigma_scale = neighbours ? file->scatter.noise_scale : file->scatter.sigma_scale;
+        if (neighbours && isinf(file->scatter.noise_scale_error)) {
+            gfold_warn(observer, "weight-scale",
+                       "%s: even the nearest visibilities differ by more than noise, so the automatic sigma "
+                       "scale may be too large; give --sigma-scale a number",
+                       file->path);
+        }
         file->scale_pending = false;
         gfold_log(observer, GFOLD_LOG_NOTE, "%s: sigma is scaled by %.3g, to fit the scatter", file->path,
                   file->shown.sigma_scale);
@@ -135,16 +143,18 @@ static gfold_status adopt_measured_scales(gfold_observation *observation, const 
 static void doubt_weights(const gfold_observation *observation, const gfold_observer *observer) {
     for (size_t i = 0; i < observation->info.files; i++) {
         const gfold_visibility_file *file = &observation->files[i];
-        const double ratio = file->scatter.sigma_scale / file->shown.sigma_scale;
-        if (file->scatter.cells >= CELLS_TO_JUDGE && fabs(log(ratio)) > log(SCATTER_TOLERANCE)) {
+        const double ratio = file->scatter.noise_scale / file->shown.sigma_scale;
+        // A source can only add to the scatter.
+        const double error =
+            ratio < 1 && isinf(file->scatter.noise_scale_error) ? 0 : file->scatter.noise_scale_error;
+        if (file->scatter.cells >= CELLS_TO_JUDGE &&
+            fabs(log(ratio)) > fmax(log(SCATTER_TOLERANCE), 3 * error)) {
             gfold_warn(observer, "weight-scale",
                        "%s: the scatter within cells is %.3g times what the weights say (plain medians %.3g "
-                       "real, %.3g imaginary), "
-                       "so %s; --sigma-scale auto corrects the weights",
+                       "real, %.3g imaginary), so %s; --sigma-scale auto corrects the weights",
                        file->path, ratio, file->scatter.re / file->shown.sigma_scale,
                        file->scatter.im / file->shown.sigma_scale,
-                       ratio < 1 ? "they are too low"
-                                 : "they are too high or the field is too small for the source");
+                       ratio < 1 ? "they are too low" : "they are too high, or the gains are uncalibrated");
         }
     }
 }

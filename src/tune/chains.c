@@ -55,3 +55,17 @@ gfold_status gfold_chains_build(gfold_chains *chains, const gfold_space *space, 
     }
     return GFOLD_OK;
 }
+
+void gfold_chains_append(gfold_chains *chains, const gfold_chains *more, const uint32_t *places) {
+    size_t end = chains->starts[chains->count];
+    for (size_t chain = 0; chain < more->count; chain++) {
+        for (size_t link = more->starts[chain]; link < more->starts[chain + 1]; link++) {
+            if (places[more->settings[link]] != GFOLD_KNOWN_SETTING) {
+                chains->settings[end++] = places[more->settings[link]];
+            }
+        }
+        if (end > chains->starts[chains->count]) {
+            chains->starts[++chains->count] = end;
+        }
+    }
+}

@@ -44,7 +44,7 @@ static void drop_losers(gfold_search *search, int folds) {
         leader = total < lowest ? setting : leader;
         lowest = total < lowest ? total : lowest;
     }
-    for (size_t setting = 0; setting < search->space.setting_count; setting++) {
+    for (size_t setting = search->settled; setting < search->space.setting_count; setting++) {
         if (clearly_loses(search, setting, leader, folds)) {
             for (int fold = folds; fold < search->fold_count; fold++) {
                 *gfold_search_slot(search, setting, fold) =

@@ -55,6 +55,13 @@ static uint64_t take_fingerprint(const gfold_search *search) {
     return hash;
 }
 
+static void mark_pending(gfold_search *search, size_t first_setting) {
+    const size_t folds = (size_t)search->fold_count;
+    for (size_t task = first_setting * folds; task < search->space.setting_count * folds; task++) {
+        search->results[task] = gfold_task_blank(task / folds, (int)(task % folds), GFOLD_TASK_PENDING);
+    }
+}
+
 gfold_status gfold_search_create(const gfold_problem *problem, const gfold_axis *axes, size_t axis_count,
                                  const gfold_search_options *options, gfold_search **search) {
     GFOLD_REQUIRE(search != NULL);
@@ -67,20 +74,57 @@ gfold_status gfold_search_create(const gfold_problem *problem, const gfold_axis 
     GFOLD_TRY(gfold_options_adopt(&TABLE, options, &created->options));
     GFOLD_TRY(gfold_space_build(&created->space, problem->option_table, axes, axis_count, &created->options,
                                 GFOLD_MAX_TASKS / folds));
-    const bool warm =
+    created->warm =
         problem->warm_starts && created->options.warm_start && created->options.method == GFOLD_SEARCH_GRID;
-    GFOLD_TRY(gfold_chains_build(&created->chains, &created->space, problem->fold_count, warm));
+    GFOLD_TRY(gfold_chains_build(&created->chains, &created->space, problem->fold_count, created->warm));
     GFOLD_TRY(GFOLD_NEW(created->results, created->space.setting_count * folds));
-    for (size_t task = 0; task < created->space.setting_count * folds; task++) {
-        created->results[task] = gfold_task_blank(task / folds, (int)(task % folds), GFOLD_TASK_PENDING);
-    }
     created->fold_count = problem->fold_count;
+    mark_pending(created, 0);
     created->problem_hash = gfold_problem_hash(problem);
     created->fingerprint = take_fingerprint(created);
     *search = created;
     created = NULL;
 done:
     gfold_search_destroy(created);
+    return status;
+}
+
+static gfold_status make_room(gfold_search *search, size_t added) {
+    const size_t settings = search->space.setting_count;
+    const size_t folds = (size_t)search->fold_count;
+    size_t capacities[] = {settings * folds, settings, settings + 1};
+    GFOLD_CHECK(GFOLD_RESERVE(search->results, capacities[0], (settings + added) * folds));
+    GFOLD_CHECK(GFOLD_RESERVE(search->chains.settings, capacities[1], settings + added));
+    return GFOLD_RESERVE(search->chains.starts, capacities[2], settings + added + 1);
+}
+
+gfold_status gfold_search_extend(gfold_search *search, const gfold_axis *axes, size_t axis_count) {
+    GFOLD_REQUIRE(search != NULL && axes != NULL && axis_count > 0 && axis_count == search->space.axis_count);
+    for (size_t axis = 0; axis < axis_count; axis++) {
+        GFOLD_REQUIRE(axes[axis].name != NULL &&
+                      strcmp(axes[axis].name, search->space.axes[axis].option->name) == 0);
+    }
+    gfold_status status = GFOLD_OK;
+    const size_t known = search->space.setting_count;
+    gfold_space more = {0};
+    gfold_chains chains = {0};
+    uint32_t *places = NULL;
+    GFOLD_TRY(gfold_space_build(&more, search->space.table, axes, axis_count,
+                                &(gfold_search_options){.method = GFOLD_SEARCH_GRID},
+                                GFOLD_MAX_TASKS / (size_t)search->fold_count - known));
+    GFOLD_TRY(gfold_chains_build(&chains, &more, search->fold_count, search->warm));
+    GFOLD_TRY(GFOLD_NEW(places, more.setting_count));
+    GFOLD_TRY(make_room(search, more.setting_count));
+    search->settled = gfold_search_pending(search) == 0 ? known : search->settled;
+    GFOLD_TRY(gfold_space_merge(&search->space, &more, places));
+    gfold_chains_append(&search->chains, &chains, places);
+    mark_pending(search, known);
+    search->fingerprint = take_fingerprint(search);
+done:
+    gfold_space_release(&more);
+    free(chains.settings);
+    free(chains.starts);
+    free(places);
     return status;
 }
 

@@ -20,6 +20,8 @@ struct gfold_search {
     gfold_space space;
     gfold_chains chains;
     int fold_count;
+    bool warm;
+    size_t settled; // settings that had finished when the search was last extended, which pruning spares
     uint64_t problem_hash, fingerprint;
     gfold_task_result *results; // [setting][fold]
     int jobs[GFOLD_MAX_PROBLEMS];
@@ -37,6 +39,9 @@ uint64_t gfold_problem_hash(const gfold_problem *problem);
 
 // Fills zeroed chains, whose arrays the caller frees even after a failure.
 gfold_status gfold_chains_build(gfold_chains *chains, const gfold_space *space, int fold_count, bool warm);
+
+// Appends the chains of `more`, whose settings have the given places. There must be room for them.
+void gfold_chains_append(gfold_chains *chains, const gfold_chains *more, const uint32_t *places);
 
 // The folds from `first` up to `end`.
 typedef struct gfold_round {

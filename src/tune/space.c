@@ -134,13 +134,22 @@ static void fill_grid(gfold_space *space) {
     }
 }
 
+// Whether no earlier setting has the choices of the one after the last.
+static bool next_is_new(const gfold_space *space) {
+    const uint32_t *row = space->choices + space->setting_count * space->axis_count;
+    size_t twin = 0;
+    while (memcmp(space->choices + twin * space->axis_count, row, space->axis_count * sizeof *row) != 0) {
+        twin++;
+    }
+    return twin == space->setting_count;
+}
+
 static gfold_status draw_settings(gfold_space *space, size_t trials, uint64_t seed, void *scratch) {
     gfold_random random = {.key = gfold_random_key(seed, "settings", 0, 0)};
     size_t listed[GFOLD_MAX_AXES] = {0}; // draws add values, so remember where each list ended
     for (size_t axis = 0; axis < space->axis_count; axis++) {
         listed[axis] = space->axes[axis].count;
     }
-    const size_t row_bytes = space->axis_count * sizeof *space->choices;
     space->setting_count = 0;
     for (size_t draw = 0; draw < DRAWS_PER_TRIAL * trials && space->setting_count < trials; draw++) {
         uint32_t *row = space->choices + space->setting_count * space->axis_count;
@@ -154,11 +163,7 @@ static gfold_status draw_settings(gfold_space *space, size_t trials, uint64_t se
                 GFOLD_CHECK(add_value(space, axis, scratch, text, &row[index]));
             }
         }
-        size_t twin = 0;
-        while (memcmp(space->choices + twin * space->axis_count, row, row_bytes) != 0) {
-            twin++;
-        }
-        space->setting_count += twin == space->setting_count;
+        space->setting_count += next_is_new(space);
     }
     return GFOLD_OK;
 }
@@ -201,6 +206,28 @@ gfold_status gfold_space_build(gfold_space *space, const gfold_option_table *tab
     }
     GFOLD_TRY(choose_settings(space, options, max_settings, scratch));
 done:
+    free(scratch);
+    return status;
+}
+
+gfold_status gfold_space_merge(gfold_space *space, const gfold_space *more, uint32_t *places) {
+    gfold_status status = GFOLD_OK;
+    const size_t known = space->setting_count;
+    size_t capacity = known * space->axis_count;
+    char *scratch = NULL;
+    GFOLD_TRY(GFOLD_RESERVE(space->choices, capacity, (known + more->setting_count) * space->axis_count));
+    GFOLD_TRY(GFOLD_NEW(scratch, space->table->struct_size));
+    gfold_options_init(space->table, scratch, space->table->struct_size);
+    for (size_t setting = 0; setting < more->setting_count; setting++) {
+        uint32_t *row = space->choices + space->setting_count * space->axis_count;
+        for (size_t axis = 0; axis < space->axis_count; axis++) {
+            GFOLD_TRY(add_value(space, &space->axes[axis], scratch,
+                                gfold_space_value_of(more, setting, axis)->text, &row[axis]));
+        }
+        places[setting] = next_is_new(space) ? (uint32_t)space->setting_count++ : GFOLD_KNOWN_SETTING;
+    }
+done:
+    space->setting_count = status == GFOLD_OK ? space->setting_count : known;
     free(scratch);
     return status;
 }

@@ -27,6 +27,10 @@ typedef struct gfold_space {
 // Fills a zeroed space, which must be released even after a failure.
 gfold_status gfold_space_build(gfold_space *space, const gfold_option_table *table, const gfold_axis *axes,
                                size_t axis_count, const gfold_search_options *options, size_t max_settings);
+// Appends the settings of `more`, which has the same axes, that the space lacks. `places` receives the new
+// index of each, or GFOLD_KNOWN_SETTING.
+#define GFOLD_KNOWN_SETTING UINT32_MAX
+gfold_status gfold_space_merge(gfold_space *space, const gfold_space *more, uint32_t *places);
 void gfold_space_release(gfold_space *space);
 
 const gfold_space_value *gfold_space_value_of(const gfold_space *space, size_t setting, size_t axis);

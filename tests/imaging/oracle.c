@@ -101,7 +101,7 @@ static void add_data_terms(const scene *observed, const gfold_image_options *opt
     const size_t plane = scene_pixels(observed) / (size_t)observed->channels;
     const gfold_cells_info *cells = gfold_cells_get_info(observed->cells);
     const gfold_visibilities *block = &observed->block;
-    const bool exact = options->likelihood == GFOLD_LIKELIHOOD_EXACT;
+    const bool exact = options->likelihood != GFOLD_LIKELIHOOD_GRIDDED;
     const double spacing = 1 / (grid.npix * grid.cell * GFOLD_ARCSEC);
     float *beam = test_array(plane, sizeof *beam);
     double *seen = test_array(scene_pixels(observed), sizeof *seen);
@@ -111,6 +111,7 @@ static void add_data_terms(const scene *observed, const gfold_image_options *opt
     }
     double sums[2] = {0};
     double counts[2] = {0};
+    double scatter = 0;
     size_t channel = 0;
     for (size_t i = 0; i < (exact ? block->count : cells->count); i++) {
         size_t cell = i;
@@ -129,8 +130,18 @@ static void add_data_terms(const scene *observed, const gfold_image_options *opt
         const bool held_out = gfold_folds_labels(observed->folds)[cell] == fold;
         sums[held_out] += (exact ? block->weight : cells->weight)[i] * creal(residual * conj(residual));
         counts[held_out]++;
+        if (exact && !held_out) {
+            scatter += block->weight[i] *
+                       pow(hypot(block->re[i] - cells->re[cell], block->im[i] - cells->im[cell]), 2);
+        }
     }
-    terms->data = sums[0] / (2 * counts[0]);
+    double training_cells = 0;
+    for (size_t cell = 0; cell < cells->count; cell++) {
+        training_cells += gfold_folds_labels(observed->folds)[cell] != fold;
+    }
+    terms->train = sums[0] / (2 * counts[0]);
+    terms->data = options->likelihood == GFOLD_LIKELIHOOD_AUTO ? (sums[0] - scatter) / (2 * training_cells)
+                                                               : terms->train;
     terms->test = sums[1] / (2 * counts[1]);
 }
 

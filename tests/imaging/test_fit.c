@@ -48,6 +48,29 @@ static gfold_image_fit fit_once(const scene *observed, gfold_image_options optio
     return result;
 }
 
+// The χ² that a fit of a fold leaves to gain, judged by one that goes on for six times as long. Gives the
+// evaluation at which it came within 0.1% of that one's loss.
+static double chi_squared_left(const scene *observed, gfold_image_options options, size_t *near_at) {
+    gfold_image_model *model = model_of(observed, options);
+    const gfold_image_fit stopped = fit(model, 0);
+    options.tolerance = 0;
+    options.max_evaluations = 6 * (int)stopped.evaluations;
+    const gfold_image_fit lowest = fit_once(observed, options, 0);
+    assert_true(stopped.converged);
+    assert_true(!lowest.converged && lowest.evaluations == options.max_evaluations);
+    assert_near(stopped.loss, lowest.loss, 1e-3 * fabs(lowest.loss));
+    size_t count = 0;
+    const gfold_image_step *history = gfold_image_model_history(model, &count);
+    for (*near_at = 1; history[*near_at - 1].loss - lowest.loss > 1e-3 * fabs(lowest.loss);) {
+        ++*near_at;
+    }
+    gfold_image_model_destroy(model);
+    const gfold_cells_info *cells = gfold_cells_get_info(observed->cells);
+    const double items =
+        (double)(options.likelihood == GFOLD_LIKELIHOOD_EXACT ? cells->visibilities : cells->count);
+    return (stopped.loss - lowest.loss) * 2 * items * 2 / 3; // two folds of the three train
+}
+
 static void every_kind_of_loss_stops_near_its_minimum(void **state) {
     (void)state;
     scene observed = scene_create(GRID, 1, 1500, 0.6, 1);
@@ -59,17 +82,44 @@ static void every_kind_of_loss_stops_near_its_minimum(void **state) {
         OPTIONS("tsv", "auto", "total-flux", "1.3"),
         OPTIONS("tsv", "auto", "smoothing", "0.2", "primary-beam", "gaussian", "primary-beam-fwhm", "3"),
         OPTIONS("tsv", "auto", "likelihood", "exact"),
+        OPTIONS("tsv", "auto", "likelihood", "auto"),
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
-        gfold_image_options options = cases[i];
-        const gfold_image_fit stopped = fit_once(&observed, options, 0);
-        options.tolerance = 0;
-        options.max_evaluations = 6 * (int)stopped.evaluations;
-        const gfold_image_fit lowest = fit_once(&observed, options, 0);
-        assert_true(stopped.converged && stopped.evaluations < 500);
-        assert_true(!lowest.converged && lowest.evaluations == options.max_evaluations);
-        assert_near(stopped.loss, lowest.loss, 1e-3 * fabs(lowest.loss));
+        size_t near_at = 0;
+        assert_near(chi_squared_left(&observed, cases[i], &near_at), 0, 3);
+        assert_true(near_at < 500);
     }
+    scene_destroy(&observed);
+}
+
+static void a_stiff_flux_constraint_gives_the_image_of_a_loose_one(void **state) {
+    (void)state;
+    scene observed = scene_create(GRID, 1, 1500, 0.6, 1);
+    gfold_image_options options =
+        OPTIONS("tsv", "auto", "likelihood", "auto", "total-flux", "1", "total-flux-error", "1e-3");
+    const gfold_image_fit loose = fit_once(&observed, options, 0);
+    options.total_flux_error = 1e-5;
+    const gfold_image_fit stiff = fit_once(&observed, options, 0);
+    assert_true(loose.converged && stiff.converged && stiff.evaluations < 2 * loose.evaluations);
+    assert_near(stiff.flux, 1, 1e-5);
+    assert_near(stiff.loss, loose.loss, 0.01);
+    scene_destroy(&observed);
+}
+
+// One sample with 10,000 times all the others' weight makes the loss too stiff for the solver.
+static void a_descent_that_crawls_has_not_converged(void **state) {
+    (void)state;
+    scene observed = scene_create(GRID, 1, 1500, 0.6, 1);
+    gfold_gridder *gridder = NULL;
+    ((double *)observed.block.weight)[1] = 4e10;
+    ((double *)observed.block.re)[1] = 5;
+    gfold_cells_destroy(observed.cells);
+    assert_ok(gfold_gridder_create(GRID, 1, true, &gridder));
+    assert_ok(gfold_gridder_add(gridder, &observed.block));
+    assert_ok(gfold_gridder_finish(gridder, &observed.cells));
+    const gfold_image_options options = OPTIONS("tsv", "0.3", "likelihood", "auto", "max-evaluations", "600");
+    assert_false(fit_once(&observed, options, GFOLD_NO_FOLD).converged);
+    gfold_gridder_destroy(gridder);
     scene_destroy(&observed);
 }
 
@@ -211,10 +261,9 @@ static gfold_search *run_search(gfold_problem *problem, const gfold_axis *axis, 
     return search;
 }
 
-static void a_search_scores_as_single_fits_do_on_any_schedule(void **state) {
-    (void)state;
+static void check_search(const char *likelihood) {
     scene observed = scene_create(GRID, 1, 1500, 0.6, 1);
-    gfold_image_options options = OPTIONS("likelihood", "exact", "sparsity", "1e-3");
+    gfold_image_options options = OPTIONS("likelihood", likelihood, "sparsity", "1e-3");
     gfold_image_data *data = upload(test_context(), &observed);
     gfold_problem *problem = NULL;
     gfold_run_options run;
@@ -236,7 +285,7 @@ static void a_search_scores_as_single_fits_do_on_any_schedule(void **state) {
     gfold_image_terms terms;
     fit(model, 1);
     assert_ok(gfold_image_model_evaluate(model, 1, &terms, sizeof terms, NULL));
-    assert_near(gfold_search_result(alone, best, 1)->metrics[0], terms.loss, 1e-3 * terms.loss);
+    assert_near(gfold_search_result(alone, best, 1)->metrics[0], terms.loss, 1e-3 * fabs(terms.loss));
     assert_near(gfold_search_result(alone, best, 1)->test, terms.test, 0.01 * terms.test);
     gfold_image_model_destroy(model);
     gfold_search_destroy(alone);
@@ -244,6 +293,12 @@ static void a_search_scores_as_single_fits_do_on_any_schedule(void **state) {
     gfold_problem_destroy(problem);
     gfold_image_data_destroy(data);
     scene_destroy(&observed);
+}
+
+static void a_search_scores_as_single_fits_do_on_any_schedule(void **state) {
+    (void)state;
+    check_search("exact");
+    check_search("auto");
 }
 
 static uint64_t peak_of(gfold_context *context) {
@@ -255,7 +310,7 @@ static uint64_t peak_of(gfold_context *context) {
 static void twenty_folds_take_no_more_memory_than_three(void **state) {
     (void)state;
     scene observed = scene_create(GRID, 1, 1500, 0.6, 1);
-    const gfold_image_options options = OPTIONS("tsv", "0.3", "max-evaluations", "2");
+    const gfold_image_options options = OPTIONS("tsv", "0.3", "max-evaluations", "2", "likelihood", "auto");
     gfold_context *context = test_context_create(0);
     gfold_run_options run;
     gfold_run_options_init(&run, sizeof run);
@@ -313,6 +368,8 @@ static void channels_fitted_apart_need_the_memory_of_one(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(every_kind_of_loss_stops_near_its_minimum),
+        cmocka_unit_test(a_stiff_flux_constraint_gives_the_image_of_a_loose_one),
+        cmocka_unit_test(a_descent_that_crawls_has_not_converged),
         cmocka_unit_test(a_model_tells_the_number_that_auto_stands_for),
         cmocka_unit_test(strong_tv_does_not_hold_the_image_at_zero),
         cmocka_unit_test(adam_and_the_solver_find_the_same_minimum),

@@ -79,6 +79,7 @@ static void check_loss(fixture *with, int fold) {
     const gfold_image_terms expected =
         oracle_terms(&with->observed, &with->options, &with->maps, fold, with->base);
     assert_term(data);
+    assert_term(train);
     assert_term(tsv);
     assert_term(tv);
     assert_term(sparsity);
@@ -131,6 +132,61 @@ static void the_exact_loss_with_a_prior_a_flux_and_masked_sparsity_matches(void 
     check_loss(with, 2);
 }
 
+static void the_auto_loss_with_a_beam_matches(void **state) {
+    fixture *with = *state;
+    with->options.likelihood = GFOLD_LIKELIHOOD_AUTO;
+    with->options.primary_beam = GFOLD_PRIMARY_BEAM_GAUSSIAN;
+    with->options.primary_beam_fwhm = 3;
+    check_loss(with, 1);
+}
+
+static double loss_of_model(fixture *with, int fold) {
+    float base[PIXELS];
+    assert_ok(gfold_image_model_get_base(with->model, base));
+    for (int i = 0; i < PIXELS; i++) {
+        assert_true(base[i] >= 0);
+        with->base[i] = base[i];
+    }
+    return loss_with(with, fold, 0, 0);
+}
+
+static bool stop_at_third(void *loss, const gfold_progress *progress) {
+    *(double *)loss = progress->loss;
+    return progress->done < 3;
+}
+
+// A fit that is cancelled never goes back to the visibilities, so its last loss came from the convolution.
+static void the_auto_loss_matches_away_from_its_reference(void **state) {
+    fixture *with = *state;
+    with->options.likelihood = GFOLD_LIKELIHOOD_AUTO;
+    with->options.tv = with->options.tv_channel = with->options.entropy = 0;
+    create_model(with);
+    for (int fold = 0; fold < 2; fold++) {
+        assert_ok(gfold_image_model_set_base(with->model, with->start));
+        double loss = 0;
+        const gfold_observer observer = {.progress = stop_at_third, .user = &loss};
+        const double before = loss_of_model(with, fold);
+        assert_fails(gfold_image_model_fit(with->model, fold, &observer, NULL, 0), GFOLD_ERROR_CANCELLED,
+                     "3");
+        assert_true(loss < 0.9 * before);
+        assert_near(loss, loss_of_model(with, fold), 1e-5 * before);
+    }
+}
+
+// The solver sees a softer constraint, but the fit ends on the one that was asked for.
+static void a_stiff_flux_is_met_in_each_channel(void **state) {
+    fixture *with = *state;
+    gfold_image_fit fit;
+    with->options.total_flux = 1.5;
+    with->options.total_flux_error = 1e-4;
+    with->options.max_evaluations = 3;
+    create_model(with);
+    assert_ok(gfold_image_model_fit(with->model, 0, NULL, &fit, sizeof fit));
+    assert_near(fit.loss, loss_of_model(with, 0), 1e-5 * fit.loss);
+    assert_near(oracle_terms(&with->observed, &with->options, &with->maps, 0, with->base).total_flux, 0,
+                1e-3);
+}
+
 // Its first step moves every parameter by the learning rate, against the slope.
 static void adam_steps_on_the_softplus(void **state) {
     fixture *with = *state;
@@ -152,18 +208,12 @@ static void adam_steps_on_the_softplus(void **state) {
 
 static void the_solver_lowers_the_loss_that_it_reports(void **state) {
     fixture *with = *state;
-    float base[PIXELS];
     gfold_image_fit fit;
     with->options.max_evaluations = 8;
     const double before = loss_with(with, 0, 0, 0);
     create_model(with);
     assert_ok(gfold_image_model_fit(with->model, 0, NULL, &fit, sizeof fit));
-    assert_ok(gfold_image_model_get_base(with->model, base));
-    for (int i = 0; i < PIXELS; i++) {
-        assert_true(base[i] >= 0);
-        with->base[i] = base[i];
-    }
-    assert_near(fit.loss, loss_with(with, 0, 0, 0), 1e-5 * fit.loss);
+    assert_near(fit.loss, loss_of_model(with, 0), 1e-5 * fit.loss);
     assert_true(fit.loss < 0.7 * before && !fit.converged && fit.evaluations == 8);
 }
 
@@ -174,6 +224,9 @@ int main(void) {
                                         tear_down),
         cmocka_unit_test_setup_teardown(the_exact_loss_with_a_prior_a_flux_and_masked_sparsity_matches,
                                         set_up, tear_down),
+        cmocka_unit_test_setup_teardown(the_auto_loss_with_a_beam_matches, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(the_auto_loss_matches_away_from_its_reference, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_stiff_flux_is_met_in_each_channel, set_up, tear_down),
         cmocka_unit_test_setup_teardown(adam_steps_on_the_softplus, set_up, tear_down),
         cmocka_unit_test_setup_teardown(the_solver_lowers_the_loss_that_it_reports, set_up, tear_down),
     };

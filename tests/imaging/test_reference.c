@@ -110,8 +110,11 @@ static void a_default_fit_of_either_file_finds_the_horseshoe(void **state) {
             model_of(frank ? read_cells("data/imaging/hd142527_frank.npz") : mpol_cells(), &options);
         assert_ok(gfold_image_model_fit(model, GFOLD_NO_FOLD, NULL, &fit, sizeof fit));
         assert_ok(gfold_image_model_get_image(model, image));
-        assert_true(fit.converged && fit.evaluations < 100);
-        assert_near(fit.loss / 73.760, 1, 1e-3);
+        size_t steps = 0;
+        const gfold_image_step *history = gfold_image_model_history(model, &steps);
+        assert_true(fit.converged && fit.evaluations < 500);
+        assert_near(history[(steps < 100 ? steps : 100) - 1].loss / 73.760, 1, 1e-3);
+        assert_near(fit.loss / 73.760, 1, 5e-5);
         int peak = 0;
         for (int i = 0; i < PIXELS; i++) {
             peak = image[i] > image[peak] ? i : peak;

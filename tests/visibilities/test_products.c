@@ -78,8 +78,9 @@ static void a_taper_gives_its_own_beam_and_the_stated_noise(void **state) {
     for (size_t i = 0; i < samples.block.count; i++) {
         samples.re[i] -= 1;
     }
-    const gfold_dirty_options options = {sizeof options,      GFOLD_WEIGHTING_UNIFORM, 0, 0.22, 0.13, -35,
-                                         GFOLD_JY_PER_ARCSEC2};
+    const gfold_dirty_options options = {
+        sizeof options,          GFOLD_WEIGHTING_UNIFORM, 0, 0.22, 0.13, -35, GFOLD_JY_PER_ARCSEC2, 0,
+        GFOLD_LIKELIHOOD_GRIDDED};
     float *image = test_array(PIXELS, sizeof(float));
     float *beam = test_array(PIXELS, sizeof(float));
     gfold_imager *imager = create_imager(&samples.block, &options);

@@ -175,7 +175,7 @@ json_t *image_describe_files(const gfold_observation *observation) {
     const gfold_observed_file *file = NULL;
     for (size_t i = 0; (file = gfold_observation_get_file(observation, i)) != NULL; i++) {
         const gfold_scatter scatter =
-            file->scatter != NULL ? *file->scatter : (gfold_scatter){0, NAN, NAN, NAN, 0};
+            file->scatter != NULL ? *file->scatter : (gfold_scatter){0, NAN, NAN, NAN, 0, NAN, NAN};
         json_t *described =
             json_pack("{s:o, s:s, s:s, s:b, s:i, s:I, s:f, s:o, s:o, s:o}", "path", cli_json_text(file->path),
                       "format", file->format, "uv_units", file->units, "conjugated", file->conjugated,

@@ -112,7 +112,7 @@ static gfold_status load(cli_run *run, void **loaded) {
     GFOLD_CHECK(image_add_map_inputs(run));
     // A fit is refused before the long read; a search is not known until the data has scaled its axes.
     GFOLD_CHECK(cli_fold_count(run) == 0 ? cli_claim_output(run) : GFOLD_OK);
-    GFOLD_CHECK(image_input_read(run, job->options->likelihood == GFOLD_LIKELIHOOD_EXACT, &job->input));
+    GFOLD_CHECK(image_input_read(run, job->options->likelihood != GFOLD_LIKELIHOOD_GRIDDED, &job->input));
     GFOLD_CHECK(image_read_maps(run, &job->input, &job->maps));
     const bool ties_channels = job->options->tv_channel != 0 || cli_axis(run, "tv-channel") != NULL;
     if (ties_channels && job->input.planes == 1) {
