@@ -84,7 +84,9 @@ typedef enum gfold_cell_split {
 typedef struct gfold_cell_split_options {
     size_t size;
     gfold_cell_split split;
-    int rings, wedges; // of the dartboard; the wedges cover half a turn
+    int rings, wedges;  // of the dartboard; the wedges cover half a turn
+    int reserved;       // was padding, which holds no default
+    int train_shortest; // in a random split, this many of the cells nearest zero spacing always train too
 } gfold_cell_split_options;
 
 GFOLD_API const gfold_option_table *gfold_cell_split_option_table(void);

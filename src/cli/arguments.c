@@ -96,14 +96,14 @@ static gfold_status refuse_name(const cli_arguments *arguments, const char *word
                       arguments->command->name);
 }
 
-gfold_status cli_entry_set_axis(cli_entry *entry, const char *values) {
+static gfold_status set_axis(cli_entry *entry, const char *values) {
     free(entry->axis);
     entry->axis = values != NULL ? strdup(values) : NULL;
     return values == NULL || entry->axis != NULL ? GFOLD_OK : CLI_NO_MEMORY;
 }
 
 // Every table that has the name gets the value, so that one --seed reaches the folds and the model alike.
-static gfold_status set_value(cli_arguments *arguments, cli_entry *entry, const char *text) {
+gfold_status cli_entry_set(cli_arguments *arguments, cli_entry *entry, const char *text) {
     const gfold_option *option = entry->option;
     const bool several = option->traits & GFOLD_OPTION_TUNABLE && strpbrk(text, ",:") != NULL;
     if (several && !(arguments->traits & CLI_TUNES)) {
@@ -115,8 +115,7 @@ static gfold_status set_value(cli_arguments *arguments, cli_entry *entry, const 
                           "--%s takes one value here%s, not '%.80s'; lists and ranges are for cv",
                           option->name, form, text);
     }
-    entry->given = true;
-    GFOLD_CHECK(cli_entry_set_axis(entry, several ? text : NULL));
+    GFOLD_CHECK(set_axis(entry, several ? text : NULL));
     for (size_t index = 0; !several && index < arguments->table_count; index++) {
         const gfold_option *namesake = gfold_option_find(arguments->tables[index], option->name);
         if (namesake != NULL && namesake->type == option->type &&
@@ -126,6 +125,22 @@ static gfold_status set_value(cli_arguments *arguments, cli_entry *entry, const 
         }
     }
     return GFOLD_OK;
+}
+
+static gfold_status set_value(cli_arguments *arguments, cli_entry *entry, const char *text) {
+    entry->given = true;
+    return cli_entry_set(arguments, entry, text);
+}
+
+const char *cli_entry_text(const cli_entry *entry, char scratch[GFOLD_NUMBER_TEXT]) {
+    return entry->axis != NULL ? entry->axis : gfold_option_text(entry->option, entry->values, scratch);
+}
+
+const char *cli_option_initial(const gfold_option *option) {
+    const char *zero = option->type == GFOLD_OPTION_FLAG   ? "no"
+                       : option->type == GFOLD_OPTION_TEXT ? ""
+                                                           : "0";
+    return option->initial != NULL ? option->initial : zero;
 }
 
 // `next` is the word after this one, or NULL; `*took_next` says whether it was the value.

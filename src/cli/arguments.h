@@ -16,7 +16,7 @@ typedef struct cli_common {
     size_t size;
     char device[1024];
     char out[CLI_PATH];
-    bool overwrite, plots, quiet;
+    bool overwrite, plots, quiet, refine;
     uint64_t seed;
     int folds;
     char shard[32];
@@ -30,7 +30,11 @@ typedef struct cli_entry {
     const char *title;
     void *values;
     bool given;
-    char *axis; // NULL, or the list or range to tune over
+    bool chosen; // by the command, from the data
+    char *axis;  // NULL, or the list or range to tune over
+    // With a cli_default, `option` is `improved`: the table's `first` with another initial value.
+    const gfold_option *first;
+    gfold_option improved;
 } cli_entry;
 
 typedef struct cli_arguments {
@@ -56,7 +60,12 @@ void cli_arguments_release(cli_arguments *arguments);
 cli_entry *cli_arguments_find(const cli_arguments *arguments, const char *name);
 void *cli_arguments_values(const cli_arguments *arguments, const gfold_option_table *table);
 
-gfold_status cli_entry_set_axis(cli_entry *entry, const char *values);
+// Stores a value, or a list or range to tune over, without marking it as given.
+gfold_status cli_entry_set(cli_arguments *arguments, cli_entry *entry, const char *text);
+// The entry's list or value.
+const char *cli_entry_text(const cli_entry *entry, char scratch[GFOLD_NUMBER_TEXT]);
+// The value that an option has unless it is given.
+const char *cli_option_initial(const gfold_option *option);
 
 // A flag that is on unless it is given as --no-NAME.
 bool cli_option_is_negated(const gfold_option *option);

@@ -29,12 +29,18 @@ typedef struct cli_group {
 
 // Each brings its common options.
 enum {
-    CLI_USES_DEVICE = 1, // --device, --kernels, --memory-limit, --profile
-    CLI_WRITES = 2,      // --out, --overwrite, --no-plots, and summary.json
-    CLI_SCHEDULES = 4,   // --jobs-per-device
-    CLI_TUNES = 8,       // --folds, --search, --trials, --shard, ...; tunable options take lists
-    CLI_WARM_STARTS = 16 // --no-warm-start
+    CLI_USES_DEVICE = 1,  // --device, --kernels, --memory-limit, --profile
+    CLI_WRITES = 2,       // --out, --overwrite, --no-plots, and summary.json
+    CLI_SCHEDULES = 4,    // --jobs-per-device
+    CLI_TUNES = 8,        // --folds, --search, --trials, --shard, ...; tunable options take lists
+    CLI_WARM_STARTS = 16, // --no-warm-start
+    CLI_REFINES = 32      // --no-refine
 };
+
+// A default that is better than the one in an option's table, which the first release fixed.
+typedef struct cli_default {
+    const char *name, *value;
+} cli_default;
 
 typedef struct cli_command {
     const char *name;        // "image fit"
@@ -44,6 +50,7 @@ typedef struct cli_command {
     const char *example;     // without the word gridfold
     unsigned traits;
     cli_group groups[CLI_MAX_GROUPS];
+    const cli_default *defaults;  // NULL, or ended by a NULL name; the command may lack some of the options
     const cli_workload *workload; // fit and cv have one
     gfold_status (*run)(cli_run *run);
 } cli_command;
@@ -56,8 +63,18 @@ const char *cli_operand(const cli_run *run, size_t index);
 uint64_t cli_seed(const cli_run *run);
 bool cli_wants_plots(const cli_run *run);
 
+// Gives an option that the user left out a value or, in a search, a list to tune over. A journal remembers
+// it.
+gfold_status cli_choose(cli_run *run, const char *option, const char *text);
+// Gives the options that the user left out the defaults of their tables.
+gfold_status cli_use_first_defaults(cli_run *run);
+// Takes over what the journal in --out chose for this command. Call it once the inputs are added, and before
+// any option is changed.
+gfold_status cli_recall_choices(cli_run *run);
+
 // Prints notes, warnings (which the summary keeps) and the progress bar, and cancels on a signal.
 const gfold_observer *cli_observer(cli_run *run);
+bool cli_has_warned(const cli_run *run, const char *code);
 // A line of results, on standard output.
 void cli_result(cli_run *run, const char *format, ...) GFOLD_PRINTF(2);
 

@@ -9,6 +9,8 @@ static const gfold_option COMMON[] = {
      .choices = "K", .help = "the number of folds; 1 is a single 80/20 split"},
     {GFOLD_OPTION(TEXT, "shard", cli_common, shard), .traits = NEUTRAL, .choices = "I/N",
      .help = "run share I (from 0) of N; afterwards the command without --shard merges them and refits"},
+    {GFOLD_OPTION(FLAG, "refine", cli_common, refine),
+     .help = "widen automatic ranges, refine them round the best, and prefer the smoother of equal settings"},
     {GFOLD_OPTION(TEXT, "device", cli_common, device), .traits = NEUTRAL, .choices = "SEL",
      .help = "auto, cpu, gpu, cpu:N, gpu:N, gpu:all, all, name:TEXT or pci:ADDRESS, joined by commas; else "
              "GRIDFOLD_DEVICE, else auto"},
@@ -41,6 +43,7 @@ static const struct {
     {CLI_TUNES, "Cross-validation", common_table, "folds|shard"},
     {CLI_TUNES, "Cross-validation", gfold_search_option_table, "search|trials|prune"},
     {CLI_WARM_STARTS, "Cross-validation", gfold_search_option_table, "warm-start"},
+    {CLI_REFINES, "Cross-validation", common_table, "refine"},
     {CLI_USES_DEVICE, "Devices", common_table, "device"},
     {CLI_SCHEDULES | CLI_TUNES, "Devices", gfold_run_option_table, "jobs-per-device"},
     {CLI_USES_DEVICE, "Devices", gfold_context_option_table, "kernels|memory-limit|profile"},
@@ -102,6 +105,20 @@ static gfold_status add_group(cli_arguments *arguments, const char *title, const
     return GFOLD_OK;
 }
 
+static gfold_status improve_defaults(cli_arguments *arguments, const cli_default *defaults) {
+    for (; defaults != NULL && defaults->name != NULL; defaults++) {
+        cli_entry *entry = cli_arguments_find(arguments, defaults->name);
+        if (entry != NULL) {
+            entry->first = entry->option;
+            entry->improved = *entry->first;
+            entry->improved.initial = defaults->value;
+            entry->option = &entry->improved;
+            GFOLD_CHECK(cli_entry_set(arguments, entry, defaults->value));
+        }
+    }
+    return GFOLD_OK;
+}
+
 gfold_status cli_arguments_prepare(cli_arguments *arguments, const cli_command *command, unsigned traits) {
     arguments->command = command;
     arguments->traits = traits;
@@ -115,7 +132,7 @@ gfold_status cli_arguments_prepare(cli_arguments *arguments, const cli_command *
                               applies ? SHARED[index].names : NULL, true));
     }
     arguments->common = cli_arguments_values(arguments, common_table());
-    return GFOLD_OK;
+    return improve_defaults(arguments, command->defaults);
 }
 
 void cli_arguments_release(cli_arguments *arguments) {

@@ -40,6 +40,15 @@ static bool is_repeat(const cli_console *console, const char *warning) {
     return false;
 }
 
+bool cli_has_warned(const cli_run *run, const char *code) {
+    for (size_t index = 0; index < json_array_size(run->console.warning_codes); index++) {
+        if (strcmp(json_string_value(json_array_get(run->console.warning_codes, index)), code) == 0) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static void print_message(void *user, gfold_log_level level, const char *message) {
     cli_console *console = user;
     const bool warning = level == GFOLD_LOG_WARNING;

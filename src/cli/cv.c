@@ -84,8 +84,43 @@ static gfold_status upload(validation *cv) {
     return GFOLD_OK;
 }
 
+// Each round of a search has its own journal, which follows from those before it.
+static gfold_status open_journal(validation *cv, int round, bool overwrite) {
+    char folder[CLI_LONG_PATH];
+    const size_t pending = gfold_search_pending(cv->search);
+    gfold_journal_destroy(cv->journal);
+    GFOLD_CHECK(gfold_journal_open(cli_journal_folder(cv->run, round, folder), cv->search, overwrite,
+                                   cli_observer(cv->run), &cv->journal));
+    cv->total += pending;
+    cv->reused += pending - gfold_search_pending(cv->search);
+    return round == 0 ? cli_remember_choices(cv->run, cv->journal) : GFOLD_OK;
+}
+
+static gfold_status create_search(validation *cv) {
+    cli_run *run = cv->run;
+    cli_enter(run, CLI_PHASE_READ);
+    GFOLD_CHECK(cv->workload->load(run, &cv->job));
+    GFOLD_CHECK(cli_claim_output(run));
+    cli_enter(run, CLI_PHASE_OTHER);
+    GFOLD_CHECK(upload(cv));
+    return cli_create_search(run, cv->problems[0], &cv->search);
+}
+
+static void release_search(validation *cv) {
+    gfold_journal_destroy(cv->journal);
+    gfold_search_destroy(cv->search);
+    while (cv->problem_count > 0) {
+        gfold_problem_destroy(cv->problems[--cv->problem_count]);
+    }
+    if (cv->job != NULL) {
+        cv->workload->destroy(cv->job);
+    }
+    *cv = (validation){.run = cv->run, .workload = cv->workload, .options = cv->options};
+}
+
 static gfold_status prepare(validation *cv) {
     cli_run *run = cv->run;
+    const bool overwrite = run->arguments.common->overwrite;
     cv->options = *(const gfold_run_options *)cli_options(run, gfold_run_option_table());
     cv->options.on_task = keep_task;
     cv->options.user = cv;
@@ -94,18 +129,20 @@ static gfold_status prepare(validation *cv) {
     gfold_context *const *contexts = NULL;
     size_t count = 0;
     GFOLD_CHECK(cli_contexts(run, &contexts, &count));
-    cli_enter(run, CLI_PHASE_READ);
-    GFOLD_CHECK(cv->workload->load(run, &cv->job));
-    GFOLD_CHECK(cli_claim_output(run));
-    cli_enter(run, CLI_PHASE_OTHER);
-    GFOLD_CHECK(upload(cv));
-    GFOLD_CHECK(cli_create_search(run, cv->problems[0], &cv->search));
-    char folder[CLI_LONG_PATH];
-    snprintf(folder, sizeof folder, "%s/journal", run->arguments.common->out);
-    cv->total = gfold_search_pending(cv->search);
-    GFOLD_CHECK(gfold_journal_open(folder, cv->search, run->arguments.common->overwrite, cli_observer(run),
-                                   &cv->journal));
-    cv->reused = cv->total - gfold_search_pending(cv->search);
+    GFOLD_CHECK(create_search(cv));
+    GFOLD_CHECK(open_journal(cv, 0, overwrite));
+    // The first release's defaults were taken on the chance that its journal was this search's.
+    if (run->resumes_first_release && cv->reused == 0) {
+        release_search(cv);
+        GFOLD_CHECK(cli_forget_choices(run));
+        GFOLD_CHECK(create_search(cv));
+        return open_journal(cv, 0, overwrite);
+    }
+    if (run->resumes_first_release) {
+        gfold_log(cli_observer(run), GFOLD_LOG_NOTE,
+                  "the journal is from an earlier release, so the search goes on with its defaults; another "
+                  "--out starts one with today's");
+    }
     return GFOLD_OK;
 }
 
@@ -127,6 +164,20 @@ gfold_status cli_run_tasks(validation *cv) {
     return GFOLD_OK;
 }
 
+// A search that refines strays among strengths too weak to converge at, which is no fault of its result.
+static bool unconverged_fits_matter(const validation *cv) {
+    int best = 0;
+    if (cv->rounds == 0 || cli_select_setting(cli_scores_of(cv), &best) != GFOLD_OK) {
+        return true;
+    }
+    for (int fold = 0; fold < gfold_search_fold_count(cv->search); fold++) {
+        if (gfold_search_result(cv->search, best, fold)->state == GFOLD_TASK_UNCONVERGED) {
+            return true;
+        }
+    }
+    return false;
+}
+
 static gfold_status summarise_tasks(validation *cv) {
     const int folds = gfold_search_fold_count(cv->search);
     int counts[GFOLD_TASK_DROPPED + 1] = {0};
@@ -144,7 +195,7 @@ static gfold_status summarise_tasks(validation *cv) {
                    "%d of %zu fits diverged, so their settings cannot be the best; scores.csv marks them",
                    counts[GFOLD_TASK_DIVERGED], cv->total);
     }
-    if (counts[GFOLD_TASK_UNCONVERGED] > 0) {
+    if (counts[GFOLD_TASK_UNCONVERGED] > 0 && unconverged_fits_matter(cv)) {
         gfold_warn(
             cli_observer(cv->run), "not-converged",
             "%d of %zu fits stopped unconverged, and scores.csv marks them; allow more evaluations or epochs",
@@ -156,17 +207,39 @@ static gfold_status summarise_tasks(validation *cv) {
                          counts[GFOLD_TASK_UNCONVERGED], "jobs_per_device", cv->jobs);
 }
 
+static gfold_status run_round(validation *cv) {
+    return cv->run->cluster != NULL ? cli_share_search(cv) : cli_run_tasks(cv);
+}
+
+// A shard lacks the scores to refine from, and leaves that to the run that merges.
+static gfold_status refine(validation *cv) {
+    while (!cv->run->partial && cv->rounds < CLI_MOST_ROUNDS) {
+        GFOLD_CHECK(cli_refine(cli_scores_of(cv)));
+        const size_t added = gfold_search_pending(cv->search);
+        if (added == 0) {
+            break;
+        }
+        GFOLD_CHECK(open_journal(cv, ++cv->rounds, true));
+        gfold_log(cli_observer(cv->run), GFOLD_LOG_NOTE, "refining round the best: %zu more tasks", added);
+        GFOLD_CHECK(run_round(cv));
+    }
+    return GFOLD_OK;
+}
+
 static gfold_status search(validation *cv) {
     cli_run *run = cv->run;
-    const int settings = gfold_search_setting_count(cv->search);
+    const int settings = cv->first_settings = gfold_search_setting_count(cv->search);
     gfold_log(cli_observer(run), GFOLD_LOG_NOTE,
               "%d setting%s x %d fold%s = %zu tasks, %zu of them in the journal", settings,
               settings == 1 ? "" : "s", gfold_search_fold_count(cv->search),
               gfold_search_fold_count(cv->search) == 1 ? "" : "s", cv->total, cv->reused);
     run->console.mute = false;
-    cv->recording = cli_lacks_folds(cv) && settings == 1 && !run->partial;
+    cv->recording = cli_lacks_folds(cv) && settings == 1 && !run->partial &&
+                    (gfold_search_axis(cv->search, 0) == NULL || !cli_refines(run));
     cli_enter(run, CLI_PHASE_TRAIN);
-    GFOLD_CHECK(run->cluster != NULL ? cli_run_across_ranks(cv) : cli_run_tasks(cv));
+    GFOLD_CHECK(run_round(cv));
+    GFOLD_CHECK(refine(cv));
+    GFOLD_CHECK(run->cluster != NULL ? cli_share_best_folds(cv) : GFOLD_OK);
     cli_enter(run, CLI_PHASE_OTHER);
     return GFOLD_OK;
 }
@@ -179,9 +252,9 @@ static gfold_status conclude(validation *cv) {
                           "every task is in the journal, but rank 0 has no working device "
                           "for the refit; run the same command again where it has one");
     }
-    GFOLD_CHECK(gfold_search_best(cv->search, &best));
+    GFOLD_CHECK(cli_select_setting(cli_scores_of(cv), &best));
     GFOLD_CHECK(cli_write_scores(run, cv->search, cv->problems[0]));
-    GFOLD_CHECK(cli_report_scores(run, cv->search, best));
+    GFOLD_CHECK(cli_report_scores(run, cli_scores_of(cv), best));
     GFOLD_CHECK(cli_wants_plots(run) ? cli_draw_scores(run, cv->search, best) : GFOLD_OK);
     cli_enter(run, CLI_PHASE_TRAIN);
     if (cli_lacks_folds(cv)) {
@@ -205,13 +278,6 @@ done:
     for (int fold = 0; fold < GFOLD_MAX_FOLDS; fold++) {
         free(cv.records[fold]);
     }
-    gfold_journal_destroy(cv.journal);
-    gfold_search_destroy(cv.search);
-    while (cv.problem_count > 0) {
-        gfold_problem_destroy(cv.problems[--cv.problem_count]);
-    }
-    if (cv.job != NULL) {
-        cv.workload->destroy(cv.job);
-    }
+    release_search(&cv);
     return status;
 }

@@ -2,8 +2,7 @@
 #ifndef GFOLD_CLI_CV_H
 #define GFOLD_CLI_CV_H
 
-#include "cli/run.h"
-#include "cli/workload.h"
+#include "cli/refine.h"
 
 typedef struct validation {
     cli_run *run;
@@ -15,6 +14,8 @@ typedef struct validation {
     gfold_journal *journal;
     gfold_run_options options;
     size_t total, reused;
+    int first_settings;
+    int rounds;      // of refinement
     int jobs;        // at once on the first device that works
     bool stood_down; // this rank has no device left
     bool recording;  // each fit that finishes is of the best setting
@@ -30,7 +31,15 @@ gfold_status cli_absorb_fold(validation *cv, int fold, const void *record);
 // Whether the out-of-fold products still need a fit of some fold.
 bool cli_lacks_folds(const validation *cv);
 
-// Runs the search, and then the best setting's folds, on every rank.
-gfold_status cli_run_across_ranks(validation *cv);
+static inline cli_scores cli_scores_of(const validation *cv) {
+    const cli_workload *workload = cv->workload;
+    return (cli_scores){cv->run, cv->search, cv->first_settings,
+                        workload->score_resolution != NULL ? workload->score_resolution(cv->job) : 0};
+}
+
+// Runs the pending tasks on every rank, and gives them all the results.
+gfold_status cli_share_search(validation *cv);
+// Fits the best setting's folds on every rank, and brings their records to the first.
+gfold_status cli_share_best_folds(validation *cv);
 
 #endif

@@ -85,13 +85,14 @@ static gfold_status run_share(validation *cv) {
 }
 
 // What a rank left undone is still pending at the next pass.
-static gfold_status share_search(validation *cv) {
+gfold_status cli_share_search(validation *cv) {
     gfold_status status = GFOLD_OK;
     bool *shared = NULL;
     GFOLD_TRY(CLI_NEW(shared, cv->total));
     GFOLD_TRY(call_roll(cv));
+    cv->reused += gfold_search_pending(cv->search);
     GFOLD_TRY(exchange_results(cv, shared));
-    cv->reused = cv->total - gfold_search_pending(cv->search);
+    cv->reused -= gfold_search_pending(cv->search); // other ranks may have other journals
     while (gfold_search_pending(cv->search) > 0) {
         GFOLD_TRY(run_share(cv));
         GFOLD_TRY(exchange_results(cv, shared));
@@ -119,10 +120,9 @@ static gfold_status send_records(validation *cv) {
 
 // If a record does not arrive, the first rank later fits the folds itself. It also reports a search with no
 // best.
-gfold_status cli_run_across_ranks(validation *cv) {
+gfold_status cli_share_best_folds(validation *cv) {
     const bool revisits = !cv->recording && cli_lacks_folds(cv);
-    GFOLD_CHECK(share_search(cv));
-    if (revisits && gfold_search_best(cv->search, &cv->options.only_setting) == GFOLD_OK) {
+    if (revisits && cli_select_setting(cli_scores_of(cv), &cv->options.only_setting) == GFOLD_OK) {
         cv->recording = true;
         GFOLD_CHECK(run_share(cv));
     }

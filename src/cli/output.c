@@ -57,9 +57,12 @@ static json_t *load_earlier(const cli_run *run) {
     return earlier;
 }
 
+// The first release, whose summaries have no codes, knew the same command by its own defaults.
 static bool is_this_run(const cli_run *run, const json_t *summary) {
     const char *identity = json_string_value(json_object_get(summary, "run"));
-    return identity != NULL && strcmp(identity, run->folder.identity) == 0;
+    const bool first_release = json_object_get(summary, "warning_codes") == NULL;
+    return identity != NULL && (strcmp(identity, run->folder.identity) == 0 ||
+                                (first_release && strcmp(identity, run->folder.first_identity) == 0));
 }
 
 static bool lists(const json_t *files, const char *name) {
@@ -146,12 +149,10 @@ static gfold_status make_staging(cli_run *run) {
 }
 
 gfold_status cli_claim_output(cli_run *run) {
-    if (run->folder.identity[0] != '\0' || run->arguments.traits & CLI_ADVISED) {
+    if (run->folder.claimed || run->arguments.traits & CLI_ADVISED) {
         return GFOLD_OK;
     }
-    for (size_t index = 0; index < cli_operand_count(run); index++) {
-        GFOLD_CHECK(cli_add_input(run, cli_operand(run, index)));
-    }
+    run->folder.claimed = true;
     GFOLD_CHECK(cli_identify(run));
     GFOLD_CHECK(check_replaceable(run, SUMMARY));
     GFOLD_CHECK(make_folders(run->arguments.common->out));

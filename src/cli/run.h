@@ -32,9 +32,15 @@ typedef struct cli_input {
 typedef struct cli_folder {
     size_t input_count;
     cli_input *inputs;
-    char identity[GFOLD_NUMBER_TEXT]; // of this run; empty until --out is claimed
-    char staging[CLI_LONG_PATH];      // empty until it is made
-    json_t *staged;                   // each result's name, and its path in `staging`
+    bool hashed, claimed;
+    uint64_t input_hash; // with the command's name
+    bool has_typed_hash;
+    uint64_t typed_hash, command_hash;        // of the options, before the command changed any
+    char identity[GFOLD_NUMBER_TEXT];         // of this run
+    char first_identity[GFOLD_NUMBER_TEXT];   // of the same command under the first release's defaults
+    char command_identity[GFOLD_NUMBER_TEXT]; // of the command as typed, whatever it goes on to choose
+    char staging[CLI_LONG_PATH];              // empty until it is made
+    json_t *staged;                           // each result's name, and its path in `staging`
 } cli_folder;
 
 struct cli_run {
@@ -42,6 +48,7 @@ struct cli_run {
     const cli_cluster *cluster;
     cli_console console;
     cli_folder folder;
+    bool resumes_first_release;          // its journal does not say what it chose
     bool partial;                        // a shard: it adds to the journal and has no results of its own
     size_t context_count, working_count; // the devices that have failed come last
     gfold_context *contexts[CLI_MAX_DEVICES];
@@ -69,7 +76,15 @@ void cli_retire_context(cli_run *run, size_t index);
 // Turns a device's failure into a warning, in a search that has `others` to take over.
 gfold_status cli_forgive_device(cli_run *run, gfold_status status, bool others);
 
+// choices.c
+const char *cli_journal_folder(const cli_run *run, int round, char path[CLI_LONG_PATH]);
+gfold_status cli_remember_choices(const cli_run *run, gfold_journal *journal);
+// Undoes cli_recall_choices and all that followed from it.
+gfold_status cli_forget_choices(cli_run *run);
+
 // inputs.c
+// Notes the options as the user gave them; cli_identify does so if it has not been done.
+void cli_hash_typed_options(cli_run *run);
 gfold_status cli_identify(cli_run *run);
 bool cli_is_input(const cli_run *run, const char *path);
 

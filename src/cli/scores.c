@@ -86,7 +86,8 @@ static int next_in_rank(const gfold_search *search, int previous) {
 }
 
 // A best of 0 is no edge: nothing lies below it.
-static void warn_at_edge(cli_run *run, const gfold_search *search, int best, int axis) {
+static void warn_at_edge(cli_run *run, cli_scores scores, int best, int axis) {
+    const gfold_search *search = scores.search;
     const char *text = gfold_search_value(search, best, axis);
     double chosen = 0;
     double lowest = INFINITY;
@@ -101,19 +102,27 @@ static void warn_at_edge(cli_run *run, const gfold_search *search, int best, int
             highest = fmax(highest, value);
         }
     }
-    if (lowest < highest && (chosen == lowest || chosen == highest)) {
+    if (lowest < highest && (chosen == lowest || chosen == highest) &&
+        (!cli_axis_is_refined(scores, axis) || cli_edge_wins(scores, best, axis))) {
         gfold_warn(cli_observer(run), "edge-of-range",
                    "the best --%s, %s, is at the edge of its range; %s values may do better",
                    gfold_search_axis(search, axis), text, chosen == lowest ? "smaller" : "larger");
     }
 }
 
-gfold_status cli_report_scores(cli_run *run, const gfold_search *search, int best) {
+gfold_status cli_report_scores(cli_run *run, cli_scores scores, int best) {
     const cli_workload *workload = run->arguments.command->workload;
-    cli_result(run, "held-out %s, mean over the folds (lower is better):", workload->score);
-    for (int shown = 0, setting = best; shown < SETTINGS_SHOWN && setting >= 0; shown++) {
-        print_setting(run, search, setting, shown == 0 ? "best" : "");
-        setting = next_in_rank(search, setting);
+    const gfold_search *search = scores.search;
+    int setting = 0;
+    GFOLD_CHECK(gfold_search_best(search, &setting));
+    cli_result(run, "held-out %s, mean over the folds (lower is better%s):", workload->score,
+               setting != best ? "; the best is within one standard error of the lowest" : "");
+    print_setting(run, search, best, "best");
+    for (int shown = 1; shown < SETTINGS_SHOWN && setting >= 0; setting = next_in_rank(search, setting)) {
+        if (setting != best) {
+            print_setting(run, search, setting, "");
+            shown++;
+        }
     }
     double mean = 0;
     double error = 0;
@@ -127,7 +136,7 @@ gfold_status cli_report_scores(cli_run *run, const gfold_search *search, int bes
         GFOLD_CHECK(json_object_set_new(json_object_get(run->summary, "best"), option->name, value)
                         ? CLI_NO_MEMORY
                         : GFOLD_OK);
-        warn_at_edge(run, search, best, axis);
+        warn_at_edge(run, scores, best, axis);
     }
     return GFOLD_OK;
 }

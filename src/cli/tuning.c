@@ -9,12 +9,6 @@ const char *cli_axis(const cli_run *run, const char *name) {
     return entry != NULL ? entry->axis : NULL;
 }
 
-gfold_status cli_set_axis(cli_run *run, const char *name, const char *values) {
-    cli_entry *entry = cli_arguments_find(&run->arguments, name);
-    return entry != NULL ? cli_entry_set_axis(entry, values)
-                         : GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "this command has no option --%s to tune", name);
-}
-
 gfold_status cli_create_search(cli_run *run, const gfold_problem *problem, gfold_search **search) {
     const cli_arguments *arguments = &run->arguments;
     gfold_axis axes[CLI_MAX_OPTIONS];

@@ -2,7 +2,7 @@
 #ifndef GFOLD_CLI_TUNING_H
 #define GFOLD_CLI_TUNING_H
 
-#include "cli/run.h"
+#include "cli/refine.h"
 
 // With an axis for each option that was given a list or a range.
 gfold_status cli_create_search(cli_run *run, const gfold_problem *problem, gfold_search **search);
@@ -10,7 +10,7 @@ gfold_status cli_create_search(cli_run *run, const gfold_problem *problem, gfold
 // scores.csv.
 gfold_status cli_write_scores(cli_run *run, const gfold_search *search, const gfold_problem *problem);
 // Prints the leading settings, warns of what went wrong, and adds `best` to the summary.
-gfold_status cli_report_scores(cli_run *run, const gfold_search *search, int best);
+gfold_status cli_report_scores(cli_run *run, cli_scores scores, int best);
 // cv.png.
 gfold_status cli_draw_scores(cli_run *run, const gfold_search *search, int best);
 

@@ -7,8 +7,9 @@
 struct cli_workload {
     const gfold_option_table *(*model_table)(void); // the group that holds the tunable options
     const char *score;                              // what `train` and `test` are: "χ²/2N"
+    const char *smoother; // NULL, or the option whose larger value is preferred among scores that are equal
 
-    // Reads the inputs, with cli_add_input, and assigns folds if cli_fold_count is not 0. Host work only.
+    // Reads the inputs, with cli_add_input, and assigns folds if cli_fold_count is not 0.
     // `destroy` is called on `*job` even after a failure.
     gfold_status (*load)(cli_run *run, void **job);
 
@@ -27,6 +28,9 @@ struct cli_workload {
     // cli_context, and writes what `fit` writes.
     gfold_status (*finish)(cli_run *run, void *job);
 
+    // For a command with CLI_REFINES: the least difference in score that means anything.
+    double (*score_resolution)(const void *job);
+
     // Optional, for `advise`: the batch size that training would use, and the largest there can be.
     void (*batch)(cli_run *run, void *job, size_t *batch, size_t *largest);
 
@@ -44,8 +48,8 @@ int cli_fold_count(cli_run *run);
 
 // The list or range given for a tunable option, or NULL. A single value, or "auto", is in its struct.
 const char *cli_axis(const cli_run *run, const char *name);
-// Tunes an option over `values`, as if the user had typed them. For `load`.
-gfold_status cli_set_axis(cli_run *run, const char *name, const char *values);
+// Whether a search will go on to widen and refine the ranges that `load` chooses.
+bool cli_refines(const cli_run *run);
 
 // Runs every task of problems that have no axes (refits, channels), one problem for each of cli_contexts.
 gfold_status cli_run_problems(cli_run *run, gfold_problem *const *problems, size_t count,

@@ -80,7 +80,10 @@ gfold_status gfold_sky_image_predict(gfold_context *context, const gfold_sky_ima
     GFOLD_TRY(GFOLD_NEW(work.batch, 1));
     GFOLD_TRY(gfold_predictor_create(context, image->grid, &work.predictor));
     for (size_t plane = 0, next = 0; plane < (size_t)image->planes; plane++) {
-        GFOLD_TRY(gfold_predictor_set_image(work.predictor, image->pixels + plane * pixels));
+        const float *plane_pixels = image->pixels + plane * pixels;
+        GFOLD_TRY(next < work.ends[plane]
+                      ? gfold_predictor_set_image(work.predictor, plane_pixels)
+                      : gfold_image_check_pixels(image->grid, plane_pixels, 1, "the image"));
         while (next < work.ends[plane]) {
             const size_t count = GFOLD_MIN(work.ends[plane] - next, BATCH);
             GFOLD_TRY(predict_batch(&work, work.order + next, count, re, im));

@@ -15,6 +15,8 @@ static const gfold_option SPLIT_OPTIONS[] = {
      .maximum = 1000, .help = "the dartboard's sectors in radius"},
     {GFOLD_OPTION(INT, "wedges", gfold_cell_split_options, wedges), .initial = "8", .minimum = 1,
      .maximum = 1000, .help = "the dartboard's sectors in angle, over half a turn"},
+    {GFOLD_OPTION(INT, "train-shortest", gfold_cell_split_options, train_shortest), .maximum = 1000000,
+     .help = "in a random split, never hold out this many cells of the shortest baselines"},
 };
 
 const gfold_option_table *gfold_cell_split_option_table(void) {
@@ -53,10 +55,30 @@ static int compare_ranks(const void *first, const void *second) {
     return (a->cell > b->cell) - (a->cell < b->cell);
 }
 
+typedef struct sparing {
+    const uint32_t *groups;
+    size_t *members; // of each group; 0 once it always trains
+    size_t spare;    // groups that the folds can do without
+} sparing;
+
+// Makes groups always train, in the order of their cells, until `cells` cells or `groups` groups have been
+// met.
+static void spare_first(sparing *work, ranked_cell *order, size_t count, size_t cells, size_t groups) {
+    qsort(order, count, sizeof *order, compare_ranks);
+    for (size_t i = 0, kept = 0; i < count && kept < cells && groups > 0 && work->spare > 0; i++) {
+        size_t *size = &work->members[work->groups[order[i].cell]];
+        kept += *size;
+        groups -= *size > 0;
+        work->spare -= *size > 0;
+        *size = 0;
+    }
+}
+
 // A group is a place in the uv plane. Those with the heaviest cells always train, until they hold 1% of all
 // or no more can be spared from the folds. Zero spacing comes first, since nothing else fixes a flat
-// background.
-static gfold_status group_by_place(const gfold_cells *cells, int fold_count, uint32_t *groups,
+// background. Without the shortest baselines a fit must guess the total flux, and that one score would
+// outweigh all the others.
+static gfold_status group_by_place(const gfold_cells *cells, int fold_count, int shortest, uint32_t *groups,
                                    size_t *group_count) {
     gfold_status status = GFOLD_OK;
     const size_t count = cells->info.count;
@@ -81,14 +103,13 @@ static gfold_status group_by_place(const gfold_cells *cells, int fold_count, uin
         const bool centre = cells->iu[i] == 0 && cells->iv[i] == 0;
         order[i] = (ranked_cell){centre ? -INFINITY : -cells->weight[i], i};
     }
-    qsort(order, count, sizeof *order, compare_ranks);
     const size_t needed = (size_t)GFOLD_MAX(fold_count, 2);
-    for (size_t i = 0, kept = 0, left = *group_count; kept * HEAVY_SHARE < count && left > needed; i++) {
-        size_t *size = &members[groups[order[i].cell]];
-        kept += *size;
-        left -= *size > 0;
-        *size = 0;
+    sparing work = {groups, members, *group_count > needed ? *group_count - needed : 0};
+    spare_first(&work, order, count, gfold_divide_up(count, HEAVY_SHARE), SIZE_MAX);
+    for (size_t i = 0; i < count; i++) {
+        order[i] = (ranked_cell){hypot(cells->iu[i], cells->iv[i]), i};
     }
+    spare_first(&work, order, count, SIZE_MAX, (size_t)shortest);
     for (size_t i = 0; i < count; i++) {
         groups[i] = members[groups[i]] == 0 ? GFOLD_NO_GROUP : groups[i];
     }
@@ -141,7 +162,7 @@ gfold_status gfold_cells_folds(const gfold_cells *cells, int fold_count, uint64_
     if (dartboard) {
         group_by_sector(cells, &split, groups);
     } else {
-        GFOLD_TRY(group_by_place(cells, fold_count, groups, &group_count));
+        GFOLD_TRY(group_by_place(cells, fold_count, split.train_shortest, groups, &group_count));
     }
     GFOLD_TRY(gfold_folds_deal(cells->info.count, groups, group_count, dartboard ? "sectors" : "cells",
                                fold_count, seed, folds));

@@ -8,7 +8,7 @@ enum {
     PIXELS_PER_FRINGE = 5,
     FEWEST_FOR_BASELINES = 64, // pixels a side, as are the next three
     FEWEST_PIXELS = 32,
-    CHEAP_PIXELS = 512,
+    CHEAP_PIXELS = 320,
     MOST_PIXELS = 1024
 };
 
@@ -21,12 +21,16 @@ static const double POINT_VARIANCE = 0.625;
 // The χ² that blurring the sky by that much may cost.
 static const double BLUR_CHI_SQUARED = 300;
 // Fields, in units of the resolution: the narrowest, and one that any number of samples may ask for.
-static const double NARROWEST_FIELD = 16;
+static const double NARROWEST_FIELD = 15;
 static const double MODEST_FIELD = 32;
 
-// Rounds down to two significant digits, so that the size is easy to type again.
+// The power of ten that brings two digits before the point. A size of two digits is easy to type again.
+static double second_digit(double value) {
+    return pow(10, 1 - floor(log10(value)));
+}
+
 static gfold_status set_cell(const gfold_visibility_summary *summary, double cell, gfold_image_grid *grid) {
-    const double scale = pow(10, 1 - floor(log10(cell)));
+    const double scale = second_digit(cell);
     grid->cell = floor(cell * scale) / scale;
     if (!(grid->cell > 0 && isfinite(grid->cell))) {
         return GFOLD_FAIL(GFOLD_ERROR_INPUT,
@@ -89,7 +93,8 @@ gfold_status gfold_suggest_grid_for_data(const gfold_visibility_summary *summary
         const double fillable = fmax(MODEST_FIELD, 3 * sqrt((double)summary->visibilities)) * beam;
         field = fmax(fmin(sampled_field(summary), fillable), NARROWEST_FIELD * beam);
     }
-    if (grid->cell == 0) {
+    const bool chooses_cell = grid->cell == 0;
+    if (chooses_cell) {
         // Fine pixels must not cost the field.
         const double affordable =
             grid->npix != 0 ? field / grid->npix
@@ -100,6 +105,9 @@ gfold_status gfold_suggest_grid_for_data(const gfold_visibility_summary *summary
     }
     if (grid->npix == 0) {
         grid->npix = npix_for_field(field, grid->cell);
+        // The pixels that are to spare go into finer ones, not into empty sky.
+        const double unit = second_digit(field / grid->npix);
+        grid->cell = chooses_cell ? fmin(grid->cell, ceil(field / grid->npix * unit) / unit) : grid->cell;
     }
     return gfold_image_grid_check(*grid);
 }

@@ -1,4 +1,5 @@
 #include "cli/commands.h"
+#include "cli/image/diagnosis.h"
 #include "cli/image/dirty_cube.h"
 #include "cli/image/doubts.h"
 #include "cli/image/pictures.h"
@@ -64,10 +65,14 @@ static gfold_status run_dirty(cli_run *run) {
     image_input input = {0};
     image_dirty_cube cube = {0};
     GFOLD_TRY(cli_context(run, &context));
+    const gfold_dirty_options *options = cli_options(run, gfold_dirty_option_table());
+    GFOLD_TRY(image_settle_defaults(run, &options->likelihood));
     GFOLD_TRY(cli_claim_output(run));
     image_doubt_weighting(run);
-    GFOLD_TRY(image_input_read(run, false, &input));
-    GFOLD_TRY(image_dirty_cube_make(run, context, &input, input.cells, NULL, true, &cube));
+    GFOLD_TRY(image_input_open(run, &input));
+    GFOLD_TRY(image_input_grid(run, 0, options->likelihood != GFOLD_LIKELIHOOD_GRIDDED, &input));
+    image_check_w_term(run, &input, NULL);
+    GFOLD_TRY(image_dirty_cube_make(run, context, &input, NULL, true, &cube));
     GFOLD_TRY(write_results(run, &input, &cube));
 done:
     image_dirty_cube_release(&cube);
@@ -85,5 +90,6 @@ const cli_command cli_image_dirty_command = {
     .example = "image dirty disk.uvfits --npix 256 --cell 0.03 --weighting briggs --robust 0.5 --out dirty",
     .traits = CLI_USES_DEVICE | CLI_WRITES,
     .groups = {IMAGE_GRID_GROUP, {"Weighting", gfold_dirty_option_table, NULL}, IMAGE_READING_GROUPS},
+    .defaults = image_defaults,
     .run = run_dirty,
 };

@@ -5,11 +5,10 @@
 #include <math.h>
 
 gfold_status image_dirty_cube_make(cli_run *run, gfold_context *context, const image_input *input,
-                                   gfold_cells *cells, const float *model, bool keep_beams,
-                                   image_dirty_cube *cube) {
+                                   const float *model, bool keep_beams, image_dirty_cube *cube) {
     const gfold_dirty_options *options = cli_options(run, gfold_dirty_option_table());
     const gfold_observer *observer = cli_observer(run);
-    GFOLD_CHECK(gfold_imager_create(context, cells, options, &cube->imager));
+    GFOLD_CHECK(gfold_imager_create(context, input->cells, options, &cube->imager));
     GFOLD_CHECK(CLI_NEW(cube->pixels, input->planes * input->pixels));
     GFOLD_CHECK(CLI_NEW(cube->channels, input->planes));
     if (keep_beams) {

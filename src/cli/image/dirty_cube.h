@@ -13,10 +13,9 @@ typedef struct image_dirty_cube {
     int brightest;
 } image_dirty_cube;
 
-// Images `cells`, which have the input's grid and channels, less the planes of `model` unless it is NULL.
+// Images the input, less the planes of `model` unless it is NULL.
 gfold_status image_dirty_cube_make(cli_run *run, gfold_context *context, const image_input *input,
-                                   gfold_cells *cells, const float *model, bool keep_beams,
-                                   image_dirty_cube *cube);
+                                   const float *model, bool keep_beams, image_dirty_cube *cube);
 void image_dirty_cube_release(image_dirty_cube *cube);
 
 // A beam for a summary.

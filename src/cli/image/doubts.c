@@ -55,40 +55,13 @@ void image_doubt_options(cli_run *run, const gfold_image_options *options, gfold
     image_doubt_weighting(run);
     if (cli_fold_count(run) > 0) {
         const gfold_cell_split_options *split = cli_options(run, gfold_cell_split_option_table());
+        doubt_option(run, "train-shortest", split->split == GFOLD_SPLIT_RANDOM, "--split random");
         doubt_option(run, "rings", split->split == GFOLD_SPLIT_DARTBOARD, "--split dartboard");
         doubt_option(run, "wedges", split->split == GFOLD_SPLIT_DARTBOARD, "--split dartboard");
     } else if (!has_entropy && options->tsv == 0 && options->tv == 0 && options->sparsity == 0) {
         gfold_log(cli_observer(run), GFOLD_LOG_NOTE,
                   "no strength is given, so the image follows the noise; try --tsv auto --sparsity auto, or "
                   "let `image cv` choose");
-    }
-}
-
-// The sum over the channels of each one's largest amplitude: the most flux that the data can vouch for.
-static double measured_flux(const gfold_cells_info *cells) {
-    double sum = 0;
-    for (int channel = 0; channel < cells->channels; channel++) {
-        double largest = 0;
-        for (size_t cell = cells->channel_start[channel]; cell < cells->channel_start[channel + 1]; cell++) {
-            largest = fmax(largest, hypot(cells->re[cell], cells->im[cell]));
-        }
-        sum += largest;
-    }
-    return sum;
-}
-
-void image_doubt_flux(cli_run *run, const image_input *input, const gfold_image_options *options,
-                      double flux) {
-    const double measured = measured_flux(gfold_cells_get_info(input->cells));
-    if (flux == 0) {
-        gfold_warn(cli_observer(run), "empty-image",
-                   "the image is empty; lower --sparsity, or check the source with `image dirty`");
-    } else if (flux > 2 * measured && options->total_flux == 0) {
-        gfold_warn(
-            cli_observer(run), "pedestal",
-            "the image holds %.3g Jy but no baseline sees more than %.3g, so the rest may be a pedestal; "
-            "--total-flux, --mask or more --sparsity removes one",
-            flux, measured);
     }
 }
 

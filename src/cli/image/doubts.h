@@ -1,4 +1,4 @@
-// Warnings about options that do nothing, and about images that should not be trusted as they are.
+// Warnings about options that do nothing, and about beams that do not suit the grid.
 #ifndef GFOLD_CLI_IMAGE_DOUBTS_H
 #define GFOLD_CLI_IMAGE_DOUBTS_H
 
@@ -7,10 +7,6 @@
 void image_doubt_weighting(cli_run *run);
 // Those of `fit` and `cv`, once the strengths are resolved.
 void image_doubt_options(cli_run *run, const gfold_image_options *options, gfold_image_grid grid);
-
-// `flux` is that of all the planes.
-void image_doubt_flux(cli_run *run, const image_input *input, const gfold_image_options *options,
-                      double flux);
 
 // Whether a beam is too wide for its size to be measured on a grid, or to be drawn there.
 bool image_beam_fills_field(gfold_image_grid grid, gfold_beam beam);

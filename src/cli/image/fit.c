@@ -30,6 +30,7 @@ const cli_command cli_image_fit_command = {
     .example = "image fit disk.uvfits --npix 128 --cell 0.05 --tsv 0.1 --sparsity 1e-3 --out fit",
     .traits = CLI_USES_DEVICE | CLI_WRITES | CLI_SCHEDULES,
     .groups = {IMAGE_FIT_GROUPS},
+    .defaults = image_defaults,
     .workload = &image_workload,
     .run = run_fit,
 };

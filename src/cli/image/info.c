@@ -59,7 +59,7 @@ static void print_file(cli_run *run, const gfold_observed_file *file) {
     if (isfinite(file->scatter->sigma_scale)) {
         cli_result(
             run, "  scatter       %.3g real, %.3g imaginary, times the stated sigma; a scale of %.3g fits it",
-            file->scatter->re, file->scatter->im, file->scatter->sigma_scale);
+            file->scatter->re, file->scatter->im, file->scatter->noise_scale);
     }
 }
 
@@ -110,7 +110,7 @@ static gfold_status run_info(cli_run *run) {
     gfold_image_grid grid = {0};
     GFOLD_TRY(image_given_grid(run, &grid));
     GFOLD_TRY(image_open(run, 0, &observation));
-    GFOLD_TRY(gfold_suggest_grid(gfold_observation_get_info(observation)->summary, &grid));
+    GFOLD_TRY(image_suggest_grid(run, gfold_observation_get_info(observation)->summary, 0, &grid));
     GFOLD_TRY(gfold_observation_check_scatter(observation, grid, cli_observer(run)));
     if (options->json) {
         GFOLD_TRY(print_json(run, observation, grid));
@@ -133,5 +133,6 @@ const cli_command cli_image_info_command = {
     .groups = {{"Output", info_table, NULL},
                IMAGE_READING_GROUPS,
                {"Grid for the scatter", image_grid_table, NULL}},
+    .defaults = image_defaults,
     .run = run_info,
 };

@@ -4,19 +4,36 @@
 #include <string.h>
 #include <sys/stat.h>
 
+const cli_default image_defaults[] = {
+    {"likelihood", "auto"},       {"grid-rule", "data"},      {"scatter", "neighbours"}, {"refine", "yes"},
+    {"max-evaluations", "10000"}, {"fold-tolerance", "3e-3"}, {"train-shortest", "3"},   {NULL, NULL}};
+
+gfold_status image_settle_defaults(cli_run *run, const gfold_image_likelihood *likelihood) {
+    const bool asked = cli_given(run, "likelihood") && *likelihood != GFOLD_LIKELIHOOD_AUTO;
+    return asked ? cli_use_first_defaults(run) : GFOLD_OK;
+}
+
+typedef enum grid_rule {
+    RULE_BASELINES,
+    RULE_DATA
+} grid_rule;
+
 typedef struct grid_options {
     size_t size;
     int npix;
     char cell[48];
+    grid_rule rule;
 } grid_options;
 
 const gfold_option_table *image_grid_table(void) {
     static const gfold_option options[] = {
         {GFOLD_OPTION(INT, "npix", grid_options, npix), .traits = GFOLD_OPTION_ALLOWS_AUTO, .initial = "auto",
-         .minimum = 4, .maximum = GFOLD_MAX_NPIX,
-         .help = "pixels a side, even; auto follows the short baselines"},
+         .minimum = 4, .maximum = GFOLD_MAX_NPIX, .help = "pixels a side, even"},
         {GFOLD_OPTION(TEXT, "cell", grid_options, cell), .initial = "auto", .choices = "ARCSEC",
-         .help = "a pixel's side, such as 0.05, 3mas or 2uas; auto follows the longest baseline"},
+         .help = "a pixel's side, such as 0.05, 3mas or 2uas"},
+        {GFOLD_OPTION(CHOICE, "grid-rule", grid_options, rule), .initial = "baselines",
+         .choices = "baselines|data",
+         .help = "what an automatic grid follows: the baselines alone, or also the signal and where it lies"},
     };
     static const gfold_option_table table = GFOLD_OPTION_TABLE(grid_options, options);
     return &table;
@@ -158,15 +175,28 @@ gfold_status image_given_grid(cli_run *run, gfold_image_grid *grid) {
                                               : image_parse_angle("cell", options->cell, &grid->cell);
 }
 
-gfold_status image_choose_grid(cli_run *run, const gfold_visibility_summary *summary,
+bool image_grid_follows_data(cli_run *run) {
+    const grid_options *options = cli_options(run, image_grid_table());
+    return options->rule == RULE_DATA;
+}
+
+gfold_status image_suggest_grid(cli_run *run, const gfold_visibility_summary *summary, double field,
+                                gfold_image_grid *grid) {
+    return image_grid_follows_data(run) ? gfold_suggest_grid_for_data(summary, field, grid)
+                                        : gfold_suggest_grid(summary, grid);
+}
+
+gfold_status image_choose_grid(cli_run *run, const gfold_visibility_summary *summary, double field,
                                gfold_image_grid *grid) {
-    const bool given = grid->npix != 0 && grid->cell != 0;
-    GFOLD_CHECK(gfold_suggest_grid(summary, grid));
-    if (!given) {
-        gfold_log(cli_observer(run), GFOLD_LOG_NOTE, "using --npix %d --cell %g, to suit the baselines",
-                  grid->npix, grid->cell);
+    const gfold_image_grid given = *grid;
+    char text[GFOLD_NUMBER_TEXT];
+    GFOLD_CHECK(image_suggest_grid(run, summary, field, grid));
+    GFOLD_CHECK(given.npix == 0 ? cli_choose(run, "npix", gfold_format_real(grid->npix, text)) : GFOLD_OK);
+    GFOLD_CHECK(given.cell == 0 ? cli_choose(run, "cell", gfold_format_real(grid->cell, text)) : GFOLD_OK);
+    if (given.npix == 0 || given.cell == 0) {
+        gfold_log(cli_observer(run), GFOLD_LOG_NOTE, "using --npix %d --cell %g, to suit the %s", grid->npix,
+                  grid->cell, image_grid_follows_data(run) ? "data" : "baselines");
     }
-    GFOLD_CHECK(cli_record_option(run, "npix", json_integer(grid->npix)));
     return cli_record_option(run, "cell", json_real(grid->cell));
 }
 
@@ -176,12 +206,12 @@ json_t *image_describe_files(const gfold_observation *observation) {
     for (size_t i = 0; (file = gfold_observation_get_file(observation, i)) != NULL; i++) {
         const gfold_scatter scatter =
             file->scatter != NULL ? *file->scatter : (gfold_scatter){0, NAN, NAN, NAN, 0, NAN, NAN};
-        json_t *described =
-            json_pack("{s:o, s:s, s:s, s:b, s:i, s:I, s:f, s:o, s:o, s:o}", "path", cli_json_text(file->path),
-                      "format", file->format, "uv_units", file->units, "conjugated", file->conjugated,
-                      "channels", file->channels, "visibilities", (json_int_t)file->visibilities,
-                      "sigma_scale", file->sigma_scale, "scatter_re", cli_json_real(scatter.re), "scatter_im",
-                      cli_json_real(scatter.im), "scatter", cli_json_real(scatter.sigma_scale));
+        json_t *described = json_pack(
+            "{s:o, s:s, s:s, s:b, s:i, s:I, s:f, s:o, s:o, s:o, s:o}", "path", cli_json_text(file->path),
+            "format", file->format, "uv_units", file->units, "conjugated", file->conjugated, "channels",
+            file->channels, "visibilities", (json_int_t)file->visibilities, "sigma_scale", file->sigma_scale,
+            "scatter_re", cli_json_real(scatter.re), "scatter_im", cli_json_real(scatter.im), "scatter",
+            cli_json_real(scatter.sigma_scale), "neighbour_scatter", cli_json_real(scatter.noise_scale));
         if (json_array_append_new(files, described) != 0) {
             json_decref(files);
             return NULL;
@@ -216,12 +246,24 @@ gfold_status image_read_brightness(cli_run *run, const char *path, double cell, 
     return GFOLD_OK;
 }
 
-gfold_status image_input_read(cli_run *run, bool keep_visibilities, image_input *input) {
+gfold_status image_input_open(cli_run *run, image_input *input) {
     cli_enter(run, CLI_PHASE_READ);
     GFOLD_CHECK(image_given_grid(run, &input->grid));
     GFOLD_CHECK(image_open(run, 0, &input->observation));
     input->info = gfold_observation_get_info(input->observation);
-    GFOLD_CHECK(image_choose_grid(run, input->info->summary, &input->grid));
+    // The weights decide the grid, so they are scaled first, on a grid that no trial or journal can change.
+    const weight_options *weights = cli_options(run, image_weight_table());
+    if (!image_grid_follows_data(run) || strstr(weights->sigma_scale, "auto") == NULL) {
+        return GFOLD_OK;
+    }
+    gfold_image_grid grid = {0};
+    GFOLD_CHECK(image_suggest_grid(run, input->info->summary, 0, &grid));
+    return gfold_observation_check_scatter(input->observation, grid, cli_observer(run));
+}
+
+gfold_status image_input_grid(cli_run *run, double field, bool keep_visibilities, image_input *input) {
+    cli_enter(run, CLI_PHASE_READ);
+    GFOLD_CHECK(image_choose_grid(run, input->info->summary, field, &input->grid));
     input->pixels = (size_t)input->grid.npix * (size_t)input->grid.npix;
     input->planes = (size_t)input->info->planes;
     GFOLD_CHECK(gfold_observation_grid(input->observation, input->grid, keep_visibilities, cli_observer(run),

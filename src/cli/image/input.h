@@ -7,13 +7,17 @@
 const gfold_option_table *image_grid_table(void);
 const gfold_option_table *image_weight_table(void);
 
-// The groups of options that image_open and image_choose_grid read.
+// The groups of options that image_open and image_given_grid read.
 #define IMAGE_READING_GROUPS                                                                                 \
     {"Visibilities", gfold_observation_option_table, NULL}, {                                                \
         "Weights", image_weight_table, NULL                                                                  \
     }
 #define IMAGE_GRID_GROUP                                                                                     \
     { "Grid", image_grid_table, NULL }
+
+extern const cli_default image_defaults[];
+// Whoever asks for the gridded or exact likelihood gets the defaults that came with them.
+gfold_status image_settle_defaults(cli_run *run, const gfold_image_likelihood *likelihood);
 
 // A positive angle in arcsec, from a number that may be followed by arcsec, mas or uas. `option` is for the
 // message.
@@ -25,10 +29,16 @@ void image_next_item(const char **list, char item[64]);
 // Opens the operands from `first` on.
 gfold_status image_open(cli_run *run, size_t first, gfold_observation **observation);
 
-// --npix and --cell, each 0 if it is left to the baselines.
+// --npix and --cell, each 0 if it is left to the data.
 gfold_status image_given_grid(cli_run *run, gfold_image_grid *grid);
-// Completes that grid, and records it in the summary.
-gfold_status image_choose_grid(cli_run *run, const gfold_visibility_summary *summary, gfold_image_grid *grid);
+// Whether --grid-rule lets the visibilities, and not only their baselines, choose the grid.
+bool image_grid_follows_data(cli_run *run);
+// Completes a grid by that rule. `field` is as for gfold_suggest_grid_for_data.
+gfold_status image_suggest_grid(cli_run *run, const gfold_visibility_summary *summary, double field,
+                                gfold_image_grid *grid);
+// The same, for the run to use: it says what it chose, and records that.
+gfold_status image_choose_grid(cli_run *run, const gfold_visibility_summary *summary, double field,
+                               gfold_image_grid *grid);
 
 // What is known of each file, for a summary; NULL without memory.
 json_t *image_describe_files(const gfold_observation *observation);
@@ -49,7 +59,10 @@ typedef struct image_input {
     size_t planes;
 } image_input;
 
-gfold_status image_input_read(cli_run *run, bool keep_visibilities, image_input *input);
+// Opens the operands, and leaves `grid` as it was given.
+gfold_status image_input_open(cli_run *run, image_input *input);
+// Completes the grid, to cover `field` unless that is 0, and reads the visibilities into it.
+gfold_status image_input_grid(cli_run *run, double field, bool keep_visibilities, image_input *input);
 void image_input_release(image_input *input);
 
 // Planes on the input's grid, one for each of its channels.

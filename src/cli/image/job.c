@@ -7,6 +7,7 @@
 typedef struct tuning_options {
     size_t size;
     int channel;
+    double fold_tolerance;
 } tuning_options;
 
 const gfold_option_table *image_tuning_table(void) {
@@ -14,6 +15,9 @@ const gfold_option_table *image_tuning_table(void) {
         {GFOLD_OPTION(INT, "tune-channel", tuning_options, channel), .traits = GFOLD_OPTION_ALLOWS_AUTO,
          .initial = "auto", .maximum = GFOLD_MAX_CHANNELS,
          .help = "the channel that is tuned, unless --tv-channel joins them all; auto is the brightest"},
+        {GFOLD_OPTION(REAL, "fold-tolerance", tuning_options, fold_tolerance), .maximum = 1,
+         .help =
+             "the tolerance of the folds' fits, unless --tolerance is given; 0 takes that of the final fit"},
     };
     static const gfold_option_table table = GFOLD_OPTION_TABLE(tuning_options, options);
     return &table;
@@ -48,55 +52,16 @@ static gfold_status choose_tuned_channel(cli_run *run, image_job *job) {
     return gfold_cells_extract(job->input.cells, job->tuned_plane, &job->one_channel);
 }
 
-static gfold_status set_to_middle(gfold_image_options *options, const char *name, const char *list) {
-    size_t count = 1;
-    for (const char *next = list; *next != '\0'; next++) {
-        count += *next == ',';
-    }
-    char item[64];
-    for (size_t i = 0; i <= count / 2 && list != NULL; i++) {
-        image_next_item(&list, item);
-    }
-    return gfold_options_set(gfold_image_option_table(), options, name, item);
-}
-
-// A strength that is `auto` becomes an axis of a search, as TSV and sparsity do when no strength is given.
-// In a fit it becomes one value, so that every channel gets the same.
-static gfold_status resolve_strengths(cli_run *run, image_job *job) {
-    gfold_image_options *options = job->options;
-    const struct {
-        const char *name;
-        const double *value;
-    } strengths[] = {{"tsv", &options->tsv},
-                     {"sparsity", &options->sparsity},
-                     {"tv", &options->tv},
-                     {"entropy", &options->entropy},
-                     {"tv-channel", &options->tv_channel}};
-    const size_t count = sizeof strengths / sizeof strengths[0];
-    const bool tunes = cli_fold_count(run) > 0;
-    bool any_given = false;
-    for (size_t i = 0; i < count; i++) {
-        any_given |= cli_given(run, strengths[i].name);
-    }
-    if (tunes && !any_given) {
-        options->tsv = options->sparsity = GFOLD_AUTO;
-    }
-    for (size_t i = 0; i < count; i++) {
-        const char *name = strengths[i].name;
-        if (*strengths[i].value == GFOLD_AUTO && cli_axis(run, name) == NULL) {
-            char values[GFOLD_AUTO_VALUES_TEXT];
-            GFOLD_CHECK(gfold_image_auto_values(image_tuned_cells(job), options, name, values));
-            GFOLD_CHECK(tunes ? cli_set_axis(run, name, values) : set_to_middle(options, name, values));
-        }
-    }
-    return GFOLD_OK;
-}
-
 static size_t tuned_pixels(const image_job *job) {
     return (job->joint ? job->input.planes : 1) * job->input.pixels;
 }
 
 static gfold_status prepare_tuning(cli_run *run, image_job *job) {
+    // A score settles long before the last of the χ² is gained.
+    const tuning_options *tuning = cli_options(run, image_tuning_table());
+    if (tuning->fold_tolerance > 0 && (cli_given(run, "fold-tolerance") || !cli_given(run, "tolerance"))) {
+        job->tried_tolerance = tuning->fold_tolerance;
+    }
     GFOLD_CHECK(gfold_cells_folds(image_tuned_cells(job), cli_fold_count(run), cli_seed(run),
                                   cli_options(run, gfold_cell_split_option_table()), &job->folds));
     GFOLD_CHECK(gfold_stability_create(tuned_pixels(job), &job->stability));
@@ -110,9 +75,15 @@ static gfold_status load(cli_run *run, void **loaded) {
     job->options = cli_options(run, gfold_image_option_table());
     GFOLD_CHECK(image_check_product_options(run));
     GFOLD_CHECK(image_add_map_inputs(run));
+    GFOLD_CHECK(image_settle_defaults(run, &job->options->likelihood));
+    GFOLD_CHECK(cli_recall_choices(run));
     // A fit is refused before the long read; a search is not known until the data has scaled its axes.
     GFOLD_CHECK(cli_fold_count(run) == 0 ? cli_claim_output(run) : GFOLD_OK);
-    GFOLD_CHECK(image_input_read(run, job->options->likelihood != GFOLD_LIKELIHOOD_GRIDDED, &job->input));
+    double field = 0;
+    GFOLD_CHECK(image_input_open(run, &job->input));
+    GFOLD_CHECK(image_find_field(run, &job->input, &field));
+    GFOLD_CHECK(
+        image_input_grid(run, field, job->options->likelihood != GFOLD_LIKELIHOOD_GRIDDED, &job->input));
     GFOLD_CHECK(image_read_maps(run, &job->input, &job->maps));
     const bool ties_channels = job->options->tv_channel != 0 || cli_axis(run, "tv-channel") != NULL;
     if (ties_channels && job->input.planes == 1) {
@@ -122,8 +93,9 @@ static gfold_status load(cli_run *run, void **loaded) {
     }
     job->joint = ties_channels || job->input.planes == 1;
     GFOLD_CHECK(choose_tuned_channel(run, job));
-    GFOLD_CHECK(resolve_strengths(run, job));
+    GFOLD_CHECK(image_resolve_strengths(run, job));
     image_doubt_options(run, job->options, job->input.grid);
+    job->tried_tolerance = job->options->tolerance;
     return cli_fold_count(run) > 0 ? prepare_tuning(run, job) : GFOLD_OK;
 }
 
@@ -148,7 +120,9 @@ static gfold_status make_problem(cli_run *run, void *loaded, gfold_context *cont
     const gfold_image_maps maps = tuned_maps(job);
     gfold_image_data *data = NULL;
     GFOLD_CHECK(gfold_image_data_create(context, image_tuned_cells(job), job->folds, &maps, &data));
-    const gfold_status status = gfold_image_problem_create(data, job->options, problem);
+    gfold_image_options options = *job->options;
+    options.tolerance = job->tried_tolerance;
+    const gfold_status status = gfold_image_problem_create(data, &options, problem);
     if (job->data == NULL) {
         job->data = data;
         job->data_context = context;
@@ -228,6 +202,14 @@ static gfold_status finish(cli_run *run, void *loaded) {
     return image_solve(run, job);
 }
 
+// A χ² of 4, which the folds' fits do not settle.
+static double score_resolution(const void *loaded) {
+    const image_job *job = loaded;
+    const gfold_cells_info *cells = gfold_cells_get_info(image_tuned_cells(job));
+    const bool gridded = job->options->likelihood == GFOLD_LIKELIHOOD_GRIDDED;
+    return 2 / (gridded ? (double)cells->count : (double)cells->visibilities);
+}
+
 static size_t count_final_fits(const void *loaded) {
     const image_job *job = loaded;
     return job->joint ? 1 : job->input.planes;
@@ -250,12 +232,14 @@ static void destroy(void *loaded) {
 const cli_workload image_workload = {
     .model_table = gfold_image_option_table,
     .score = "χ²/2N",
+    .smoother = "tsv",
     .load = load,
     .problem = make_problem,
     .record_bytes = record_bytes,
     .extract = extract,
     .absorb = absorb,
     .finish = finish,
+    .score_resolution = score_resolution,
     .final_fits = count_final_fits,
     .destroy = destroy,
 };

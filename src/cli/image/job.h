@@ -13,6 +13,7 @@ typedef struct image_job {
 
     // What is tuned or tried: all the cells if they are joint, else one channel's.
     int tuned_plane;
+    double tried_tolerance;
     gfold_cells *one_channel;
     gfold_folds *folds;
     gfold_image_data *data; // on the first device, which is the next
@@ -42,8 +43,19 @@ static inline gfold_cells *image_tuned_cells(const image_job *job) {
 
 // maps.c: --mask, --start and --prior.
 gfold_status image_add_map_inputs(cli_run *run);
+bool image_has_maps(cli_run *run);
 gfold_status image_read_maps(cli_run *run, const image_input *input, gfold_image_maps *maps);
 void image_release_maps(gfold_image_maps *maps);
+
+// strengths.c: a strength that is `auto` becomes an axis of a search, as TSV and sparsity do when no strength
+// is given. In a fit it becomes one value, so that every channel gets the same.
+gfold_status image_resolve_strengths(cli_run *run, image_job *job);
+// That one value.
+gfold_status image_auto_strength(const gfold_cells *cells, const gfold_image_options *options,
+                                 const char *name, double *value);
+
+// field.c: the field in arcsec that an automatic grid should cover, or 0 to leave that to the baselines.
+gfold_status image_find_field(cli_run *run, const image_input *input, double *field);
 
 // solve.c: fits all the data, and writes the image, its history and its products.
 gfold_status image_solve(cli_run *run, image_job *job);

@@ -30,6 +30,11 @@ gfold_status image_add_map_inputs(cli_run *run) {
     return GFOLD_OK;
 }
 
+bool image_has_maps(cli_run *run) {
+    const map_options *options = cli_options(run, image_map_table());
+    return options->mask[0] != '\0' || options->start[0] != '\0' || options->prior[0] != '\0';
+}
+
 // A pixel is inside if the mask, in any of its planes, covers half of it.
 static gfold_status read_mask(cli_run *run, const char *path, const image_input *input,
                               gfold_image_maps *maps) {

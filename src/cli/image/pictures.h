@@ -34,9 +34,12 @@ gfold_status image_draw_coverage(cli_run *run, const gfold_cells *cells, int cha
 gfold_status image_draw_amplitudes(cli_run *run, const gfold_cells *cells, int channel, gfold_imager *imager,
                                    const float *model);
 
-// amplitude.png, of the visibilities themselves.
-gfold_status image_draw_exact_amplitudes(cli_run *run, const gfold_visibilities *model,
-                                         const gfold_visibilities *residual);
+// amplitude.png, of the visibilities themselves or an even sample of the `total`. The caller frees it.
+typedef struct image_amplitudes image_amplitudes;
+gfold_status image_amplitudes_create(size_t total, image_amplitudes **amplitudes);
+void image_amplitudes_add(image_amplitudes *amplitudes, const gfold_visibilities *model,
+                          const gfold_visibilities *residual);
+gfold_status image_amplitudes_draw(cli_run *run, image_amplitudes *amplitudes);
 
 // The channel whose cells hold the most signal.
 int image_brightest_channel(const gfold_cells *cells);

@@ -44,6 +44,15 @@ static gfold_status check_planes(cli_run *run, const gfold_sky_image *image,
     return GFOLD_OK;
 }
 
+static gfold_status draw_amplitudes(cli_run *run, const image_residuals *made) {
+    image_amplitudes *amplitudes = NULL;
+    GFOLD_CHECK(image_amplitudes_create(made->residual.count, &amplitudes));
+    image_amplitudes_add(amplitudes, &made->model, &made->residual);
+    const gfold_status status = image_amplitudes_draw(run, amplitudes);
+    free(amplitudes);
+    return status;
+}
+
 static gfold_status write_results(cli_run *run, const gfold_observation_info *info,
                                   const image_residuals *made) {
     const char *path = NULL;
@@ -51,7 +60,7 @@ static gfold_status write_results(cli_run *run, const gfold_observation_info *in
     GFOLD_CHECK(gfold_visibilities_write(path, &made->model, info->planes, info->frame));
     GFOLD_CHECK(cli_output(run, "residual.npz", &path));
     GFOLD_CHECK(gfold_visibilities_write(path, &made->residual, info->planes, info->frame));
-    GFOLD_CHECK(image_draw_exact_amplitudes(run, &made->model, &made->residual));
+    GFOLD_CHECK(draw_amplitudes(run, made));
     const gfold_visibilities *left = &made->residual;
     double chi_squared = 0;
     for (size_t i = 0; i < left->count; i++) {
@@ -62,7 +71,7 @@ static gfold_status write_results(cli_run *run, const gfold_observation_info *in
     const double score = chi_squared / (2 * (double)info->summary->visibilities);
     cli_result(run, "χ²/2N is %.6g over %llu visibilities", score,
                (unsigned long long)info->summary->visibilities);
-    return cli_summarise(run, "{s:o}", "loss", cli_json_real(score));
+    return cli_summarise(run, "{s:o, s:o}", "loss", cli_json_real(score), "chi2", cli_json_real(score));
 }
 
 static gfold_status run_predict(cli_run *run) {
@@ -103,6 +112,9 @@ const cli_command cli_image_predict_command = {
     .operands = "IMAGE VIS...",
     .example = "image predict fit/image.fits disk.uvfits --out predicted",
     .traits = CLI_USES_DEVICE | CLI_WRITES,
-    .groups = {{"Primary beam", beam_table, NULL}, {"Image", image_grid_table, "npix"}, IMAGE_READING_GROUPS},
+    .groups = {{"Primary beam", beam_table, NULL},
+               {"Image", image_grid_table, "npix|grid-rule"},
+               IMAGE_READING_GROUPS},
+    .defaults = image_defaults,
     .run = run_predict,
 };

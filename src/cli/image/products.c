@@ -1,4 +1,5 @@
 // The fitted image, and what is made from it.
+#include "cli/image/diagnosis.h"
 #include "cli/image/dirty_cube.h"
 #include "cli/image/doubts.h"
 #include "cli/image/job.h"
@@ -70,21 +71,24 @@ static gfold_status write_cube(cli_run *run, const image_input *input, const cha
                                                      .diverging = strcmp(name, "residual") == 0});
 }
 
-// The exact likelihood compares each visibility with the model at its own baseline, not at its cell's centre.
-static gfold_status grid_exact_residuals(cli_run *run, gfold_context *context, const image_input *input,
-                                         const float *apparent, gfold_cells **cells) {
+static gfold_status judge_fit(cli_run *run, gfold_context *context, const image_job *job,
+                              const float *apparent) {
+    const image_input *input = &job->input;
     const gfold_sky_image image = image_input_cube(input, apparent, GFOLD_JY_PER_ARCSEC2);
     gfold_status status = GFOLD_OK;
-    image_residuals residuals = {0};
-    gfold_gridder *gridder = NULL;
-    GFOLD_TRY(image_residuals_compute(run, context, input->observation, &image, &residuals));
-    GFOLD_TRY(image_draw_exact_amplitudes(run, &residuals.model, &residuals.residual));
-    GFOLD_TRY(gfold_gridder_create(input->grid, input->info->planes, false, &gridder));
-    GFOLD_TRY(gfold_gridder_add(gridder, &residuals.residual));
-    GFOLD_TRY(gfold_gridder_finish(gridder, cells));
+    image_amplitudes *amplitudes = NULL;
+    image_misfit misfit;
+    if (job->options->likelihood != GFOLD_LIKELIHOOD_GRIDDED && cli_wants_plots(run)) {
+        GFOLD_TRY(image_amplitudes_create(image_sample_count(input->observation), &amplitudes));
+    }
+    GFOLD_TRY(image_measure_misfit(run, context, input->observation, &image, amplitudes, &misfit));
+    GFOLD_TRY(amplitudes != NULL ? image_amplitudes_draw(run, amplitudes) : GFOLD_OK);
+    cli_result(run, "χ²/2N is %.4g over %llu visibilities", misfit.chi2,
+               (unsigned long long)input->info->summary->visibilities);
+    GFOLD_TRY(cli_summarise(run, "{s:o}", "chi2", cli_json_real(misfit.chi2)));
+    GFOLD_TRY(image_diagnose(run, context, input, job->options, apparent, &misfit));
 done:
-    gfold_gridder_destroy(gridder);
-    image_residuals_release(&residuals);
+    free(amplitudes);
     return status;
 }
 
@@ -101,13 +105,10 @@ static gfold_status write_residual(cli_run *run, gfold_context *context, const i
                                    const float *apparent, gfold_beam *beam) {
     const image_input *input = &job->input;
     gfold_status status = GFOLD_OK;
-    gfold_cells *exact = NULL;
     image_dirty_cube residual = {0};
-    if (job->options->likelihood == GFOLD_LIKELIHOOD_EXACT) {
-        GFOLD_TRY(grid_exact_residuals(run, context, input, apparent, &exact));
-        GFOLD_TRY(image_dirty_cube_make(run, context, input, exact, NULL, false, &residual));
-    } else {
-        GFOLD_TRY(image_dirty_cube_make(run, context, input, input->cells, apparent, false, &residual));
+    GFOLD_TRY(judge_fit(run, context, job, apparent));
+    GFOLD_TRY(image_dirty_cube_make(run, context, input, apparent, false, &residual));
+    if (job->options->likelihood == GFOLD_LIKELIHOOD_GRIDDED) {
         GFOLD_TRY(image_draw_amplitudes(run, input->cells, residual.brightest, residual.imager,
                                         apparent + (size_t)residual.brightest * input->pixels));
     }
@@ -119,7 +120,6 @@ static gfold_status write_residual(cli_run *run, gfold_context *context, const i
                             image_describe_beam(*beam)));
 done:
     image_dirty_cube_release(&residual);
-    gfold_cells_destroy(exact);
     return status;
 }
 

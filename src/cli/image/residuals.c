@@ -2,6 +2,10 @@
 
 #include <string.h>
 
+enum {
+    SMALLEST_CHUNK = 1 << 17
+};
+
 // The arrays that `values` holds in turn.
 enum {
     U,
@@ -18,28 +22,60 @@ static double *array(const image_residuals *residuals, size_t index) {
     return residuals->values + index * residuals->capacity;
 }
 
-static gfold_status keep_block(void *user, const gfold_visibilities *block) {
-    image_residuals *residuals = user;
-    const size_t kept = residuals->residual.count;
-    if (block->count > residuals->capacity - kept) {
-        return GFOLD_FAIL(GFOLD_ERROR_INPUT, "a visibility file changed while it was being read; run again");
+typedef struct subtraction {
+    gfold_context *context;
+    const gfold_sky_image *image;
+    image_residuals *residuals;
+    gfold_status (*visit)(void *user, const image_residuals *chunk); // NULL if there is room for all
+    void *user;
+} subtraction;
+
+static gfold_status subtract_model(const subtraction *work) {
+    image_residuals *residuals = work->residuals;
+    residuals->model = residuals->residual;
+    residuals->model.re = array(residuals, MODEL_RE);
+    residuals->model.im = array(residuals, MODEL_IM);
+    GFOLD_CHECK(gfold_sky_image_predict(work->context, work->image, &residuals->residual,
+                                        array(residuals, MODEL_RE), array(residuals, MODEL_IM)));
+    for (size_t i = 0; i < residuals->residual.count; i++) {
+        array(residuals, RE)[i] -= residuals->model.re[i];
+        array(residuals, IM)[i] -= residuals->model.im[i];
     }
+    return work->visit != NULL ? work->visit(work->user, residuals) : GFOLD_OK;
+}
+
+static gfold_status keep_block(void *user, const gfold_visibilities *block) {
+    const subtraction *work = user;
+    image_residuals *residuals = work->residuals;
     const double *const given[] = {
         [U] = block->u, [V] = block->v, [WEIGHT] = block->weight, [RE] = block->re, [IM] = block->im};
-    for (size_t i = U; i <= IM; i++) {
-        memcpy(array(residuals, i) + kept, given[i], block->count * sizeof(double));
+    for (size_t first = 0, count = 0; first < block->count; first += count) {
+        if (residuals->residual.count == residuals->capacity) {
+            if (work->visit == NULL) {
+                return GFOLD_FAIL(GFOLD_ERROR_INPUT,
+                                  "a visibility file changed while it was being read; run again");
+            }
+            GFOLD_CHECK(subtract_model(work));
+            residuals->residual.count = 0;
+        }
+        const size_t kept = residuals->residual.count;
+        count = block->count - first < residuals->capacity - kept ? block->count - first
+                                                                  : residuals->capacity - kept;
+        for (size_t i = U; i <= IM; i++) {
+            memcpy(array(residuals, i) + kept, given[i] + first, count * sizeof(double));
+        }
+        memcpy(residuals->channels + kept, block->channel + first, count * sizeof *block->channel);
+        residuals->residual.count += count;
     }
-    memcpy(residuals->channels + kept, block->channel, block->count * sizeof *block->channel);
-    residuals->residual.count += block->count;
     return GFOLD_OK;
 }
 
-gfold_status image_residuals_compute(cli_run *run, gfold_context *context, gfold_observation *observation,
-                                     const gfold_sky_image *image, image_residuals *residuals) {
-    const gfold_observation_info *info = gfold_observation_get_info(observation);
-    residuals->capacity = info->summary->visibilities + info->flagged + info->mirrors;
-    GFOLD_CHECK(CLI_NEW(residuals->values, ARRAYS * residuals->capacity));
-    GFOLD_CHECK(CLI_NEW(residuals->channels, residuals->capacity));
+static gfold_status subtract(cli_run *run, gfold_observation *observation, size_t capacity,
+                             subtraction work) {
+    image_residuals *residuals = work.residuals;
+    residuals->capacity = capacity;
+    GFOLD_CHECK(CLI_NEW(residuals->values, ARRAYS * capacity));
+    GFOLD_CHECK(CLI_NEW(residuals->channels, capacity));
     residuals->residual = (gfold_visibilities){.size = sizeof(gfold_visibilities),
                                                .u = array(residuals, U),
                                                .v = array(residuals, V),
@@ -47,17 +83,34 @@ gfold_status image_residuals_compute(cli_run *run, gfold_context *context, gfold
                                                .im = array(residuals, IM),
                                                .weight = array(residuals, WEIGHT),
                                                .channel = residuals->channels};
-    GFOLD_CHECK(gfold_observation_read(observation, keep_block, residuals, cli_observer(run)));
-    residuals->model = residuals->residual;
-    residuals->model.re = array(residuals, MODEL_RE);
-    residuals->model.im = array(residuals, MODEL_IM);
-    GFOLD_CHECK(gfold_sky_image_predict(context, image, &residuals->residual, array(residuals, MODEL_RE),
-                                        array(residuals, MODEL_IM)));
-    for (size_t i = 0; i < residuals->residual.count; i++) {
-        array(residuals, RE)[i] -= residuals->model.re[i];
-        array(residuals, IM)[i] -= residuals->model.im[i];
-    }
-    return GFOLD_OK;
+    GFOLD_CHECK(gfold_observation_read(observation, keep_block, &work, cli_observer(run)));
+    return subtract_model(&work);
+}
+
+size_t image_sample_count(const gfold_observation *observation) {
+    const gfold_observation_info *info = gfold_observation_get_info(observation);
+    return info->summary->visibilities + info->flagged + info->mirrors;
+}
+
+// Each chunk costs a transform of the image, so a larger image gets larger chunks.
+gfold_status image_residuals_stream(cli_run *run, gfold_context *context, gfold_observation *observation,
+                                    const gfold_sky_image *image,
+                                    gfold_status (*visit)(void *user, const image_residuals *chunk),
+                                    void *user) {
+    const size_t pixels = (size_t)image->grid.npix * (size_t)image->grid.npix;
+    const size_t chunk = pixels / 2 > SMALLEST_CHUNK ? pixels / 2 : SMALLEST_CHUNK;
+    const size_t total = image_sample_count(observation);
+    image_residuals residuals = {0};
+    const gfold_status status = subtract(run, observation, total < chunk ? total : chunk,
+                                         (subtraction){context, image, &residuals, visit, user});
+    image_residuals_release(&residuals);
+    return status;
+}
+
+gfold_status image_residuals_compute(cli_run *run, gfold_context *context, gfold_observation *observation,
+                                     const gfold_sky_image *image, image_residuals *residuals) {
+    return subtract(run, observation, image_sample_count(observation),
+                    (subtraction){context, image, residuals, NULL, NULL});
 }
 
 void image_residuals_release(image_residuals *residuals) {

@@ -4,7 +4,7 @@
 
 #include "cli/command.h"
 
-// Every sample of an observation, flagged ones too. Zeroed, it may be released.
+// Samples of an observation, flagged ones too. Zeroed, it may be released.
 typedef struct image_residuals {
     gfold_visibilities model, residual;
     double *values;
@@ -12,6 +12,16 @@ typedef struct image_residuals {
     size_t capacity;
 } image_residuals;
 
+// The flagged ones too.
+size_t image_sample_count(const gfold_observation *observation);
+
+// Lends `visit` all the samples, a chunk at a time.
+gfold_status image_residuals_stream(cli_run *run, gfold_context *context, gfold_observation *observation,
+                                    const gfold_sky_image *image,
+                                    gfold_status (*visit)(void *user, const image_residuals *chunk),
+                                    void *user);
+
+// Holds them all at once.
 gfold_status image_residuals_compute(cli_run *run, gfold_context *context, gfold_observation *observation,
                                      const gfold_sky_image *image, image_residuals *residuals);
 void image_residuals_release(image_residuals *residuals);

@@ -66,7 +66,7 @@ static gfold_status choose_grid(cli_run *run, const gfold_sky_options *options, 
                                             .max_baseline = options->max_baseline,
                                             .short_baseline = 2 / (field * GFOLD_ARCSEC)};
     GFOLD_CHECK(image_given_grid(run, grid));
-    return image_choose_grid(run, &array, grid);
+    return image_choose_grid(run, &array, 0, grid);
 }
 
 static gfold_status run_simulate(cli_run *run) {
@@ -107,6 +107,6 @@ const cli_command cli_image_simulate_command = {
     .example = "image simulate --visibilities 100000 --out disk",
     .traits = CLI_WRITES,
     .groups = {{"Sky and array", gfold_sky_option_table, NULL},
-               {"Grid of truth.fits", image_grid_table, NULL}},
+               {"Grid of truth.fits", image_grid_table, "grid-rule"}},
     .run = run_simulate,
 };

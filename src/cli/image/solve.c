@@ -1,5 +1,4 @@
 // The fit of all the data: one model, or one for each channel, spread over the devices.
-#include "cli/image/doubts.h"
 #include "cli/image/job.h"
 #include "cli/image/pictures.h"
 
@@ -138,9 +137,11 @@ static gfold_status report(cli_run *run, const solution *solved) {
     gfold_image_fit whole = {0};
     size_t fitted = 0;
     size_t converged = 0;
+    bool ran_out = false;
     for (const finished_fit *fit = solved->fits; fit < solved->fits + solved->fit_count; fit++) {
         fitted += fit->steps != NULL;
         converged += fit->outcome.converged;
+        ran_out |= fit->outcome.evaluations >= solved->job->options->max_evaluations;
         whole.loss += fit->outcome.loss;
         whole.flux += fit->outcome.flux;
         whole.evaluations += fit->outcome.evaluations;
@@ -153,11 +154,13 @@ static gfold_status report(cli_run *run, const solution *solved) {
                    solved->fit_count);
     }
     if (!whole.converged && solved->job->options->tolerance > 0) {
-        gfold_warn(cli_observer(run), "not-converged",
-                   "%s stopped before converging; raise --max-evaluations",
-                   fitted > 1 ? "a channel's fit (see channels.csv)" : "the fit");
+        gfold_warn(cli_observer(run), "not-converged", "%s stopped before converging; %s",
+                   fitted > 1 ? "a channel's fit (see channels.csv)" : "the fit",
+                   ran_out
+                       ? "raise --max-evaluations, or the strengths"
+                       : "the loss is too stiff for single precision, so check for weights or strengths far "
+                         "above the rest, or raise --tolerance");
     }
-    image_doubt_flux(run, &solved->job->input, solved->job->options, whole.flux);
     cli_result(run, "loss %.6g, flux %.5g Jy, %s after %lld evaluations", whole.loss, whole.flux,
                whole.converged ? "converged" : "stopped", (long long)whole.evaluations);
     return cli_summarise(run, "{s:o, s:o, s:I, s:b}", "loss", cli_json_real(whole.loss), "flux",

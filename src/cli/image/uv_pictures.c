@@ -109,28 +109,42 @@ static gfold_status draw_amplitudes(cli_run *run, const char *title, uv_points l
                                     .series_count = has_model ? 2 : 1});
 }
 
-gfold_status image_draw_exact_amplitudes(cli_run *run, const gfold_visibilities *model,
-                                         const gfold_visibilities *residual) {
-    if (!cli_wants_plots(run)) {
-        return GFOLD_OK;
+struct image_amplitudes {
+    size_t stride, seen, count;
+    uv_point points[MOST_DOTS];
+};
+
+gfold_status image_amplitudes_create(size_t total, image_amplitudes **amplitudes) {
+    *amplitudes = calloc(1, sizeof **amplitudes);
+    if (*amplitudes == NULL) {
+        return CLI_NO_MEMORY;
     }
-    uv_points list = {0};
-    GFOLD_CHECK(CLI_NEW(list.points, MOST_DOTS));
-    const size_t stride = (model->count / MOST_DOTS + 1) | 1U;
-    for (size_t i = 0; i < model->count; i += stride) {
-        if (model->weight[i] > 0) {
-            list.points[list.count++] =
+    (*amplitudes)->stride = (total / MOST_DOTS + 1) | 1U;
+    return GFOLD_OK;
+}
+
+void image_amplitudes_add(image_amplitudes *amplitudes, const gfold_visibilities *model,
+                          const gfold_visibilities *residual) {
+    for (size_t i = 0; i < model->count && amplitudes->count < MOST_DOTS; i++) {
+        if (amplitudes->seen++ % amplitudes->stride == 0 && model->weight[i] > 0) {
+            amplitudes->points[amplitudes->count++] =
                 (uv_point){model->u[i], model->v[i],
                            .data = hypot(model->re[i] + residual->re[i], model->im[i] + residual->im[i]),
                            .model = hypot(model->re[i], model->im[i])};
         }
     }
+}
+
+gfold_status image_amplitudes_draw(cli_run *run, image_amplitudes *amplitudes) {
+    if (!cli_wants_plots(run)) {
+        return GFOLD_OK;
+    }
+    uv_points list = {.count = amplitudes->count, .points = amplitudes->points};
     choose_unit(&list);
-    const gfold_status status = draw_amplitudes(
-        run, stride > 1 ? "Amplitudes of a sample of the visibilities" : "Amplitude of each visibility", list,
-        true);
-    free(list.points);
-    return status;
+    return draw_amplitudes(run,
+                           amplitudes->stride > 1 ? "Amplitudes of a sample of the visibilities"
+                                                  : "Amplitude of each visibility",
+                           list, true);
 }
 
 gfold_status image_draw_amplitudes(cli_run *run, const gfold_cells *cells, int channel, gfold_imager *imager,

@@ -1,0 +1,34 @@
+// What an image leaves unexplained in the visibilities.
+#ifndef GFOLD_CLI_IMAGE_MISFIT_H
+#define GFOLD_CLI_IMAGE_MISFIT_H
+
+#include "cli/image/pictures.h"
+
+typedef struct image_peak {
+    double value;       // Jy/beam
+    double east, north; // arcsec
+    double rms;         // of its surroundings, and at least the noise
+} image_peak;
+
+typedef struct image_misfit {
+    double chi2;                    // χ²/2N over the visibilities
+    double faint_chi2, bright_chi2; // the same where the model is weakest and strongest; NaN if it is even
+    gfold_scatter scatter;          // of the residuals
+
+    // From the naturally weighted residual image of all channels, which reaches well beyond the field.
+    double noise;               // thermal
+    double far_rms;             // far outside the field, and at least the noise
+    image_peak highest, lowest; // inside the field
+    image_peak beside;          // the brightest just outside it
+    image_peak outside; // the brightest anywhere outside that stands out from its surroundings; else 0
+} image_misfit;
+
+// `apparent` is the sky as the antennas see it. `amplitudes` may be NULL.
+gfold_status image_measure_misfit(cli_run *run, gfold_context *context, gfold_observation *observation,
+                                  const gfold_sky_image *apparent, image_amplitudes *amplitudes,
+                                  image_misfit *misfit);
+
+// Images cells with natural weights, as they lie on their grid.
+gfold_status image_natural_imager(gfold_context *context, gfold_cells *cells, gfold_imager **imager);
+
+#endif

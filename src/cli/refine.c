@@ -1,0 +1,213 @@
+// Each round looks along every refined axis from the selected setting: it steps past an edge that wins, and
+// halves a gap across which the score changes. It reads nothing but the scores, so every process that shares
+// a search, and one that resumes it, adds the same settings.
+#include "cli/refine.h"
+#include <math.h>
+#include <string.h>
+
+// Ratios of neighbouring values: past an edge; the least that is halved; and one that is fine enough for
+// smoothing, in which the score is nearly flat, but that may hide another option's minimum.
+static const double WIDENING = 10;
+static const double FINEST_RATIO = 1.5;
+static const double COARSE_RATIO = 4;
+
+bool cli_refines(const cli_run *run) {
+    const gfold_search_options *options = cli_arguments_values(&run->arguments, gfold_search_option_table());
+    return run->arguments.common->refine && options->method == GFOLD_SEARCH_GRID;
+}
+
+// Ranges that the user typed are refined only if that was asked for.
+bool cli_axis_is_refined(cli_scores scores, int axis) {
+    const cli_entry *entry =
+        cli_arguments_find(&scores.run->arguments, gfold_search_axis(scores.search, axis));
+    return cli_refines(scores.run) && entry->option->traits & GFOLD_OPTION_ALLOWS_AUTO &&
+           (entry->chosen || cli_given(scores.run, "refine"));
+}
+
+static bool is_smoother(cli_scores scores, int axis) {
+    const char *smoother = scores.run->arguments.command->workload->smoother;
+    return smoother != NULL && strcmp(smoother, gfold_search_axis(scores.search, axis)) == 0;
+}
+
+// NaN unless it is positive, since the axes are logarithmic.
+static double value_of(cli_scores scores, int setting, int axis) {
+    double value = NAN;
+    return gfold_parse_real(gfold_search_value(scores.search, setting, axis), &value) && value > 0 ? value
+                                                                                                   : NAN;
+}
+
+static bool differ_only_in(const gfold_search *search, int first, int second, int axis) {
+    for (int other = 0; gfold_search_axis(search, other) != NULL; other++) {
+        if (other != axis && strcmp(gfold_search_value(search, first, other),
+                                    gfold_search_value(search, second, other)) != 0) {
+            return false;
+        }
+    }
+    return true;
+}
+
+// The setting with the next larger value for a `side` of 1, or the next smaller for -1; -1 if there is none.
+static int next_along(cli_scores scores, int from, int axis, int side, bool others_fixed) {
+    const double origin = value_of(scores, from, axis);
+    double nearest = INFINITY;
+    int next = -1;
+    for (int setting = 0; setting < gfold_search_setting_count(scores.search); setting++) {
+        const double distance = side * log(value_of(scores, setting, axis) / origin);
+        if (distance > 0 && distance < nearest &&
+            (!others_fixed || differ_only_in(scores.search, from, setting, axis))) {
+            nearest = distance;
+            next = setting;
+        }
+    }
+    return next;
+}
+
+// How much worse a setting scores than another, and the standard error of that.
+typedef struct comparison {
+    double gap;          // infinite for a setting without a score
+    double paired_error; // from their differences over the folds
+    double plain_error;  // from the other's scores
+} comparison;
+
+static comparison compare(cli_scores scores, int setting, int other) {
+    const int folds = gfold_search_fold_count(scores.search);
+    comparison result = {0};
+    double mean = 0;
+    double other_mean = 0;
+    if (!gfold_search_score(scores.search, setting, &mean, NULL)) {
+        return (comparison){.gap = INFINITY};
+    }
+    gfold_search_score(scores.search, other, &other_mean, folds > 1 ? &result.plain_error : NULL);
+    result.gap = mean - other_mean;
+    double squares = 0;
+    for (int fold = 0; fold < folds; fold++) {
+        const double deviation = gfold_search_result(scores.search, setting, fold)->test -
+                                 gfold_search_result(scores.search, other, fold)->test - result.gap;
+        squares += deviation * deviation;
+    }
+    result.paired_error = folds > 1 ? sqrt(squares / (folds - 1) / folds) : 0;
+    return result;
+}
+
+// Smoothing is allowed one standard error: the smaller, so that one wild fold cannot excuse a bad setting.
+// The score is sharp in the other options, which are allowed half.
+static bool is_worse(cli_scores scores, int setting, int other, int axis) {
+    const comparison found = compare(scores, setting, other);
+    const double error = (is_smoother(scores, axis) ? 1 : 0.5) * fmin(found.paired_error, found.plain_error);
+    return found.gap > fmax(error, scores.resolution);
+}
+
+static double middle_of_first_range(cli_scores scores, int axis) {
+    double lowest = NAN;
+    double highest = NAN;
+    for (int setting = 0; setting < scores.first_settings; setting++) {
+        lowest = fmin(lowest, value_of(scores, setting, axis));
+        highest = fmax(highest, value_of(scores, setting, axis));
+    }
+    return sqrt(lowest * highest);
+}
+
+// Whether the weakest smoothing does as well as any, and that above the middle of the range clearly worse.
+// Such data are of compact sources, which smoothing only blurs.
+static bool rejects_smoothing(cli_scores scores, int lowest, int sharpest, int axis) {
+    const double strong = COARSE_RATIO * middle_of_first_range(scores, axis);
+    const comparison sharp = compare(scores, sharpest, lowest);
+    const double slight = fmax(sharp.plain_error / 4, scores.resolution);
+    int smooth = lowest;
+    while (smooth >= 0 && value_of(scores, smooth, axis) < strong) {
+        smooth = next_along(scores, smooth, axis, 1, true);
+    }
+    return sharp.gap <= slight && (smooth < 0 || compare(scores, smooth, lowest).gap > slight);
+}
+
+static int select_smoothing(cli_scores scores, int lowest, int axis) {
+    int sharpest = lowest;
+    for (int next = lowest; next >= 0; next = next_along(scores, next, axis, -1, true)) {
+        sharpest = next;
+    }
+    if (rejects_smoothing(scores, lowest, sharpest, axis)) {
+        return sharpest;
+    }
+    int smoothest = lowest;
+    for (int next = lowest; next >= 0 && !is_worse(scores, next, lowest, axis);
+         next = next_along(scores, next, axis, 1, true)) {
+        smoothest = next;
+    }
+    return smoothest;
+}
+
+gfold_status cli_select_setting(cli_scores scores, int *setting) {
+    GFOLD_CHECK(gfold_search_best(scores.search, setting));
+    for (int axis = 0; gfold_search_axis(scores.search, axis) != NULL; axis++) {
+        if (is_smoother(scores, axis) && cli_axis_is_refined(scores, axis)) {
+            *setting = select_smoothing(scores, *setting, axis);
+        }
+    }
+    return GFOLD_OK;
+}
+
+static bool wins_towards(cli_scores scores, int setting, int axis, int side) {
+    const int inner = next_along(scores, setting, axis, -side, true);
+    return inner >= 0 ? is_worse(scores, inner, setting, axis)
+                      : next_along(scores, setting, axis, -side, false) < 0;
+}
+
+bool cli_edge_wins(cli_scores scores, int setting, int axis) {
+    return wins_towards(scores, setting, axis, next_along(scores, setting, axis, 1, false) < 0 ? 1 : -1);
+}
+
+// The value to try on one side of the selected setting, or NaN.
+static double propose(cli_scores scores, int selected, int axis, int side) {
+    const double value = value_of(scores, selected, axis);
+    const int neighbour = next_along(scores, selected, axis, side, true);
+    if (neighbour >= 0) {
+        const double other = value_of(scores, neighbour, axis);
+        const double finest = is_smoother(scores, axis) ? COARSE_RATIO : FINEST_RATIO;
+        const bool coarse = !is_smoother(scores, axis) && fabs(log(other / value)) > log(COARSE_RATIO);
+        const bool matters = coarse || is_worse(scores, neighbour, selected, axis);
+        return matters && fabs(log(other / value)) > log(finest) ? sqrt(value * other) : NAN;
+    }
+    const int tried_elsewhere = next_along(scores, selected, axis, side, false);
+    if (tried_elsewhere >= 0) {
+        return value_of(scores, tried_elsewhere, axis);
+    }
+    return wins_towards(scores, selected, axis, side) ? value * pow(WIDENING, side) : NAN;
+}
+
+// Writes the proposals for one axis as a list, which may be empty.
+static void list_proposals(cli_scores scores, int selected, int axis, char list[2 * GFOLD_NUMBER_TEXT]) {
+    const cli_entry *entry =
+        cli_arguments_find(&scores.run->arguments, gfold_search_axis(scores.search, axis));
+    size_t length = 0;
+    list[0] = '\0';
+    for (int side = -1; side <= 1 && cli_axis_is_refined(scores, axis); side += 2) {
+        const double value = propose(scores, selected, axis, side);
+        if (value > 0 && value < entry->option->maximum) {
+            length +=
+                (size_t)snprintf(list + length, GFOLD_NUMBER_TEXT, "%s%.2g", length > 0 ? "," : "", value);
+        }
+    }
+}
+
+gfold_status cli_refine(cli_scores scores) {
+    int selected = 0;
+    if (!cli_refines(scores.run) || cli_select_setting(scores, &selected) != GFOLD_OK) {
+        return GFOLD_OK;
+    }
+    char lists[GFOLD_MAX_AXES][2 * GFOLD_NUMBER_TEXT];
+    gfold_axis axes[GFOLD_MAX_AXES];
+    int count = 0;
+    for (; gfold_search_axis(scores.search, count) != NULL; count++) {
+        list_proposals(scores, selected, count, lists[count]);
+    }
+    for (int varied = 0; varied < count; varied++) {
+        for (int axis = 0; axis < count; axis++) {
+            axes[axis] = (gfold_axis){gfold_search_axis(scores.search, axis),
+                                      axis == varied ? lists[axis]
+                                                     : gfold_search_value(scores.search, selected, axis)};
+        }
+        GFOLD_CHECK(lists[varied][0] != '\0' ? gfold_search_extend(scores.search, axes, (size_t)count)
+                                             : GFOLD_OK);
+    }
+    return GFOLD_OK;
+}

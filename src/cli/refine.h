@@ -1,0 +1,31 @@
+// Choosing among a search's settings, and adding settings round the choice.
+#ifndef GFOLD_CLI_REFINE_H
+#define GFOLD_CLI_REFINE_H
+
+#include "cli/run.h"
+
+enum {
+    CLI_MOST_ROUNDS = 12 // after the first
+};
+
+// A search whose tasks have all finished.
+typedef struct cli_scores {
+    const cli_run *run;
+    gfold_search *search;
+    int first_settings; // before any were added
+    double resolution;  // the least difference in score that means anything
+} cli_scores;
+
+bool cli_axis_is_refined(cli_scores scores, int axis);
+
+// The lowest score or, along a refined axis, the smoothest setting that is as good, unless the data reject
+// smoothing.
+gfold_status cli_select_setting(cli_scores scores, int *setting);
+
+// Whether values beyond this setting's, which is the last on a refined axis, promise better.
+bool cli_edge_wins(cli_scores scores, int setting, int axis);
+
+// Extends the search with the settings that are worth trying next, if there are any.
+gfold_status cli_refine(cli_scores scores);
+
+#endif
