@@ -45,7 +45,8 @@ def race(settings: Settings, job: Sequence[object], schedules: Sequence[Schedule
 
 def image_job(settings: Settings, npix: int) -> list[object]:
     vis = settings.dataset("data/imaging/hd142527_mpol.npz")
-    return ["image", "cv", vis, "--npix", npix, "--cell", 6.4 / npix, "--tsv", "1e-3:1:4", "--folds", 10]
+    grid = ["--npix", npix, "--cell", 6.4 / npix, "--likelihood", "gridded"]
+    return ["image", "cv", vis, *grid, "--tsv", "1e-3:1:4", "--folds", 10]
 
 
 def sdm_job(settings: Settings, survey: str) -> list[object]:

@@ -18,7 +18,7 @@ mkdir -p "$out"
 cd "$out"
 gridfold devices
 gridfold image simulate --out disk --overwrite
-gridfold image cv disk/visibilities.npz --npix 128 --cell 0.03 --folds 3 --out disk-cv --overwrite
+gridfold image cv disk/visibilities.npz --out disk-cv --overwrite
 gridfold sdm simulate --out community --overwrite
 gridfold sdm cv --species community/species.csv --env community/env.csv --folds 3 --factors 0,2,5 \
     --out community-cv --overwrite

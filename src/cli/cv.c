@@ -228,7 +228,7 @@ static gfold_status refine(validation *cv) {
 
 static gfold_status search(validation *cv) {
     cli_run *run = cv->run;
-    const int settings = cv->first_settings = gfold_search_setting_count(cv->search);
+    const int settings = gfold_search_setting_count(cv->search);
     gfold_log(cli_observer(run), GFOLD_LOG_NOTE,
               "%d setting%s x %d fold%s = %zu tasks, %zu of them in the journal", settings,
               settings == 1 ? "" : "s", gfold_search_fold_count(cv->search),

@@ -14,7 +14,6 @@ typedef struct validation {
     gfold_journal *journal;
     gfold_run_options options;
     size_t total, reused;
-    int first_settings;
     int rounds;      // of refinement
     int jobs;        // at once on the first device that works
     bool stood_down; // this rank has no device left
@@ -32,9 +31,8 @@ gfold_status cli_absorb_fold(validation *cv, int fold, const void *record);
 bool cli_lacks_folds(const validation *cv);
 
 static inline cli_scores cli_scores_of(const validation *cv) {
-    const cli_workload *workload = cv->workload;
-    return (cli_scores){cv->run, cv->search, cv->first_settings,
-                        workload->score_resolution != NULL ? workload->score_resolution(cv->job) : 0};
+    return (cli_scores){cv->run, cv->search,
+                        cv->workload->scales != NULL ? cv->workload->scales(cv->job) : (cli_scales){0}};
 }
 
 // Runs the pending tasks on every rank, and gives them all the results.

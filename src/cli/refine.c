@@ -11,6 +11,9 @@ static const double WIDENING = 10;
 static const double FINEST_RATIO = 1.5;
 static const double COARSE_RATIO = 4;
 
+// Of the smoothing that suits the data's scale.
+static const double MILD_SHARE = 0.04;
+
 bool cli_refines(const cli_run *run) {
     const gfold_search_options *options = cli_arguments_values(&run->arguments, gfold_search_option_table());
     return run->arguments.common->refine && options->method == GFOLD_SEARCH_GRID;
@@ -94,30 +97,30 @@ static comparison compare(cli_scores scores, int setting, int other) {
 static bool is_worse(cli_scores scores, int setting, int other, int axis) {
     const comparison found = compare(scores, setting, other);
     const double error = (is_smoother(scores, axis) ? 1 : 0.5) * fmin(found.paired_error, found.plain_error);
-    return found.gap > fmax(error, scores.resolution);
+    return found.gap > fmax(error, scores.scales.resolution);
 }
 
-static double middle_of_first_range(cli_scores scores, int axis) {
-    double lowest = NAN;
-    double highest = NAN;
-    for (int setting = 0; setting < scores.first_settings; setting++) {
-        lowest = fmin(lowest, value_of(scores, setting, axis));
-        highest = fmax(highest, value_of(scores, setting, axis));
+static bool has_tried(cli_scores scores, int axis, double least) {
+    for (int setting = 0; setting < gfold_search_setting_count(scores.search); setting++) {
+        if (value_of(scores, setting, axis) >= least) {
+            return true;
+        }
     }
-    return sqrt(lowest * highest);
+    return false;
 }
 
-// Whether the weakest smoothing does as well as any, and that above the middle of the range clearly worse.
+// Whether the weakest smoothing does as well as any, and even a small share of the usual is clearly worse.
 // Such data are of compact sources, which smoothing only blurs.
 static bool rejects_smoothing(cli_scores scores, int lowest, int sharpest, int axis) {
-    const double strong = COARSE_RATIO * middle_of_first_range(scores, axis);
+    const double mild = MILD_SHARE * scores.scales.smoothing;
     const comparison sharp = compare(scores, sharpest, lowest);
-    const double slight = fmax(sharp.plain_error / 4, scores.resolution);
+    const double slight = fmax(sharp.plain_error / 4, scores.scales.resolution);
     int smooth = lowest;
-    while (smooth >= 0 && value_of(scores, smooth, axis) < strong) {
+    while (smooth >= 0 && value_of(scores, smooth, axis) < mild) {
         smooth = next_along(scores, smooth, axis, 1, true);
     }
-    return sharp.gap <= slight && (smooth < 0 || compare(scores, smooth, lowest).gap > slight);
+    return sharp.gap <= slight &&
+           (smooth >= 0 ? compare(scores, smooth, lowest).gap > slight : has_tried(scores, axis, mild));
 }
 
 static int select_smoothing(cli_scores scores, int lowest, int axis) {
@@ -171,7 +174,9 @@ static double propose(cli_scores scores, int selected, int axis, int side) {
     if (tried_elsewhere >= 0) {
         return value_of(scores, tried_elsewhere, axis);
     }
-    return wins_towards(scores, selected, axis, side) ? value * pow(WIDENING, side) : NAN;
+    // Weak smoothing may do nothing yet.
+    const bool too_weak = side > 0 && is_smoother(scores, axis) && value < scores.scales.smoothing;
+    return too_weak || wins_towards(scores, selected, axis, side) ? value * pow(WIDENING, side) : NAN;
 }
 
 // Writes the proposals for one axis as a list, which may be empty.

@@ -12,8 +12,7 @@ enum {
 typedef struct cli_scores {
     const cli_run *run;
     gfold_search *search;
-    int first_settings; // before any were added
-    double resolution;  // the least difference in score that means anything
+    cli_scales scales;
 } cli_scores;
 
 bool cli_axis_is_refined(cli_scores scores, int axis);

@@ -4,6 +4,12 @@
 
 #include "cli/command.h"
 
+// What refining a search needs to know of the data.
+typedef struct cli_scales {
+    double resolution; // the least difference in score that means anything
+    double smoothing;  // the value of the smoothing option that suits the data's scale
+} cli_scales;
+
 struct cli_workload {
     const gfold_option_table *(*model_table)(void); // the group that holds the tunable options
     const char *score;                              // what `train` and `test` are: "χ²/2N"
@@ -28,8 +34,8 @@ struct cli_workload {
     // cli_context, and writes what `fit` writes.
     gfold_status (*finish)(cli_run *run, void *job);
 
-    // For a command with CLI_REFINES: the least difference in score that means anything.
-    double (*score_resolution)(const void *job);
+    // For a command with CLI_REFINES.
+    cli_scales (*scales)(const void *job);
 
     // Optional, for `advise`: the batch size that training would use, and the largest there can be.
     void (*batch)(cli_run *run, void *job, size_t *batch, size_t *largest);

@@ -6,13 +6,15 @@
 #include <math.h>
 
 enum {
-    CHUNK = 65536 // baselines on the device at once
+    CHUNK = 65536, // baselines on the device at once, or as few as the next where memory is short
+    SMALLEST_CHUNK = 1024
 };
 
 struct gfold_predictor {
     gfold_queue *queue;
     gfold_image_grid grid;
     gfold_nufft nufft;
+    size_t chunk;
     bool has_image;
     gfold_buffer image, baselines, values;
     gfold_nufft_baseline located[CHUNK];
@@ -29,17 +31,21 @@ gfold_status gfold_predictor_create(gfold_context *context, gfold_image_grid gri
     const gfold_nufft_shape shape = gfold_nufft_shape_of(grid.npix, 0.5 * grid.npix, 0.5 * grid.npix);
     const size_t image_bytes = gfold_plane_pixels(grid) * sizeof(float);
     gfold_predictor *made = NULL;
-    GFOLD_CHECK(gfold_context_afford(context,
-                                     gfold_nufft_bytes(context, shape, 1) + image_bytes +
-                                         sizeof made->located + sizeof made->fetched,
-                                     "predicting visibilities"));
+    const size_t fixed_bytes = gfold_nufft_bytes(context, shape, 1) + image_bytes;
+    const size_t sample_bytes = sizeof *made->located + sizeof *made->fetched;
+    size_t chunk = CHUNK;
+    while (chunk > SMALLEST_CHUNK && fixed_bytes + chunk * sample_bytes > gfold_context_available(context)) {
+        chunk /= 2;
+    }
+    GFOLD_CHECK(gfold_context_afford(context, fixed_bytes + chunk * sample_bytes, "predicting visibilities"));
     GFOLD_CHECK(GFOLD_NEW(made, 1));
     made->grid = grid;
+    made->chunk = chunk;
     GFOLD_TRY(gfold_queue_create(context, &made->queue));
     GFOLD_TRY(gfold_nufft_create(made->queue, shape, 1, &made->nufft));
     GFOLD_TRY(gfold_buffer_create(context, image_bytes, "the image", &made->image));
-    GFOLD_TRY(gfold_buffer_create(context, sizeof made->located, "the baselines", &made->baselines));
-    GFOLD_TRY(gfold_buffer_create(context, sizeof made->fetched, "the visibilities", &made->values));
+    GFOLD_TRY(gfold_buffer_create(context, chunk * sizeof *made->located, "the baselines", &made->baselines));
+    GFOLD_TRY(gfold_buffer_create(context, chunk * sizeof *made->fetched, "the visibilities", &made->values));
     *predictor = made;
     made = NULL;
 done:
@@ -106,8 +112,8 @@ gfold_status gfold_predictor_run(gfold_predictor *predictor, size_t count, const
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                           "the predictor has no image; call gfold_predictor_set_image first");
     }
-    for (size_t first = 0; first < count; first += CHUNK) {
-        GFOLD_CHECK(predict_chunk(predictor, GFOLD_MIN(count - first, CHUNK), u + first, v + first,
+    for (size_t first = 0; first < count; first += predictor->chunk) {
+        GFOLD_CHECK(predict_chunk(predictor, GFOLD_MIN(count - first, predictor->chunk), u + first, v + first,
                                   re + first, im + first));
     }
     return GFOLD_OK;

@@ -198,9 +198,11 @@ static void measure_noise(const gfold_scatter_meter *meter, double *values, gfol
         const double error = MEDIAN_ERROR / sqrt((double)shared);
         const double fall = log(scatter->noise_scale / scale);
         if (fall > 2 * error) {
-            scatter->noise_scale = scale;
-            // A level after a fall keeps a sixteenth of the source's variance, which a small fall bounds.
-            scatter->noise_scale_error = fall < log(2) ? error : INFINITY;
+            // Each level keeps a sixteenth of the source's variance, which can be taken out while it is
+            // small.
+            const bool small = fall < log(2);
+            scatter->noise_scale = small ? scale * sqrt(1 - expm1(2 * fall) / 15) : scale;
+            scatter->noise_scale_error = small ? error : INFINITY;
             latest_error = error;
         } else if (isinf(scatter->noise_scale_error)) {
             scatter->noise_scale_error = fmax(latest_error, fall);

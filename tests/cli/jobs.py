@@ -88,3 +88,8 @@ def await_records(process, out, count):
 
 def environment(**more):
     return os.environ | TWO_DEVICES | more
+
+
+def data_limit(job):
+    """A memory limit that holds the job's data, and no fit."""
+    return "120K" if job[0] == "image" else "20K"

@@ -7,7 +7,7 @@ from pathlib import Path
 
 import numpy as np
 from astropy.io import fits
-from cli.jobs import TASKS, TWO_DEVICES, await_records, environment, records, score_bytes, score_rows, summary
+from cli.jobs import data_limit, TASKS, TWO_DEVICES, await_records, environment, records, score_bytes, score_rows, summary
 
 MPIRUN = [
     "mpirun",
@@ -86,9 +86,8 @@ def test_ranks_prune_as_one_process_does(programs, gridfold, job, tmp_path):
 
 def test_a_rank_that_cannot_work_leaves_its_tasks_to_the_others(programs, job, reference, tmp_path):
     words = [*job, "--out", tmp_path]
-    printed = finish(
-        start(programs, 1, *words, ":", "-n", 1, programs / "gridfold-mpi", *words, "--memory-limit", "20K")
-    )
+    limited = [*words, "--memory-limit", data_limit(job)]
+    printed = finish(start(programs, 1, *words, ":", "-n", 1, programs / "gridfold-mpi", *limited))
     assert "rank 1 stands down" in printed
     assert_same_products(tmp_path, reference)
     assert score_bytes(tmp_path) == score_bytes(reference)
@@ -138,3 +137,12 @@ def test_the_slurm_examples_run(programs, job, reference, tmp_path):
         assert summary(out)["tasks"]["reused"] == TASKS
     assert score_bytes(out) == score_bytes(reference)
     assert not any(path.is_dir() for path in tmp_path.glob("gridfold-*"))
+
+
+def test_ranks_refine_as_one_process_does(gridfold, programs, tmp_path):
+    gridfold("image", "simulate", "--visibilities", 2000, "--no-plots", "--out", tmp_path)
+    words = ["image", "cv", tmp_path / "visibilities.npz", "--folds", 2, "--no-plots"]
+    gridfold(*words, "--out", tmp_path / "alone")
+    finish(start(programs, 2, *words, "--out", tmp_path / "ranks"))
+    assert summary(tmp_path / "ranks")["tasks"]["run"] == summary(tmp_path / "alone")["tasks"]["total"] > 30
+    assert score_bytes(tmp_path / "ranks") == score_bytes(tmp_path / "alone")

@@ -8,7 +8,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from cli.jobs import TASKS, TWO_DEVICES, await_records, environment, records, score_bytes, score_rows, summary
+from cli.jobs import data_limit, TASKS, TWO_DEVICES, await_records, environment, records, score_bytes, score_rows, summary
 
 
 def start(programs, *words):
@@ -114,7 +114,7 @@ def test_a_run_is_known_by_its_data_not_by_its_paths(gridfold, job, reference, t
 
 
 def test_the_size_that_an_error_asks_for_is_enough(gridfold, job, reference, tmp_path):
-    refusal = gridfold(*job, "--memory-limit", "20K", "--out", tmp_path, status=1).stderr
+    refusal = gridfold(*job, "--memory-limit", data_limit(job), "--out", tmp_path, status=1).stderr
     needed = re.search(r"one fit needs .*?, ([\d.]+ \w+) with what is there", refusal)[1]
     gridfold(*job, "--memory-limit", needed, "--jobs-per-device", 4, "--out", tmp_path)
     assert score_bytes(tmp_path) == score_bytes(reference)

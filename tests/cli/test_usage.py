@@ -5,6 +5,7 @@ import os
 import pty
 import re
 import subprocess
+from pathlib import Path
 
 import pytest
 from cli.jobs import TWO_DEVICES, image_job, summary
@@ -99,7 +100,9 @@ def test_the_summary_has_the_common_keys(programs, fit, tmp_path):
     out = tmp_path / "a b" / os.fsdecode(b"gr\xfcn")  # created with its parent, though its name is not UTF-8
     subprocess.run([programs / "gridfold", *map(str, fit), "--out", out], check=True, capture_output=True)
     result = summary(out)
-    assert (result["format"], result["command"], result["warnings"]) == (1, "image fit", [])
+    assert (result["format"], result["command"]) == (1, "image fit")
+    # This grid is too coarse for the data, and its strength too high.
+    assert result["warning_codes"][0] == "poor-fit" and len(result["warnings"]) == len(result["warning_codes"])
     assert (result["options"]["tsv"], result["options"]["npix"], result["options"]["seed"]) == (1, 64, 0)
     seconds = result["seconds"]
     assert 0 < seconds["read"] + seconds["compile"] + seconds["train"] <= seconds["total"]
@@ -169,3 +172,11 @@ def test_the_bar_shows_on_a_terminal_only(programs, gridfold, fit, tmp_path):
     os.close(reader)
     assert re.search(rb"\[#* *\] evaluation \d+/1000000", shown)
     assert "\r" not in gridfold(*words, "--max-evaluations", 3000).stderr
+
+
+def test_every_warning_code_is_in_the_manual():
+    root = Path(__file__).parents[2]
+    sources = "".join(path.read_text() for path in (root / "src").rglob("*.c"))
+    used = set(re.findall(r'\b(?:gfold_)?warn\(\s*[^;",]+,\s*"([a-z-]+)",', sources))
+    listed = set(re.findall(r"^\| `([a-z-]+)` \|", (root / "docs" / "warnings.md").read_text(), re.MULTILINE))
+    assert len(used) > 40 and used == listed

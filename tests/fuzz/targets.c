@@ -224,6 +224,11 @@ static gfold_status parse_axis(const char *bytes, size_t count) {
 }
 
 // Each @ stands for the search's fingerprint, without which no record would be read.
+static gfold_status ignore_choice(void *user, const char *name, const char *value) {
+    *(size_t *)user += strlen(name) + strlen(value);
+    return GFOLD_OK;
+}
+
 static gfold_status parse_journal(const char *bytes, size_t count) {
     gfold_status status = GFOLD_OK;
     gfold_search *search = NULL;
@@ -241,6 +246,7 @@ static gfold_status parse_journal(const char *bytes, size_t count) {
     }
     mkdir(scratch(JOURNAL), 0700);
     store(JOURNAL_FILE, text, length);
+    GFOLD_TRY(gfold_journal_recall(scratch(JOURNAL), ignore_choice, &length, &(bool){false}));
     GFOLD_TRY(gfold_journal_open(scratch(JOURNAL), search, false, NULL, &journal));
     if (gfold_search_best(search, &best) != GFOLD_OK) {
         status = GFOLD_ERROR_INPUT;

@@ -5,6 +5,9 @@ gridfold_pytest(dominant_weight)
 gridfold_pytest(headers)
 gridfold_pytest(real_files LABELS data)
 gridfold_pytest(simulated)
+gridfold_pytest(diagnosis)
+gridfold_pytest(refinement)
+gridfold_pytest(known_skies LABELS data)
 gridfold_pytest(observed LABELS data)
 
 # The GPU form is slow on a CPU, so only the two comparisons with MPoL run in both forms.

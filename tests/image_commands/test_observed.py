@@ -7,6 +7,7 @@ from scipy import ndimage, stats
 from sky import ARCSEC, info, read_sky, summary, table, verify_fits
 
 HD142527 = ["--npix", 128, "--cell", 0.05]
+GRIDDED = ["--likelihood", "gridded"]
 M87 = ["--npix", 64, "--cell", "2uas", "--likelihood", "exact", "--no-plots"]
 KEYS = ["visibilities", "max_baseline", "weight_sum", "mean_re", "mean_im"]
 
@@ -38,8 +39,15 @@ def test_the_eht_table_agrees_with_its_uvfits(gridfold, data):
 
 
 def test_baselines_within_a_site_do_not_widen_the_field(gridfold, data):
-    found = info(gridfold, data / "m87_eht_selfcal.uvfits")
+    found = info(gridfold, data / "m87_eht_selfcal.uvfits", "--grid-rule", "baselines")
     assert (found["npix"], found["cell"]) == (64, 4.9e-6)
+    found = info(gridfold, data / "m87_eht_selfcal.uvfits")
+    assert 2e-4 < found["npix"] * found["cell"] < 6e-4
+
+
+def test_a_few_rows_get_a_modest_grid(gridfold, data):
+    assert info(gridfold, data / "as209_frank.txt", "--grid-rule", "baselines")["npix"] == 1024
+    assert info(gridfold, data / "as209_frank.txt")["npix"] <= 256
 
 
 def test_cross_hands_alone_are_refused(gridfold, data):
@@ -62,7 +70,7 @@ def test_text_tables(gridfold, data, name, wavelength):
 def test_scatter(gridfold, data):
     path = data / "hd142527_mpol.npz"
     assert "--sigma-scale auto" in gridfold("image", "info", path, *HD142527).stderr
-    stated, scaled = (info(gridfold, path, *HD142527, "--sigma-scale", x) for x in (1, "auto"))
+    stated, scaled = (info(gridfold, path, *HD142527, "--scatter", "cells", "--sigma-scale", x) for x in (1, "auto"))
     assert (
         stated["visibility_files"][0]["scatter_re"],
         stated["visibility_files"][0]["scatter_im"],
@@ -84,7 +92,7 @@ def test_scatter(gridfold, data):
 
 @pytest.mark.parametrize("weighting", ["natural", "uniform", "briggs"])
 def test_dirty_images(gridfold, real, data, tmp_path, weighting):
-    arguments = [*HD142527, "--weighting", weighting, "--robust", 0.5, "--no-plots", "--out", tmp_path]
+    arguments = [*HD142527, *GRIDDED, "--weighting", weighting, "--robust", 0.5, "--no-plots", "--out", tmp_path]
     gridfold("image", "dirty", data / "hd142527_mpol.npz", *arguments)
     for name in ["dirty", "beam"] if weighting == "briggs" else ["dirty"]:
         expected = fits.getdata(real / "reference" / f"hd142527_{name}_{weighting}.fits")
@@ -96,7 +104,7 @@ def test_dirty_images(gridfold, real, data, tmp_path, weighting):
 
 @pytest.mark.parametrize("layout", ["mpol", "frank"])
 def test_the_horseshoe(gridfold, real, data, tmp_path, layout):
-    strengths = ["--tsv", 0.1, "--sparsity", 1e-3]
+    strengths = ["--tsv", 0.1, "--sparsity", 1e-3, *GRIDDED]
     gridfold(
         "image",
         "fit",
@@ -127,6 +135,20 @@ def test_cross_validating_the_horseshoe(gridfold, data, tmp_path):
     assert (tmp_path / "cv.png").exists()
     image, _, north = read_sky(tmp_path / "image.fits")
     assert north.flat[image.argmax()] > 0.4
+
+
+def test_the_horseshoe_by_default_and_what_is_wrong_with_its_data(gridfold, data, tmp_path):
+    gridfold("image", "cv", data / "hd142527_mpol.npz", "--no-plots", "--out", tmp_path)
+    image, east, north = read_sky(tmp_path / "image.fits")
+    assert np.hypot(east.flat[image.argmax()] - 0.3, north.flat[image.argmax()] - 0.65) < 0.2
+    assert {"weight-scale", "poor-fit"} <= set(summary(tmp_path)["warning_codes"])
+
+
+def test_the_field_grows_to_hold_the_m87_jet(gridfold, data, tmp_path):
+    arguments = ["--sparsity", "auto", "--max-evaluations", 10, "--no-plots", "--out", tmp_path]
+    gridfold("image", "fit", data / "m87_mojave.uvfits", *arguments)
+    options = summary(tmp_path)["options"]
+    assert 0.05 < options["npix"] * options["cell"] < 0.1
 
 
 def measure_ring(path):

@@ -133,14 +133,16 @@ def test_two_devices_give_the_cube_of_one(gridfold, cube, tmp_path):
     assert "one task" in gridfold("image", "fit", cube, *tied, env=TWO_DEVICES, status=2).stderr
 
 
+@pytest.mark.parametrize("likelihood", ["auto", "gridded"])
 @pytest.mark.parametrize("npix", [6, 90])
-def test_any_even_size(image, disk, npix):
-    """The residual image is held against direct sums over the cells."""
+def test_any_even_size(image, disk, npix, likelihood):
+    """The residual image is held against direct sums over the visibilities, or their cells."""
     grid = ["--npix", npix, "--cell", CELL, "--weighting", "natural", "--max-evaluations", 10, "--no-plots"]
-    folder = image("fit", disk, *grid, *STRENGTHS, "--beam", 0.15)
+    folder = image("fit", disk, *grid, *STRENGTHS, "--beam", 0.15, "--likelihood", likelihood)
     model, east, north = read_sky(folder / "image.fits")
     given = np.load(disk)
-    places = np.floor(np.array([given["uu"], given["vv"]]) * npix * CELL * ARCSEC + 0.5)
+    places = np.array([given["uu"], given["vv"]]) * npix * CELL * ARCSEC
+    places = np.floor(places + 0.5) if likelihood == "gridded" else places
     cells, index = np.unique(places, axis=1, return_inverse=True)
     rows, columns = (
         np.exp(-2j * np.pi * np.outer(k, x) / (npix * CELL))

@@ -37,6 +37,31 @@ static void lists_and_ranges_expand(void **state) {
                         "5 2; 5 1; 10-10 2; 10-10 1");
 }
 
+static void an_extended_search_keeps_its_results_and_runs_only_what_is_new(void **state) {
+    (void)state;
+    gfold_problem *problem = &model->problem;
+    const size_t folds = (size_t)gfold_problem_fold_count(problem);
+    gfold_search *search = toy_search(model, "1,0.1", "0,0.5", NULL);
+    assert_ok(gfold_search_run(search, &problem, 1, NULL, NULL));
+    const double first = gfold_search_result(search, 3, 0)->test;
+    const uint64_t fingerprint = gfold_search_fingerprint(search);
+    assert_ok(gfold_search_extend(search, (gfold_axis[]){{"strength", "1e-1,0.01,0.001"}, {"rate", "0"}}, 2));
+    assert_int_equal(gfold_search_pending(search), 2 * folds);
+    assert_true(gfold_search_fingerprint(search) != fingerprint);
+    const int fits = model->fits;
+    int best = 0;
+    assert_ok(gfold_search_run(search, &problem, 1, NULL, NULL));
+    assert_ok(gfold_search_best(search, &best));
+    assert_int_equal(model->fits - fits, 2 * folds);
+    assert_int_equal(best, 4);
+    assert_string_equal(gfold_search_value(search, best, 0), "0.01");
+    assert_near(gfold_search_result(search, 3, 0)->test, first, 0);
+    assert_fails(gfold_search_extend(search, (gfold_axis[]){{"strength", "x"}, {"rate", "0"}}, 2),
+                 GFOLD_ERROR_ARGUMENT, "must be a number");
+    assert_int_equal(gfold_search_setting_count(search), 6);
+    gfold_search_destroy(search);
+}
+
 static void bad_axes_are_refused(void **state) {
     (void)state;
     static const char *const CASES[][3] = {
@@ -85,6 +110,7 @@ static void a_random_search_draws_distinct_settings_across_a_range(void **state)
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(lists_and_ranges_expand),
+        cmocka_unit_test(an_extended_search_keeps_its_results_and_runs_only_what_is_new),
         cmocka_unit_test(bad_axes_are_refused),
         cmocka_unit_test(a_random_search_draws_distinct_settings_across_a_range),
     };

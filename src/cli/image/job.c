@@ -64,6 +64,7 @@ static gfold_status prepare_tuning(cli_run *run, image_job *job) {
     }
     GFOLD_CHECK(gfold_cells_folds(image_tuned_cells(job), cli_fold_count(run), cli_seed(run),
                                   cli_options(run, gfold_cell_split_option_table()), &job->folds));
+    GFOLD_CHECK(image_auto_strength(image_tuned_cells(job), job->options, "tsv", &job->auto_tsv));
     GFOLD_CHECK(gfold_stability_create(tuned_pixels(job), &job->stability));
     return CLI_NEW(job->stability_map, tuned_pixels(job));
 }
@@ -202,12 +203,12 @@ static gfold_status finish(cli_run *run, void *loaded) {
     return image_solve(run, job);
 }
 
-// A χ² of 4, which the folds' fits do not settle.
-static double score_resolution(const void *loaded) {
+// The folds' fits do not settle a χ² of 4.
+static cli_scales scales(const void *loaded) {
     const image_job *job = loaded;
     const gfold_cells_info *cells = gfold_cells_get_info(image_tuned_cells(job));
     const bool gridded = job->options->likelihood == GFOLD_LIKELIHOOD_GRIDDED;
-    return 2 / (gridded ? (double)cells->count : (double)cells->visibilities);
+    return (cli_scales){2 / (gridded ? (double)cells->count : (double)cells->visibilities), job->auto_tsv};
 }
 
 static size_t count_final_fits(const void *loaded) {
@@ -239,7 +240,7 @@ const cli_workload image_workload = {
     .extract = extract,
     .absorb = absorb,
     .finish = finish,
-    .score_resolution = score_resolution,
+    .scales = scales,
     .final_fits = count_final_fits,
     .destroy = destroy,
 };

@@ -13,7 +13,7 @@ typedef struct image_job {
 
     // What is tuned or tried: all the cells if they are joint, else one channel's.
     int tuned_plane;
-    double tried_tolerance;
+    double tried_tolerance, auto_tsv;
     gfold_cells *one_channel;
     gfold_folds *folds;
     gfold_image_data *data; // on the first device, which is the next

@@ -144,7 +144,7 @@ gfold_status image_measure_misfit(cli_run *run, gfold_context *context, gfold_ob
         .cell = fmin(summary->resolution / WIDE_SAMPLING, 0.45 / (summary->max_baseline * GFOLD_ARCSEC))};
     gfold_status status = GFOLD_OK;
     residual_sums sums = {.amplitudes = amplitudes};
-    *misfit = (image_misfit){0};
+    *misfit = (image_misfit){.chi2 = NAN};
     GFOLD_TRY(gfold_suggest_grid_for_data(summary, fmax(4 * field, WIDE_FIELD * summary->resolution), &wide));
     GFOLD_TRY(gfold_gridder_create(wide, 1, false, &sums.gridder));
     GFOLD_TRY(gfold_scatter_meter_create(apparent->grid, &sums.meter));

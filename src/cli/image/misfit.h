@@ -23,7 +23,8 @@ typedef struct image_misfit {
     image_peak outside; // the brightest anywhere outside that stands out from its surroundings; else 0
 } image_misfit;
 
-// `apparent` is the sky as the antennas see it. `amplitudes` may be NULL.
+// `apparent` is the sky as the antennas see it. `amplitudes` may be NULL. After a failure `chi2` is still
+// right, or NaN.
 gfold_status image_measure_misfit(cli_run *run, gfold_context *context, gfold_observation *observation,
                                   const gfold_sky_image *apparent, image_amplitudes *amplitudes,
                                   image_misfit *misfit);

@@ -81,12 +81,22 @@ static gfold_status judge_fit(cli_run *run, gfold_context *context, const image_
     if (job->options->likelihood != GFOLD_LIKELIHOOD_GRIDDED && cli_wants_plots(run)) {
         GFOLD_TRY(image_amplitudes_create(image_sample_count(input->observation), &amplitudes));
     }
-    GFOLD_TRY(image_measure_misfit(run, context, input->observation, &image, amplitudes, &misfit));
-    GFOLD_TRY(amplitudes != NULL ? image_amplitudes_draw(run, amplitudes) : GFOLD_OK);
-    cli_result(run, "χ²/2N is %.4g over %llu visibilities", misfit.chi2,
-               (unsigned long long)input->info->summary->visibilities);
+    status = image_measure_misfit(run, context, input->observation, &image, amplitudes, &misfit);
+    status =
+        status == GFOLD_OK ? image_diagnose(run, context, input, job->options, apparent, &misfit) : status;
+    // A limit that sufficed for the fit must not cost the user its result.
+    if (status == GFOLD_ERROR_DEVICE_MEMORY) {
+        gfold_warn(cli_observer(run), "not-judged", "the fit was not checked against the data: %s",
+                   gfold_last_error());
+        status = GFOLD_OK;
+    }
+    GFOLD_TRY(status);
+    if (isfinite(misfit.chi2)) {
+        GFOLD_TRY(amplitudes != NULL ? image_amplitudes_draw(run, amplitudes) : GFOLD_OK);
+        cli_result(run, "χ²/2N is %.4g over %llu visibilities", misfit.chi2,
+                   (unsigned long long)input->info->summary->visibilities);
+    }
     GFOLD_TRY(cli_summarise(run, "{s:o}", "chi2", cli_json_real(misfit.chi2)));
-    GFOLD_TRY(image_diagnose(run, context, input, job->options, apparent, &misfit));
 done:
     free(amplitudes);
     return status;
