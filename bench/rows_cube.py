@@ -15,6 +15,7 @@ def cube(settings: Settings) -> Iterator[Row]:
     sky, fit = settings.scratch / "cube_sky", settings.scratch / "cube_fit"
     run([*image, "simulate", "--channels", channels, "--noise", 0.01, *grid, "--out", sky])
     options = ["--tsv", 1e-3, "--sparsity", 1e-4, "--memory-limit", LIMIT, "--device", settings.device]
+    options += ["--likelihood", "gridded"]
     finished = run([*image, "fit", sky / "visibilities.npz", *grid, *options, "--out", fit])
     summary = json.loads((fit / "summary.json").read_text())
     spectrum = [float(line.split(",")[2]) for line in (fit / "channels.csv").read_text().splitlines()[1:]]

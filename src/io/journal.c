@@ -12,7 +12,8 @@
 #include <unistd.h>
 
 enum {
-    FORMAT = 1,
+    PLAIN_FORMAT = 1,
+    FORMAT = 2, // the same, with remembered values in the header
     LONGEST_LINE = 4096,
     MOST_REMEMBERED = 2048, // bytes, which leaves room in the header's line
     LONGEST_PATH = 4608,
@@ -96,9 +97,9 @@ static gfold_status check_header(const gfold_journal *journal, json_t *header, b
                           "the file away, and its tasks will run again",
                           journal->path);
     }
-    if (format != FORMAT) {
+    if (format != PLAIN_FORMAT && format != FORMAT) {
         return GFOLD_FAIL(GFOLD_ERROR_INPUT,
-                          "%s is a journal of format %d, and gridfold %s reads format %d; use the "
+                          "%s is a journal of format %d, and gridfold %s reads up to %d; use the "
                           "release that wrote it, or a later one",
                           journal->path, format, gfold_version(), FORMAT);
     }
@@ -297,8 +298,9 @@ static gfold_status start_file(gfold_journal *journal) {
     }
     journal->synced_at = -INFINITY; // the header reaches the disk with the first record
     return write_line(journal,
-                      json_pack("{s:s s:i s:s s:s s:O*}", "kind", KIND, "format", FORMAT, "version",
-                                gfold_version(), "search", journal->fingerprint, "chosen", journal->chosen));
+                      json_pack("{s:s s:i s:s s:s s:O*}", "kind", KIND, "format",
+                                journal->chosen != NULL ? FORMAT : PLAIN_FORMAT, "version", gfold_version(),
+                                "search", journal->fingerprint, "chosen", journal->chosen));
 }
 
 static json_t *describe(const gfold_task_result *result) {

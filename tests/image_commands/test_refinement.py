@@ -138,3 +138,9 @@ def test_the_first_releases_fit_may_be_run_again(gridfold, old):
     gridfold(*command)
     assert summary(old / "fit")["options"]["likelihood"] == "auto"
     assert "--overwrite" in gridfold(*command, "--likelihood", "gridded", status=2).stderr
+
+
+def test_a_journal_of_format_2_resumes(gridfold, old):
+    shutil.copytree(FIRST_RELEASE.parent / "journal_2", old / "out" / "journal")
+    gridfold("image", "cv", old / "vis.txt", "--folds", 2, "--no-plots", "--out", old / "out")
+    assert summary(old / "out")["tasks"]["reused"] == 15

@@ -125,9 +125,9 @@ static void another_search_or_a_later_format_is_refused(void **state) {
     gfold_journal_destroy(journal);
     assert_int_equal(resume(folder), 0);
 
-    strstr(text, "\"format\":1")[9] = '2';
+    strstr(text, "\"format\":1")[9] = '3';
     assert_fails(gfold_journal_open(folder_holding(text, strlen(text)), other, true, NULL, &journal),
-                 GFOLD_ERROR_INPUT, "format 2");
+                 GFOLD_ERROR_INPUT, "format 3");
     gfold_search_destroy(other);
 }
 
