@@ -7,7 +7,17 @@ from pathlib import Path
 
 import numpy as np
 from astropy.io import fits
-from cli.jobs import data_limit, TASKS, TWO_DEVICES, await_records, environment, records, score_bytes, score_rows, summary
+from cli.jobs import (
+    TASKS,
+    TWO_DEVICES,
+    await_records,
+    data_limit,
+    environment,
+    records,
+    score_bytes,
+    score_rows,
+    summary,
+)
 
 MPIRUN = [
     "mpirun",

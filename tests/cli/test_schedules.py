@@ -8,7 +8,17 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from cli.jobs import data_limit, TASKS, TWO_DEVICES, await_records, environment, records, score_bytes, score_rows, summary
+from cli.jobs import (
+    TASKS,
+    TWO_DEVICES,
+    await_records,
+    data_limit,
+    environment,
+    records,
+    score_bytes,
+    score_rows,
+    summary,
+)
 
 
 def start(programs, *words):

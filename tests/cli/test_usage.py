@@ -102,7 +102,9 @@ def test_the_summary_has_the_common_keys(programs, fit, tmp_path):
     result = summary(out)
     assert (result["format"], result["command"]) == (1, "image fit")
     # This grid is too coarse for the data, and its strength too high.
-    assert result["warning_codes"][0] == "poor-fit" and len(result["warnings"]) == len(result["warning_codes"])
+    assert result["warning_codes"][0] == "poor-fit" and len(result["warnings"]) == len(
+        result["warning_codes"]
+    )
     assert (result["options"]["tsv"], result["options"]["npix"], result["options"]["seed"]) == (1, 64, 0)
     seconds = result["seconds"]
     assert 0 < seconds["read"] + seconds["compile"] + seconds["train"] <= seconds["total"]

@@ -55,7 +55,9 @@ def test_a_point_far_from_the_centre_keeps_its_flux(image, save):
 
 
 def test_cell_averaging_is_named(image, save):
-    results = image("fit", save(OFFSET_POINT), *AUTO, "--likelihood", "gridded", "--npix", 128, "--cell", 0.05)
+    results = image(
+        "fit", save(OFFSET_POINT), *AUTO, "--likelihood", "gridded", "--npix", 128, "--cell", 0.05
+    )
     assert "--likelihood auto" in results["codes"]["poor-fit"] and "weight-scale" not in results["codes"]
 
 
@@ -64,7 +66,9 @@ def test_chi2_is_over_the_visibilities(image, save, tmp_path, likelihood):
     path = save(BLOB)
     results = image("fit", path, *AUTO, *SMALL, "--likelihood", likelihood)
     pixels, east, north = read_sky(tmp_path / "out" / "image.fits")
-    rows, columns = (np.exp(-2j * np.pi * ARCSEC * np.outer(k, x)) for k, x in ((V, north[:, 0]), (U, east[0])))
+    rows, columns = (
+        np.exp(-2j * np.pi * ARCSEC * np.outer(k, x)) for k, x in ((V, north[:, 0]), (U, east[0]))
+    )
     left = np.load(path)["data"] - SMALL[-1] ** 2 * np.sum(rows @ pixels * columns, 1)
     assert results["chi2"] == pytest.approx(np.mean(abs(left) ** 2) / 2 / SIGMA**2, rel=1e-4)
 
@@ -125,7 +129,9 @@ def test_an_absorbing_channel_is_named(image, save):
 
 
 def test_a_faint_absorber_beside_a_bright_source_is_found(image, save):
-    assert "negative-sky" in image("cv", save(BLOB + gaussian(U, V, -0.1, 1 + 1j, 0.1)), "--folds", 3)["codes"]
+    assert (
+        "negative-sky" in image("cv", save(BLOB + gaussian(U, V, -0.1, 1 + 1j, 0.1)), "--folds", 3)["codes"]
+    )
 
 
 def test_a_pedestal_is_told_from_a_source(image, save):

@@ -70,7 +70,9 @@ def test_text_tables(gridfold, data, name, wavelength):
 def test_scatter(gridfold, data):
     path = data / "hd142527_mpol.npz"
     assert "--sigma-scale auto" in gridfold("image", "info", path, *HD142527).stderr
-    stated, scaled = (info(gridfold, path, *HD142527, "--scatter", "cells", "--sigma-scale", x) for x in (1, "auto"))
+    stated, scaled = (
+        info(gridfold, path, *HD142527, "--scatter", "cells", "--sigma-scale", x) for x in (1, "auto")
+    )
     assert (
         stated["visibility_files"][0]["scatter_re"],
         stated["visibility_files"][0]["scatter_im"],
@@ -92,7 +94,17 @@ def test_scatter(gridfold, data):
 
 @pytest.mark.parametrize("weighting", ["natural", "uniform", "briggs"])
 def test_dirty_images(gridfold, real, data, tmp_path, weighting):
-    arguments = [*HD142527, *GRIDDED, "--weighting", weighting, "--robust", 0.5, "--no-plots", "--out", tmp_path]
+    arguments = [
+        *HD142527,
+        *GRIDDED,
+        "--weighting",
+        weighting,
+        "--robust",
+        0.5,
+        "--no-plots",
+        "--out",
+        tmp_path,
+    ]
     gridfold("image", "dirty", data / "hd142527_mpol.npz", *arguments)
     for name in ["dirty", "beam"] if weighting == "briggs" else ["dirty"]:
         expected = fits.getdata(real / "reference" / f"hd142527_{name}_{weighting}.fits")
