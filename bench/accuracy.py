@@ -82,7 +82,7 @@ def main() -> None:
         image = Runner(program, Path(folder))
         for array, baselines in arrays(image, Path(data) / "data" / "imaging").items():
             for name in known_skies.BOUNDS:
-                cells = row(image, baselines, name, [int(seed) for seed in seeds] or list(range(100, 105)))
+                cells = row(image, baselines, name, [int(seed) for seed in seeds] or list(range(200, 205)))
                 print("|", " | ".join([array, name, *cells]), "|", flush=True)
 
 

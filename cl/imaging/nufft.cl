@@ -141,12 +141,15 @@ __kernel void nufft_interpolate(__global const float *patch, __global const base
     }
 }
 
+#define ALWAYS_TRAIN 255 // GFOLD_ALWAYS_TRAIN
+
 // With r = value - data: value becomes scale weight r, or 0 if held out. Sums weight |r|² over the
-// visibilities that train, then over those held out. A work-item owns whole visibilities.
+// visibilities that train, over those held out, and over those that always train. A work-item owns whole
+// visibilities.
 __kernel void nufft_residual(__global float2 *values, __global const measurement *measurements, uint count,
                              int fold, float scale, __global float *sums, int slot) {
-    __local float scratch[2 * GROUP_LIMIT];
-    float train = 0.0f, test = 0.0f;
+    __local float scratch[3 * GROUP_LIMIT];
+    float train = 0.0f, test = 0.0f, always = 0.0f;
     FOR_OWN(i, count) {
         const measurement data = measurements[i];
         const float2 residual = values[i] - (float2)(data.re, data.im);
@@ -154,10 +157,11 @@ __kernel void nufft_residual(__global float2 *values, __global const measurement
         const float trains = data.label != fold;
         train += trains * square;
         test += (1.0f - trains) * square;
+        always += data.label == ALWAYS_TRAIN ? square : 0.0f;
         values[i] = trains * scale * data.weight * residual;
     }
-    const float totals[2] = {train, test};
-    store_sums(totals, 2, scratch, sums, slot);
+    const float totals[3] = {train, test, always};
+    store_sums(totals, 3, scratch, sums, slot);
 }
 
 // value = scale weight exp(iπ n (east u + north v)), with u and v in cycles a pixel, or 0 if held out. The

@@ -127,6 +127,9 @@ typedef struct gfold_image_terms {
     double total_flux; // the constraint's penalty
     double flux;       // Jy, summed over the channels
     double train;      // as `test`, over what trains; only the auto likelihood's `data` differs from it
+    // The mean of `test`, standing for all that any fold holds out, and of the χ²/2N of what always trains,
+    // weighted by their visibilities. NaN under the gridded likelihood.
+    double overall;
 } gfold_image_terms;
 
 // Scores the model as it stands. `gradient`, unless NULL, receives the loss's gradient in the base image.
@@ -138,13 +141,14 @@ GFOLD_API gfold_status gfold_image_model_get_image(gfold_image_model *model, flo
 GFOLD_API gfold_status gfold_image_model_get_base(gfold_image_model *model, float *base);
 GFOLD_API gfold_status gfold_image_model_set_base(gfold_image_model *model, const float *base);
 
-// For a search over the dataset's folds. Its metrics are "loss" and "flux".
+// For a search over the dataset's folds. Its metrics are "loss" and "flux", and under the auto likelihood
+// "overall".
 GFOLD_API gfold_status gfold_image_problem_create(gfold_image_data *data, const gfold_image_options *options,
                                                   gfold_problem **problem);
 
 // For a search whose "folds" are the channels of a cube, each uploaded and fitted alone, so that the device
 // never holds the cube. A task lends on_task a model of one plane, or NULL for a channel with no data, and
-// its test score repeats its train score. The metrics are as above. Refuses tv_channel.
+// its test score repeats its train score. Its metrics are "loss" and "flux". Refuses tv_channel.
 GFOLD_API gfold_status gfold_image_channel_problem_create(gfold_context *context, gfold_cells *cells,
                                                           const gfold_image_maps *maps,
                                                           const gfold_image_options *options,

@@ -10,7 +10,8 @@ static const gfold_option COMMON[] = {
     {GFOLD_OPTION(TEXT, "shard", cli_common, shard), .traits = NEUTRAL, .choices = "I/N",
      .help = "run share I (from 0) of N; afterwards the command without --shard merges them and refits"},
     {GFOLD_OPTION(FLAG, "refine", cli_common, refine),
-     .help = "widen automatic ranges, refine them round the best, and prefer the smoother of equal settings"},
+     .help = "widen automatic ranges, refine them round the best, and prefer the smoother of equal settings "
+             "(--refine does that for typed ranges too)"},
     {GFOLD_OPTION(TEXT, "device", cli_common, device), .traits = NEUTRAL, .choices = "SEL",
      .help = "auto, cpu, gpu, cpu:N, gpu:N, gpu:all, all, name:TEXT or pci:ADDRESS, joined by commas; else "
              "GRIDFOLD_DEVICE, else auto"},

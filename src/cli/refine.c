@@ -12,6 +12,7 @@ static const double FINEST_RATIO = 1.5;
 static const double COARSE_RATIO = 4;
 
 // Of the smoothing that suits the data's scale.
+static const double TRACE_SHARE = 2e-4;
 static const double MILD_SHARE = 0.04;
 
 bool cli_refines(const cli_run *run) {
@@ -65,6 +66,29 @@ static int next_along(cli_scores scores, int from, int axis, int side, bool othe
     return next;
 }
 
+// A signal that lies wholly in what always trains is invisible to the test score, which would discard it.
+static double score_of(cli_scores scores, int setting, int fold) {
+    const gfold_task_result *result = gfold_search_result(scores.search, setting, fold);
+    return isfinite(result->metrics[scores.scales.metric]) ? result->metrics[scores.scales.metric]
+                                                           : result->test;
+}
+
+// Over the folds, of a setting's scores less those of `other` unless that is -1. NaN without a score.
+static double mean_score(cli_scores scores, int setting, int other, double *error) {
+    const int folds = gfold_search_fold_count(scores.search);
+    double mean = 0;
+    double squares = 0;
+    for (int fold = 0; fold < folds; fold++) {
+        const double value =
+            score_of(scores, setting, fold) - (other >= 0 ? score_of(scores, other, fold) : 0);
+        const double step = value - mean;
+        mean += step / (fold + 1);
+        squares += step * (value - mean);
+    }
+    *error = folds > 1 ? sqrt(squares / (folds - 1) / folds) : 0;
+    return mean;
+}
+
 // How much worse a setting scores than another, and the standard error of that.
 typedef struct comparison {
     double gap;          // infinite for a setting without a score
@@ -73,23 +97,10 @@ typedef struct comparison {
 } comparison;
 
 static comparison compare(cli_scores scores, int setting, int other) {
-    const int folds = gfold_search_fold_count(scores.search);
     comparison result = {0};
-    double mean = 0;
-    double other_mean = 0;
-    if (!gfold_search_score(scores.search, setting, &mean, NULL)) {
-        return (comparison){.gap = INFINITY};
-    }
-    gfold_search_score(scores.search, other, &other_mean, folds > 1 ? &result.plain_error : NULL);
-    result.gap = mean - other_mean;
-    double squares = 0;
-    for (int fold = 0; fold < folds; fold++) {
-        const double deviation = gfold_search_result(scores.search, setting, fold)->test -
-                                 gfold_search_result(scores.search, other, fold)->test - result.gap;
-        squares += deviation * deviation;
-    }
-    result.paired_error = folds > 1 ? sqrt(squares / (folds - 1) / folds) : 0;
-    return result;
+    mean_score(scores, other, -1, &result.plain_error);
+    result.gap = mean_score(scores, setting, other, &result.paired_error);
+    return isnan(result.gap) ? (comparison){.gap = INFINITY} : result;
 }
 
 // Smoothing is allowed one standard error: the smaller, so that one wild fold cannot excuse a bad setting.
@@ -100,36 +111,32 @@ static bool is_worse(cli_scores scores, int setting, int other, int axis) {
     return found.gap > fmax(error, scores.scales.resolution);
 }
 
-static bool has_tried(cli_scores scores, int axis, double least) {
+// The lowest among the settings with a value from `least` to `most`; -1 if there is none.
+static int lowest_within(cli_scores scores, int axis, double least, double most) {
+    int lowest = -1;
+    double lowest_score = INFINITY;
     for (int setting = 0; setting < gfold_search_setting_count(scores.search); setting++) {
-        if (value_of(scores, setting, axis) >= least) {
-            return true;
+        const double value = value_of(scores, setting, axis);
+        const double score = mean_score(scores, setting, -1, &(double){0});
+        if (value >= least && value <= most && score < lowest_score) {
+            lowest = setting;
+            lowest_score = score;
         }
     }
-    return false;
+    return lowest;
 }
 
-// Whether the weakest smoothing does as well as any, and even a small share of the usual is clearly worse.
-// Such data are of compact sources, which smoothing only blurs.
-static bool rejects_smoothing(cli_scores scores, int lowest, int sharpest, int axis) {
-    const double mild = MILD_SHARE * scores.scales.smoothing;
-    const comparison sharp = compare(scores, sharpest, lowest);
-    const double slight = fmax(sharp.plain_error / 4, scores.scales.resolution);
-    int smooth = lowest;
-    while (smooth >= 0 && value_of(scores, smooth, axis) < mild) {
-        smooth = next_along(scores, smooth, axis, 1, true);
-    }
-    return sharp.gap <= slight &&
-           (smooth >= 0 ? compare(scores, smooth, lowest).gap > slight : has_tried(scores, axis, mild));
-}
-
+// If a trace of smoothing does as well as any, and even a mild one is clearly worse, the data are of compact
+// sources, which it only blurs.
 static int select_smoothing(cli_scores scores, int lowest, int axis) {
-    int sharpest = lowest;
-    for (int next = lowest; next >= 0; next = next_along(scores, next, axis, -1, true)) {
-        sharpest = next;
-    }
-    if (rejects_smoothing(scores, lowest, sharpest, axis)) {
-        return sharpest;
+    const int sharp = lowest_within(scores, axis, 0, TRACE_SHARE * scores.scales.smoothing);
+    const int mild = lowest_within(scores, axis, MILD_SHARE * scores.scales.smoothing, INFINITY);
+    if (sharp >= 0 && mild >= 0) {
+        const comparison found = compare(scores, sharp, lowest);
+        const double slight = fmax(found.plain_error / 4, scores.scales.resolution);
+        if (found.gap <= slight && compare(scores, mild, lowest).gap > slight) {
+            return sharp;
+        }
     }
     int smoothest = lowest;
     for (int next = lowest; next >= 0 && !is_worse(scores, next, lowest, axis);
@@ -139,11 +146,24 @@ static int select_smoothing(cli_scores scores, int lowest, int axis) {
     return smoothest;
 }
 
+static int select_refined(cli_scores scores, int selected) {
+    for (int setting = 0; setting < gfold_search_setting_count(scores.search); setting++) {
+        selected = compare(scores, setting, selected).gap < 0 ? setting : selected;
+    }
+    for (int axis = 0; gfold_search_axis(scores.search, axis) != NULL; axis++) {
+        if (is_smoother(scores, axis) && cli_axis_is_refined(scores, axis)) {
+            selected = select_smoothing(scores, selected, axis);
+        }
+    }
+    return selected;
+}
+
 gfold_status cli_select_setting(cli_scores scores, int *setting) {
     GFOLD_CHECK(gfold_search_best(scores.search, setting));
     for (int axis = 0; gfold_search_axis(scores.search, axis) != NULL; axis++) {
-        if (is_smoother(scores, axis) && cli_axis_is_refined(scores, axis)) {
-            *setting = select_smoothing(scores, *setting, axis);
+        if (cli_axis_is_refined(scores, axis)) {
+            *setting = select_refined(scores, *setting);
+            break;
         }
     }
     return GFOLD_OK;

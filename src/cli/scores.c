@@ -116,7 +116,8 @@ gfold_status cli_report_scores(cli_run *run, cli_scores scores, int best) {
     int setting = 0;
     GFOLD_CHECK(gfold_search_best(search, &setting));
     cli_result(run, "held-out %s, mean over the folds (lower is better%s):", workload->score,
-               setting != best ? "; the best is within one standard error of the lowest" : "");
+               setting != best ? "; the best also allows for smoothness and for the data that always train"
+                               : "");
     print_setting(run, search, best, "best");
     for (int shown = 1; shown < SETTINGS_SHOWN && setting >= 0; setting = next_in_rank(search, setting)) {
         if (setting != best) {

@@ -8,6 +8,7 @@
 typedef struct cli_scales {
     double resolution; // the least difference in score that means anything
     double smoothing;  // the value of the smoothing option that suits the data's scale
+    int metric;        // that stands in for the test score wherever it is finite
 } cli_scales;
 
 struct cli_workload {

@@ -50,8 +50,8 @@ size_t gfold_exact_bytes(const gfold_context *context, gfold_exact_size size);
 gfold_status gfold_exact_create(gfold_queue *queue, gfold_exact_size size, gfold_exact *exact);
 void gfold_exact_release(gfold_exact *exact);
 
-// Sums the χ² of a cube over the visibilities that train in `fold`, and over those held out, into two slots,
-// and gives the gradient of scale χ²/2. `gradient` may be `cube`.
+// Sums the χ² of a cube over the visibilities that train in `fold`, those held out and those that always
+// train into three slots, and gives the gradient of scale χ²/2. `gradient` may be `cube`.
 gfold_status gfold_exact_gradient(const gfold_exact *exact, const gfold_exact_data *data, int fold,
                                   double scale, const gfold_buffer *cube, const gfold_buffer *gradient,
                                   gfold_sums *sums, int slot);

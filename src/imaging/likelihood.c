@@ -94,7 +94,7 @@ gfold_status gfold_likelihood_enqueue(gfold_likelihood *likelihood, const gfold_
     return gfold_fft_inverse(likelihood->fft, &likelihood->spectrum, gradient);
 }
 
-// The last three slots stay zero under the likelihoods that do not write them.
+// Slots stay zero under the likelihoods that do not write them.
 void gfold_likelihood_read(const gfold_likelihood *likelihood, const double *totals,
                            gfold_image_terms *terms) {
     const double cells = (double)likelihood->data->cells->info.count;
@@ -104,6 +104,11 @@ void gfold_likelihood_read(const gfold_likelihood *likelihood, const double *tot
     terms->data = likelihood->scale * (chi_squared - likelihood->scatter) / (2 * cells);
     terms->train = chi_squared / (2 * likelihood->train_items);
     terms->test = unit * totals[GFOLD_SLOT_TEST] / (2 * likelihood->test_items);
+    const double all = (double)likelihood->data->cells->info.visibilities;
+    const double always = (double)likelihood->data->visibilities_by_label[GFOLD_ALWAYS_TRAIN];
+    terms->overall = likelihood->kind == GFOLD_LIKELIHOOD_GRIDDED
+                         ? NAN
+                         : (terms->test * (all - always) + unit * totals[GFOLD_SLOT_ALWAYS] / 2) / all;
 }
 
 double gfold_likelihood_noise(const gfold_likelihood *likelihood, const double *totals) {

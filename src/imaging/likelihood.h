@@ -46,7 +46,7 @@ static inline void gfold_likelihood_rebase(gfold_likelihood *likelihood) {
     likelihood->quadratic.has_reference = false;
 }
 
-// Turns those slots' totals into the terms `data`, `train` and `test`, in the user's units.
+// Turns those slots' totals into the terms `data`, `train`, `test` and `overall`, in the user's units.
 void gfold_likelihood_read(const gfold_likelihood *likelihood, const double *totals,
                            gfold_image_terms *terms);
 

@@ -12,6 +12,7 @@
 typedef enum gfold_quadratic_slot {
     GFOLD_SLOT_TRAIN, // χ² at the reference, as gfold_exact_gradient sums it
     GFOLD_SLOT_TEST,
+    GFOLD_SLOT_ALWAYS,
     GFOLD_SLOT_LINEAR, // scale χ²/2 has since changed by this, and half of the next
     GFOLD_SLOT_SQUARE,
     GFOLD_SLOT_DISTANCE, // the summed size of the pixels' changes

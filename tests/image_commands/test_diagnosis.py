@@ -96,6 +96,30 @@ def test_emission_outside_is_found_though_chi2_hides_it(image, save):
     assert results["chi2"] < 1.1 and "outside the field" in results["codes"]["poor-fit"]
 
 
+def test_a_large_source_outside_is_found(image, save):
+    path = save(gaussian(U, V, 2, 5, 0.6))
+    assert "outside the field" in image("fit", path, *AUTO, *SMALL)["codes"]["poor-fit"]
+    options = image("fit", path, *AUTO)["options"]
+    assert options["npix"] * options["cell"] > 11
+
+
+def test_a_dirty_image_of_sidelobes_says_so(image, save):
+    message = image("dirty", save(gaussian(U, V, 1, 6j, 0.2)))["codes"]["outside-field"]
+    assert image("dirty", save(gaussian(U, V, 1, 6j, 0.2)), "--npix", message.split()[-1])["codes"] == {}
+
+
+def test_a_source_that_only_the_shortest_baselines_see_is_kept(image, save):
+    """Its cells always train, so the held-out score alone would choose an empty image."""
+    data = gaussian(U, V, 6, 0, 1)
+    results = image("cv", save(data))
+    assert results["chi2"] < 1.05 and results["flux"] > abs(data).max()
+
+
+def test_one_wild_visibility_is_named(image, save):
+    wild = BLOB + 30 * (np.arange(COUNT) == 100)
+    assert f"u = {U[100]:.7g}" in image("fit", save(wild), *AUTO)["codes"]["poor-fit"]
+
+
 def test_gain_errors_are_named(image, save):
     gains = np.exp(0.4j * np.random.default_rng(2).normal(size=COUNT))
     assert "gains are uncalibrated" in image("fit", save(5 * BLOB * gains), *AUTO)["codes"]["poor-fit"]

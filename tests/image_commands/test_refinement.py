@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from sky import summary, table
+from sky import ARCSEC, summary, table
 
 FIRST_RELEASE = Path(__file__).parent / "fixtures" / "first_release"
 FOLDS = ["--folds", 3, "--no-plots"]
@@ -53,7 +53,7 @@ def test_a_flat_curve_gives_the_smoother_image(gridfold, disk, refined, tmp_path
     strengths = ["--tsv", f"{best['tsv'] / 10:g}:{best['tsv'] * 10:g}:30", "--sparsity", best["sparsity"]]
     gridfold("image", "cv", disk, *FOLDS, *strengths, "--refine", "--out", tmp_path)
     scores = table(tmp_path / "scores.csv")
-    lowest = scores["tsv"][3 * scores["test"].reshape(-1, 3).mean(1).argmin()]
+    lowest = scores["tsv"][3 * scores["overall"].reshape(-1, 3).mean(1).argmin()]
     assert lowest < summary(tmp_path)["best"]["tsv"] < 10 * best["tsv"]
 
 
@@ -144,3 +144,20 @@ def test_a_journal_of_format_2_resumes(gridfold, old):
     shutil.copytree(FIRST_RELEASE.parent / "journal_2", old / "out" / "journal")
     gridfold("image", "cv", old / "vis.txt", "--folds", 2, "--no-plots", "--out", old / "out")
     assert summary(old / "out")["tasks"]["reused"] == 15
+
+
+def test_the_overall_score_adds_what_always_trains(gridfold, disk, tmp_path):
+    """With an empty image every χ² is that of the data."""
+    gridfold("image", "cv", disk, *FOLDS, "--sparsity", 1e6, "--out", tmp_path)
+    cells, scores, given = table(tmp_path / "folds.csv"), table(tmp_path / "scores.csv"), np.load(disk)
+    options = summary(tmp_path)["options"]
+    places = np.floor(
+        np.array([given["uu"], given["vv"]]).T * options["npix"] * options["cell"] * ARCSEC + 0.5
+    )
+    labels = {(cell["iu"], cell["iv"]): cell["fold"] for cell in cells}
+    folds = np.array([labels[tuple(place)] for place in places])
+    each = given["weight"] * abs(given["data"]) ** 2 / 2
+    share = np.mean(folds == -1)
+    for fold in range(3):
+        expected = (1 - share) * each[folds == fold].mean() + share * each[folds == -1].mean()
+        assert scores["overall"][fold] == pytest.approx(expected, rel=1e-4)

@@ -18,6 +18,8 @@ static const double POOR_RATIO = 1.25;
 static const double SIGNIFICANT = 7;
 // A residual peak matters at this share of the dirty image's.
 static const double NOTABLE_SHARE = 0.05;
+// One visibility with this χ² is no noise.
+static const double WILD_CHI_SQUARED = 100;
 // Radians of phase that the w term may give the flux on average, and the edge of the field.
 static const double MOST_W_PHASE = 0.1;
 static const double MOST_EDGE_W_PHASE = 1;
@@ -76,7 +78,8 @@ static double extreme(const float *pixels, size_t count, double sign) {
     return most;
 }
 
-// A positive sky's dirty image goes no lower than its flux times the beam's deepest sidelobe.
+// A positive sky's dirty image goes no lower than about its largest visibility times the beam's deepest
+// sidelobe.
 static gfold_status add_plane(const image_input *input, gfold_imager *imager, const float *cube, size_t plane,
                               float *scratch, evidence *found) {
     double floor = 0;
@@ -87,7 +90,7 @@ static gfold_status add_plane(const image_input *input, gfold_imager *imager, co
     GFOLD_CHECK(gfold_imager_run(imager, (int)plane, NULL, scratch, beam, &dirty, sizeof dirty));
     const double peak = extreme(scratch, input->pixels, 1);
     const double depth = extreme(scratch, input->pixels, -1);
-    const double sidelobes = 1.5 * extreme(beam, input->pixels, -1) * fmin(largest, fmax(flux, 2 * peak));
+    const double sidelobes = 1.5 * extreme(beam, input->pixels, -1) * largest;
     const double explained = fmin(fmax(sidelobes, peak / 4), 2 * peak);
     if (depth > explained && depth > SIGNIFICANT * dirty.noise && depth > found->negative_peak) {
         found->negative_peak = depth;
@@ -105,7 +108,7 @@ static gfold_status gather_evidence(gfold_context *context, const image_input *i
     gfold_status status = GFOLD_OK;
     gfold_imager *imager = NULL;
     float *scratch = NULL;
-    GFOLD_TRY(image_natural_imager(context, input->cells, &imager));
+    GFOLD_TRY(image_natural_imager(context, input->cells, 0, &imager));
     GFOLD_TRY(CLI_NEW(scratch, 2 * input->pixels));
     for (size_t plane = 0; plane < input->planes; plane++) {
         GFOLD_TRY(add_plane(input, imager, cube, plane, scratch, found));
@@ -146,16 +149,34 @@ static bool warn_of_negative_sky(cli_run *run, const image_input *input, const i
     return true;
 }
 
-static void warn_of_outside_emission(cli_run *run, const image_input *input, const image_misfit *misfit) {
-    const image_peak peak = misfit->outside;
-    const double reach = fmax(fabs(peak.east), fabs(peak.north)) + 3 * input->info->summary->resolution;
+static void warn_of_outside_emission(cli_run *run, const image_input *input, const char *code,
+                                     const char *start, image_peak peak) {
+    const double reach = fmax(fabs(peak.east), fabs(peak.north)) + 5 * input->info->summary->resolution;
     const image_angle_unit unit = image_unit_for(reach);
-    gfold_warn(cli_observer(run), "poor-fit",
-               "χ²/2N is %.3g, and there is emission outside the field: at least %.2g Jy/beam near %.3g %s "
-               "East, %.3g "
-               "North; widen the field with --npix %.0f",
-               misfit->chi2, peak.value, peak.east * unit.per_arcsec, unit.name, peak.north * unit.per_arcsec,
+    gfold_warn(cli_observer(run), code,
+               "%s outside the field: at least %.2g Jy/beam near %.3g %s East, %.3g North; "
+               "widen the field with --npix %.0f",
+               start, peak.value, peak.east * unit.per_arcsec, unit.name, peak.north * unit.per_arcsec,
                32 * ceil(2 * reach / input->grid.cell / 32));
+}
+
+gfold_status image_check_dirty_field(cli_run *run, gfold_context *context, const image_input *input) {
+    static const float empty[16];
+    // The field of the grid, in the fewest pixels.
+    const gfold_sky_image sky = {sizeof sky,
+                                 {4, input->grid.npix * input->grid.cell / 4},
+                                 1,
+                                 empty,
+                                 GFOLD_JY_PER_ARCSEC2,
+                                 {0, 0, 0},
+                                 0,
+                                 0};
+    image_misfit misfit;
+    GFOLD_CHECK(image_measure_misfit(run, context, input->observation, &sky, NULL, &misfit));
+    if (misfit.outside.value > fmax(misfit.highest.value, SIGNIFICANT * misfit.noise)) {
+        warn_of_outside_emission(run, input, "outside-field", "the brightest source is", misfit.outside);
+    }
+    return GFOLD_OK;
 }
 
 // The χ²/2N that the noise in the data would give a perfect image, at one standard error more than measured.
@@ -180,26 +201,29 @@ static double noise_chi2(const image_input *input, const image_misfit *misfit) {
 static bool has_coarse_pixels(const image_input *input) {
     gfold_image_grid suited = {0};
     const gfold_visibility_summary *summary = input->info->summary;
-    return gfold_suggest_grid_for_data(summary, summary->resolution, &suited) == GFOLD_OK &&
+    return gfold_suggest_grid_for_data(summary, input->grid.npix * input->grid.cell, &suited) == GFOLD_OK &&
            input->grid.cell > 2 * suited.cell;
 }
 
 static const char *likely_cause(cli_run *run, const image_input *input, const gfold_image_options *options,
                                 const image_misfit *misfit, bool held_back, bool noise_is_known) {
     if (options->likelihood == GFOLD_LIKELIHOOD_GRIDDED) {
-        return "averaging in cells distorts what lies away from the centre, which --likelihood auto avoids";
+        return "averaging in cells distorts what lies away from the centre, which --likelihood auto avoids, "
+               "or the strengths are too high";
     }
     if (cli_given(run, "cell") && has_coarse_pixels(input)) {
         return "the pixels are too coarse for so strong a signal; lower --cell, or leave it out";
     }
     if (held_back) {
-        return "the image is held back from the data; lower the strengths or let `image cv` choose them, and "
-               "check any --mask, --smoothing or --total-flux";
+        return cli_fold_count(run) > 0
+                   ? "the image is held back from the data; fit with less --sparsity or --tsv, and check any "
+                     "--mask, --smoothing or --total-flux"
+                   : "the image is held back from the data; lower the strengths or let `image cv` choose "
+                     "them, "
+                     "and check any --mask, --smoothing or --total-flux";
     }
     if (misfit->bright_chi2 > 2 * misfit->faint_chi2) {
-        return "the gains are uncalibrated, since the errors grow with the signal; self-calibrate the data, "
-               "or "
-               "weigh them less with --sigma-scale";
+        return "the gains are uncalibrated, since the errors grow with the signal; self-calibrate the data";
     }
     if (noise_is_known) {
         return "the gains are uncalibrated, or a source lies far outside the field; self-calibrate the data, "
@@ -208,29 +232,55 @@ static const char *likely_cause(cli_run *run, const image_input *input, const gf
     return "the weights may be too high, which --sigma-scale corrects, or the gains uncalibrated";
 }
 
+// Tests for a fault that shows in one place, and so may barely raise χ².
+static bool warn_of_local_fault(cli_run *run, const image_input *input, const image_misfit *misfit,
+                                double allowed, image_peak extended) {
+    char start[TEXT_BYTES];
+    const double samples = 2 * (double)input->info->summary->visibilities;
+    snprintf(start, sizeof start, "χ²/2N is %.3g, and there is emission", misfit->chi2);
+    if (misfit->worst.chi2 * samples > WILD_CHI_SQUARED * allowed && misfit->worst.chi2 > misfit->chi2 / 5) {
+        gfold_warn(
+            cli_observer(run), "poor-fit",
+            "χ²/2N is %.3g, and %.0f%% of that is from one visibility, at u = %.7g and v = %.7g wavelengths; "
+            "flag it, and any like it, with a weight of 0",
+            misfit->chi2, 100 * misfit->worst.chi2 / misfit->chi2, misfit->worst.u, misfit->worst.v);
+    } else if (misfit->outside.value > SIGNIFICANT * misfit->noise) {
+        warn_of_outside_emission(run, input, "poor-fit", start, misfit->outside);
+    } else if (extended.value > 0 && image_peak_is_outside(extended, input->grid)) {
+        warn_of_outside_emission(run, input, "poor-fit", start, extended);
+    } else {
+        return false;
+    }
+    return true;
+}
+
 static void warn_of_poor_fit(cli_run *run, const image_input *input, const gfold_image_options *options,
                              const image_misfit *misfit, const evidence *found) {
     const double noise = noise_chi2(input, misfit);
     const double margin = POOR_RATIO + 4 / sqrt((double)input->info->summary->visibilities);
-    const bool held_back = stands_out(misfit, found, misfit->highest.value);
-    if (misfit->outside.value > SIGNIFICANT * misfit->noise) {
-        warn_of_outside_emission(run, input, misfit);
-    } else if (misfit->chi2 > margin * fmax(noise, 1) || held_back) {
-        char residual[TEXT_BYTES];
-        snprintf(residual, sizeof residual, ", and %.2g Jy/beam is left in the residual image",
-                 misfit->highest.value);
-        gfold_warn(
-            cli_observer(run), "poor-fit",
-            "the image does not describe the data: χ²/2N is %.3g%s. Most likely %s%s", misfit->chi2,
-            held_back ? residual : "", likely_cause(run, input, options, misfit, held_back, isfinite(noise)),
-            held_back || cli_fold_count(run) > 0 ? "" : "; strengths from `image cv` may also fit better");
+    image_peak extended = misfit->extended;
+    extended.value =
+        extended.value > SIGNIFICANT * extended.rms * sqrt(fmax(misfit->chi2, 1)) ? extended.value : 0;
+    const double left =
+        stands_out(misfit, found, misfit->highest.value) ? misfit->highest.value : extended.value;
+    if (warn_of_local_fault(run, input, misfit, fmax(noise, 1), extended)) {
+        return;
+    }
+    const char *cause = likely_cause(run, input, options, misfit, left > 0, isfinite(noise));
+    if (left > 0) {
+        gfold_warn(cli_observer(run), "poor-fit",
+                   "the image leaves %.2g Jy/beam of the source unfitted, at a χ²/2N of %.3g. Most likely %s",
+                   left, misfit->chi2, cause);
+    } else if (misfit->chi2 > margin * (noise > POOR_RATIO ? noise : 1)) {
+        gfold_warn(cli_observer(run), "poor-fit",
+                   "the image does not describe the data: χ²/2N is %.3g. Most likely %s%s", misfit->chi2,
+                   cause, cli_fold_count(run) > 0 ? "" : "; strengths from `image cv` may also fit better");
     } else if (misfit->chi2 > margin && !cli_has_warned(run, "weight-scale")) {
-        gfold_warn(cli_observer(run), "weight-scale",
-                   "χ²/2N is %.3g, and neighbouring visibilities scatter as much, so the weights are too "
-                   "high or the "
-                   "gains uncalibrated; --sigma-scale %.2g corrects the weights",
-                   misfit->chi2,
-                   sqrt(misfit->chi2) * gfold_observation_get_file(input->observation, 0)->sigma_scale);
+        gfold_warn(
+            cli_observer(run), "weight-scale",
+            "χ²/2N is %.3g, and neighbouring visibilities scatter nearly as much, so the weights are too "
+            "high, or the gains uncalibrated; --sigma-scale auto corrects the weights",
+            misfit->chi2);
     }
 }
 
@@ -248,13 +298,11 @@ void image_check_w_term(cli_run *run, const image_input *input, const float *cub
     }
     if (per_pixel * half * half > MOST_EDGE_W_PHASE || per_pixel * moment > MOST_W_PHASE * flux) {
         const double safe = sqrt(MOST_W_PHASE / per_pixel);
-        gfold_warn(
-            cli_observer(run), "wide-field",
-            "the w term, which is ignored, turns phases by %.2g radians at the edge of the field, and blurs "
-            "what "
-            "lies over %.3g arcsec from the centre; trust only that, as with --npix %.0f, or move the phase "
-            "centre to the source",
-            per_pixel * half * half, safe * input->grid.cell, fmax(2 * floor(safe), 4));
+        gfold_warn(cli_observer(run), "wide-field",
+                   "the w term, which is ignored, turns phases by %.2g radians at the edge of the field, "
+                   "and blurs what lies over %.3g arcsec from the centre; trust only the inner part, "
+                   "as with --npix %.0f, or move the phase centre to the source",
+                   per_pixel * half * half, safe * input->grid.cell, fmax(2 * floor(safe), 4));
     }
 }
 
@@ -275,11 +323,15 @@ gfold_status image_diagnose(cli_run *run, gfold_context *context, const image_in
     } else if (options->total_flux == 0 && found.floor > PEDESTAL_SHARE * found.largest_amplitude &&
                found.flux > UNSEEN_RATIO * found.largest_amplitude) {
         gfold_warn(cli_observer(run), "pedestal",
-                   "of the image's %.3g Jy, %.3g is spread over the whole field, and no baseline sees more "
-                   "than %.3g, "
-                   "so it may be a pedestal; --total-flux, --mask or more --sparsity removes one%s",
+                   "of the image's %.3g Jy, %.3g is spread over the whole field, and no baseline sees "
+                   "more than %.3g, so it may be a pedestal; --total-flux, --mask or more --sparsity "
+                   "removes one%s",
                    found.flux, fmin(found.floor, found.flux), found.largest_amplitude,
                    cli_fold_count(run) > 0 ? "" : ", as the strengths from `image cv` mostly do");
+    } else if (options->total_flux == 0 && found.flux > UNSEEN_RATIO * found.largest_amplitude) {
+        gfold_log(cli_observer(run), GFOLD_LOG_NOTE,
+                  "no baseline sees more than %.3g of the image's %.3g Jy; the rest is inferred",
+                  found.largest_amplitude, found.flux);
     }
     return GFOLD_OK;
 }

@@ -72,6 +72,9 @@ static gfold_status run_dirty(cli_run *run) {
     GFOLD_TRY(image_input_open(run, &input));
     GFOLD_TRY(image_input_grid(run, 0, options->likelihood != GFOLD_LIKELIHOOD_GRIDDED, &input));
     image_check_w_term(run, &input, NULL);
+    if (options->likelihood != GFOLD_LIKELIHOOD_GRIDDED) {
+        GFOLD_TRY(image_check_dirty_field(run, context, &input));
+    }
     GFOLD_TRY(image_dirty_cube_make(run, context, &input, NULL, true, &cube));
     GFOLD_TRY(write_results(run, &input, &cube));
 done:

@@ -23,7 +23,7 @@ static const double UNSAMPLED_BORDER_SHARE = 0.2;
 // In units of the noise: an rms that is noise alone, and a peak beside the field that is not.
 static const double CLEAN_RMS = 1.2;
 static const double FAINT_PEAK = 4.2;
-// In units of the rms far away: the peak of an extended source.
+// In units of the rms far away, or of the noise: the peak of an extended source.
 static const double EXTENDED_PEAK = 5.5;
 // The trial's strengths, as shares of the automatic ones: weak enough to fit points as well as disks.
 static const double TRIAL_TSV = 0.01;
@@ -82,12 +82,18 @@ static double border_share(const gfold_sky_image *image, double width) {
 
 // Beside the field a fainter peak counts in two cases. Where only noise is left, so small an area holds no
 // high ones by chance. And where the short baselines could see an extended source, that raises the rms around
-// it.
-static image_peak emission_beyond(const image_misfit *misfit, bool sampled) {
+// it. A source so large that only they see it shows in the blurred image.
+static image_peak emission_beyond(const image_misfit *misfit, gfold_image_grid grid, bool sampled) {
     const image_peak beside = misfit->beside;
     const bool faint = beside.rms < CLEAN_RMS * misfit->noise && beside.value > FAINT_PEAK * beside.rms;
-    const bool extended = sampled && beside.value > EXTENDED_PEAK * misfit->far_rms;
-    return misfit->outside.value == 0 && (faint || extended) ? beside : misfit->outside;
+    const bool raised = sampled && beside.value > EXTENDED_PEAK * misfit->far_rms;
+    if (misfit->outside.value == 0 && (faint || raised)) {
+        return beside;
+    }
+    const image_peak extended = misfit->extended;
+    const bool large = extended.value > EXTENDED_PEAK * extended.rms * sqrt(fmax(misfit->chi2, 1)) &&
+                       image_peak_is_outside(extended, grid);
+    return misfit->outside.value == 0 && large ? extended : misfit->outside;
 }
 
 // Gives the field to try next, or 0 if this grid holds the emission.
@@ -105,12 +111,12 @@ static gfold_status try_grid(cli_run *run, gfold_context *context, const image_i
     const double share = border_share(&image, BORDER * beam);
     *next = 0;
     const bool has_room = GROWTH * field < sampled;
-    const image_peak beyond = emission_beyond(&misfit, has_room);
+    const image_peak beyond = emission_beyond(&misfit, grid, has_room);
     if (beyond.value > 0) {
         const double reach = fmax(fabs(beyond.east), fabs(beyond.north));
         *next = fmax(2 * (reach + MARGIN * beam), GROWTH * field);
-    } else if ((has_room ? share > BORDER_SHARE
-                         : share > UNSAMPLED_BORDER_SHARE && field < GROWTH * FIRST_FIELD * beam)) {
+    } else if (has_room ? share > BORDER_SHARE
+                        : share > UNSAMPLED_BORDER_SHARE && field < GROWTH * FIRST_FIELD * beam) {
         *next = GROWTH * field;
     }
 done:

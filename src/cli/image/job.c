@@ -4,6 +4,10 @@
 #include "cli/image/doubts.h"
 #include "cli/image/pictures.h"
 
+enum {
+    OVERALL_METRIC = 2 // of gfold_image_problem_create
+};
+
 typedef struct tuning_options {
     size_t size;
     int channel;
@@ -208,7 +212,8 @@ static cli_scales scales(const void *loaded) {
     const image_job *job = loaded;
     const gfold_cells_info *cells = gfold_cells_get_info(image_tuned_cells(job));
     const bool gridded = job->options->likelihood == GFOLD_LIKELIHOOD_GRIDDED;
-    return (cli_scales){2 / (gridded ? (double)cells->count : (double)cells->visibilities), job->auto_tsv};
+    return (cli_scales){2 / (gridded ? (double)cells->count : (double)cells->visibilities), job->auto_tsv,
+                        OVERALL_METRIC};
 }
 
 static size_t count_final_fits(const void *loaded) {

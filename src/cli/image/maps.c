@@ -60,7 +60,9 @@ static gfold_status read_mask(cli_run *run, const char *path, const image_input 
     }
     if (inside == 0) {
         status = GFOLD_FAIL(GFOLD_ERROR_INPUT,
-                            "the mask %s is zero over the whole field; set it to 1 on the source", path);
+                            "the mask %s is zero over the whole field; set it to 1 on the source, or widen "
+                            "the field to reach it with --npix",
+                            path);
     }
 done:
     free(covered);

@@ -13,7 +13,11 @@ typedef struct image_peak {
 typedef struct image_misfit {
     double chi2;                    // χ²/2N over the visibilities
     double faint_chi2, bright_chi2; // the same where the model is weakest and strongest; NaN if it is even
-    gfold_scatter scatter;          // of the residuals
+    struct {
+        double chi2; // its part of the whole
+        double u, v;
+    } worst;               // visibility
+    gfold_scatter scatter; // of the residuals
 
     // From the naturally weighted residual image of all channels, which reaches well beyond the field.
     double noise;               // thermal
@@ -21,6 +25,9 @@ typedef struct image_misfit {
     image_peak highest, lowest; // inside the field
     image_peak beside;          // the brightest just outside it
     image_peak outside; // the brightest anywhere outside that stands out from its surroundings; else 0
+    // The brightest anywhere once that image is blurred to show extended emission. Its rms is the noise
+    // there, and its value is 0 unless it is a notable share of what the short baselines see.
+    image_peak extended;
 } image_misfit;
 
 // `apparent` is the sky as the antennas see it. `amplitudes` may be NULL. After a failure `chi2` is still
@@ -29,7 +36,11 @@ gfold_status image_measure_misfit(cli_run *run, gfold_context *context, gfold_ob
                                   const gfold_sky_image *apparent, image_amplitudes *amplitudes,
                                   image_misfit *misfit);
 
-// Images cells with natural weights, as they lie on their grid.
-gfold_status image_natural_imager(gfold_context *context, gfold_cells *cells, gfold_imager **imager);
+// Whether a peak lies outside a grid.
+bool image_peak_is_outside(image_peak peak, gfold_image_grid grid);
+
+// Images cells with natural weights and a taper in arcsec, as they lie on their grid.
+gfold_status image_natural_imager(gfold_context *context, gfold_cells *cells, double taper,
+                                  gfold_imager **imager);
 
 #endif
