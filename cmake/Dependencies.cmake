@@ -11,7 +11,7 @@ endmacro()
 
 macro(gridfold_find_file_dependencies variable)
     find_package(Iconv REQUIRED)
-    pkg_check_modules(GRIDFOLD_FORMATS REQUIRED IMPORTED_TARGET cfitsio libzip jansson)
+    pkg_check_modules(GRIDFOLD_FORMATS REQUIRED IMPORTED_TARGET cfitsio libzip jansson zlib)
     find_path(GRIDFOLD_CSV_INCLUDE_DIR csv.h REQUIRED)
     find_library(GRIDFOLD_CSV_LIBRARY csv REQUIRED)
     if(NOT TARGET gridfold::libcsv)

@@ -1,5 +1,5 @@
 // Designs: how a table's variables become a model's columns, by a formula (docs/tables-and-formulas.md). A
-// design remembers factor levels and the spatial basis, so new sites are coded as the first ones were.
+// design remembers factor levels, scales and bases, so new sites are coded as the first ones were.
 #ifndef GRIDFOLD_DESIGN_H
 #define GRIDFOLD_DESIGN_H
 
@@ -68,7 +68,7 @@ GFOLD_API gfold_status gfold_design_apply(const gfold_design *design, const gfol
 // All that a design is, for storing it. The library may add fields at the end.
 typedef struct gfold_design_recipe {
     size_t size;
-    const char *formula;       // with every term written out
+    const char *formula;       // with every term written out, and what each learned
     bool intercept;            // follows from the formula
     const gfold_frame *inputs; // the variables that it reads; no rows
     gfold_basis basis;
@@ -79,6 +79,8 @@ typedef struct gfold_design_recipe {
     size_t knot_count, vector_count;
     const double *knots;      // knot_count x 2
     const double *projection; // (knot_count + 1) x vector_count
+    // Follows from the formula: 2 if it has log10, log2, scale, poly or factor, and else 1.
+    int notation;
 } gfold_design_recipe;
 
 GFOLD_API const gfold_design_recipe *gfold_design_get_recipe(const gfold_design *design);

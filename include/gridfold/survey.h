@@ -34,6 +34,7 @@ typedef struct gfold_survey_options {
     int space_vectors; // or GFOLD_AUTO
     char offset[256];  // a formula in the environment's columns: "log(area)"
     char formula[4096], space_formula[4096];
+    int min_sites; // species found at fewer are left out
 } gfold_survey_options;
 
 GFOLD_API const gfold_option_table *gfold_survey_option_table(void);

@@ -22,7 +22,8 @@ typedef enum gfold_table_separator {
     GFOLD_SEPARATOR_AUTO = 0,
     GFOLD_SEPARATOR_COMMA = 1,
     GFOLD_SEPARATOR_SEMICOLON = 2,
-    GFOLD_SEPARATOR_TAB = 3
+    GFOLD_SEPARATOR_TAB = 3,
+    GFOLD_SEPARATOR_SPACE = 4
 } gfold_table_separator;
 
 typedef enum gfold_table_decimal {
@@ -40,6 +41,11 @@ typedef struct gfold_table_options {
     char site_column[256];   // a name, for the tables that have it; "none"; or "auto"
     char text_columns[1024]; // names, between commas, of factors that look like numbers
     char encoding[64];       // any that iconv knows
+    char reserved[3];        // the first release's padding
+    char na[256]; // more spellings of a missing value, between commas; "none" takes -9999 for a number
+    char long_columns[1024]; // SITE,SPECIES[,VALUE] of a species table with a row for each record
+    // Names, FIRST:LAST ranges and patterns with *, between commas; empty for all.
+    char species_columns[4096], env_columns[4096], coord_columns[4096];
 } gfold_table_options;
 
 GFOLD_API const gfold_option_table *gfold_table_option_table(void);

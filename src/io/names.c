@@ -51,6 +51,31 @@ gfold_status gfold_names_add(gfold_names *names, const char *name) {
     return GFOLD_OK;
 }
 
+gfold_status gfold_names_include(gfold_names *names, const char *name, size_t *index) {
+    const size_t found = gfold_names_find(names, name);
+    if (index != NULL) {
+        *index = found != SIZE_MAX ? found : names->count;
+    }
+    return found != SIZE_MAX ? GFOLD_OK : gfold_names_add(names, name);
+}
+
+gfold_status gfold_names_split(const char *list, gfold_names *names) {
+    gfold_status status = GFOLD_OK;
+    char *item = NULL;
+    GFOLD_CHECK(gfold_copy_text(list, &item));
+    for (; status == GFOLD_OK && *(list += strspn(list, ", ")) != '\0'; list += strcspn(list, ",")) {
+        size_t length = strcspn(list, ",");
+        while (list[length - 1] == ' ') {
+            length--;
+        }
+        memcpy(item, list, length);
+        item[length] = '\0';
+        status = gfold_names_add(names, item);
+    }
+    free(item);
+    return status;
+}
+
 size_t gfold_names_find(const gfold_names *names, const char *name) {
     const uint32_t slot = names->count > 0 ? *slot_for(names, name) : 0;
     return slot > 0 ? slot - 1 : SIZE_MAX;

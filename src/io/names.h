@@ -16,6 +16,10 @@ typedef struct gfold_names {
 } gfold_names;
 
 gfold_status gfold_names_add(gfold_names *names, const char *name);
+// Adds a name unless it is there already. `index` may be NULL.
+gfold_status gfold_names_include(gfold_names *names, const char *name, size_t *index);
+// Adds the items between the commas of a list, without the spaces round them.
+gfold_status gfold_names_split(const char *list, gfold_names *names);
 // The index of the first occurrence, or SIZE_MAX.
 size_t gfold_names_find(const gfold_names *names, const char *name);
 // Valid until the next is added.

@@ -1,10 +1,13 @@
 #include "io/records.h"
 #include "core/memory.h"
 #include "io/csv_guard.h"
+#include "io/table_cell.h"
+#include "io/table_format.h"
 #include <csv.h>
 #include <errno.h>
 #include <iconv.h>
 #include <stdio.h>
+#include <zlib.h>
 
 enum {
     RAW_BYTES = 1 << 16,
@@ -14,7 +17,8 @@ enum {
 struct gfold_records {
     const char *path;
     char encoding[64];
-    FILE *file;
+    gzFile file;
+    bool at_start, from_biom;
     iconv_t converter;
     bool has_converter;
     struct csv_parser parser;
@@ -43,20 +47,37 @@ static gfold_status unreadable(const gfold_records *records) {
                       strerror(errno));
 }
 
+static gfold_status read_raw(gfold_records *records) {
+    const int count = gzread(records->file, records->raw + records->raw_length,
+                             (unsigned)(RAW_BYTES - records->raw_length));
+    int error = Z_OK;
+    gzerror(records->file, &error);
+    if (error == Z_ERRNO) {
+        return unreadable(records);
+    }
+    if (error != Z_OK || count < 0) {
+        return GFOLD_FAIL(GFOLD_ERROR_INPUT,
+                          "%s is a gzip file that is damaged or cut short; copy or compress it again",
+                          records->path);
+    }
+    records->raw_length += (size_t)count;
+    const bool first = records->at_start;
+    records->at_start = false;
+    return first ? gfold_refuse_other_formats(records->path, records->encoding, records->raw,
+                                              records->raw_length)
+                 : GFOLD_OK;
+}
+
 // Replaces `text` with the next stretch of the file. It is empty at the end.
 static gfold_status decode(gfold_records *records) {
     records->next = records->length = 0;
     if (!records->undecodable) {
-        records->raw_length +=
-            fread(records->raw + records->raw_length, 1, RAW_BYTES - records->raw_length, records->file);
-        if (ferror(records->file)) {
-            return unreadable(records);
-        }
+        GFOLD_CHECK(read_raw(records));
         char *in = records->raw;
         char *out = records->text;
         size_t room = TEXT_BYTES;
         const bool stopped = iconv(records->converter, &in, &records->raw_length, &out, &room) == (size_t)-1;
-        records->undecodable = stopped && (errno == EILSEQ || (errno == EINVAL && feof(records->file)));
+        records->undecodable = stopped && (errno == EILSEQ || (errno == EINVAL && gzeof(records->file)));
         memmove(records->raw, in, records->raw_length);
         *out = '\0';
         records->length = strlen(records->text);
@@ -72,38 +93,8 @@ static gfold_status decode(gfold_records *records) {
     return GFOLD_OK;
 }
 
-// The most lines in a row that hold this separator equally often, outside quotes.
-static size_t longest_run(const char *text, char separator) {
-    size_t longest = 0;
-    size_t run = 0;
-    size_t previous = 0;
-    while (*(text += strspn(text, " \r\n")) != '\0') {
-        size_t count = 0;
-        bool quoted = false;
-        for (; *text != '\0' && (quoted || (*text != '\n' && *text != '\r')); text++) {
-            quoted ^= *text == '"';
-            count += *text == separator && !quoted;
-        }
-        run = count == previous ? run + 1 : 1;
-        previous = count;
-        longest = count > 0 ? GFOLD_MAX(longest, run) : longest;
-    }
-    return longest;
-}
-
-// A tie goes against the comma, which may also be a decimal mark.
-static char likeliest_separator(const char *text) {
-    const size_t tabs = longest_run(text, '\t');
-    const size_t semicolons = longest_run(text, ';');
-    const size_t commas = longest_run(text, ',');
-    if (tabs > 0 && tabs >= semicolons && tabs >= commas) {
-        return '\t';
-    }
-    return semicolons > 0 && semicolons >= commas ? ';' : ',';
-}
-
 gfold_status gfold_records_rewind(gfold_records *records) {
-    if (fseek(records->file, 0, SEEK_SET) != 0) {
+    if (gzrewind(records->file) != 0) {
         return unreadable(records);
     }
     iconv(records->converter, NULL, NULL, NULL, NULL);
@@ -112,6 +103,7 @@ gfold_status gfold_records_rewind(gfold_records *records) {
     records->raw_length = 0;
     records->undecodable = records->after_return = false;
     records->line = 1;
+    records->at_start = true;
     GFOLD_CHECK(decode(records));
     const char byte_order_mark[] = "\xEF\xBB\xBF";
     records->next = strncmp(records->text, byte_order_mark, 3) == 0 ? 3 : 0;
@@ -131,15 +123,17 @@ gfold_status gfold_records_open(const char *path, const gfold_table_options *opt
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "the encoding \"%s\" is unknown; `iconv -l` lists the names",
                           made->encoding);
     }
-    made->file = fopen(path, "rb");
+    made->file = gzopen(path, "rb");
     if (made->file == NULL) {
         return unreadable(made);
     }
     GFOLD_CHECK(gfold_records_rewind(made));
-    made->separator = " ,;\t"[options->separator];
+    made->separator = " ,;\t "[options->separator];
     if (options->separator == GFOLD_SEPARATOR_AUTO) {
-        made->separator = likeliest_separator(made->text);
+        made->separator = gfold_likeliest_separator(made->text + made->next);
     }
+    const char comment[] = "# Constructed from biom file";
+    made->from_biom = strncmp(made->text + made->next, comment, strlen(comment)) == 0;
     csv_set_delim(&made->parser, (unsigned char)made->separator);
     return GFOLD_OK;
 }
@@ -149,7 +143,7 @@ void gfold_records_close(gfold_records *records) {
         return;
     }
     if (records->file != NULL) {
-        fclose(records->file);
+        gzclose(records->file);
     }
     if (records->has_converter) {
         iconv_close(records->converter);
@@ -160,6 +154,10 @@ void gfold_records_close(gfold_records *records) {
 
 char gfold_records_separator(const gfold_records *records) {
     return records->separator;
+}
+
+bool gfold_records_from_biom(const gfold_records *records) {
+    return records->from_biom;
 }
 
 static gfold_status cell_too_long(const gfold_records *records) {
@@ -213,12 +211,20 @@ static void on_cell(void *text, size_t length, void *user) {
     }
 }
 
+// QIIME's header starts with # too, but has several cells.
+static bool is_comment(const gfold_records *records) {
+    const char *first = gfold_record_cell(records->record, 0);
+    return strncmp(first, "#q2:", strlen("#q2:")) == 0 ||
+           (*first == '#' && records->record->count == 1 && records->separator == '\t' &&
+            gfold_cell_parse(first).kind == GFOLD_CELL_TEXT);
+}
+
 static void on_record(int terminator, void *user) {
     (void)terminator;
     gfold_records *records = user;
-    records->complete = records->record->extent > 0;
+    records->complete = records->record->extent > 0 && !is_comment(records);
     if (!records->complete) {
-        records->record->count = records->record->length = 0;
+        records->record->count = records->record->extent = records->record->length = 0;
     }
 }
 
@@ -246,7 +252,7 @@ static gfold_status finish_file(gfold_records *records) {
     if (csv_fini(&records->parser, on_cell, on_record, records) != 0) {
         return GFOLD_FAIL(GFOLD_ERROR_INPUT,
                           "%s, line %zu, opens a quote that is never closed; close it or remove it, and "
-                          "separate cells with commas, semicolons or tabs, not spaces",
+                          "check --separator",
                           records->path, records->record->line);
     }
     return records->status;

@@ -1,4 +1,4 @@
-// The records of a delimited text file, one at a time, in UTF-8.
+// The records of a delimited text file, perhaps gzipped, one at a time, in UTF-8.
 #ifndef GFOLD_IO_RECORDS_H
 #define GFOLD_IO_RECORDS_H
 
@@ -29,8 +29,10 @@ gfold_status gfold_records_open(const char *path, const gfold_table_options *opt
 void gfold_records_close(gfold_records *records);
 
 char gfold_records_separator(const gfold_records *records);
+// Whether it starts with the comment of `biom convert`.
+bool gfold_records_from_biom(const gfold_records *records);
 gfold_status gfold_records_rewind(gfold_records *records);
-// Passes over records whose cells are all empty.
+// Passes over records whose cells are all empty, and QIIME's comments.
 gfold_status gfold_records_next(gfold_records *records, gfold_record *record);
 
 #endif

@@ -3,7 +3,7 @@
 #define GFOLD_IO_RESPONSES_H
 
 #include "io/schema.h"
-#include "io/table.h"
+#include "io/source.h"
 
 // Start one zeroed.
 typedef struct gfold_responses {
@@ -21,12 +21,16 @@ static inline size_t gfold_responses_row_bytes(const gfold_responses *responses)
 }
 
 // A schema that has no species yet takes the table's.
-gfold_status gfold_responses_read(gfold_table *table, bool species_in_rows, gfold_schema *schema,
+gfold_status gfold_responses_read(const gfold_source *source, gfold_schema *schema,
                                   const gfold_observer *observer, gfold_responses *responses);
 // Copies one site's row, or for SIZE_MAX writes a row of missing values. The rows may be the same.
 void gfold_responses_copy_row(const gfold_responses *responses, size_t site, unsigned char *row);
-// How many species are never above 0 at the first `sites` sites.
-gfold_status gfold_responses_count_unseen(const gfold_responses *responses, size_t sites, size_t *unseen);
+// At how many of the first `sites` sites each species is found: is neither 0 nor missing. The caller frees
+// `*counts`.
+gfold_status gfold_responses_count_sites(const gfold_responses *responses, size_t sites, size_t **counts);
+// Takes the species that are found at fewer than `fewest` of those sites out of the responses and the schema.
+gfold_status gfold_responses_drop_rare(gfold_responses *responses, size_t sites, size_t fewest,
+                                       gfold_schema *schema, const gfold_observer *observer);
 void gfold_responses_clear(gfold_responses *responses);
 
 #endif

@@ -81,7 +81,7 @@ static gfold_status check_format(const gfold_sdm_file *file, gfold_npz *archive)
                           "%s has format %.0f, and this gridfold reads up to %d; use a later release",
                           file->path, format, GFOLD_SDM_FILE_FORMAT);
     }
-    return expect(file, format == 1, "format");
+    return expect(file, format >= 1 && format == floor(format), "format");
 }
 
 // An option that this release lacks only concerns training, or the format would have changed.

@@ -163,13 +163,24 @@ static gfold_status add_schema(archive *out, const gfold_sdm_schema *schema) {
     return GFOLD_OK;
 }
 
+// So that earlier releases open whatever they can predict from.
+static int earliest_format(const gfold_sdm_schema *schema) {
+    for (int part = 0; part < GFOLD_PART_COUNT; part++) {
+        const gfold_design *design = gfold_schema_design(schema, (gfold_schema_part)part);
+        if (design != NULL && gfold_design_get_recipe(design)->notation > 1) {
+            return 2;
+        }
+    }
+    return 1;
+}
+
 gfold_status gfold_sdm_save(const char *path, gfold_sdm_model *model, const gfold_sdm_schema *schema) {
     GFOLD_REQUIRE(path != NULL && model != NULL);
     GFOLD_CHECK(gfold_schema_check(schema));
     GFOLD_REQUIRE(gfold_schema_suits(schema, model));
     gfold_status status = GFOLD_OK;
     archive out = {0};
-    GFOLD_TRY(add_integer(&out, "", "format", GFOLD_SDM_FILE_FORMAT));
+    GFOLD_TRY(add_integer(&out, "", "format", earliest_format(schema)));
     GFOLD_TRY(add_options(&out, gfold_sdm_model_options(model)));
     GFOLD_TRY(add_schema(&out, schema));
     GFOLD_TRY(add_arrays(&out, model));

@@ -3,16 +3,88 @@
 #include <math.h>
 #include <stdio.h>
 
+static gfold_status refuse_strangers(const gfold_source *a, const gfold_source *b) {
+    return GFOLD_FAIL(GFOLD_ERROR_INPUT,
+                      "%s and %s have no site in common (\"%s\" and \"%s\" come first); spell the names "
+                      "alike, and check --site-column and --species-in-rows",
+                      a->table->path, b->table->path, gfold_names_get(a->names, 0),
+                      gfold_names_get(b->names, 0));
+}
+
+// A long table repeats a site's covariates in each of its records.
+static gfold_status merge_records(gfold_source *source) {
+    gfold_table *table = source->table;
+    const size_t columns = table->frame.columns;
+    size_t capacity = 0;
+    for (size_t row = 0; row < table->frame.rows; row++) {
+        const size_t next = source->distinct.count;
+        const char *name = gfold_names_get(&table->sites, row);
+        size_t site = 0;
+        GFOLD_CHECK(GFOLD_RESERVE(source->whole, capacity, gfold_product(next + 1, columns)));
+        GFOLD_CHECK(gfold_table_read(table, 1, &source->whole[next * columns]));
+        GFOLD_CHECK(gfold_names_include(&source->distinct, name, &site));
+        for (size_t column = 0; column < columns; column++) {
+            const double first = source->whole[site * columns + column];
+            const double value = source->whole[next * columns + column];
+            if (first != value && !(isnan(first) && isnan(value))) {
+                return GFOLD_FAIL(GFOLD_ERROR_INPUT,
+                                  "%s, line %zu, column \"%s\", differs from an earlier record of the site "
+                                  "\"%s\"; give each visit a name of its own, or choose the sites' columns "
+                                  "with --env-columns and --coord-columns",
+                                  table->path, table->record.line, table->frame.variables[column].name, name);
+            }
+        }
+    }
+    source->names = &source->distinct;
+    source->count = source->distinct.count;
+    return GFOLD_OK;
+}
+
 gfold_status gfold_source_open(const gfold_table_request *request, gfold_source *source) {
-    const bool turned = request->of_species && request->options->species_in_rows;
+    GFOLD_CHECK(request->of_species ? gfold_table_refuse_long(request) : GFOLD_OK);
     GFOLD_CHECK(gfold_table_open(request, &source->table));
     const gfold_table *table = source->table;
+    const bool turned = table->layout.turned;
     source->frame = table->frame;
     source->frame.rows = 0;
     source->count = turned ? table->frame.columns : table->frame.rows;
     if (turned ? table->layout.has_header : table->sites.count > 0) {
         source->names = turned ? &table->variables : &table->sites;
     }
+    return table->layout.is_long && !request->of_species ? merge_records(source) : GFOLD_OK;
+}
+
+gfold_status gfold_source_list_sites(gfold_source *source, const gfold_source *listing,
+                                     const gfold_observer *observer) {
+    const gfold_table *table = source->table;
+    if (listing != NULL && listing->names == NULL) {
+        return GFOLD_FAIL(GFOLD_ERROR_INPUT,
+                          "%s does not name its sites, so the records of %s cannot be joined to it; give it "
+                          "a column \"%s\", or name one in --site-column",
+                          listing->table->path, table->path,
+                          gfold_names_get(&table->layout.names, table->layout.site));
+    }
+    for (size_t i = 0; listing != NULL && i < listing->count; i++) {
+        GFOLD_CHECK(gfold_names_include(&source->distinct, gfold_names_get(listing->names, i), NULL));
+    }
+    const size_t listed = source->distinct.count;
+    size_t recorded = 0; // of those listed
+    for (size_t row = 0; row < table->sites.count; row++) {
+        const char *name = gfold_names_get(&table->sites, row);
+        size_t site = 0;
+        GFOLD_CHECK(gfold_names_include(&source->distinct, name, &site));
+        recorded += site < listed && gfold_names_find(&table->sites, name) == row;
+    }
+    if (listing != NULL && recorded == 0) {
+        return refuse_strangers(listing, source);
+    }
+    if (recorded < listed) {
+        gfold_log(observer, GFOLD_LOG_NOTE,
+                  "%zu of %zu sites have no record in %s, so its species count as absent there",
+                  listed - recorded, listed, table->path);
+    }
+    source->names = &source->distinct;
+    source->count = source->distinct.count;
     return GFOLD_OK;
 }
 
@@ -100,11 +172,7 @@ static gfold_status join_by_name(gfold_source *source, const gfold_source *lead,
         return join_by_row(source, lead, observer);
     }
     if (matched == 0) {
-        return GFOLD_FAIL(
-            GFOLD_ERROR_INPUT,
-            "%s and %s have no site in common (\"%s\" and \"%s\" come first); spell the names alike, and "
-            "check --site-column and --species-in-rows",
-            path, lead->table->path, gfold_names_get(source->names, 0), gfold_names_get(lead->names, 0));
+        return refuse_strangers(source, lead);
     }
     if (matched < lead->count) {
         gfold_warn(observer, "unmatched-sites", "%s lacks %zu of the sites of %s, such as \"%s\"", path,
@@ -139,7 +207,7 @@ gfold_status gfold_source_fetch(gfold_source *source, size_t first, size_t count
     GFOLD_CHECK(GFOLD_NEW(source->values, gfold_product(count, columns)));
     source->frame.values = source->values;
     source->frame.rows = count;
-    if (source->rows == NULL) {
+    if (source->rows == NULL && source->whole == NULL) {
         return gfold_table_read(source->table, count, source->values);
     }
     if (source->whole == NULL) {
@@ -147,7 +215,7 @@ gfold_status gfold_source_fetch(gfold_source *source, size_t first, size_t count
         GFOLD_CHECK(gfold_table_read(source->table, source->count, source->whole));
     }
     for (size_t i = 0; i < count; i++) {
-        const size_t row = source->rows[first + i];
+        const size_t row = gfold_source_row(source, first + i);
         for (size_t column = 0; column < columns; column++) {
             source->values[i * columns + column] =
                 row != SIZE_MAX ? source->whole[row * columns + column] : NAN;
@@ -171,6 +239,7 @@ void gfold_source_drop(gfold_source *source, const bool *marks) {
 void gfold_source_clear(gfold_source *source) {
     gfold_table_close(source->table);
     free(source->rows);
+    gfold_names_clear(&source->distinct);
     free(source->whole);
     free(source->values);
     *source = (gfold_source){0};

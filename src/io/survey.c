@@ -2,47 +2,6 @@
 #include "core/memory.h"
 #include <stdio.h>
 
-// The variables that the designs read from one table. The caller frees `*variables`.
-static gfold_status known_variables(const gfold_schema *schema, gfold_survey_table table,
-                                    gfold_variable **variables, gfold_frame *known) {
-    size_t capacity = 0;
-    for (int part = 0; part < GFOLD_PART_COUNT; part++) {
-        const gfold_design_recipe *recipe = gfold_design_get_recipe(schema->designs[part]);
-        for (size_t i = 0;
-             recipe != NULL && gfold_survey_table_of(part) == table && i < recipe->inputs->columns; i++) {
-            GFOLD_CHECK(GFOLD_RESERVE(*variables, capacity, known->columns + 1));
-            (*variables)[known->columns++] = recipe->inputs->variables[i];
-            known->variables = *variables;
-        }
-    }
-    return GFOLD_OK;
-}
-
-static gfold_status open_table(gfold_survey *survey, gfold_survey_table table, const char *path,
-                               const gfold_table_options *options, const gfold_observer *observer) {
-    gfold_status status = GFOLD_OK;
-    gfold_variable *variables = NULL;
-    gfold_frame known = {.size = sizeof known};
-    gfold_source *source = &survey->sources[table];
-    source->frame = known;
-    GFOLD_TRY(known_variables(&survey->schema, table, &variables, &known));
-    if (known.columns > 0 && !gfold_path_is_given(path)) {
-        GFOLD_TRY(GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
-                             "the model uses \"%s\"; give a table that holds it, with %s",
-                             known.variables[0].name, table == GFOLD_TABLE_ENV ? "--env" : "--coords"));
-    }
-    const gfold_table_request request = {path, options, &known, table == GFOLD_TABLE_SPECIES, observer};
-    GFOLD_TRY(gfold_path_is_given(path) ? gfold_source_open(&request, source) : GFOLD_OK);
-    if (table != GFOLD_TABLE_SPECIES && source->frame.columns > GFOLD_SDM_MAX_COLUMNS) {
-        GFOLD_TRY(GFOLD_FAIL(GFOLD_ERROR_INPUT,
-                             "%s has more than %d columns; keep those that the model needs", path,
-                             GFOLD_SDM_MAX_COLUMNS));
-    }
-done:
-    free(variables);
-    return status;
-}
-
 static gfold_status join_tables(gfold_survey *survey, const gfold_observer *observer) {
     for (size_t i = 0; i < GFOLD_TABLE_COUNT; i++) {
         // The species lead a fit, and the environment leads a prediction.
@@ -75,16 +34,12 @@ static gfold_status open_tables(gfold_survey *survey, const gfold_survey_files *
     GFOLD_REQUIRE(!survey->streamed || !gfold_path_is_given(files->folds));
     gfold_table_options options;
     GFOLD_CHECK(gfold_options_adopt(gfold_table_option_table(), given, &options));
-    const char *const paths[GFOLD_TABLE_COUNT] = {files->env, files->coords, files->folds, files->species};
-    for (int i = 0; i < GFOLD_TABLE_COUNT; i++) {
-        GFOLD_CHECK(open_table(survey, (gfold_survey_table)i, paths[i], &options, observer));
-    }
+    GFOLD_CHECK(gfold_survey_open_sources(survey, files, &options, observer));
     GFOLD_CHECK(gfold_survey_check_columns(survey, &options));
     GFOLD_CHECK(join_tables(survey, observer));
-    gfold_table *species = survey->sources[GFOLD_TABLE_SPECIES].table;
-    if (species != NULL) {
-        GFOLD_CHECK(gfold_responses_read(species, options.species_in_rows, &survey->schema, observer,
-                                         &survey->responses));
+    const gfold_source *species = &survey->sources[GFOLD_TABLE_SPECIES];
+    if (species->table != NULL) {
+        GFOLD_CHECK(gfold_responses_read(species, &survey->schema, observer, &survey->responses));
     }
     survey->numbers = (gfold_sdm_survey){.size = sizeof(gfold_sdm_survey),
                                          .species = survey->responses.species,
@@ -151,6 +106,18 @@ static gfold_status drop_incomplete(gfold_survey *survey, bool needs_depth, cons
     return GFOLD_OK;
 }
 
+// What only a fit does, once it knows its sites.
+static gfold_status learn(gfold_survey *survey, const gfold_survey_options *options,
+                          const gfold_observer *observer) {
+    if (options->min_sites > 0) {
+        GFOLD_CHECK(gfold_responses_drop_rare(&survey->responses, survey->numbers.sites,
+                                              (size_t)options->min_sites, &survey->schema, observer));
+        survey->numbers.species = survey->responses.species;
+    }
+    GFOLD_CHECK(gfold_survey_make_designs(survey, options, observer));
+    return gfold_survey_review(survey, observer);
+}
+
 // Takes the survey. `options` are NULL if it has its designs already.
 static gfold_status complete(gfold_survey *made, const gfold_survey_files *files,
                              const gfold_table_options *tables, const gfold_survey_options *options,
@@ -164,10 +131,10 @@ static gfold_status complete(gfold_survey *made, const gfold_survey_files *files
         GFOLD_TRY(fetch(made, made->sites.rows, options));
         GFOLD_TRY(drop_incomplete(
             made, options != NULL ? options->depth_offset : made->schema.view.typical_depth > 0, observer));
-        GFOLD_TRY(options != NULL ? gfold_survey_make_designs(made, options, observer) : GFOLD_OK);
-        GFOLD_TRY(options != NULL ? gfold_survey_review(made, observer) : GFOLD_OK);
-        GFOLD_TRY(gfold_survey_apply_designs(made, observer));
+        GFOLD_TRY(options != NULL ? learn(made, options, observer) : GFOLD_OK);
     }
+    GFOLD_TRY(gfold_survey_check_codes(made));
+    GFOLD_TRY(made->streamed ? GFOLD_OK : gfold_survey_apply_designs(made, observer));
     GFOLD_TRY(gfold_schema_publish(&made->schema));
     *survey = made;
     made = NULL;
@@ -185,6 +152,7 @@ gfold_status gfold_survey_read(const gfold_survey_files *files, const gfold_tabl
     gfold_survey *made = NULL;
     GFOLD_CHECK(gfold_options_adopt(gfold_survey_option_table(), options, &adopted));
     GFOLD_CHECK(gfold_survey_check_options(files, family, &adopted));
+    GFOLD_CHECK(gfold_survey_move_offsets(&adopted));
     GFOLD_CHECK(GFOLD_NEW(made, 1));
     made->schema.view.family = family;
     made->schema.view.presence = adopted.presence;

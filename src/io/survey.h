@@ -1,5 +1,5 @@
-// A survey's insides. survey.c reads and joins the tables, survey_design.c makes the model's inputs of them,
-// and survey_checks.c looks for what the user did not mean.
+// A survey's insides. survey_open.c opens the tables, survey.c joins and reads them, survey_design.c makes
+// the model's inputs of them, and survey_checks.c looks for what the user did not mean.
 #ifndef GFOLD_IO_SURVEY_H
 #define GFOLD_IO_SURVEY_H
 
@@ -42,14 +42,21 @@ static inline bool gfold_path_is_given(const char *path) {
     return path != NULL && *path != '\0';
 }
 
+gfold_status gfold_survey_open_sources(gfold_survey *survey, const gfold_survey_files *files,
+                                       const gfold_table_options *options, const gfold_observer *observer);
+
 gfold_status gfold_survey_check_options(const gfold_survey_files *files, gfold_sdm_family family,
                                         const gfold_survey_options *options);
 // Refuses options that name a column which no table has.
 gfold_status gfold_survey_check_columns(const gfold_survey *survey, const gfold_table_options *options);
 void gfold_survey_warn_of_lacking_species(const gfold_survey *survey, const gfold_observer *observer);
+// Refuses undeclared codes for no data in the columns that the designs use, and in two coordinates.
+gfold_status gfold_survey_check_codes(const gfold_survey *survey);
 // Of a survey that is about to be fitted, once it has its designs.
 gfold_status gfold_survey_review(const gfold_survey *survey, const gfold_observer *observer);
 
+// Moves the formula's offset() terms to the offset.
+gfold_status gfold_survey_move_offsets(gfold_survey_options *options);
 // The offset's design needs no values, so it is made first. `formula` may be empty.
 gfold_status gfold_survey_make_offset(gfold_survey *survey, const char *formula);
 // Marks the sites that lack a value which the designs so far use, or the formulas of `options`, if not NULL.

@@ -1,4 +1,5 @@
 #include "core/memory.h"
+#include "io/identifier.h"
 #include "io/survey.h"
 #include <stdio.h>
 
@@ -51,7 +52,8 @@ gfold_status gfold_survey_check_columns(const gfold_survey *survey, const gfold_
 void gfold_survey_warn_of_lacking_species(const gfold_survey *survey, const gfold_observer *observer) {
     const gfold_responses *responses = &survey->responses;
     const gfold_table *table = survey->sources[GFOLD_TABLE_SPECIES].table;
-    if (!survey->streamed && responses->lacking > 0) {
+    // A long table may lack a species because it was never found.
+    if (responses->lacking > 0 && (!survey->streamed || table->layout.is_long)) {
         gfold_warn(observer, "missing-species", "%s lacks %zu of the model's species, which count as missing",
                    table->path, responses->lacking);
     }
@@ -63,6 +65,23 @@ void gfold_survey_warn_of_lacking_species(const gfold_survey *survey, const gfol
             "with the depth in a column and --offset",
             table->path);
     }
+}
+
+gfold_status gfold_survey_check_codes(const gfold_survey *survey) {
+    for (int part = 0; part < GFOLD_PART_COUNT; part++) {
+        const gfold_design_recipe *recipe = gfold_design_get_recipe(survey->schema.designs[part]);
+        const gfold_source *source = &survey->sources[gfold_survey_table_of(part)];
+        for (size_t i = 0; recipe != NULL && i < recipe->inputs->columns; i++) {
+            const size_t variable = gfold_frame_find(&source->frame, recipe->inputs->variables[i].name);
+            GFOLD_CHECK(variable != SIZE_MAX ? gfold_table_refuse_codes(source->table, variable, false)
+                                             : GFOLD_OK);
+        }
+    }
+    const gfold_source *coords = &survey->sources[GFOLD_TABLE_COORDS];
+    for (size_t variable = 0; coords->frame.columns == 2 && variable < 2; variable++) {
+        GFOLD_CHECK(gfold_table_refuse_codes(coords->table, variable, false));
+    }
+    return GFOLD_OK;
 }
 
 // Spreadsheets often leave absences blank.
@@ -87,19 +106,14 @@ static gfold_status review_missing(const gfold_survey *survey, const gfold_obser
     return GFOLD_OK;
 }
 
-// V1, X1 and 1 are what programs call a column without a name.
-static bool is_numbered(const char *name) {
-    name += *name == 'V' || *name == 'X';
-    return *name != '\0' && name[strspn(name, "0123456789")] == '\0';
-}
-
 // Site numbers under an unusual name look like counts in one table and like a covariate in the other.
 static void warn_of_shared_columns(const gfold_survey *survey, const gfold_observer *observer) {
     for (int part = 0; part < GFOLD_PART_COUNT; part++) {
         const gfold_design_recipe *recipe = gfold_design_get_recipe(survey->schema.designs[part]);
         for (size_t i = 0; recipe != NULL && i < recipe->inputs->columns; i++) {
             const char *name = recipe->inputs->variables[i].name;
-            if (!is_numbered(name) && gfold_names_find(&survey->schema.species, name) != SIZE_MAX) {
+            if (!gfold_name_is_numbered(name) &&
+                gfold_names_find(&survey->schema.species, name) != SIZE_MAX) {
                 gfold_warn(
                     observer, "species-as-covariate",
                     "\"%s\" is both a species and a covariate; name it in --site-column if it numbers the "
@@ -127,12 +141,17 @@ static void doubt_factors(const gfold_survey *survey, const gfold_observer *obse
 
 gfold_status gfold_survey_review(const gfold_survey *survey, const gfold_observer *observer) {
     size_t unseen = 0;
+    size_t *counts = NULL;
     GFOLD_CHECK(review_missing(survey, observer));
-    GFOLD_CHECK(gfold_responses_count_unseen(&survey->responses, survey->numbers.sites, &unseen));
+    GFOLD_CHECK(gfold_responses_count_sites(&survey->responses, survey->numbers.sites, &counts));
+    for (size_t j = 0; j < survey->responses.species; j++) {
+        unseen += counts[j] == 0;
+    }
+    free(counts);
     if (unseen > 0 && survey->schema.view.family != GFOLD_SDM_GAUSSIAN) {
         gfold_warn(observer, "unseen-species",
                    "%zu of %zu species are never seen; they are predicted to be absent, and their "
-                   "slopes and associations mean nothing",
+                   "slopes and associations mean nothing; --min-sites 1 leaves them out",
                    unseen, survey->responses.species);
     }
     warn_of_shared_columns(survey, observer);

@@ -9,6 +9,8 @@ static const gfold_option options_rows[] = {
      .help = "the environment's terms, as in R: \"a * b + I(a^2)\""},
     {GFOLD_OPTION(FLAG, "presence", gfold_survey_options, presence),
      .help = "turn counts or cover into 0 and 1"},
+    {GFOLD_OPTION(INT, "min-sites", gfold_survey_options, min_sites), .initial = "0",
+     .maximum = GFOLD_TABLE_MAX_ROWS, .help = "leave out species that are found at fewer sites"},
     {GFOLD_OPTION(TEXT, "offset", gfold_survey_options, offset), .choices = "F",
      .help = "a column of the environment added on the link scale: \"log(area)\""},
     {GFOLD_OPTION(FLAG, "depth-offset", gfold_survey_options, depth_offset),
@@ -32,13 +34,6 @@ const gfold_option_table *gfold_survey_option_table(void) {
 
 void gfold_survey_options_init(gfold_survey_options *options, size_t size) {
     gfold_options_init(gfold_survey_option_table(), options, size);
-}
-
-// Puts the table's path in front of a design's message.
-static gfold_status about(const gfold_source *source, gfold_status status) {
-    return status == GFOLD_OK || source->table == NULL
-               ? status
-               : GFOLD_FAIL(status, "%s: %s", source->table->path, gfold_last_error());
 }
 
 static gfold_basis basis_of(const gfold_survey *survey, const gfold_survey_options *options) {
@@ -71,74 +66,19 @@ gfold_status gfold_survey_mark_incomplete(gfold_survey *survey, const gfold_surv
     if (options == NULL) {
         return GFOLD_OK;
     }
-    GFOLD_CHECK(about(env, gfold_formula_mark_missing(options->formula, &env->frame, survey->incomplete)));
+    GFOLD_CHECK(gfold_source_blame(
+        env, gfold_formula_mark_missing(options->formula, &env->frame, survey->incomplete)));
     if (options->space_basis == GFOLD_SPACE_NONE) {
         return GFOLD_OK;
     }
     if (basis_of(survey, options) == GFOLD_BASIS_COLUMNS) {
-        return about(coords,
-                     gfold_formula_mark_missing(options->space_formula, &coords->frame, survey->incomplete));
+        return gfold_source_blame(
+            coords, gfold_formula_mark_missing(options->space_formula, &coords->frame, survey->incomplete));
     }
     for (size_t column = 0; column < coords->frame.columns; column++) {
         mark_column(&coords->frame, column, survey->incomplete);
     }
     return GFOLD_OK;
-}
-
-// In a formula these signs would take a term out or cross two, and no one means that by them in an offset.
-static bool looks_like_arithmetic(const char *formula) {
-    for (bool quoted = false; *formula != '\0'; formula++) {
-        quoted ^= *formula == '`';
-        if (!quoted && strchr("-*/", *formula) != NULL) {
-            return true;
-        }
-    }
-    return false;
-}
-
-static gfold_status check_offset(const gfold_design *offset, const gfold_frame *frame) {
-    const gfold_frame *inputs = gfold_design_get_recipe(offset)->inputs;
-    for (size_t i = 0; i < inputs->columns; i++) {
-        if (frame->variables[gfold_frame_find(frame, inputs->variables[i].name)].levels != NULL) {
-            return GFOLD_FAIL(GFOLD_ERROR_INPUT,
-                              "an offset is a number, and \"%s\" is text; put it in the formula",
-                              inputs->variables[i].name);
-        }
-    }
-    return inputs->columns > 0
-               ? GFOLD_OK
-               : GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "--offset names no column; write it as \"log(area)\"");
-}
-
-// An offset counts even if it is the same at every site, so its design is made on two rows that differ.
-gfold_status gfold_survey_make_offset(gfold_survey *survey, const char *formula) {
-    if (*formula == '\0') {
-        return GFOLD_OK;
-    }
-    if (looks_like_arithmetic(formula)) {
-        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
-                          "--offset adds terms, as in \"log(area) + log(hours)\"; for any other "
-                          "arithmetic, put the result in a column");
-    }
-    gfold_status status = GFOLD_OK;
-    const gfold_source *env = &survey->sources[GFOLD_TABLE_ENV];
-    const size_t columns = env->frame.columns;
-    gfold_design **design = &survey->schema.designs[GFOLD_PART_OFFSET];
-    gfold_variable *variables = NULL;
-    double *values = NULL;
-    GFOLD_TRY(GFOLD_NEW(variables, columns));
-    GFOLD_TRY(GFOLD_NEW(values, 2 * columns));
-    for (size_t column = 0; column < columns; column++) {
-        variables[column].name = env->frame.variables[column].name;
-        values[column] = 1;
-    }
-    const gfold_frame varied = {sizeof varied, 2, columns, variables, values};
-    GFOLD_TRY(about(env, gfold_design_create(formula, &varied, NULL, design)));
-    status = about(env, check_offset(*design, &env->frame));
-done:
-    free(values);
-    free(variables);
-    return status;
 }
 
 // The offset's variables are not covariates too, unless the formula asks for more than ".".
@@ -159,7 +99,8 @@ static gfold_status make_env_design(gfold_survey *survey, const gfold_survey_opt
 gfold_status gfold_survey_make_designs(gfold_survey *survey, const gfold_survey_options *options,
                                        const gfold_observer *observer) {
     const gfold_source *coords = &survey->sources[GFOLD_TABLE_COORDS];
-    GFOLD_CHECK(about(&survey->sources[GFOLD_TABLE_ENV], make_env_design(survey, options, observer)));
+    GFOLD_CHECK(
+        gfold_source_blame(&survey->sources[GFOLD_TABLE_ENV], make_env_design(survey, options, observer)));
     if (options->depth_offset) {
         double sum = 0;
         for (size_t i = 0; i < survey->numbers.sites; i++) {
@@ -172,8 +113,9 @@ gfold_status gfold_survey_make_designs(gfold_survey *survey, const gfold_survey_
     }
     const gfold_basis basis = basis_of(survey, options);
     const int order = basis == GFOLD_BASIS_MORAN ? options->space_vectors : options->space_degree;
-    return about(coords, gfold_design_create_spatial(options->space_formula, &coords->frame, basis, order,
-                                                     observer, &survey->schema.designs[GFOLD_PART_SPACE]));
+    return gfold_source_blame(coords, gfold_design_create_spatial(options->space_formula, &coords->frame,
+                                                                  basis, order, observer,
+                                                                  &survey->schema.designs[GFOLD_PART_SPACE]));
 }
 
 static gfold_status make_matrix(gfold_survey *survey, int part, const gfold_observer *observer) {
@@ -184,7 +126,7 @@ static gfold_status make_matrix(gfold_survey *survey, int part, const gfold_obse
     GFOLD_CHECK(GFOLD_NEW(survey->matrices[part], count));
     double *matrix = survey->matrices[part];
     if (count > 0) {
-        GFOLD_CHECK(about(source, gfold_design_apply(design, &source->frame, observer, matrix)));
+        GFOLD_CHECK(gfold_source_blame(source, gfold_design_apply(design, &source->frame, observer, matrix)));
     }
     for (size_t i = 0; i < count; i++) {
         matrix[i] = isnan(matrix[i]) ? 0 : matrix[i];
@@ -280,5 +222,5 @@ gfold_status gfold_survey_apply_designs(gfold_survey *survey, const gfold_observ
     numbers->space_columns = gfold_design_columns(survey->schema.designs[GFOLD_PART_SPACE]);
     survey->sites.coordinates = usable_coordinates(&survey->sources[GFOLD_TABLE_COORDS].frame);
     const gfold_source *folds = &survey->sources[GFOLD_TABLE_FOLDS];
-    return folds->table != NULL ? about(folds, make_fold_labels(survey)) : GFOLD_OK;
+    return folds->table != NULL ? gfold_source_blame(folds, make_fold_labels(survey)) : GFOLD_OK;
 }

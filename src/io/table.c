@@ -10,6 +10,7 @@ typedef struct gfold_table_factor {
     bool is_stated; // by the options or the model, and not just voted for
     gfold_names levels;
     const char **list;
+    gfold_spread spread; // if it is not text
 } table_factor;
 
 static const gfold_option options_rows[] = {
@@ -19,10 +20,20 @@ static const gfold_option options_rows[] = {
      .choices = "NAME", .help = "the column that names the sites, or none"},
     {GFOLD_OPTION(FLAG, "species-in-rows", gfold_table_options, species_in_rows),
      .help = "the species table has a row for each species and a column for each site"},
+    {GFOLD_OPTION(TEXT, "long", gfold_table_options, long_columns), .choices = "SITE,SPECIES[,VALUE]",
+     .help = "the species table has a row for each record, in these columns; an absent pair is 0"},
+    {GFOLD_OPTION(TEXT, "species-columns", gfold_table_options, species_columns), .choices = "LIST",
+     .help = "the species among their table's columns: names, FIRST:LAST and patterns with *"},
+    {GFOLD_OPTION(TEXT, "env-columns", gfold_table_options, env_columns), .choices = "LIST",
+     .help = "the same for the environment"},
+    {GFOLD_OPTION(TEXT, "coord-columns", gfold_table_options, coord_columns), .choices = "LIST",
+     .help = "the same for the coordinates"},
+    {GFOLD_OPTION(TEXT, "na", gfold_table_options, na), .choices = "A,B",
+     .help = "more spellings of a missing value, such as -9999; none takes such codes for numbers"},
     {GFOLD_OPTION(TEXT, "text-columns", gfold_table_options, text_columns), .choices = "A,B",
      .help = "columns that are factors although they look like numbers"},
     {GFOLD_OPTION(CHOICE, "separator", gfold_table_options, separator), .initial = "auto",
-     .choices = "auto|comma|semicolon|tab", .help = "what stands between cells"},
+     .choices = "auto|comma|semicolon|tab|space", .help = "what stands between cells"},
     {GFOLD_OPTION(CHOICE, "decimal", gfold_table_options, decimal), .initial = "auto",
      .choices = "auto|point|comma", .help = "the decimal mark"},
     {GFOLD_OPTION(TEXT, "encoding", gfold_table_options, encoding), .initial = "UTF-8", .choices = "NAME",
@@ -69,7 +80,8 @@ static gfold_status name_variables(gfold_table *table, const gfold_table_request
     }
     if (table->variables.count == 0) {
         return GFOLD_FAIL(GFOLD_ERROR_INPUT,
-                          "%s has no columns beside its sites; separate them with commas, semicolons or tabs",
+                          "%s has no columns beside its sites; separate them with commas, semicolons or "
+                          "tabs, and check --separator and any choice of columns",
                           table->path);
     }
     if (table->variables.repeat != 0) {
@@ -81,7 +93,7 @@ static gfold_status name_variables(gfold_table *table, const gfold_table_request
     return GFOLD_NEW(table->factors, table->variables.count);
 }
 
-static gfold_status go_to_data(gfold_table *table) {
+gfold_status gfold_table_rewind(gfold_table *table) {
     GFOLD_CHECK(gfold_records_rewind(table->records));
     for (size_t i = 0; i < table->layout.skipped; i++) {
         GFOLD_CHECK(gfold_records_next(table->records, &table->record));
@@ -113,15 +125,18 @@ static gfold_status check_mark(gfold_table *table, size_t variable, const char *
 }
 
 static gfold_status scan_cell(gfold_table *table, uint8_t *field, size_t variable, const char *text) {
-    const gfold_cell cell = gfold_cell_parse(text);
+    const gfold_cell cell = gfold_missing_parse(&table->layout.missing, text);
     if (*field == GFOLD_FIELD_UNKNOWN && cell.kind != GFOLD_CELL_MISSING) {
         *field = cell.kind == GFOLD_CELL_TEXT ? GFOLD_FIELD_TEXT : GFOLD_FIELD_NUMBER;
     }
     if (*field != GFOLD_FIELD_TEXT) {
         if (cell.kind == GFOLD_CELL_TEXT) {
             return refuse_cell(table, variable, text,
-                               "is not a finite number; correct it or write NA, remove any row of units or "
-                               "notes, or name a factor in --text-columns");
+                               "is not a finite number; correct it or write NA, declare it in --na, remove "
+                               "any row of units or notes, or name a factor in --text-columns");
+        }
+        if (cell.kind == GFOLD_CELL_NUMBER) {
+            gfold_spread_add(&table->factors[variable].spread, cell.value, table->record.line);
         }
         return cell.mark != '\0' ? check_mark(table, variable, text, cell) : GFOLD_OK;
     }
@@ -223,7 +238,7 @@ static gfold_status describe(gfold_table *table, const gfold_table_request *requ
     return GFOLD_OK;
 }
 
-gfold_status gfold_table_open(const gfold_table_request *request, gfold_table **table) {
+gfold_status gfold_table_peek(const gfold_table_request *request, gfold_table **table) {
     const gfold_table_options *options = request->options;
     GFOLD_CHECK(GFOLD_NEW(*table, 1));
     gfold_table *made = *table;
@@ -232,11 +247,16 @@ gfold_status gfold_table_open(const gfold_table_request *request, gfold_table **
     GFOLD_CHECK(gfold_copy_text(request->path, &made->path));
     GFOLD_CHECK(gfold_records_open(made->path, options, &made->records));
     GFOLD_CHECK(gfold_layout_find(made->records, request, &made->layout));
+    return gfold_table_rewind(made);
+}
+
+gfold_status gfold_table_open(const gfold_table_request *request, gfold_table **table) {
+    GFOLD_CHECK(gfold_table_peek(request, table));
+    gfold_table *made = *table;
     GFOLD_CHECK(name_variables(made, request));
-    GFOLD_CHECK(go_to_data(made));
     GFOLD_CHECK(scan(made, request->observer));
     GFOLD_CHECK(describe(made, request));
-    return go_to_data(made);
+    return gfold_table_rewind(made);
 }
 
 void gfold_table_close(gfold_table *table) {
@@ -282,11 +302,26 @@ void gfold_table_doubt_factor(const gfold_table *table, size_t variable, const g
     }
 }
 
+gfold_status gfold_table_refuse_codes(const gfold_table *table, size_t variable, bool of_counts) {
+    const gfold_spread *spread = &table->factors[variable].spread;
+    if (table->layout.missing.trusts_codes || (of_counts && spread->code > 0) ||
+        !gfold_spread_has_stray_code(spread)) {
+        return GFOLD_OK;
+    }
+    char code[GFOLD_NUMBER_TEXT];
+    gfold_format_real(spread->code, code);
+    return GFOLD_FAIL(
+        GFOLD_ERROR_INPUT,
+        "%s, line %zu, column \"%s\": %s is far from any other value, and looks like a code for no data; add "
+        "it to the missing values with --na %s, or pass --na none if it was measured",
+        table->path, spread->code_line, gfold_names_get(&table->variables, variable), code, code);
+}
+
 // ---- The second
 
-static double cell_value(const table_factor *factor, const char *text) {
+static double cell_value(const gfold_table *table, const table_factor *factor, const char *text) {
     if (!factor->is_text) {
-        return gfold_cell_parse(text).value;
+        return gfold_missing_parse(&table->layout.missing, text).value;
     }
     const size_t level = gfold_names_find(&factor->levels, text);
     return level != SIZE_MAX ? (double)level : NAN;
@@ -303,7 +338,7 @@ gfold_status gfold_table_read(gfold_table *table, size_t rows, double *values) {
         for (size_t column = 0, variable = 0; column < table->layout.width; column++) {
             if (gfold_field_is_variable(table->layout.fields[column])) {
                 *values++ =
-                    cell_value(&table->factors[variable++], gfold_record_cell(&table->record, column));
+                    cell_value(table, &table->factors[variable++], gfold_record_cell(&table->record, column));
             }
         }
     }

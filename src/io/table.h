@@ -26,6 +26,14 @@ typedef struct gfold_table {
 // Close `*table` even after a failure.
 gfold_status gfold_table_open(const gfold_table_request *request, gfold_table **table);
 void gfold_table_close(gfold_table *table);
+// Only finds the layout, and stops at the first record of data.
+gfold_status gfold_table_peek(const gfold_table_request *request, gfold_table **table);
+gfold_status gfold_table_rewind(gfold_table *table);
+
+// Refuses a species table that needs --long.
+gfold_status gfold_table_refuse_long(const gfold_table_request *request);
+// Refuses a variable that holds an undeclared code for no data. A count may well be 9999.
+gfold_status gfold_table_refuse_codes(const gfold_table *table, size_t variable, bool of_counts);
 
 // Warns if a variable became a factor only because most of its numbers are not plain ones.
 void gfold_table_doubt_factor(const gfold_table *table, size_t variable, const gfold_observer *observer);

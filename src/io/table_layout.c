@@ -45,7 +45,7 @@ static void vote_on_fields(gfold_sample *s, size_t first) {
     for (size_t column = 0; column < s->width; column++) {
         size_t votes[GFOLD_CELL_TEXT + 1] = {0};
         for (size_t r = first; r < s->count; r++) {
-            votes[gfold_cell_parse(gfold_sample_cell(s, r, column)).kind]++;
+            votes[gfold_missing_parse(&s->layout->missing, gfold_sample_cell(s, r, column)).kind]++;
         }
         const gfold_field unless_text =
             votes[GFOLD_CELL_NUMBER] > 0 ? GFOLD_FIELD_NUMBER : GFOLD_FIELD_UNKNOWN;
@@ -72,7 +72,7 @@ static record_role judge(const gfold_sample *s, size_t r) {
     size_t numbers = 0; // or NA
     for (size_t column = 0; column < s->width; column++) {
         const char *text = column >= shift ? gfold_record_cell(record, column - shift) : "";
-        const gfold_cell_kind kind = gfold_cell_parse(text).kind;
+        const gfold_cell_kind kind = gfold_missing_parse(&s->layout->missing, text).kind;
         const bool numeric = s->layout->fields[column] == GFOLD_FIELD_NUMBER;
         used += s->layout->fields[column] != GFOLD_FIELD_UNKNOWN;
         filled += *text != '\0';
@@ -244,7 +244,8 @@ static void settle_fields(gfold_sample *s) {
 gfold_status gfold_layout_find(gfold_records *records, const gfold_table_request *request,
                                gfold_layout *layout) {
     gfold_status status = GFOLD_OK;
-    gfold_sample s = {.request = request, .layout = layout};
+    gfold_sample s = {.request = request, .layout = layout, .from_biom = gfold_records_from_biom(records)};
+    GFOLD_TRY(gfold_missing_declare(request->options->na, &layout->missing));
     GFOLD_TRY(read_sample(records, &s));
     s.width = layout->width = usual_width(&s);
     GFOLD_TRY(GFOLD_NEW(layout->fields, s.width));
@@ -252,6 +253,7 @@ gfold_status gfold_layout_find(gfold_records *records, const gfold_table_request
     GFOLD_TRY(read_header(&s, gfold_records_separator(records)));
     settle_fields(&s);
     gfold_sample_find_sites(&s);
+    status = gfold_sample_choose_columns(&s);
 done:
     for (size_t r = 0; r < GFOLD_SAMPLE_RECORDS; r++) {
         gfold_record_clear(&s.records[r]);
@@ -261,6 +263,7 @@ done:
 
 void gfold_layout_clear(gfold_layout *layout) {
     free(layout->fields);
+    gfold_missing_clear(&layout->missing);
     gfold_names_clear(&layout->names);
     *layout = (gfold_layout){0};
 }

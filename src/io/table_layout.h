@@ -4,6 +4,7 @@
 
 #include "io/names.h"
 #include "io/records.h"
+#include "io/table_missing.h"
 #include <gridfold/design.h>
 #include <string.h>
 
@@ -12,7 +13,7 @@ typedef enum gfold_field {
     GFOLD_FIELD_NUMBER,
     GFOLD_FIELD_TEXT,
     GFOLD_FIELD_SITE,
-    GFOLD_FIELD_IGNORED, // row numbers beside a real site column, or remarks among species
+    GFOLD_FIELD_IGNORED, // row numbers beside a real site column, remarks among species, or not chosen
     GFOLD_FIELD_BLANK    // no name and no values
 } gfold_field;
 
@@ -24,12 +25,25 @@ static inline bool gfold_names_a_site_column(const char *option) {
     return *option != '\0' && strcmp(option, "auto") != 0 && strcmp(option, "none") != 0;
 }
 
+// An option that chooses columns.
+typedef struct gfold_choice {
+    const char *option, *list; // the list is NULL or empty if it is not given
+} gfold_choice;
+
+static inline bool gfold_choice_is_given(gfold_choice choice) {
+    return choice.list != NULL && *choice.list != '\0';
+}
+
 typedef struct gfold_table_request {
     const char *path;
     const gfold_table_options *options; // checked already
     const gfold_frame *known;           // variables whose kinds are settled, or NULL
     bool of_species;                    // its columns of words are remarks, not factors
     const gfold_observer *observer;
+    const char *identifier; // the column that the survey's tables share, or NULL
+    bool of_coordinates;
+    gfold_choice chosen;
+    gfold_choice taken[2]; // by other tables in the same file; without a choice, this one has the rest
 } gfold_table_request;
 
 typedef struct gfold_layout {
@@ -40,6 +54,10 @@ typedef struct gfold_layout {
     bool sites_are_index; // it has no name, as when R or pandas wrote it
     uint8_t *fields;      // each column's gfold_field
     gfold_names names;    // each column's; empty if it has none
+    gfold_missing missing;
+    bool turned;     // a species table with a row for each species
+    bool is_long;    // it has a row for each record, and the columns of --long
+    bool has_values; // a long table's; they are numbers, and its species are a factor
 } gfold_layout;
 
 // Whether a row or a column is named as spreadsheets name their totals.

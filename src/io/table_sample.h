@@ -1,4 +1,5 @@
-// The first records of a table, from which table_layout.c finds its header and table_sites.c its site column.
+// The first records of a table, from which table_layout.c finds its header, table_sites.c its site column,
+// and table_columns.c its variables.
 #ifndef GFOLD_IO_TABLE_SAMPLE_H
 #define GFOLD_IO_TABLE_SAMPLE_H
 
@@ -16,6 +17,7 @@ typedef struct gfold_sample {
     size_t first; // the first record of data
     size_t width;
     gfold_layout *layout;
+    bool from_biom;
 } gfold_sample;
 
 static inline const char *gfold_sample_cell(const gfold_sample *s, size_t record, size_t column) {
@@ -27,7 +29,9 @@ bool gfold_is_site_label(const char *name);
 // Whether `count` cells run 0, 1, 2, ... or 1, 2, 3, ..., along a record or down a column.
 bool gfold_sample_counts_up(const gfold_sample *s, size_t record, size_t column, size_t count, bool down);
 
-// Marks the layout's site column, and the columns that are neither that nor variables.
+// Marks the layout's site column, and any row numbers beside it.
 void gfold_sample_find_sites(gfold_sample *s);
+// Marks the other columns that are no variables.
+gfold_status gfold_sample_choose_columns(gfold_sample *s);
 
 #endif

@@ -153,7 +153,17 @@ static bool is_earlier_index(const gfold_sample *s, size_t column) {
     return true;
 }
 
-static void find_site_column(gfold_sample *s) {
+// In any letter case.
+static size_t find_identifier(const gfold_sample *s) {
+    const char *identifier = s->request->identifier;
+    size_t found = identifier != NULL ? gfold_names_find(&s->layout->names, identifier) : SIZE_MAX;
+    for (size_t column = 0; identifier != NULL && found == SIZE_MAX && column < s->width; column++) {
+        found = strcasecmp(name_of(s, column), identifier) == 0 ? column : SIZE_MAX;
+    }
+    return found;
+}
+
+void gfold_sample_find_sites(gfold_sample *s) {
     gfold_layout *layout = s->layout;
     const char *option = s->request->options->site_column;
     size_t first = 0;
@@ -172,7 +182,13 @@ static void find_site_column(gfold_sample *s) {
     }
     size_t site = gfold_names_a_site_column(option) ? gfold_names_find(&layout->names, option) : SIZE_MAX;
     if (site == SIZE_MAX && strcmp(option, "none") != 0) {
-        site = guess_site_column(s, first, indexed);
+        const size_t shared = find_identifier(s);
+        site = shared == first ? shared : guess_site_column(s, first, indexed);
+        // Other names for the sites are no variable either.
+        if (shared != SIZE_MAX && site != SIZE_MAX && could_name_sites(s, site)) {
+            layout->fields[site] = GFOLD_FIELD_IGNORED;
+        }
+        site = shared != SIZE_MAX ? shared : site;
     }
     if (indexed) {
         layout->fields[first] = GFOLD_FIELD_IGNORED;
@@ -181,46 +197,5 @@ static void find_site_column(gfold_sample *s) {
         layout->site = site;
         layout->fields[site] = GFOLD_FIELD_SITE;
         layout->sites_are_index = indexed && site == first;
-    }
-}
-
-// A lone sign, such as x or +, is more likely a response that needs recoding, and is left to be refused.
-static const char *first_remark(const gfold_sample *s, size_t column) {
-    for (size_t r = s->first; r < s->count; r++) {
-        const char *text = gfold_sample_cell(s, r, column);
-        if (strlen(text) > 2 && gfold_cell_parse(text).kind == GFOLD_CELL_TEXT) {
-            return text;
-        }
-    }
-    return NULL;
-}
-
-static void keep_only_species(gfold_sample *s) {
-    uint8_t *fields = s->layout->fields;
-    const bool has_numbers = memchr(fields, GFOLD_FIELD_NUMBER, s->width) != NULL;
-    const bool has_sites = s->layout->site != SIZE_MAX;
-    for (size_t column = 0; has_numbers && column < s->width; column++) {
-        const char *remark = fields[column] == GFOLD_FIELD_TEXT ? first_remark(s, column) : NULL;
-        const bool is_total = gfold_names_a_total(name_of(s, column));
-        if (remark != NULL) {
-            fields[column] = GFOLD_FIELD_IGNORED;
-            gfold_warn(s->request->observer, "column-left-out",
-                       "%s, column \"%s\", holds text such as \"%s\", so it is left out", s->request->path,
-                       name_of(s, column), remark);
-        } else if (gfold_field_is_variable(fields[column]) &&
-                   (is_total || (has_sites && gfold_is_site_label(name_of(s, column))))) {
-            fields[column] = GFOLD_FIELD_IGNORED;
-            gfold_warn(s->request->observer, "column-left-out",
-                       "%s, column \"%s\", is named like a %s, so it is left out; rename it if it holds "
-                       "responses",
-                       s->request->path, name_of(s, column), is_total ? "total" : "label");
-        }
-    }
-}
-
-void gfold_sample_find_sites(gfold_sample *s) {
-    find_site_column(s);
-    if (s->request->of_species) {
-        keep_only_species(s);
     }
 }

@@ -69,23 +69,58 @@ static void append_name(gfold_design_text *text, const char *name, bool quoted) 
     gfold_design_append(text, "`");
 }
 
-void gfold_design_append_term(gfold_design_text *text, const gfold_frame *frame, const gfold_term *term,
-                              const uint16_t *levels, bool quoted) {
+static void append_number(gfold_design_text *text, const char *before, double value) {
+    char number[GFOLD_NUMBER_TEXT];
+    gfold_design_append(text, before);
+    gfold_design_append(text, gfold_format_real(value, number));
+}
+
+static void append_call(gfold_design_text *text, const char *name, gfold_atom atom, bool quoted) {
+    const bool coded = atom.coding != GFOLD_CODING_NONE;
+    const bool function = atom.transform != GFOLD_TRANSFORM_NONE;
+    gfold_design_append(text, gfold_coding_name((gfold_coding)atom.coding));
+    gfold_design_append(text, coded ? "(" : "");
+    gfold_design_append(text, gfold_transform_name((gfold_transform)atom.transform));
+    gfold_design_append(text, function ? "(" : "");
+    append_name(text, name, quoted);
+    gfold_design_append(text, function ? ")" : "");
+    if (atom.coding == GFOLD_CODING_POLY) {
+        append_number(text, ", ", atom.degree);
+    }
+    gfold_design_append(text, coded ? ")" : "");
+}
+
+static void append_level(gfold_design_text *text, const gfold_variable *variable,
+                         const gfold_constants *constants, size_t level) {
+    if (variable->levels != NULL) {
+        gfold_design_append(text, "[");
+        gfold_design_append(text, variable->levels[level]);
+        gfold_design_append(text, "]");
+    } else if (constants != NULL && constants->atom.coding != GFOLD_CODING_SCALE) {
+        append_number(text, "[",
+                      constants->atom.coding == GFOLD_CODING_FACTOR ? constants->values[level]
+                                                                    : (double)level + 1);
+        gfold_design_append(text, "]");
+    }
+}
+
+void gfold_design_append_term(gfold_design_text *text, const gfold_frame *frame, const gfold_formula *formula,
+                              const gfold_term *term, const uint16_t *levels, bool quoted) {
     for (size_t i = 0; i < term->count; i++) {
         const gfold_atom atom = term->atoms[i];
         const gfold_variable *variable = &frame->variables[atom.variable];
-        const bool function = atom.transform != GFOLD_TRANSFORM_NONE;
-        const char power[] = {'^', (char)('0' + atom.power), '\0'};
+        const gfold_constants *constants = gfold_formula_constants(formula, atom);
         gfold_design_append(text, i > 0 ? ":" : "");
-        gfold_design_append(text, gfold_transform_name((gfold_transform)atom.transform));
-        gfold_design_append(text, function ? "(" : "");
-        append_name(text, variable->name, quoted);
-        gfold_design_append(text, function ? ")" : "");
-        gfold_design_append(text, atom.power > 1 ? power : "");
-        if (levels != NULL && variable->levels != NULL) {
-            gfold_design_append(text, "[");
-            gfold_design_append(text, variable->levels[levels[i]]);
-            gfold_design_append(text, "]");
+        append_call(text, variable->name, atom, quoted);
+        for (size_t k = 0; quoted && constants != NULL && k < constants->count; k++) {
+            append_number(text, k == 0 ? "{" : ", ", constants->values[k]);
+            gfold_design_append(text, k + 1 == constants->count ? "}" : "");
+        }
+        if (atom.power > 1) {
+            append_number(text, "^", atom.power);
+        }
+        if (levels != NULL) {
+            append_level(text, variable, constants, levels[i]);
         }
     }
 }
@@ -168,7 +203,7 @@ static gfold_status keep_recipe(gfold_design *design, const gfold_design_recipe 
         return GFOLD_FAIL(GFOLD_ERROR_INPUT, "a spatial design needs two numeric coordinates");
     }
     design->variables = (gfold_frame){.size = sizeof(gfold_frame), .columns = count, .variables = inputs};
-    design->recipe = *given;
+    memcpy(&design->recipe, given, GFOLD_MIN(given->size, sizeof *given));
     design->recipe.size = sizeof design->recipe;
     design->inputs = design->variables;
     design->recipe.inputs = &design->inputs;
@@ -200,7 +235,7 @@ static gfold_status keep_name(gfold_design *design, const gfold_term *term, cons
                               const char **name) {
     gfold_design_text text = {0};
     gfold_design_append(&text, "");
-    gfold_design_append_term(&text, &design->variables, term, levels, false);
+    gfold_design_append_term(&text, &design->variables, &design->formula, term, levels, false);
     const gfold_status status = text.status == GFOLD_OK ? keep_text(design, text.text, name) : text.status;
     free(text.text);
     return status;
@@ -223,17 +258,27 @@ static gfold_status add_columns(gfold_design *design, const gfold_term *term, bo
     gfold_design_column column = {.term = term};
     uint16_t first[GFOLD_MAX_INTERACTION] = {0};
     GFOLD_CHECK(keep_name(design, term, NULL, &column.term_name));
-    const gfold_variable *variables = design->variables.variables;
+    size_t counts[GFOLD_MAX_INTERACTION] = {0};
     for (size_t i = 0; i < term->count; i++) {
-        first[i] = variables[term->atoms[i].variable].levels != NULL &&
-                   drops_first_level(design, term, i, has_constant);
+        const gfold_atom atom = term->atoms[i];
+        const gfold_constants *constants = gfold_formula_constants(&design->formula, atom);
+        if (atom.coding != GFOLD_CODING_NONE && constants == NULL) {
+            return GFOLD_FAIL(GFOLD_ERROR_INPUT, "the design lacks what %s learned", column.term_name);
+        }
+        if (constants != NULL || atom.transform > GFOLD_TRANSFORM_SQRT) {
+            design->recipe.notation = 2;
+        }
+        const size_t levels = atom.coding == GFOLD_CODING_FACTOR
+                                  ? constants->count
+                                  : design->variables.variables[atom.variable].level_count;
+        counts[i] = GFOLD_MAX(levels, atom.degree);
+        first[i] = levels > 0 && drops_first_level(design, term, i, has_constant);
+        column.constants[i] = constants;
         column.levels[i] = first[i];
     }
     for (size_t carry = 0; carry < term->count;) {
         GFOLD_CHECK(add_column(design, column));
-        for (carry = 0; carry < term->count &&
-                        ++column.levels[carry] >= variables[term->atoms[carry].variable].level_count;
-             carry++) {
+        for (carry = 0; carry < term->count && ++column.levels[carry] >= counts[carry]; carry++) {
             column.levels[carry] = first[carry];
         }
     }
@@ -241,7 +286,8 @@ static gfold_status add_columns(gfold_design *design, const gfold_term *term, bo
 }
 
 gfold_status gfold_design_restore(const gfold_design_recipe *recipe, gfold_design **design) {
-    GFOLD_REQUIRE(recipe != NULL && recipe->size >= sizeof *recipe && design != NULL);
+    GFOLD_REQUIRE(recipe != NULL && recipe->size >= offsetof(gfold_design_recipe, notation) &&
+                  design != NULL);
     GFOLD_REQUIRE(recipe->formula != NULL && (unsigned)recipe->basis <= GFOLD_BASIS_MORAN);
     *design = NULL;
     GFOLD_CHECK(gfold_frame_check(recipe->inputs));
@@ -251,6 +297,7 @@ gfold_status gfold_design_restore(const gfold_design_recipe *recipe, gfold_desig
     GFOLD_TRY(keep_recipe(made, recipe));
     GFOLD_TRY(gfold_formula_parse(recipe->formula, &made->variables, &made->formula));
     made->recipe.intercept = made->formula.intercept;
+    made->recipe.notation = 1;
     bool has_constant = made->formula.intercept;
     for (size_t i = 0; i < made->formula.count; i++) {
         GFOLD_TRY(add_columns(made, &made->formula.terms[i], &has_constant));
@@ -271,7 +318,7 @@ void gfold_design_destroy(gfold_design *design) {
     }
     free(design->blocks);
     free(design->columns);
-    free(design->formula.terms);
+    gfold_formula_clear(&design->formula);
     free(design);
 }
 

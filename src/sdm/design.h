@@ -7,7 +7,8 @@
 
 typedef struct gfold_design_column {
     const gfold_term *term;
-    uint16_t levels[GFOLD_MAX_INTERACTION]; // for each of its atoms that is a factor
+    uint16_t levels[GFOLD_MAX_INTERACTION]; // for each of its atoms that has several columns
+    const gfold_constants *constants[GFOLD_MAX_INTERACTION];
     const char *name, *term_name;
 } gfold_design_column;
 
@@ -31,8 +32,8 @@ typedef struct gfold_design_text {
 
 void gfold_design_append(gfold_design_text *text, const char *more);
 // A term as a formula would have it (`quoted`) or for people to read; `levels` may be NULL.
-void gfold_design_append_term(gfold_design_text *text, const gfold_frame *frame, const gfold_term *term,
-                              const uint16_t *levels, bool quoted);
+void gfold_design_append_term(gfold_design_text *text, const gfold_frame *frame, const gfold_formula *formula,
+                              const gfold_term *term, const uint16_t *levels, bool quoted);
 
 // Refuses a caller's frame that is not filled in or has a factor's value out of range.
 gfold_status gfold_frame_check(const gfold_frame *frame);

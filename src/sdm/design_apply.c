@@ -1,4 +1,5 @@
 #include "core/memory.h"
+#include "sdm/coding.h"
 #include "sdm/design.h"
 #include "sdm/moran.h"
 #include <math.h>
@@ -39,6 +40,13 @@ static gfold_status bind(const gfold_variable *input, const gfold_frame *frame, 
     return GFOLD_OK;
 }
 
+static void warn_of_new_level(const gfold_observer *observer, const char *name, const char *level) {
+    gfold_warn(observer, "new-level",
+               "\"%s\" has a level that was not in training, \"%s\"; new levels count as the mean of the "
+               "known ones",
+               name, level);
+}
+
 static double read_input(const gfold_frame *frame, size_t row, binding *bound,
                          const gfold_observer *observer) {
     const double value = frame->values[row * frame->columns + bound->column];
@@ -48,21 +56,41 @@ static double read_input(const gfold_frame *frame, size_t row, binding *bound,
     const double level = bound->levels[(size_t)value];
     if (level == NEW_LEVEL && !bound->warned) {
         const gfold_variable *variable = &frame->variables[bound->column];
-        gfold_warn(observer, "new-level",
-                   "\"%s\" has a level that was not in training, \"%s\"; new levels count as the mean of the "
-                   "known ones",
-                   variable->name, variable->levels[(size_t)value]);
+        warn_of_new_level(observer, variable->name, variable->levels[(size_t)value]);
         bound->warned = true;
     }
     return level;
 }
 
-static double atom_value(gfold_atom atom, const gfold_variable *variable, uint16_t level, double value) {
+static double transformed(gfold_atom atom, double value) {
+    static double (*const functions[GFOLD_TRANSFORM_COUNT])(double) = {NULL, log, log1p, sqrt, log10, log2};
+    return atom.transform == GFOLD_TRANSFORM_NONE ? value : functions[atom.transform](value);
+}
+
+// The same warning for numbers that factor() makes levels of, once for each.
+static void check_numbered_levels(const gfold_design *design, const double *values, bool *warned,
+                                  const gfold_observer *observer) {
+    for (size_t i = 0; i < design->formula.constant_count; i++) {
+        const gfold_constants *constants = &design->formula.constants[i];
+        const gfold_atom atom = constants->atom;
+        const double value = values[atom.variable];
+        if (atom.coding == GFOLD_CODING_FACTOR && !warned[i] && !isnan(value) &&
+            gfold_coding_level(constants, transformed(atom, value)) == SIZE_MAX) {
+            char text[GFOLD_NUMBER_TEXT];
+            warn_of_new_level(observer, design->variables.variables[atom.variable].name,
+                              gfold_format_real(value, text));
+            warned[i] = true;
+        }
+    }
+}
+
+static double atom_value(gfold_atom atom, const gfold_variable *variable, const gfold_constants *constants,
+                         uint16_t level, double value) {
     if (variable->levels != NULL) {
         return value == NEW_LEVEL ? 1 / (double)variable->level_count : value == level;
     }
-    static double (*const functions[GFOLD_TRANSFORM_COUNT])(double) = {NULL, log, log1p, sqrt};
-    const double base = atom.transform == GFOLD_TRANSFORM_NONE ? value : functions[atom.transform](value);
+    const double plain = transformed(atom, value);
+    const double base = constants != NULL ? gfold_coding_value(constants, level, plain) : plain;
     return atom.power == 1 ? base : pow(base, atom.power);
 }
 
@@ -75,7 +103,9 @@ static gfold_status fill_row(const gfold_design *design, const double *values, d
             const gfold_atom atom = column->term->atoms[i];
             const gfold_variable *variable = &design->variables.variables[atom.variable];
             const double value = values[atom.variable];
-            row[c] *= isnan(value) ? NAN : atom_value(atom, variable, column->levels[i], value);
+            row[c] *= isnan(value)
+                          ? NAN
+                          : atom_value(atom, variable, column->constants[i], column->levels[i], value);
             if (!isnan(value) && !isfinite(row[c])) {
                 char text[GFOLD_NUMBER_TEXT];
                 return GFOLD_FAIL(
@@ -97,8 +127,10 @@ gfold_status gfold_design_apply(const gfold_design *design, const gfold_frame *f
     const size_t count = recipe->inputs->columns;
     binding *bindings = NULL;
     double *values = NULL;
+    bool *warned = NULL;
     GFOLD_CHECK(GFOLD_NEW(bindings, count));
     GFOLD_TRY(GFOLD_NEW(values, count + design->variables.columns + 2));
+    GFOLD_TRY(GFOLD_NEW(warned, design->formula.constant_count));
     for (size_t i = 0; i < count; i++) {
         GFOLD_TRY(bind(&recipe->inputs->variables[i], frame, &bindings[i]));
     }
@@ -113,12 +145,14 @@ gfold_status gfold_design_apply(const gfold_design *design, const gfold_frame *f
             gfold_moran_evaluate(recipe, (const double[]){values[0], values[1]}, values);
         }
         GFOLD_TRY(fill_row(design, values, &matrix[row * design->column_count]));
+        check_numbered_levels(design, values, warned, observer);
     }
 done:
     for (size_t i = 0; i < count; i++) {
         free(bindings[i].levels);
     }
     free(bindings);
+    free(warned);
     free(values);
     return status;
 }

@@ -1,4 +1,5 @@
 #include "core/memory.h"
+#include "sdm/coding.h"
 #include "sdm/design.h"
 #include "sdm/moran.h"
 #include <math.h>
@@ -85,7 +86,7 @@ gfold_status gfold_formula_mark_missing(const char *formula, const gfold_frame *
             }
         }
     }
-    free(parsed.terms);
+    gfold_formula_clear(&parsed);
     return status;
 }
 
@@ -174,19 +175,49 @@ static gfold_status warn_of_lone_level(const gfold_frame *frame, size_t column,
 }
 
 // Completes a recipe with its terms written out, and builds the design.
-static gfold_status build(gfold_design_recipe recipe, const gfold_formula *formula,
-                          const gfold_frame *variables, gfold_design **design) {
+static gfold_status write_out(gfold_design_recipe recipe, const gfold_formula *formula,
+                              const gfold_frame *variables, gfold_design **design) {
     gfold_design_text text = {0};
     gfold_design_append(&text, formula->intercept ? "1" : "0");
     for (size_t t = 0; t < formula->count; t++) {
         gfold_design_append(&text, " + ");
-        gfold_design_append_term(&text, variables, &formula->terms[t], NULL, true);
+        gfold_design_append_term(&text, variables, formula, &formula->terms[t], NULL, true);
     }
     recipe.size = sizeof recipe;
     recipe.formula = text.text;
     const gfold_status status = text.status == GFOLD_OK ? gfold_design_restore(&recipe, design) : text.status;
     free(text.text);
     return status;
+}
+
+// A design of the atom's argument alone gives its values, in whatever basis.
+static gfold_status learn_atom(gfold_design_recipe recipe, gfold_formula *formula, gfold_atom atom,
+                               const gfold_frame *variables, const gfold_frame *frame) {
+    gfold_status status = GFOLD_OK;
+    gfold_term term = {1, {{.variable = atom.variable, .transform = atom.transform, .power = 1}}};
+    gfold_design *argument = NULL;
+    double *values = NULL;
+    GFOLD_TRY(write_out(recipe, &(gfold_formula){.terms = &term, .count = 1}, variables, &argument));
+    GFOLD_TRY(GFOLD_NEW(values, frame->rows));
+    GFOLD_TRY(gfold_design_apply(argument, frame, NULL, values));
+    status = gfold_coding_learn(formula, atom, variables->variables[atom.variable].name, values, frame->rows);
+done:
+    free(values);
+    gfold_design_destroy(argument);
+    return status;
+}
+
+static gfold_status build(gfold_design_recipe recipe, gfold_formula *formula, const gfold_frame *variables,
+                          const gfold_frame *frame, gfold_design **design) {
+    for (size_t t = 0; t < formula->count; t++) {
+        for (size_t i = 0; i < formula->terms[t].count; i++) {
+            const gfold_atom atom = formula->terms[t].atoms[i];
+            if (atom.coding != GFOLD_CODING_NONE && gfold_formula_constants(formula, atom) == NULL) {
+                GFOLD_CHECK(learn_atom(recipe, formula, atom, variables, frame));
+            }
+        }
+    }
+    return write_out(recipe, formula, variables, design);
 }
 
 gfold_status gfold_design_create(const char *formula, const gfold_frame *frame,
@@ -220,12 +251,12 @@ gfold_status gfold_design_create(const char *formula, const gfold_frame *frame,
             GFOLD_TRY(warn_of_lone_level(frame, column, observer));
         }
     }
-    status = build((gfold_design_recipe){.inputs = &read}, &parsed, frame, design);
+    status = build((gfold_design_recipe){.inputs = &read}, &parsed, frame, frame, design);
 done:
     free(levels);
     free(inputs);
     free(used);
-    free(parsed.terms);
+    gfold_formula_clear(&parsed);
     return status;
 }
 
@@ -243,7 +274,7 @@ static gfold_status surface_terms(const gfold_frame *frame, int degree, gfold_fo
             for (uint32_t axis = 0; axis < 2; axis++) {
                 if (powers[axis] > 0) {
                     term.atoms[term.count++] =
-                        (gfold_atom){axis, GFOLD_TRANSFORM_NONE, (uint16_t)powers[axis]};
+                        (gfold_atom){.variable = axis, .power = (uint16_t)powers[axis]};
                     usable = usable && varies[axis];
                 }
             }
@@ -299,9 +330,9 @@ gfold_status gfold_design_create_spatial(const char *formula, const gfold_frame 
     } else {
         GFOLD_TRY(gfold_formula_parse(formula, &bare->variables, &parsed));
     }
-    status = build(recipe, &parsed, &bare->variables, design);
+    status = build(recipe, &parsed, &bare->variables, frame, design);
 done:
-    free(parsed.terms);
+    gfold_formula_clear(&parsed);
     gfold_design_destroy(bare);
     free(storage);
     return status;

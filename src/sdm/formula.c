@@ -3,9 +3,11 @@
 // crossing = "0" | "1" | product {"*" product}
 // product  = power {":" power}
 // power    = ("." | "(" sum ")") ["^" digit] | atom | "I(" atom ")"
-// atom     = (name | function "(" name ")") ["^" digit]
+// atom     = (plain | coding "(" plain {"," argument} ")" ["{" number {"," number} "}"]) ["^" digit]
+// plain    = name | function "(" name ")"
 #include "sdm/formula.h"
 #include "core/memory.h"
+#include <math.h>
 #include <stdio.h>
 
 enum {
@@ -24,12 +26,50 @@ typedef struct parser {
     const gfold_frame *frame;
     int nesting;
     size_t comparisons;
-    bool intercept;
+    gfold_formula *formula;
 } parser;
 
 const char *gfold_transform_name(gfold_transform transform) {
-    static const char *const names[GFOLD_TRANSFORM_COUNT] = {"", "log", "log1p", "sqrt"};
+    static const char *const names[GFOLD_TRANSFORM_COUNT] = {"", "log", "log1p", "sqrt", "log10", "log2"};
     return names[transform];
+}
+
+const char *gfold_coding_name(gfold_coding coding) {
+    static const char *const names[GFOLD_CODING_COUNT] = {"", "scale", "poly", "factor"};
+    return names[coding];
+}
+
+static bool same_base(gfold_atom a, gfold_atom b) {
+    return a.variable == b.variable && a.transform == b.transform && a.coding == b.coding &&
+           a.degree == b.degree;
+}
+
+const gfold_constants *gfold_formula_constants(const gfold_formula *formula, gfold_atom atom) {
+    for (size_t i = 0; atom.coding != GFOLD_CODING_NONE && i < formula->constant_count; i++) {
+        if (same_base(formula->constants[i].atom, atom)) {
+            return &formula->constants[i];
+        }
+    }
+    return NULL;
+}
+
+gfold_status gfold_formula_add_constants(gfold_formula *formula, gfold_atom atom, const double *values,
+                                         size_t count) {
+    double *copy = NULL;
+    GFOLD_CHECK(GFOLD_RESERVE(formula->constants, formula->constant_capacity, formula->constant_count + 1));
+    GFOLD_CHECK(GFOLD_NEW(copy, count));
+    memcpy(copy, values, count * sizeof *copy);
+    formula->constants[formula->constant_count++] = (gfold_constants){atom, copy, count};
+    return GFOLD_OK;
+}
+
+void gfold_formula_clear(gfold_formula *formula) {
+    for (size_t i = 0; i < formula->constant_count; i++) {
+        free(formula->constants[i].values);
+    }
+    free(formula->constants);
+    free(formula->terms);
+    *formula = (gfold_formula){0};
 }
 
 static bool is_digit(char c) {
@@ -52,7 +92,7 @@ bool gfold_formula_plain_name(const char *name) {
 static bool holds(const gfold_term *term, gfold_atom atom) {
     for (size_t i = 0; i < term->count; i++) {
         const gfold_atom held = term->atoms[i];
-        if (held.variable == atom.variable && held.transform == atom.transform && held.power == atom.power) {
+        if (same_base(held, atom) && held.power == atom.power) {
             return true;
         }
     }
@@ -178,7 +218,7 @@ static gfold_status read_name(parser *p, char name[MAX_NAME + 1]) {
     return length > 0 ? GFOLD_OK : refuse(p, "a column's name is expected");
 }
 
-static gfold_status add_variable(parser *p, term_set *set, const char *name, gfold_transform transform) {
+static gfold_status find_variable(parser *p, const char *name, gfold_transform transform, gfold_atom *atom) {
     const size_t variable = gfold_frame_find(p->frame, name);
     if (variable == SIZE_MAX) {
         char known[256] = "";
@@ -194,19 +234,29 @@ static gfold_status add_variable(parser *p, term_set *set, const char *name, gfo
     if (transform != GFOLD_TRANSFORM_NONE && p->frame->variables[variable].levels != NULL) {
         return refuse(p, "a function needs a numeric column, and this one is text");
     }
-    return add_term(p, set, (gfold_term){1, {{(uint32_t)variable, (uint16_t)transform, 1}}});
+    *atom = (gfold_atom){.variable = (uint32_t)variable, .transform = (uint16_t)transform, .power = 1};
+    return GFOLD_OK;
 }
 
-static gfold_status read_function(parser *p, term_set *set, char name[MAX_NAME + 1]) {
+// x or log(x), of which `name` has been read.
+static gfold_status read_plain(parser *p, char name[MAX_NAME + 1], gfold_atom *atom) {
+    if (!accept(p, '(')) {
+        return find_variable(p, name, GFOLD_TRANSFORM_NONE, atom);
+    }
     for (int transform = GFOLD_TRANSFORM_LOG; transform < GFOLD_TRANSFORM_COUNT; transform++) {
         if (strcmp(name, gfold_transform_name((gfold_transform)transform)) == 0) {
             GFOLD_CHECK(read_name(p, name));
-            GFOLD_CHECK(add_variable(p, set, name, (gfold_transform)transform));
-            return close_bracket(p);
+            GFOLD_CHECK(find_variable(p, name, (gfold_transform)transform, atom));
+            return accept(p, ')') ? GFOLD_OK
+                                  : refuse(p, "a closing bracket is expected; a function takes one column, "
+                                              "so put any arithmetic in a column");
         }
     }
-    return refuse(p, "the functions are I, log, log1p and sqrt; write a polynomial as x + x^2, and make a "
-                     "factor with --text-columns (covariates are always scaled)");
+    return refuse(
+        p, strcmp(name, "offset") == 0
+               ? "offset() is added as a term of its own, to a survey's --formula: x + offset(log(area))"
+               : "the functions are log, log10, log2, log1p and sqrt, which may stand in I, scale, poly, "
+                 "factor or offset; put anything else in a column");
 }
 
 static gfold_status read_exponent(parser *p, int *power) {
@@ -215,30 +265,131 @@ static gfold_status read_exponent(parser *p, int *power) {
     return *power > 0 ? GFOLD_OK : refuse(p, "a power is a whole number from 1 to 9");
 }
 
-static gfold_status raise_variable(parser *p, term_set *set) {
+static bool accept_word(parser *p, const char *word) {
+    const size_t length = strlen(word);
+    const bool found =
+        peek(p) != '\0' && strncmp(p->next, word, length) == 0 && !is_name_part(p->next[length]);
+    p->next += found ? length : 0;
+    return found;
+}
+
+// What follows poly's variable: ", 2", ", degree = 2", ", raw = TRUE".
+static gfold_status read_poly_arguments(parser *p, gfold_atom *atom, bool *raw) {
+    while (accept(p, ',')) {
+        int degree = atom->degree;
+        if (accept_word(p, "raw") && accept(p, '=')) {
+            *raw = accept_word(p, "TRUE") || accept_word(p, "T");
+            if (!*raw && !accept_word(p, "FALSE") && !accept_word(p, "F")) {
+                return refuse(p, "raw is TRUE or FALSE");
+            }
+        } else if ((accept_word(p, "degree") && !accept(p, '=')) || read_exponent(p, &degree) != GFOLD_OK) {
+            return refuse(p, "poly takes one column and a degree from 1 to 9, as in poly(x, 2)");
+        }
+        atom->degree = (uint16_t)degree;
+    }
+    return GFOLD_OK;
+}
+
+static bool constants_suit(gfold_atom atom, const double *values, size_t count) {
+    const bool levels = atom.coding == GFOLD_CODING_FACTOR;
+    bool suit = levels ? count >= 2 : count == 1 + 2 * (size_t)atom.degree;
+    for (size_t i = 1; suit && i < count; i++) {
+        suit = levels ? values[i] > values[i - 1] : i % 2 == 1 || values[i] > 0;
+    }
+    return suit;
+}
+
+// A recipe writes what an atom learned after it, in braces.
+static gfold_status read_constants(parser *p, gfold_atom atom) {
+    double values[GFOLD_MAX_LEVELS];
+    size_t count = 0;
+    bool valid = true;
+    do {
+        char number[GFOLD_NUMBER_TEXT];
+        peek(p);
+        const size_t length = GFOLD_MIN(strspn(p->next, "0123456789+-.e"), sizeof number - 1);
+        snprintf(number, sizeof number, "%.*s", (int)length, p->next);
+        p->next += length;
+        valid = gfold_parse_real(number, &values[count]) && isfinite(values[count]);
+    } while (valid && ++count < GFOLD_MAX_LEVELS && accept(p, ','));
+    if (!valid || !accept(p, '}') || !constants_suit(atom, values, count)) {
+        return refuse(p, "the constants in braces do not suit the function; leave them out");
+    }
+    return gfold_formula_constants(p->formula, atom) == NULL
+               ? gfold_formula_add_constants(p->formula, atom, values, count)
+               : GFOLD_OK;
+}
+
+static bool is_text(const parser *p, gfold_atom atom) {
+    return p->frame->variables[atom.variable].levels != NULL;
+}
+
+// What follows "scale(", "poly(" or "factor(".
+static gfold_status read_coded(parser *p, gfold_coding coding, gfold_atom *atom, bool *raw) {
+    char name[MAX_NAME + 1];
+    GFOLD_CHECK(read_name(p, name));
+    GFOLD_CHECK(read_plain(p, name, atom));
+    if (is_text(p, *atom)) {
+        return coding == GFOLD_CODING_FACTOR
+                   ? close_bracket(p)
+                   : refuse(p, "a function needs a numeric column, and this one is text");
+    }
+    atom->coding = (uint16_t)coding;
+    atom->degree = coding != GFOLD_CODING_FACTOR;
+    GFOLD_CHECK(coding == GFOLD_CODING_POLY ? read_poly_arguments(p, atom, raw) : GFOLD_OK);
+    if (!accept(p, ')')) {
+        return refuse(
+            p, "a closing bracket is expected; scale and factor take one column, and poly a degree too");
+    }
+    return accept(p, '{') ? read_constants(p, *atom) : GFOLD_OK;
+}
+
+static gfold_coding coding_named(const char *name) {
+    for (int coding = GFOLD_CODING_SCALE; coding < GFOLD_CODING_COUNT; coding++) {
+        if (strcmp(name, gfold_coding_name((gfold_coding)coding)) == 0) {
+            return (gfold_coding)coding;
+        }
+    }
+    return strcmp(name, "as.factor") == 0 ? GFOLD_CODING_FACTOR : GFOLD_CODING_NONE;
+}
+
+static gfold_status raise_variable(parser *p, gfold_atom *atom) {
     int power = 1;
-    if (set->count != 1 || !accept(p, '^')) {
+    if (!accept(p, '^')) {
         return GFOLD_OK;
     }
     GFOLD_CHECK(read_exponent(p, &power));
-    gfold_atom *atom = &set->terms[0].atoms[0];
     atom->power = (uint16_t)power;
-    return p->frame->variables[atom->variable].levels == NULL
-               ? GFOLD_OK
-               : refuse(p, "a power needs a numeric column, and this one is text");
+    if (atom->coding == GFOLD_CODING_POLY || atom->coding == GFOLD_CODING_FACTOR) {
+        return refuse(p, "poly and factor give several columns, which have no power; leave it out");
+    }
+    return is_text(p, *atom) ? refuse(p, "a power needs a numeric column, and this one is text") : GFOLD_OK;
 }
 
-// x, log(x), x^2 or I(x^2).
+// A raw polynomial is x + x^2 + ...
+static gfold_status add_powers(parser *p, term_set *set, gfold_atom poly) {
+    for (uint16_t power = 1; power <= poly.degree; power++) {
+        const gfold_atom atom = {.variable = poly.variable, .transform = poly.transform, .power = power};
+        GFOLD_CHECK(add_term(p, set, (gfold_term){1, {atom}}));
+    }
+    return GFOLD_OK;
+}
+
+// x, log(x), poly(x, 2), x^2 or I(x^2).
 static gfold_status read_atom(parser *p, term_set *set) {
     char name[MAX_NAME + 1];
+    gfold_atom atom = {0};
+    bool raw = false;
     GFOLD_CHECK(read_name(p, name));
     const bool wrapped = strcmp(name, "I") == 0 && accept(p, '(');
     if (wrapped) {
         GFOLD_CHECK(read_name(p, name));
     }
-    GFOLD_CHECK(accept(p, '(') ? read_function(p, set, name)
-                               : add_variable(p, set, name, GFOLD_TRANSFORM_NONE));
-    GFOLD_CHECK(raise_variable(p, set));
+    const gfold_coding coding = coding_named(name);
+    GFOLD_CHECK(coding != GFOLD_CODING_NONE && accept(p, '(') ? read_coded(p, coding, &atom, &raw)
+                                                              : read_plain(p, name, &atom));
+    GFOLD_CHECK(raise_variable(p, &atom));
+    GFOLD_CHECK(raw ? add_powers(p, set, atom) : add_term(p, set, (gfold_term){1, {atom}}));
     return !wrapped || accept(p, ')') ? GFOLD_OK
                                       : refuse(p, "I() holds a power, as in I(x^2); write a product as a:b");
 }
@@ -274,7 +425,7 @@ static gfold_status read_power(parser *p, term_set *set) {
     } else if (peek(p) == '.' && !is_name_part(p->next[1])) {
         p->next++;
         for (size_t i = 0; i < p->frame->columns; i++) {
-            GFOLD_CHECK(add_term(p, set, (gfold_term){1, {{(uint32_t)i, GFOLD_TRANSFORM_NONE, 1}}}));
+            GFOLD_CHECK(add_term(p, set, (gfold_term){1, {{.variable = (uint32_t)i, .power = 1}}}));
         }
     } else {
         return read_atom(p, set);
@@ -302,7 +453,7 @@ static gfold_status read_sum(parser *p, term_set *set) {
     do {
         const char first = peek(p);
         if ((first == '0' || first == '1') && !is_name_part(p->next[1])) {
-            p->intercept = (*p->next++ == '1') != minus;
+            p->formula->intercept = (*p->next++ == '1') != minus;
         } else {
             term_set operand = {0};
             status = read_product(p, &operand, '*');
@@ -319,9 +470,9 @@ static gfold_status read_sum(parser *p, term_set *set) {
 
 gfold_status gfold_formula_parse(const char *text, const gfold_frame *frame, gfold_formula *formula) {
     gfold_status status = GFOLD_OK;
-    parser p = {.text = text == NULL || *text == '\0' ? "." : text, .frame = frame, .intercept = true};
+    parser p = {.text = text == NULL || *text == '\0' ? "." : text, .frame = frame, .formula = formula};
     term_set set = {0};
-    *formula = (gfold_formula){0};
+    *formula = (gfold_formula){.intercept = true};
     p.next = p.text;
     accept(&p, '~');
     GFOLD_TRY(read_sum(&p, &set));
@@ -329,7 +480,6 @@ gfold_status gfold_formula_parse(const char *text, const gfold_frame *frame, gfo
         GFOLD_TRY(refuse(&p, "+, -, : or * is expected; put a name with spaces or signs in `backticks`"));
     }
     GFOLD_TRY(GFOLD_NEW(formula->terms, set.count));
-    formula->intercept = p.intercept;
     for (size_t order = 1; order <= GFOLD_MAX_INTERACTION; order++) {
         for (size_t i = 0; i < set.count; i++) {
             if (set.terms[i].count == order) {

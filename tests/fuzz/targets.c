@@ -135,7 +135,8 @@ static gfold_status parse_image(const char *bytes, size_t count) {
 }
 
 // A byte of options, the species, and after a form feed the environment.
-static gfold_status parse_tables(const char *bytes, size_t count) {
+static gfold_status read_survey(const char *bytes, size_t count, gfold_table_options options,
+                                const gfold_survey_options *terms) {
     const unsigned choices = (unsigned char)bytes[0];
     const char *species = bytes + (count > 0);
     const char *end = bytes + count;
@@ -144,15 +145,13 @@ static gfold_status parse_tables(const char *bytes, size_t count) {
         .size = sizeof files,
         .species = store(FIRST, species, (size_t)((feed != NULL ? feed : end) - species)),
         .env = feed != NULL ? store(SECOND, feed + 1, (size_t)(end - feed - 1)) : NULL};
-    gfold_table_options options;
-    gfold_table_options_init(&options, sizeof options);
     options.header = (gfold_table_header)((choices >> 2U & 3U) % 3);
     options.species_in_rows = choices >> 7U;
 
     gfold_status status = GFOLD_OK;
     gfold_survey *survey = NULL;
     gfold_survey *streamed = NULL;
-    GFOLD_TRY(gfold_survey_read(&files, &options, (gfold_sdm_family)(choices & 3U), NULL, NULL, &survey));
+    GFOLD_TRY(gfold_survey_read(&files, &options, (gfold_sdm_family)(choices & 3U), terms, NULL, &survey));
     GFOLD_TRY(gfold_survey_open(&files, &options, gfold_survey_get_schema(survey), NULL, &streamed));
     do {
         GFOLD_TRY(gfold_survey_next(streamed, 3, NULL));
@@ -161,6 +160,31 @@ done:
     gfold_survey_destroy(streamed);
     gfold_survey_destroy(survey);
     return status;
+}
+
+static gfold_status parse_tables(const char *bytes, size_t count) {
+    gfold_table_options options;
+    gfold_table_options_init(&options, sizeof options);
+    return read_survey(bytes, count, options, NULL);
+}
+
+// Lines of --name=value, and then the tables as above.
+static gfold_status parse_survey(const char *bytes, size_t count) {
+    gfold_table_options options;
+    gfold_survey_options terms;
+    gfold_table_options_init(&options, sizeof options);
+    gfold_survey_options_init(&terms, sizeof terms);
+    char name[32];
+    char value[512];
+    int used = 0;
+    while (sscanf(bytes, "--%31[a-z-]=%511[^\n]%n", name, value, &used) == 2 && bytes[used] == '\n') {
+        GFOLD_CHECK(gfold_option_find(gfold_table_option_table(), name) != NULL
+                        ? gfold_options_set(gfold_table_option_table(), &options, name, value)
+                        : gfold_options_set(gfold_survey_option_table(), &terms, name, value));
+        bytes += used + 1;
+        count -= (size_t)used + 1;
+    }
+    return read_survey(bytes, count, options, &terms);
 }
 
 static gfold_status parse_formula(const char *bytes, size_t count) {
@@ -268,13 +292,21 @@ static gfold_status parse_model(const char *bytes, size_t count) {
     return status;
 }
 
-const fuzz_target fuzz_targets[] = {{"npy", parse_npy_header},    {"npz", parse_visibility_archive},
-                                    {"text", parse_visibilities}, {"uvfits", parse_visibilities},
-                                    {"fits", parse_image},        {"table", parse_tables},
-                                    {"formula", parse_formula},   {"selector", parse_selector},
-                                    {"axis", parse_axis},         {"journal", parse_journal},
-                                    {"model", parse_model},       {"columns", parse_columns},
-                                    {"field", parse_field},       {NULL, NULL}};
+const fuzz_target fuzz_targets[] = {{"npy", parse_npy_header},
+                                    {"npz", parse_visibility_archive},
+                                    {"text", parse_visibilities},
+                                    {"uvfits", parse_visibilities},
+                                    {"fits", parse_image},
+                                    {"table", parse_tables},
+                                    {"formula", parse_formula},
+                                    {"selector", parse_selector},
+                                    {"axis", parse_axis},
+                                    {"journal", parse_journal},
+                                    {"model", parse_model},
+                                    {"columns", parse_columns},
+                                    {"field", parse_field},
+                                    {"survey", parse_survey},
+                                    {NULL, NULL}};
 
 gfold_status fuzz_run(const fuzz_target *target, const void *bytes, size_t count) {
     char *terminated = NULL;

@@ -371,7 +371,7 @@ def test_the_format_is_as_documented():
 @pytest.mark.parametrize(
     ("change", "words"),
     [
-        ({"format": np.array(2)}, "use a later release"),
+        ({"format": np.array(99)}, "use a later release"),
         ({"species": np.array(["only"])}, "is damaged"),
         ({"loadings": np.zeros((3, 1))}, "is damaged"),
         ({"env_design_formula": np.array(["1 + nothing"])}, "is damaged"),

@@ -1,6 +1,7 @@
 #include "core/random.h"
 #include "core/text.h"
 #include "support/support.h"
+#include <gridfold/survey.h>
 
 static const char *const soils[] = {"sand", "clay", "peat", "unused"};
 static const gfold_variable variables[] = {
@@ -20,6 +21,8 @@ static void formulas_expand_as_in_r(void **state) {
         {"a * soil", "1|a|soil[peat]|soil[sand]|a:soil[peat]|a:soil[sand]"},
         {"a:soil", "1|a:soil[clay]|a:soil[peat]|a:soil[sand]"},
         {"(a + `b c` + log(a))^2 - a:log(a)", "1|a|b c|log(a)|a:b c|b c:log(a)"},
+        {"poly(a, 2) + scale(log10(a))^2", "1|poly(a, 2)[1]|poly(a, 2)[2]|scale(log10(a))^2"},
+        {"poly(log2(a), degree = 2, raw = TRUE) + factor(soil)", "1|log2(a)|log2(a)^2|soil[peat]|soil[sand]"},
         {"A + I(a^2) + a^3 + sqrt(a) + a:same", "1|a|a^2|a^3|sqrt(a)"},
     };
     for (size_t i = 0; i < sizeof cases / sizeof *cases; i++) {
@@ -35,6 +38,23 @@ static void formulas_expand_as_in_r(void **state) {
     }
 }
 
+static void the_first_release_s_structs_are_accepted(void **state) {
+    (void)state;
+    gfold_design *design = NULL;
+    gfold_design *restored = NULL;
+    assert_ok(gfold_design_create("a + soil", &frame, NULL, &design));
+    gfold_design_recipe recipe = *gfold_design_get_recipe(design);
+    recipe.size = offsetof(gfold_design_recipe, notation);
+    recipe.notation = 7;
+    assert_ok(gfold_design_restore(&recipe, &restored));
+    assert_int_equal(gfold_design_get_recipe(restored)->notation, 1);
+    gfold_design_destroy(restored);
+    gfold_design_destroy(design);
+    // New options start beyond the padding of the old struct.
+    assert_int_equal(offsetof(gfold_table_options, na) % sizeof(size_t), 0);
+    assert_int_equal(offsetof(gfold_survey_options, min_sites) % sizeof(size_t), 0);
+}
+
 static void bad_formulas_are_refused(void **state) {
     (void)state;
     static const char *const cases[][2] = {
@@ -42,7 +62,12 @@ static void bad_formulas_are_refused(void **state) {
         {"b c", "not among the variables (a, b c, soil, same)"},
         {"(a + soil", "closing bracket"},
         {"soil^2", "needs a numeric column"},
-        {"poly(a, 2)", "write a polynomial"},
+        {"exp(a)", "the functions are"},
+        {"poly(a, 10)", "a degree from 1 to 9"},
+        {"poly(a, 2)^2", "have no power"},
+        {"scale(soil)", "needs a numeric column"},
+        {"scale(a){1, 2}", "do not suit"},
+        {"offset(a)", "a term of its own"},
         {"I(a * a)", "write a product as a:b"},
         {"a^0.5", "whole number"},
         {"`b c", "closing backtick"},
@@ -180,6 +205,7 @@ int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(formulas_expand_as_in_r),
         cmocka_unit_test(bad_formulas_are_refused),
+        cmocka_unit_test(the_first_release_s_structs_are_accepted),
         cmocka_unit_test(a_column_of_nearly_numbers_names_the_one_that_is_not),
         cmocka_unit_test(a_restored_design_gives_the_same_columns),
         cmocka_unit_test(a_trend_surface_is_centred),

@@ -65,6 +65,8 @@ static void every_form_gives_the_clean_result(void **state) {
         {.env = "site,depth,soil\na,1.5,3\nb,2,7\nc,-0.25,3\nd,4,7\n", .option = "text-columns=soil"},
         {.env = "site,depth,soil\na,1.5,clay\nb,2,s\xE4nd\nc,-0.25,clay\nd,4,s\xE4nd\n",
          .option = "encoding=windows-1252"},
+        {.env = "\"depth\" \"soil\"\n\"a\" 1,5 \"clay\"\n\"b\" 2 \"sand\"\n\"c\" -0,25 \"clay\"\n\"d\" 4 "
+                "\"sand\"\n"},
         {.env = "site,depth,soil,notes\na,1.5,clay,\nb,2,sand,\nc,-0.25,clay,NA\nd,4,sand,\n"},
         {.species = "1,0\n0,0\n1,1\n0,1\n"},
         {.species = "owl,jay\nTRUE,FALSE\nFALSE,FALSE\nTRUE,TRUE\nFALSE,TRUE\n"},
@@ -136,7 +138,9 @@ static void bad_tables_get_their_cause_and_place(void **state) {
         {.env = "site,depth,soil\na,1,clay\nb,2\nc,3,clay\nd,4,sand\n", .words = "line 3, has 2 cells"},
         {.env = "site,depth\na,1\nb,2,5\nc,3\nd,4\n", .words = "line 3, has 3 cells"},
         {.env = "site,depth\na,1\n\"b,2\nc,3\nd,4\n", .words = "line 3, opens a quote"},
-        {.env = "\"depth\"\n\"a\" 1\n\"b\" 2\n\"c\" 3\n\"d\" 4\n", .words = "not spaces"},
+        {.env = "\"depth\"\n\"a\" 1\n\"b\" 2\n\"c\" 3\n\"d\" 4\n",
+         .option = "separator=comma",
+         .words = "check --separator"},
         {.env = "site,depth\nTotal,7\n", .words = "no rows but totals"},
         {.env = "site,depth,depth\na,1,1\nb,2,2\nc,3,3\nd,4,4\n", .words = "two columns named \"depth\""},
         {.env = "site,depth\na,1\nb,2\nb,3\nd,4\n", .words = "the site \"b\" twice"},
@@ -183,9 +187,9 @@ static void doubtful_tables_get_a_warning(void **state) {
     (void)state;
     static const form forms[] = {
         {.species = "owl,jay\n3,\n2,\n1,1\n,9\n", .words = "write 0 for an absence"},
-        {.species = "quadrat,owl\n12,1\n17,0\n11,3\n",
-         .env = "quadrat,depth\n11,1\n12,5\n17,2\n",
-         .words = "\"quadrat\" is both a species and a covariate"},
+        {.species = "moss,owl\n2,1\n0,0\n2,3\n",
+         .env = "moss,depth\n1,1\n2,5\n0,2\n",
+         .words = "\"moss\" is both a species and a covariate"},
         {.species = ",site,owl\n0,a,1\n1,a,0\n2,b,3\n3,c,0\n4,d,2\n",
          .words = "the site \"a\" more than once"},
         {.species = "site,owl\n3,1\n1,0\n2,3\n",
