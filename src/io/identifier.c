@@ -13,7 +13,7 @@ enum {
 typedef struct side {
     gfold_table_request request;
     gfold_table *table;
-    gfold_names lowered; // its columns' names
+    gfold_names simple; // its columns' names
 } side;
 
 typedef struct column_values {
@@ -30,22 +30,22 @@ typedef enum merit {
 } merit;
 
 typedef struct candidate {
-    merit merit;
     size_t columns[2];
+    merit merit;
     bool same_order;
 } candidate;
 
 static gfold_status open_side(const gfold_table_request *request, side *s) {
     s->request = *request;
     s->request.observer = NULL;
-    GFOLD_CHECK(gfold_table_peek(&s->request, &s->table));
+    gfold_table *table = NULL;
+    const gfold_status status = gfold_table_peek(&s->request, &table);
+    s->table = table;
+    GFOLD_CHECK(status);
     for (size_t column = 0; column < s->table->layout.width; column++) {
         char name[GFOLD_TABLE_MAX_NAME + 1];
-        snprintf(name, sizeof name, "%s", gfold_names_get(&s->table->layout.names, column));
-        for (char *c = name; *c != '\0'; c++) {
-            *c = (char)(*c >= 'A' && *c <= 'Z' ? *c - 'A' + 'a' : *c);
-        }
-        GFOLD_CHECK(gfold_names_add(&s->lowered, name));
+        gfold_name_simplify(gfold_names_get(&s->table->layout.names, column), name, sizeof name);
+        GFOLD_CHECK(gfold_names_add(&s->simple, name));
     }
     return GFOLD_OK;
 }
@@ -135,8 +135,8 @@ static bool may_identify(const side *s, size_t column) {
 // The column that both have for their sites comes first.
 static size_t list_candidates(const side *a, const side *b, candidate *candidates) {
     size_t count = 0;
-    for (size_t column = 0; column < b->lowered.count && count < MOST_CANDIDATES; column++) {
-        const size_t other = gfold_names_find(&a->lowered, gfold_names_get(&b->lowered, column));
+    for (size_t column = 0; column < b->simple.count && count < MOST_CANDIDATES; column++) {
+        const size_t other = gfold_names_find(&a->simple, gfold_names_get(&b->simple, column));
         if (other != SIZE_MAX && may_identify(a, other) && may_identify(b, column)) {
             const candidate found = {.columns = {other, column}};
             const size_t place = is_own_site(a, b, found.columns) ? 0 : count;
@@ -184,10 +184,12 @@ static gfold_status find_shared(const side *a, const side *b, candidate *best) {
     return GFOLD_OK;
 }
 
-// The first pair of tables that shares a column settles `name`, in small letters.
+// The first pair of tables that shares a column settles `name`.
 static gfold_status consider_pair(const side *a, const side *b, char name[GFOLD_TABLE_MAX_NAME + 1]) {
-    const size_t in_a = *name != '\0' ? gfold_names_find(&a->lowered, name) : SIZE_MAX;
-    const size_t in_b = *name != '\0' ? gfold_names_find(&b->lowered, name) : SIZE_MAX;
+    char simple[GFOLD_TABLE_MAX_NAME + 1];
+    gfold_name_simplify(name, simple, sizeof simple);
+    const size_t in_a = *name != '\0' ? gfold_names_find(&a->simple, simple) : SIZE_MAX;
+    const size_t in_b = *name != '\0' ? gfold_names_find(&b->simple, simple) : SIZE_MAX;
     candidate best = {0};
     if (strcmp(a->table->path, b->table->path) == 0 ||
         (in_b != SIZE_MAX && (in_a != SIZE_MAX || a->table->layout.turned))) {
@@ -198,7 +200,8 @@ static gfold_status consider_pair(const side *a, const side *b, char name[GFOLD_
         return GFOLD_OK;
     }
     if (*name == '\0') {
-        snprintf(name, GFOLD_TABLE_MAX_NAME + 1, "%s", gfold_names_get(&b->lowered, best.columns[1]));
+        snprintf(name, GFOLD_TABLE_MAX_NAME + 1, "%s",
+                 gfold_names_get(&b->table->layout.names, best.columns[1]));
         return GFOLD_OK;
     }
     const bool named = a->table->layout.site != SIZE_MAX && b->table->layout.site != SIZE_MAX &&
@@ -232,7 +235,7 @@ gfold_status gfold_find_identifier(const gfold_table_request *const *requests, s
 done:
     for (size_t i = 0; i < count; i++) {
         gfold_table_close(sides[i].table);
-        gfold_names_clear(&sides[i].lowered);
+        gfold_names_clear(&sides[i].simple);
     }
     return status;
 }

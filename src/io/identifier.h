@@ -4,7 +4,7 @@
 
 #include "io/table.h"
 
-// `requests` are in order of precedence. The name is in small letters, and empty if there is no such column.
+// `requests` are in order of precedence. The name is empty if there is no such column.
 // Tables that could only be joined by two different columns are refused.
 gfold_status gfold_find_identifier(const gfold_table_request *const *requests, size_t count,
                                    char name[GFOLD_TABLE_MAX_NAME + 1]);

@@ -95,3 +95,13 @@ void gfold_names_clear(gfold_names *names) {
     free(names->slots);
     *names = (gfold_names){0};
 }
+
+void gfold_name_simplify(const char *name, char *simple, size_t size) {
+    size_t length = 0;
+    for (; *name != '\0' && length + 1 < size; name++) {
+        if (strchr(" _.-#", *name) == NULL) {
+            simple[length++] = (char)(*name >= 'A' && *name <= 'Z' ? *name - 'A' + 'a' : *name);
+        }
+    }
+    simple[length] = '\0';
+}

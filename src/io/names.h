@@ -28,4 +28,8 @@ const char *gfold_names_get(const gfold_names *names, size_t index);
 gfold_status gfold_names_list(const gfold_names *names, const char ***list);
 void gfold_names_clear(gfold_names *names);
 
+// A name in small letters and without spaces, _, ., - or #, since programs rewrite those:
+// R makes Site.No of "Site No". It is cut to fit.
+void gfold_name_simplify(const char *name, char *simple, size_t size);
+
 #endif

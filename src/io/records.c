@@ -18,11 +18,11 @@ struct gfold_records {
     const char *path;
     char encoding[64];
     gzFile file;
-    bool at_start, from_biom;
     iconv_t converter;
-    bool has_converter;
     struct csv_parser parser;
+    bool has_converter;
     char separator;
+    bool at_start, from_biom;
 
     char raw[RAW_BYTES], text[TEXT_BYTES + 1];
     size_t raw_length, next, length;

@@ -125,6 +125,28 @@ static void warn_of_shared_columns(const gfold_survey *survey, const gfold_obser
     }
 }
 
+// In a long table, every slip in typing a name makes another species.
+static gfold_status doubt_spellings(const gfold_survey *survey, const gfold_observer *observer) {
+    const gfold_table *table = survey->sources[GFOLD_TABLE_SPECIES].table;
+    const gfold_names *species = &survey->schema.species;
+    gfold_status status = GFOLD_OK;
+    gfold_names simple = {0};
+    for (size_t j = 0; table->layout.is_long && j < species->count && simple.repeat == 0; j++) {
+        char name[GFOLD_TABLE_MAX_NAME + 1];
+        gfold_name_simplify(gfold_names_get(species, j), name, sizeof name);
+        GFOLD_TRY(gfold_names_add(&simple, name));
+        if (simple.repeat != 0) {
+            gfold_warn(observer, "similar-levels",
+                       "%s has both \"%s\" and \"%s\"; if they are one species, spell them alike",
+                       table->path, gfold_names_get(species, gfold_names_find(&simple, name)),
+                       gfold_names_get(species, j));
+        }
+    }
+done:
+    gfold_names_clear(&simple);
+    return status;
+}
+
 // Only of the columns in use, since a table may hold dates and codes that no formula names.
 static void doubt_factors(const gfold_survey *survey, const gfold_observer *observer) {
     for (int part = 0; part < GFOLD_PART_COUNT; part++) {
@@ -156,6 +178,7 @@ gfold_status gfold_survey_review(const gfold_survey *survey, const gfold_observe
     }
     warn_of_shared_columns(survey, observer);
     doubt_factors(survey, observer);
+    GFOLD_CHECK(doubt_spellings(survey, observer));
     const gfold_names *sites = survey->lead->names;
     if (sites != NULL && sites->repeat != 0) {
         gfold_warn(

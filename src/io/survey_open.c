@@ -58,9 +58,9 @@ static gfold_status check_long(const gfold_table_options *options, char site[GFO
     gfold_status status = GFOLD_OK;
     gfold_names items = {0};
     GFOLD_TRY(gfold_names_split(options->long_columns, &items));
-    if (items.count < 2 || items.count > 3 || items.repeat != 0) {
+    if (items.count < 2 || items.count > 3) {
         GFOLD_TRY(GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
-                             "--long names two or three different columns, as in --long site,species,count"));
+                             "--long names two or three columns, as in --long site,species,count"));
     }
     if (options->species_in_rows || options->species_columns[0] != '\0') {
         GFOLD_TRY(

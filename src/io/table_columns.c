@@ -46,8 +46,8 @@ static gfold_status mark_range(const gfold_sample *s, const char *option, const 
     const char *last_name = strchr(item, ':') + 1;
     char first_name[GFOLD_TABLE_MAX_NAME + 1];
     snprintf(first_name, sizeof first_name, "%.*s", (int)(last_name - item - 1), item);
-    const size_t first = gfold_names_find(&s->layout->names, first_name);
-    const size_t last = gfold_names_find(&s->layout->names, last_name);
+    const size_t first = gfold_sample_find_column(s, first_name);
+    const size_t last = gfold_sample_find_column(s, last_name);
     if (first == SIZE_MAX || last == SIZE_MAX) {
         return refuse_name(s, option, first == SIZE_MAX ? first_name : last_name);
     }
@@ -59,13 +59,17 @@ static gfold_status mark_range(const gfold_sample *s, const char *option, const 
 
 // A column's own name wins over what its signs could mean.
 static gfold_status mark_item(const gfold_sample *s, const char *option, const char *item, bool *marks) {
-    const bool literal = gfold_names_find(&s->layout->names, item) != SIZE_MAX;
-    if (!literal && strchr(item, ':') != NULL && strchr(item, '*') == NULL) {
+    const size_t named = gfold_sample_find_column(s, item);
+    if (named != SIZE_MAX) {
+        marks[named] = true;
+        return GFOLD_OK;
+    }
+    if (strchr(item, ':') != NULL && strchr(item, '*') == NULL) {
         return mark_range(s, option, item, marks);
     }
     bool found = false;
     for (size_t column = 0; column < s->width; column++) {
-        if (literal ? strcmp(item, name_of(s, column)) == 0 : matches(item, name_of(s, column))) {
+        if (matches(item, name_of(s, column))) {
             marks[column] = found = true;
         }
     }
@@ -106,10 +110,15 @@ static gfold_status mark_long_columns(gfold_sample *s) {
     size_t columns[3] = {SIZE_MAX, SIZE_MAX, SIZE_MAX};
     GFOLD_TRY(gfold_names_split(s->request->options->long_columns, &items));
     for (size_t i = 0; i < GFOLD_MIN(items.count, GFOLD_COUNT_OF(columns)); i++) {
-        columns[i] = gfold_names_find(&layout->names, gfold_names_get(&items, i));
+        columns[i] = gfold_sample_find_column(s, gfold_names_get(&items, i));
         if (columns[i] == SIZE_MAX && s->request->of_species) {
             GFOLD_TRY(refuse_name(s, "--long", gfold_names_get(&items, i)));
         }
+    }
+    if (columns[1] != SIZE_MAX &&
+        (columns[0] == columns[1] || columns[0] == columns[2] || columns[1] == columns[2])) {
+        GFOLD_TRY(GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "--long names a column of %s twice; name different ones",
+                             s->request->path));
     }
     layout->is_long = columns[0] != SIZE_MAX && columns[1] != SIZE_MAX;
     if (!layout->is_long) {

@@ -39,9 +39,9 @@ typedef struct gfold_table_request {
     const gfold_table_options *options; // checked already
     const gfold_frame *known;           // variables whose kinds are settled, or NULL
     bool of_species;                    // its columns of words are remarks, not factors
+    bool of_coordinates;
     const gfold_observer *observer;
     const char *identifier; // the column that the survey's tables share, or NULL
-    bool of_coordinates;
     gfold_choice chosen;
     gfold_choice taken[2]; // by other tables in the same file; without a choice, this one has the rest
 } gfold_table_request;

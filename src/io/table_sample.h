@@ -29,6 +29,9 @@ bool gfold_is_site_label(const char *name);
 // Whether `count` cells run 0, 1, 2, ... or 1, 2, 3, ..., along a record or down a column.
 bool gfold_sample_counts_up(const gfold_sample *s, size_t record, size_t column, size_t count, bool down);
 
+// The column of that name, or else the only one that is the same once simplified; SIZE_MAX if there is none.
+size_t gfold_sample_find_column(const gfold_sample *s, const char *name);
+
 // Marks the layout's site column, and any row numbers beside it.
 void gfold_sample_find_sites(gfold_sample *s);
 // Marks the other columns that are no variables.

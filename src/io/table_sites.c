@@ -18,13 +18,8 @@ bool gfold_is_site_label(const char *name) {
     static const char *const nouns[] = {"site",  "plot", "sample", "station", "species",
                                         "taxon", "otu",  "asv",    ""};
     char letters[16];
-    size_t length = 0;
-    for (; *name != '\0' && length + 1 < sizeof letters; name++) {
-        if (strchr(" _.-#", *name) == NULL) {
-            letters[length++] = (char)(*name >= 'A' && *name <= 'Z' ? *name - 'A' + 'a' : *name);
-        }
-    }
-    letters[length] = '\0';
+    gfold_name_simplify(name, letters, sizeof letters);
+    const size_t length = strlen(letters);
     for (size_t i = 0; length > 0 && i < GFOLD_COUNT_OF(nouns); i++) {
         const size_t stem = strlen(nouns[i]);
         if (strncmp(letters, nouns[i], stem) == 0 &&
@@ -153,14 +148,23 @@ static bool is_earlier_index(const gfold_sample *s, size_t column) {
     return true;
 }
 
-// In any letter case.
-static size_t find_identifier(const gfold_sample *s) {
-    const char *identifier = s->request->identifier;
-    size_t found = identifier != NULL ? gfold_names_find(&s->layout->names, identifier) : SIZE_MAX;
-    for (size_t column = 0; identifier != NULL && found == SIZE_MAX && column < s->width; column++) {
-        found = strcasecmp(name_of(s, column), identifier) == 0 ? column : SIZE_MAX;
+size_t gfold_sample_find_column(const gfold_sample *s, const char *name) {
+    char wanted[GFOLD_TABLE_MAX_NAME + 1];
+    char simple[GFOLD_TABLE_MAX_NAME + 1];
+    size_t found = gfold_names_find(&s->layout->names, name);
+    if (found != SIZE_MAX) {
+        return found;
     }
-    return found;
+    size_t count = 0;
+    gfold_name_simplify(name, wanted, sizeof wanted);
+    for (size_t column = 0; wanted[0] != '\0' && column < s->width; column++) {
+        gfold_name_simplify(name_of(s, column), simple, sizeof simple);
+        if (strcmp(simple, wanted) == 0) {
+            found = column;
+            count++;
+        }
+    }
+    return count == 1 ? found : SIZE_MAX;
 }
 
 void gfold_sample_find_sites(gfold_sample *s) {
@@ -182,7 +186,8 @@ void gfold_sample_find_sites(gfold_sample *s) {
     }
     size_t site = gfold_names_a_site_column(option) ? gfold_names_find(&layout->names, option) : SIZE_MAX;
     if (site == SIZE_MAX && strcmp(option, "none") != 0) {
-        const size_t shared = find_identifier(s);
+        const size_t shared =
+            s->request->identifier != NULL ? gfold_sample_find_column(s, s->request->identifier) : SIZE_MAX;
         site = shared == first ? shared : guess_site_column(s, first, indexed);
         // Other names for the sites are no variable either.
         if (shared != SIZE_MAX && site != SIZE_MAX && could_name_sites(s, site)) {

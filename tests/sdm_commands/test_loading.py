@@ -127,6 +127,11 @@ def test_bad_records_are_refused(bench, rows, words):
     assert words in bench.refusal(*LONG, species=bench.table([["site", "species", "count"], *rows]))
 
 
+def test_a_misspelt_species_gets_a_warning(bench):
+    long = bench.table([["SITE", "Species", "Count"], *RECORDS, ["s1", "Sp 1", 1]])
+    assert 'both "sp1" and "Sp 1"' in " ".join(summary(bench.fit(*LONG, species=long))["warnings"])
+
+
 # ---- Choosing columns and species
 
 
@@ -215,8 +220,8 @@ def test_other_formats_are_named(bench):
 @pytest.mark.parametrize("labels", [NUMBERS, NUMBERS / 8, NAMES])
 @pytest.mark.parametrize("index", [{}, {"": np.arange(SITES) + 1}])
 def test_a_shared_column_is_the_join(bench, plain, labels, index):
-    species = bench.table(cells(index | RESPONSES | {"Trap": labels}))
-    shuffled = {name: values[SHUFFLED] for name, values in (ENV | {"trap": labels}).items()}
+    species = bench.table(cells(index | RESPONSES | {"Trap No": labels}))
+    shuffled = {name: values[SHUFFLED] for name, values in (ENV | {"trap.no": labels}).items()}
     assert_same(bench.fit(species=species, env=bench.table(cells(index | shuffled))), plain)
 
 
