@@ -147,22 +147,35 @@ static size_t list_candidates(const side *a, const side *b, candidate *candidate
     return count;
 }
 
-// A turned species table has its sites in its header, so the other's first column is known by its values.
+// A turned species table has its sites in its header, so the other's column is known by its values.
 static gfold_status match_header(const side *turned, const side *b, candidate *best) {
     const gfold_layout *layout = &b->table->layout;
-    const size_t column = layout->sites_are_index ? layout->site + 1 : 0;
-    if ((layout->site != SIZE_MAX && !layout->sites_are_index) || column >= layout->width ||
-        !may_identify(b, column)) {
+    if (layout->site != SIZE_MAX && !layout->sites_are_index) {
         return GFOLD_OK;
     }
-    column_values values = {0};
+    gfold_status status = GFOLD_OK;
     const column_values header = {
         .distinct = turned->table->layout.names, .rows = turned->table->layout.width, .has_fractions = true};
-    const gfold_status status = read_column(b->table, column, &values);
-    if (status == GFOLD_OK && judge(&header, &values) == UNIQUE) {
-        *best = (candidate){.merit = UNIQUE, .columns = {0, column}};
+    column_values values = {0};
+    gfold_record first = {0};
+    GFOLD_TRY(gfold_table_rewind(b->table));
+    GFOLD_TRY(gfold_records_next(b->table->records, &first));
+    for (size_t column = 0; column < layout->width && best->merit != UNIQUE; column++) {
+        // Reading a column is slow, so a later one must start with a site.
+        const bool likely =
+            column < 2 || gfold_names_find(&header.distinct, gfold_record_cell(&first, column)) != SIZE_MAX;
+        if (likely && may_identify(b, column)) {
+            gfold_names_clear(&values.distinct);
+            values = (column_values){0};
+            GFOLD_TRY(read_column(b->table, column, &values));
+            // Small numbers, such as ranks, can be among a header's by chance.
+            const bool fits = judge(&header, &values) == UNIQUE && (column < 2 || values.rows >= SURE_ROWS);
+            *best = (candidate){.merit = fits ? UNIQUE : NO_IDENTIFIER, .columns = {0, column}};
+        }
     }
+done:
     gfold_names_clear(&values.distinct);
+    gfold_record_clear(&first);
     return status;
 }
 

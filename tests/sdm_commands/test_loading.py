@@ -225,6 +225,12 @@ def test_a_shared_column_is_the_join(bench, plain, labels, index):
     assert_same(bench.fit(species=species, env=bench.table(cells(index | shuffled))), plain)
 
 
+def test_it_may_be_the_header_of_a_turned_table(bench, plain):
+    species = bench.table([["species", *NUMBERS], *([name, *row] for name, row in RESPONSES.items())])
+    env = bench.table(cells(ENV | {"trap": NUMBERS}, SHUFFLED))
+    assert_same(bench.fit("--species-in-rows", species=species, env=env), plain)
+
+
 def test_folds_are_joined_by_it(bench):
     species = bench.table(cells({"SiteNo": NUMBERS} | RESPONSES))
     env = bench.table(cells({"SiteNo": NUMBERS} | ENV))
