@@ -29,6 +29,10 @@ static inline double gfold_sdm_covariate(const gfold_sdm_survey *survey, size_t 
 gfold_status gfold_sdm_explain_begin(const gfold_sdm_model *model, const gfold_sdm_data *data,
                                      gfold_sdm_info *info);
 
+// gfold_sdm_estimates, with room for about this many numbers of the species' information; at least 1.
+gfold_status gfold_sdm_estimates_within(size_t room, gfold_sdm_model *model, const gfold_sdm_data *data,
+                                        const gfold_observer *observer, gfold_sdm_estimate *estimates);
+
 // Each task writes only its own row and its own flag, so they need no lock.
 struct gfold_sdm_refits {
     gfold_references references;

@@ -14,13 +14,19 @@
 // A unit normal prior stands in where the data says nothing of a loading.
 #define LOADING_PRECISION 1.0
 
+// Information is held for a block of species at a time, and each block takes a pass over the sites. A block
+// has room for this many numbers, 32 MiB, or for 4 rows of every species' matrix, which bounds the passes.
+#define INFORMATION_ROOM ((size_t)1 << 22U)
+#define ROWS_OF_ROOM 4
+
 typedef struct analysis {
     const gfold_sdm_options *options;
     size_t sites, species, factors;
     gfold_regressors regressors;
     size_t order; // of a species' information: the regressors, then the factors
     double *loadings;
-    double *information;            // for each species, the lower triangle, row by row
+    size_t first, end;              // the block of species
+    double *information;            // for each of those, the lower triangle, row by row
     double *unexplained, *observed; // for each species: the sum of v, and its number of terms
     double *covariance;             // factors x factors: of z at one site
     double *row, *direction;        // scratch: order, and factors
@@ -92,7 +98,7 @@ static void add_response(analysis *a, size_t j, const chunk *at, size_t site) {
     for (size_t d = 0; d < n; d++) {
         latent[d] += shift * a->direction[d];
     }
-    double *information = &a->information[j * triangle(a->order)];
+    double *information = &a->information[(j - a->first) * triangle(a->order)];
     for (size_t r = 0; r < a->order; information += ++r) {
         const double weighted = at->curvature[cell] * kept * a->row[r];
         for (size_t c = 0; c <= r; c++) {
@@ -114,7 +120,7 @@ static gfold_status add_site(analysis *a, const chunk *at, size_t site) {
     for (size_t k = 0; k < a->regressors.rank; k++) {
         a->row[k] = a->regressors.basis[k * a->sites + at->sites[site]];
     }
-    for (size_t j = 0; j < a->species; j++) {
+    for (size_t j = a->first; j < a->end; j++) {
         if (curvature[j] > 0) {
             add_response(a, j, at, site);
         }
@@ -160,7 +166,7 @@ static void finish_species(analysis *a, size_t j, const double *coefficients, gf
     const gfold_regressors *regressors = &a->regressors;
     const lapack_int order = (lapack_int)a->order;
     const double *loadings = &a->loadings[j * a->factors];
-    double *information = &a->information[j * triangle(a->order)];
+    double *information = &a->information[(j - a->first) * triangle(a->order)];
     for (size_t r = regressors->rank; r < a->order; r++) {
         information[triangle(r) + r] += LOADING_PRECISION;
     }
@@ -185,8 +191,8 @@ static void finish_species(analysis *a, size_t j, const double *coefficients, gf
     }
 }
 
-gfold_status gfold_sdm_estimates(gfold_sdm_model *model, const gfold_sdm_data *data,
-                                 const gfold_observer *observer, gfold_sdm_estimate *estimates) {
+gfold_status gfold_sdm_estimates_within(size_t room, gfold_sdm_model *model, const gfold_sdm_data *data,
+                                        const gfold_observer *observer, gfold_sdm_estimate *estimates) {
     GFOLD_REQUIRE(estimates != NULL);
     gfold_sdm_info info;
     GFOLD_CHECK(gfold_sdm_explain_begin(model, data, &info));
@@ -200,7 +206,11 @@ gfold_status gfold_sdm_estimates(gfold_sdm_model *model, const gfold_sdm_data *d
     const size_t width = a.regressors.width;
     a.order = a.regressors.rank + a.factors;
     GFOLD_TRY(GFOLD_NEW(coefficients, a.species * width));
-    GFOLD_TRY(GFOLD_NEW(a.information, gfold_product(a.species, triangle(a.order))));
+    const size_t each = GFOLD_MAX(triangle(a.order), 1);
+    const size_t passes =
+        gfold_divide_up(gfold_product(a.species, each), GFOLD_MAX(room, ROWS_OF_ROOM * a.species * a.order));
+    const size_t block = gfold_divide_up(a.species, passes);
+    GFOLD_TRY(GFOLD_NEW(a.information, gfold_product(block, each)));
     GFOLD_TRY(GFOLD_NEW(a.loadings, (a.species + a.factors + 1) * a.factors + 2 * a.species + a.order));
     a.covariance = a.loadings + a.species * a.factors;
     a.direction = a.covariance + a.factors * a.factors;
@@ -209,9 +219,13 @@ gfold_status gfold_sdm_estimates(gfold_sdm_model *model, const gfold_sdm_data *d
     a.row = a.observed + a.species;
     GFOLD_TRY(gfold_sdm_model_coefficients(model, coefficients));
     GFOLD_TRY(gfold_sdm_model_read(model, "loadings", a.loadings));
-    GFOLD_TRY(gather(&a, model, data, observer));
-    for (size_t j = 0; j < a.species; j++) {
-        finish_species(&a, j, &coefficients[j * width], &estimates[j * width]);
+    for (a.first = 0; a.first < a.species; a.first = a.end) {
+        a.end = GFOLD_MIN(a.first + block, a.species);
+        memset(a.information, 0, block * each * sizeof *a.information);
+        GFOLD_TRY(gather(&a, model, data, observer));
+        for (size_t j = a.first; j < a.end; j++) {
+            finish_species(&a, j, &coefficients[j * width], &estimates[j * width]);
+        }
     }
 done:
     free(a.loadings);
@@ -219,4 +233,9 @@ done:
     free(coefficients);
     gfold_regressors_clear(&a.regressors);
     return status;
+}
+
+gfold_status gfold_sdm_estimates(gfold_sdm_model *model, const gfold_sdm_data *data,
+                                 const gfold_observer *observer, gfold_sdm_estimate *estimates) {
+    return gfold_sdm_estimates_within(INFORMATION_ROOM, model, data, observer, estimates);
 }

@@ -1,4 +1,5 @@
 #include "sdm/draw.h"
+#include "sdm/explain.h"
 #include "support/support.h"
 #include <gridfold/io.h>
 
@@ -245,10 +246,25 @@ static void a_reloaded_model_predicts_the_same(void **state) {
     end_study(s);
 }
 
+// With 12 coefficients and 2 factors, the least room takes two passes, of 4 species and 3.
+static void errors_do_not_depend_on_the_blocks_of_species(void **state) {
+    (void)state;
+    gfold_community_options community = community_of(GFOLD_SDM_BINOMIAL, 200, 7, 2, 1);
+    community.covariates = 11;
+    const study s = fit_study(community, 2, "none");
+    gfold_sdm_estimate whole[7 * 12], blocked[7 * 12];
+    assert_ok(gfold_sdm_estimates(s.model, s.data, NULL, whole));
+    assert_ok(gfold_sdm_estimates_within(1, s.model, s.data, NULL, blocked));
+    assert_true(whole[7 * 12 - 1].error > 0);
+    assert_memory_equal(whole, blocked, sizeof whole);
+    end_study(s);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(draws_have_their_family_s_moments),
         cmocka_unit_test(intervals_cover_the_truth),
+        cmocka_unit_test(errors_do_not_depend_on_the_blocks_of_species),
         cmocka_unit_test(anova_finds_the_parts),
         cmocka_unit_test(importance_is_explained_variance),
         cmocka_unit_test(bootstrap_intervals_hold_the_true_correlations),
