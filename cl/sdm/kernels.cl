@@ -1,6 +1,7 @@
 // Every kernel of the species model, as one program with no variants: building a program is the larger part
 // of start-up, and a branch on the family costs little beside an exponential.
 #include "sdm/layers.cl"
+#include "sdm/log_loss.cl"
 #include "sdm/penalty.cl"
 #include "sdm/posterior.cl"
 #include "sdm/posterior_means.cl"

@@ -33,7 +33,8 @@ GFOLD_API gfold_context *gfold_sdm_model_context(const gfold_sdm_model *model);
 GFOLD_API void gfold_sdm_model_destroy(gfold_sdm_model *model);
 
 // The dataset and options as a problem for a search, with the metrics of gfold_sdm_metrics that fit the
-// family ("auc", "tjur_r2", "tss", "rmse") and "test_error", the Monte-Carlo error of the test score.
+// family ("auc", "tjur_r2", "tss", "rmse"); "test_error", the Monte-Carlo error of the test score; and
+// "log_loss", the mean of gfold_sdm_log_loss over the held-out responses.
 GFOLD_API gfold_status gfold_sdm_problem_create(gfold_sdm_data *data, const gfold_sdm_options *options,
                                                 gfold_problem **problem);
 
@@ -119,6 +120,29 @@ GFOLD_API gfold_status gfold_sdm_compare(gfold_sdm_family family, size_t sites, 
                                          const float *responses, const float *predictions,
                                          gfold_sdm_metrics *mean, size_t size,
                                          gfold_sdm_metrics *per_species);
+
+// Negative log-probabilities, summed over the responses that are not missing.
+typedef struct gfold_sdm_loss {
+    double total;
+    size_t responses;
+} gfold_sdm_loss;
+
+// Of each response by itself, in any family: the latent term is integrated out, and the other species at the
+// site are not looked at. Writes a loss for each species.
+GFOLD_API gfold_status gfold_sdm_log_loss(gfold_sdm_model *model, const gfold_sdm_data *data, int fold,
+                                          gfold_role role, const gfold_observer *observer,
+                                          gfold_sdm_loss *per_species);
+
+// The same at a fold's test sites for intercepts alone, with any offsets and dispersions, fitted to its
+// training sites. Only the family and the link are taken from the options. It needs no device: `responses`
+// is sites x species, of the survey's type, and must suit the family.
+GFOLD_API gfold_status gfold_sdm_null_log_loss(const gfold_sdm_options *options,
+                                               const gfold_sdm_survey *survey, const void *responses,
+                                               const gfold_folds *folds, int fold,
+                                               const gfold_observer *observer, gfold_sdm_loss *per_species);
+
+// The mean over all the responses of `count` losses; NaN if there are none.
+GFOLD_API double gfold_sdm_mean_loss(const gfold_sdm_loss *losses, size_t count);
 
 // ---- Predicting
 

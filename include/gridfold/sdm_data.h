@@ -32,6 +32,10 @@ typedef struct gfold_sdm_survey {
     const double *offsets; // one for each site, added to mu for every species; NULL is 0
 } gfold_sdm_survey;
 
+// One of a sites x species matrix of the survey's type; NaN where it is missing.
+GFOLD_API double gfold_sdm_survey_response(const gfold_sdm_survey *survey, const void *responses, size_t site,
+                                           size_t species);
+
 // Complete it (responses, folds) before sharing it among threads.
 typedef struct gfold_sdm_data gfold_sdm_data;
 

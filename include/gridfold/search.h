@@ -74,6 +74,10 @@ GFOLD_API gfold_status gfold_search_run(gfold_search *search, gfold_problem *con
                                         size_t problem_count, const gfold_run_options *options,
                                         const gfold_observer *observer);
 
+// Makes pruning judge by one of the problem's metrics, in which lower is better, in place of the test score.
+// Where a task that has a score lacks the metric, the score decides after all.
+GFOLD_API gfold_status gfold_search_prune_by(gfold_search *search, int metric);
+
 // Takes back a task that an earlier run or another process finished.
 GFOLD_API gfold_status gfold_search_restore(gfold_search *search, const gfold_task_result *result);
 

@@ -19,6 +19,7 @@ typedef struct cli_common {
     bool overwrite, plots, quiet, refine;
     uint64_t seed;
     int folds;
+    int select; // a cli_selection
     char shard[32];
     double trial_seconds;
     bool json;

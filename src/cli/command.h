@@ -34,7 +34,8 @@ enum {
     CLI_SCHEDULES = 4,    // --jobs-per-device
     CLI_TUNES = 8,        // --folds, --search, --trials, --shard, ...; tunable options take lists
     CLI_WARM_STARTS = 16, // --no-warm-start
-    CLI_REFINES = 32      // --no-refine
+    CLI_REFINES = 32,     // --no-refine
+    CLI_SELECTS = 64      // --select, for a problem with the metric "log_loss"
 };
 
 // A default that is better than the one in an option's table, which the first release fixed.

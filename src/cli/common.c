@@ -12,6 +12,10 @@ static const gfold_option COMMON[] = {
     {GFOLD_OPTION(FLAG, "refine", cli_common, refine),
      .help = "widen automatic ranges, refine them round the best, and prefer the smoother of equal settings "
              "(--refine does that for typed ranges too)"},
+    {GFOLD_OPTION(CHOICE, "select", cli_common, select), .initial = "joint", .choices = "auto|joint|marginal",
+     .help =
+         "joint takes the lowest test score, marginal the lowest log-loss, and auto the lowest test score "
+         "within one standard error of the lowest log-loss"},
     {GFOLD_OPTION(TEXT, "device", cli_common, device), .traits = NEUTRAL, .choices = "SEL",
      .help = "auto, cpu, gpu, cpu:N, gpu:N, gpu:all, all, name:TEXT or pci:ADDRESS, joined by commas; else "
              "GRIDFOLD_DEVICE, else auto"},
@@ -45,6 +49,7 @@ static const struct {
     {CLI_TUNES, "Cross-validation", gfold_search_option_table, "search|trials|prune"},
     {CLI_WARM_STARTS, "Cross-validation", gfold_search_option_table, "warm-start"},
     {CLI_REFINES, "Cross-validation", common_table, "refine"},
+    {CLI_SELECTS, "Cross-validation", common_table, "select"},
     {CLI_USES_DEVICE, "Devices", common_table, "device"},
     {CLI_SCHEDULES | CLI_TUNES, "Devices", gfold_run_option_table, "jobs-per-device"},
     {CLI_USES_DEVICE, "Devices", gfold_context_option_table, "kernels|memory-limit|profile"},

@@ -1,6 +1,7 @@
 // `cv`, for either model: the search, alone or as a shard; its journal; then the best setting.
 #include "cli/cv.h"
 #include "cli/tuning.h"
+#include <math.h>
 #include <string.h>
 
 static gfold_status parse_shard(cli_run *run, gfold_run_options *options) {
@@ -103,7 +104,10 @@ static gfold_status create_search(validation *cv) {
     GFOLD_CHECK(cli_claim_output(run));
     cli_enter(run, CLI_PHASE_OTHER);
     GFOLD_CHECK(upload(cv));
-    return cli_create_search(run, cv->problems[0], &cv->search);
+    GFOLD_CHECK(cli_create_search(run, cv->problems[0], &cv->search));
+    cv->log_loss = cli_find_log_loss(cv->problems[0]);
+    return cli_selection_asked(run) != CLI_SELECT_JOINT ? gfold_search_prune_by(cv->search, cv->log_loss)
+                                                        : GFOLD_OK;
 }
 
 static void release_search(validation *cv) {
@@ -254,7 +258,12 @@ static gfold_status conclude(validation *cv) {
     }
     GFOLD_CHECK(cli_select_setting(cli_scores_of(cv), &best));
     GFOLD_CHECK(cli_write_scores(run, cv->search, cv->problems[0]));
-    GFOLD_CHECK(cli_report_scores(run, cli_scores_of(cv), best));
+    double null_log_loss = NAN;
+    if (cv->workload->score_null != NULL) {
+        GFOLD_CHECK(
+            cv->workload->score_null(run, cv->job, cli_log_loss(cli_scores_of(cv), best), &null_log_loss));
+    }
+    GFOLD_CHECK(cli_report_scores(run, cli_scores_of(cv), best, null_log_loss));
     GFOLD_CHECK(cli_wants_plots(run) ? cli_draw_scores(run, cv->search, best) : GFOLD_OK);
     cli_enter(run, CLI_PHASE_TRAIN);
     if (cli_lacks_folds(cv)) {

@@ -2,7 +2,7 @@
 #ifndef GFOLD_CLI_CV_H
 #define GFOLD_CLI_CV_H
 
-#include "cli/refine.h"
+#include "cli/marginal.h"
 
 typedef struct validation {
     cli_run *run;
@@ -14,6 +14,7 @@ typedef struct validation {
     gfold_journal *journal;
     gfold_run_options options;
     size_t total, reused;
+    int log_loss;    // as in cli_scores
     int rounds;      // of refinement
     int jobs;        // at once on the first device that works
     bool stood_down; // this rank has no device left
@@ -32,7 +33,8 @@ bool cli_lacks_folds(const validation *cv);
 
 static inline cli_scores cli_scores_of(const validation *cv) {
     return (cli_scores){cv->run, cv->search,
-                        cv->workload->scales != NULL ? cv->workload->scales(cv->job) : (cli_scales){0}};
+                        cv->workload->scales != NULL ? cv->workload->scales(cv->job) : (cli_scales){0},
+                        cv->log_loss};
 }
 
 // Runs the pending tasks on every rank, and gives them all the results.

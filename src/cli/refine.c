@@ -2,6 +2,7 @@
 // halves a gap across which the score changes. It reads nothing but the scores, so every process that shares
 // a search, and one that resumes it, adds the same settings.
 #include "cli/refine.h"
+#include "cli/marginal.h"
 #include <math.h>
 #include <string.h>
 
@@ -160,6 +161,7 @@ static int select_refined(cli_scores scores, int selected) {
 
 gfold_status cli_select_setting(cli_scores scores, int *setting) {
     GFOLD_CHECK(gfold_search_best(scores.search, setting));
+    cli_select_marginal(scores, setting);
     for (int axis = 0; gfold_search_axis(scores.search, axis) != NULL; axis++) {
         if (cli_axis_is_refined(scores, axis)) {
             *setting = select_refined(scores, *setting);

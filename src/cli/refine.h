@@ -13,12 +13,13 @@ typedef struct cli_scores {
     const cli_run *run;
     gfold_search *search;
     cli_scales scales;
+    int log_loss; // its index among the metrics, or -1
 } cli_scores;
 
 bool cli_axis_is_refined(cli_scores scores, int axis);
 
-// The lowest score or, along a refined axis, the smoothest setting that is as good, unless the data reject
-// smoothing.
+// The lowest score, or what --select prefers to it. Along a refined axis, the smoothest setting that is as
+// good, unless the data reject smoothing.
 gfold_status cli_select_setting(cli_scores scores, int *setting);
 
 // Whether values beyond this setting's, which is the last on a refined axis, promise better.

@@ -1,4 +1,5 @@
 // A finished search as a table on disk, and as a few lines for the reader.
+#include "cli/marginal.h"
 #include "cli/tuning.h"
 #include <math.h>
 #include <string.h>
@@ -52,13 +53,19 @@ done:
     return cli_end_table(csv, status);
 }
 
-static void print_setting(cli_run *run, const gfold_search *search, int setting, const char *mark) {
+static void print_setting(cli_run *run, cli_scores scores, int setting, const char *mark,
+                          double null_log_loss) {
+    const gfold_search *search = scores.search;
     double mean = 0;
     double error = 0;
     char line[LINE_BYTES] = "";
     gfold_search_score(search, setting, &mean, &error);
     if (isfinite(error)) {
         snprintf(line, sizeof line, " +- %-9.3g", error);
+    }
+    if (!isnan(cli_log_loss(scores, setting))) {
+        snprintf(line + strlen(line), sizeof line - strlen(line), " log-loss %.4f (intercepts alone %.4f)",
+                 cli_log_loss(scores, setting), null_log_loss);
     }
     for (int axis = 0; gfold_search_axis(search, axis) != NULL; axis++) {
         const size_t used = strlen(line);
@@ -110,18 +117,31 @@ static void warn_at_edge(cli_run *run, cli_scores scores, int best, int axis) {
     }
 }
 
-gfold_status cli_report_scores(cli_run *run, cli_scores scores, int best) {
+static const char *why_not_the_lowest(cli_scores scores) {
+    static const char *const REASONS[] = {
+        [CLI_SELECT_AUTO] = "; the best is the lowest within one standard error of the lowest log-loss",
+        [CLI_SELECT_JOINT] = "; the best is within one standard error of the lowest",
+        [CLI_SELECT_MARGINAL] = "; the best has the lowest log-loss"};
+    return REASONS[cli_selection_used(scores)];
+}
+
+gfold_status cli_report_scores(cli_run *run, cli_scores scores, int best, double null_log_loss) {
     const cli_workload *workload = run->arguments.command->workload;
     const gfold_search *search = scores.search;
     int setting = 0;
     GFOLD_CHECK(gfold_search_best(search, &setting));
+    if (cli_selection_used(scores) != cli_selection_asked(run)) {
+        gfold_warn(
+            cli_observer(run), "no-effect",
+            "the lowest test score decides, whatever --select says: some tasks have no log-loss, since "
+            "an earlier release ran them or their fold has no responses; use another --out or --split");
+    }
     cli_result(run, "held-out %s, mean over the folds (lower is better%s):", workload->score,
-               setting != best ? "; the best also allows for smoothness and for the data that always train"
-                               : "");
-    print_setting(run, search, best, "best");
+               setting != best ? why_not_the_lowest(scores) : "");
+    print_setting(run, scores, best, "best", null_log_loss);
     for (int shown = 1; shown < SETTINGS_SHOWN && setting >= 0; setting = next_in_rank(search, setting)) {
         if (setting != best) {
-            print_setting(run, search, setting, "");
+            print_setting(run, scores, setting, "", null_log_loss);
             shown++;
         }
     }

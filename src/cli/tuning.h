@@ -10,7 +10,7 @@ gfold_status cli_create_search(cli_run *run, const gfold_problem *problem, gfold
 // scores.csv.
 gfold_status cli_write_scores(cli_run *run, const gfold_search *search, const gfold_problem *problem);
 // Prints the leading settings, warns of what went wrong, and adds `best` to the summary.
-gfold_status cli_report_scores(cli_run *run, cli_scores scores, int best);
+gfold_status cli_report_scores(cli_run *run, cli_scores scores, int best, double null_log_loss);
 // cv.png.
 gfold_status cli_draw_scores(cli_run *run, const gfold_search *search, int best);
 

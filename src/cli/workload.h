@@ -31,6 +31,10 @@ struct cli_workload {
     gfold_status (*extract)(void *job, int fold, void *model, void *record);
     gfold_status (*absorb)(void *job, int fold, const void *record);
 
+    // For a command with CLI_SELECTS: the log-loss of intercepts alone, as a mean over the folds. The best
+    // setting's own is for the verdict that `finish` gives.
+    gfold_status (*score_null)(cli_run *run, void *job, double best_log_loss, double *null_log_loss);
+
     // The model's options now hold the best setting: writes folds.csv, refits on all the data on
     // cli_context, and writes what `fit` writes.
     gfold_status (*finish)(cli_run *run, void *job);

@@ -11,6 +11,26 @@ enum {
     GFOLD_FORMULA_PIECE = 4096
 };
 
+// A row of the member "digest": a species' responses, and how they go with a blend of the covariates.
+typedef struct gfold_digest {
+    double count, mean, blend, deviation, covariance;
+} gfold_digest;
+
+#define GFOLD_DIGEST_COLUMNS (sizeof(gfold_digest) / sizeof(double))
+
+// Fills a zeroed digest for each species.
+gfold_status gfold_survey_digest(const gfold_survey *survey, gfold_digest *digests);
+
+struct gfold_sdm_file {
+    char *path;
+    gfold_sdm_options options;
+    gfold_schema schema;
+    gfold_sdm_array *arrays;
+    double **values; // of each array
+    size_t array_count;
+    gfold_digest *digests; // NULL if it has none
+};
+
 static inline const char *gfold_design_prefix(int part) {
     static const char *const prefixes[GFOLD_PART_COUNT] = {"env_design_", "space_design_", "offset_design_"};
     return prefixes[part];

@@ -7,15 +7,6 @@ enum {
     MAX_ARRAYS = 1000
 };
 
-struct gfold_sdm_file {
-    char *path;
-    gfold_sdm_options options;
-    gfold_schema schema;
-    gfold_sdm_array *arrays;
-    double **values; // of each array
-    size_t array_count;
-};
-
 typedef struct text_list {
     char **texts;
     size_t count;
@@ -242,6 +233,18 @@ done:
     return status;
 }
 
+static gfold_status read_digests(gfold_sdm_file *file, gfold_npz *archive) {
+    if (!gfold_npz_has(archive, "digest")) {
+        return GFOLD_OK;
+    }
+    size_t rows = 0, columns = 0;
+    double *values = NULL;
+    const gfold_status status = read_matrix(file, archive, "digest", &rows, &columns, &values);
+    file->digests = (gfold_digest *)values;
+    GFOLD_CHECK(status);
+    return expect(file, rows == file->schema.view.species && columns == GFOLD_DIGEST_COLUMNS, "digest");
+}
+
 gfold_status gfold_sdm_file_read(const char *path, gfold_sdm_file **file) {
     GFOLD_REQUIRE(path != NULL && file != NULL);
     *file = NULL;
@@ -255,6 +258,7 @@ gfold_status gfold_sdm_file_read(const char *path, gfold_sdm_file **file) {
     GFOLD_TRY(read_options(made, archive));
     GFOLD_TRY(read_schema(made, archive));
     GFOLD_TRY(read_arrays(made, archive));
+    GFOLD_TRY(read_digests(made, archive));
     *file = made;
     made = NULL;
 done:
@@ -272,6 +276,7 @@ void gfold_sdm_file_destroy(gfold_sdm_file *file) {
     }
     free(file->values);
     free(file->arrays);
+    free(file->digests);
     gfold_schema_clear(&file->schema);
     free(file->path);
     free(file);

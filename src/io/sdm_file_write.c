@@ -174,7 +174,17 @@ static int earliest_format(const gfold_sdm_schema *schema) {
     return 1;
 }
 
-gfold_status gfold_sdm_save(const char *path, gfold_sdm_model *model, const gfold_sdm_schema *schema) {
+static gfold_status add_digest(archive *out, const gfold_survey *survey) {
+    const size_t species = gfold_survey_get_schema(survey)->species;
+    gfold_digest *digests = NULL;
+    GFOLD_CHECK(BORROW(out, digests, species));
+    GFOLD_CHECK(gfold_survey_digest(survey, digests));
+    return add_matrix(out, "", "digest", (const double *)digests, species, GFOLD_DIGEST_COLUMNS);
+}
+
+// `survey` may be NULL.
+static gfold_status save(const char *path, gfold_sdm_model *model, const gfold_sdm_schema *schema,
+                         const gfold_survey *survey) {
     GFOLD_REQUIRE(path != NULL && model != NULL);
     GFOLD_CHECK(gfold_schema_check(schema));
     GFOLD_REQUIRE(gfold_schema_suits(schema, model));
@@ -184,6 +194,7 @@ gfold_status gfold_sdm_save(const char *path, gfold_sdm_model *model, const gfol
     GFOLD_TRY(add_options(&out, gfold_sdm_model_options(model)));
     GFOLD_TRY(add_schema(&out, schema));
     GFOLD_TRY(add_arrays(&out, model));
+    GFOLD_TRY(survey != NULL ? add_digest(&out, survey) : GFOLD_OK);
     status = gfold_npz_write(path, out.members, out.count);
 done:
     for (size_t i = 0; i < out.block_count; i++) {
@@ -192,4 +203,13 @@ done:
     free(out.blocks);
     free(out.members);
     return status;
+}
+
+gfold_status gfold_sdm_save(const char *path, gfold_sdm_model *model, const gfold_sdm_schema *schema) {
+    return save(path, model, schema, NULL);
+}
+
+gfold_status gfold_sdm_save_fitted(const char *path, gfold_sdm_model *model, const gfold_survey *survey) {
+    GFOLD_REQUIRE(survey != NULL && gfold_survey_get_sites(survey)->numbers->species > 0);
+    return save(path, model, gfold_survey_get_schema(survey), survey);
 }

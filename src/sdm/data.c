@@ -348,3 +348,13 @@ uint64_t gfold_sdm_data_hash(const gfold_sdm_data *data) {
 const gfold_sdm_survey *gfold_sdm_data_survey(const gfold_sdm_data *data) {
     return &data->survey;
 }
+
+double gfold_sdm_survey_response(const gfold_sdm_survey *survey, const void *responses, size_t site,
+                                 size_t species) {
+    const size_t cell = site * survey->species + species;
+    if (survey->response_type == GFOLD_SDM_FLOATS) {
+        return ((const float *)responses)[cell];
+    }
+    const uint8_t byte = ((const uint8_t *)responses)[cell];
+    return byte == GFOLD_SDM_MISSING_BYTE ? NAN : (double)byte;
+}

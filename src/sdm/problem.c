@@ -18,6 +18,16 @@ static gfold_status plan(const gfold_problem *problem, const void *options, gfol
     return gfold_sdm_plan_task(((const sdm_problem *)problem)->data, options, memory);
 }
 
+static gfold_status mean_log_loss(gfold_sdm_model *model, const gfold_sdm_data *data, int fold,
+                                  gfold_role role, const gfold_observer *observer, double *mean) {
+    gfold_sdm_loss *losses = NULL;
+    GFOLD_CHECK(GFOLD_NEW(losses, model->layout.species));
+    const gfold_status status = gfold_sdm_log_loss(model, data, fold, role, observer, losses);
+    *mean = gfold_sdm_mean_loss(losses, model->layout.species);
+    free(losses);
+    return status;
+}
+
 static gfold_status score_fit(gfold_sdm_model *model, const gfold_sdm_data *data, int fold,
                               const gfold_observer *observer, gfold_task_result *result) {
     const gfold_role tested = fold == GFOLD_NO_FOLD ? GFOLD_ROLE_TRAIN : GFOLD_ROLE_TEST;
@@ -43,8 +53,8 @@ static gfold_status score_fit(gfold_sdm_model *model, const gfold_sdm_data *data
         *next++ = metrics.tss;
     }
     *next++ = metrics.rmse;
-    *next = test.error / (double)test.sites;
-    return GFOLD_OK;
+    *next++ = test.error / (double)test.sites;
+    return mean_log_loss(model, data, fold, tested, observer, next);
 }
 
 static gfold_status run(const gfold_problem *problem, const gfold_task *task, void **model,
@@ -98,7 +108,8 @@ gfold_status gfold_sdm_problem_create(gfold_sdm_data *data, const gfold_sdm_opti
                                  .run = run,
                                  .destroy_model = destroy_model,
                                  .destroy = destroy};
-    static const char *const NAMES[] = {"auc", "tjur_r2", "tss", "rmse", "test_error"};
+    // Journals hold them by position, so a new one goes last.
+    static const char *const NAMES[] = {"auc", "tjur_r2", "tss", "rmse", "test_error", "log_loss"};
     const size_t first = adopted.family == GFOLD_SDM_BINOMIAL ? 0 : 3;
     memcpy(made->base.metrics, NAMES + first, sizeof NAMES - first * sizeof *NAMES);
     *problem = &made->base;

@@ -78,6 +78,7 @@ gfold_status gfold_search_create(const gfold_problem *problem, const gfold_axis 
         problem->warm_starts && created->options.warm_start && created->options.method == GFOLD_SEARCH_GRID;
     GFOLD_TRY(gfold_chains_build(&created->chains, &created->space, problem->fold_count, created->warm));
     GFOLD_TRY(GFOLD_NEW(created->results, created->space.setting_count * folds));
+    created->pruning_metric = -1;
     created->fold_count = problem->fold_count;
     mark_pending(created, 0);
     created->problem_hash = gfold_problem_hash(problem);

@@ -21,7 +21,8 @@ struct gfold_search {
     gfold_chains chains;
     int fold_count;
     bool warm;
-    size_t settled; // settings that had finished when the search was last extended, which pruning spares
+    int pruning_metric; // or -1 for the test score
+    size_t settled;     // settings that had finished when the search was last extended, which pruning spares
     uint64_t problem_hash, fingerprint;
     gfold_task_result *results; // [setting][fold]
     int jobs[GFOLD_MAX_PROBLEMS];

@@ -173,3 +173,36 @@ double oracle_penalty(const sdm_snapshot *model) {
            penalise_associations(options, loadings) +
            elastic(loadings->values, loadings->rows * loadings->columns, 0, options->weight_decay / 2);
 }
+
+double oracle_log_loss(const sdm_snapshot *model, const sdm_survey *survey, size_t site, size_t species) {
+    const double y = survey->responses[site * survey->numbers.species + species];
+    const size_t factors = sdm_array(model, "loadings")->columns;
+    const double dispersion =
+        model->options.family >= GFOLD_SDM_NBINOM ? sdm_values(model, "dispersions")[species] : 0;
+    double mu[ORACLE_MOST_SPECIES] = {0}, variance = 0;
+    oracle_means(model, survey, site, mu);
+    for (size_t d = 0; d < factors; d++) {
+        variance += pow(sdm_values(model, "loadings")[species * factors + d], 2);
+    }
+    const double spread = sqrt(variance);
+    // A surprising response puts the peak far out, and a precise one makes it narrow.
+    double centre = 0, highest = -INFINITY, log_sum = -INFINITY;
+    for (int node = -2000; node <= 2000; node++) {
+        const double z = 0.1 * node;
+        const double term =
+            oracle_log_density(&model->options, y, mu[species] + spread * z, dispersion) - z * z / 2;
+        centre = term > highest ? z : centre;
+        highest = fmax(highest, term);
+    }
+    const double precision = model->options.family == GFOLD_SDM_POISSON    ? fmax(y, 0)
+                             : model->options.family == GFOLD_SDM_GAUSSIAN ? 1 / (dispersion * dispersion)
+                                                                           : 0;
+    const double step = fmin(0.01, 0.5 / sqrt(1 + precision * variance));
+    for (int node = (int)(-8 / step); node * step < 8; node++) {
+        const double z = centre + node * step;
+        const double term =
+            oracle_log_density(&model->options, y, mu[species] + spread * z, dispersion) - z * z / 2;
+        log_sum = isfinite(term) ? fmax(log_sum, term) + log1p(exp(-fabs(log_sum - term))) : log_sum;
+    }
+    return -log_sum - log(step / sqrt(2 * GFOLD_PI));
+}

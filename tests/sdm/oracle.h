@@ -15,6 +15,9 @@ double oracle_log_density(const gfold_sdm_options *options, double y, double eta
 // By the trapezoid rule, for at most two factors.
 double oracle_site_log_likelihood(const sdm_snapshot *model, const sdm_survey *survey, size_t site);
 
+// -log p(y) of one response, by a dense trapezoid rule over its latent term; 0 if y is missing.
+double oracle_log_loss(const sdm_snapshot *model, const sdm_survey *survey, size_t site, size_t species);
+
 // The L1 and L2 penalties and the weight decay, for at most 20 species.
 double oracle_penalty(const sdm_snapshot *model);
 

@@ -17,6 +17,12 @@ static void check_fit(const char *settings) {
         exact += oracle_site_log_likelihood(&snapshot, &survey, site);
     }
     assert_near(sdm_score(model, data, GFOLD_NO_FOLD, GFOLD_ROLE_TRAIN).log_likelihood, exact, 0.3);
+    gfold_sdm_loss losses[SPECIES];
+    assert_ok(gfold_sdm_log_loss(model, data, GFOLD_NO_FOLD, GFOLD_ROLE_TRAIN, NULL, losses));
+    for (size_t cell = 0; cell < (size_t)SITES * SPECIES; cell++) {
+        losses[0].total -= oracle_log_loss(&snapshot, &survey, cell / SPECIES, cell % SPECIES);
+    }
+    assert_near(gfold_sdm_mean_loss(losses, SPECIES), 0, 1e-4);
     gfold_sdm_model_destroy(model);
     gfold_sdm_data_destroy(data);
 }

@@ -179,6 +179,51 @@ static void marginal_predictions_integrate_over_the_factors(void **state) {
     }
 }
 
+// The responses are drawn first, and then the loadings are multiplied and the intercepts moved.
+static void check_log_loss(const char *settings, double intercept, double loading_scale, double shift) {
+    enum {
+        SITES = 3,
+        SPECIES = 18
+    };
+    const community made = make_community(SITES, SPECIES, settings, intercept);
+    for (size_t j = 0; j < SPECIES; j++) {
+        sdm_values(&made.truth, "intercepts")[j] += shift;
+        for (size_t d = 0; d < made.factors; d++) {
+            sdm_values(&made.truth, "loadings")[j * made.factors + d] *= loading_scale;
+        }
+    }
+    gfold_sdm_model *model = sdm_restore(&made.truth);
+    gfold_sdm_loss losses[SPECIES];
+    assert_ok(gfold_sdm_log_loss(model, made.data, GFOLD_NO_FOLD, GFOLD_ROLE_TRAIN, NULL, losses));
+    for (size_t j = 0; j < SPECIES; j++) {
+        gfold_sdm_loss exact = {0};
+        for (size_t site = 0; site < SITES; site++) {
+            exact.total += oracle_log_loss(&made.truth, &made.survey, site, j);
+            exact.responses += isnan(made.survey.responses[site * SPECIES + j]) ? 0U : 1U;
+        }
+        assert_int_equal(losses[j].responses, exact.responses);
+        assert_near(losses[j].total, exact.total, 5e-5 * fmax(1, fabs(exact.total)));
+    }
+    gfold_sdm_model_destroy(model);
+    destroy_community(&made);
+}
+
+static void log_losses_match_quadrature(void **state) {
+    (void)state;
+    check_log_loss("factors=2", 0, 1, 0);
+    check_log_loss("factors=2", 0, 6, 2);
+    check_log_loss("factors=2 link=logit", 0, 1, -20);
+    check_log_loss("factors=2 family=gaussian", 0, 1, 0);
+    for (int nbinom = 0; nbinom < 2; nbinom++) {
+        const char *counts = nbinom ? "factors=2 family=nbinom" : "factors=2 family=poisson";
+        check_log_loss(counts, 0, 0, 0);
+        check_log_loss(counts, -1, 1, 0);
+        check_log_loss(counts, 0, 5, 10);
+        check_log_loss(counts, 3, 5, -10);
+        check_log_loss(counts, 11, 1, 0);
+    }
+}
+
 static void conditional_predictions_follow_bayes_rule(void **state) {
     (void)state;
     const community made = make_community(8, 12, "factors=2 score-samples=4000", 0);
@@ -269,6 +314,7 @@ int main(void) {
         cmocka_unit_test(likelihoods_are_accurate_at_300_species),
         cmocka_unit_test(likelihoods_are_accurate_with_few_species_and_with_vast_counts),
         cmocka_unit_test(marginal_predictions_integrate_over_the_factors),
+        cmocka_unit_test(log_losses_match_quadrature),
         cmocka_unit_test(conditional_predictions_follow_bayes_rule),
         cmocka_unit_test(posterior_means_are_derivatives_of_the_likelihood),
         cmocka_unit_test(simulated_communities_keep_the_associations),

@@ -1,3 +1,5 @@
 gridfold_pytest(commands)
 gridfold_pytest(loading)
+gridfold_pytest(other_data)
+gridfold_pytest(validation)
 gridfold_pytest(surveys LABELS data)

@@ -28,6 +28,13 @@ def write_cells(path, cells, encoding="utf-8", **dialect):
     return path
 
 
+def write_matrix(path, values, columns=None):
+    """With named sites, and columns that are species unless they are named too."""
+    header = ["site", *(columns or [f"sp{j + 1}" for j in range(values.shape[1])])]
+    body = [[f"s{i}", *("NA" if np.isnan(cell) else cell for cell in row)] for i, row in enumerate(values)]
+    return write_cells(path, [header, *body])
+
+
 def read_table(path, labels=1):
     """A table of numbers whose first `labels` columns are text."""
     header, *body = read_cells(path)

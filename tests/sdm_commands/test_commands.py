@@ -12,24 +12,6 @@ QUICK = ("--epochs", 5, "--factors", 2, "--no-plots")
 FIXTURES = Path(__file__).parent / "fixtures"
 
 
-@pytest.fixture
-def sdm(gridfold, tmp_path):
-    """Runs a command into a new folder and returns that."""
-
-    def run(*arguments):
-        out = tmp_path / f"out{len(list(tmp_path.iterdir()))}"
-        gridfold("sdm", *arguments, "--out", out)
-        return out
-
-    return run
-
-
-@pytest.fixture
-def refusal(gridfold, tmp_path):
-    """Runs a command that must be refused and returns its message."""
-    return lambda *arguments: gridfold("sdm", *arguments, "--out", tmp_path / "refused", status=2).stderr
-
-
 @pytest.fixture(scope="module")
 def community(gridfold, tmp_path_factory):
     out = tmp_path_factory.mktemp("community")
@@ -201,12 +183,16 @@ def held_out(folder):
 
 
 def test_cv_tunes_and_its_folds_can_be_given_back(sdm, community, tables):
-    out = sdm("cv", *tables, "--factors", "0,2", "--folds", 3, "--epochs", 30)
+    out = sdm("cv", *tables, "--factors", "0,2", "--select", "joint", "--folds", 3, "--epochs", 30)
     report, scores = summary(out), held_out(out)
     assert report["best"] == {"factors": 2} and is_picture(out / "cv.png")
     assert read_table(out / "loadings.csv").values.shape == (8, 2)
     y, p = read_table(community / "species.csv").values, read_table(out / "out_of_fold.csv").values
-    auc = [(p[y[:, j] == 1, j, None] > p[y[:, j] == 0, j]).mean() for j in range(8)]
+    folds = [read_table(out / "folds.csv")["fold"] == fold for fold in range(3)]
+    auc = [
+        np.mean([(p[fold & (y[:, j] == 1), j, None] > p[fold & (y[:, j] == 0), j]).mean() for fold in folds])
+        for j in range(8)
+    ]
     per_species = read_table(out / "species_scores.csv")
     np.testing.assert_allclose(per_species["auc"], auc, atol=1e-3)
     assert per_species["log_likelihood"].sum() == pytest.approx(-200 * scores[3:].sum(), abs=0.05)
@@ -215,6 +201,8 @@ def test_cv_tunes_and_its_folds_can_be_given_back(sdm, community, tables):
         *tables,
         "--factors",
         "0,2",
+        "--select",
+        "joint",
         "--split",
         f"file:{out / 'folds.csv'}",
         "--epochs",
@@ -373,6 +361,7 @@ def test_the_format_is_as_documented():
     [
         ({"format": np.array(99)}, "use a later release"),
         ({"species": np.array(["only"])}, "is damaged"),
+        ({"digest": np.zeros((8, 4))}, "is damaged"),
         ({"loadings": np.zeros((3, 1))}, "is damaged"),
         ({"env_design_formula": np.array(["1 + nothing"])}, "is damaged"),
         ({"env_design_level_counts": np.array([0, 99, 0])}, "is damaged"),

@@ -41,12 +41,14 @@ static gfold_status load(explanation *e) {
     gfold_context *const *contexts = NULL;
     size_t context_count = 0;
     gfold_sdm_file *file = NULL;
+    bool knows_responses = false;
     cli_enter(e->run, CLI_PHASE_READ);
     GFOLD_TRY(CLI_NEW(e->job, 1));
     GFOLD_TRY(cli_sdm_add_files(e->run, &files));
     GFOLD_TRY(gfold_sdm_file_read(cli_operand(e->run, 0), &file));
     GFOLD_TRY(gfold_survey_read_as(&files, cli_options(e->run, gfold_table_option_table()),
                                    gfold_sdm_file_schema(file), cli_observer(e->run), &e->job->survey));
+    GFOLD_TRY(gfold_sdm_file_check(file, e->job->survey, &knows_responses));
     e->schema = gfold_survey_get_schema(e->job->survey);
     cli_enter(e->run, CLI_PHASE_OTHER);
     GFOLD_TRY(cli_claim_output(e->run));
@@ -54,12 +56,7 @@ static gfold_status load(explanation *e) {
     GFOLD_TRY(cli_sdm_job_data(e->job, contexts[0], &e->data));
     GFOLD_TRY(gfold_sdm_file_model(file, contexts[0], &e->model));
     gfold_sdm_model_get_info(e->model, &e->info, sizeof e->info);
-    if (e->info.sites != gfold_sdm_data_sites(e->data)) {
-        gfold_warn(cli_observer(e->run), "other-data",
-                   "the model was fitted to %zu sites and these tables have %zu; the results "
-                   "hold only for the tables that it was fitted to",
-                   e->info.sites, gfold_sdm_data_sites(e->data));
-    }
+    status = knows_responses ? GFOLD_OK : cli_sdm_recognise_by_loss(e->run, e->model, e->data);
 done:
     gfold_sdm_file_destroy(file);
     return status;
@@ -218,10 +215,16 @@ done:
     return status;
 }
 
-static gfold_status report_anova(cli_run *run, const gfold_sdm_anova *total) {
+static gfold_status report_anova(const explanation *e, const gfold_sdm_anova *total) {
+    cli_run *run = e->run;
     const double full = total->log_likelihood[GFOLD_SDM_PART_SETS - 1];
-    cli_result(run, "log-likelihood %.2f, null %.2f: McFadden R2 %.4f, Nagelkerke R2 %.4f", full,
-               total->log_likelihood[0], total->mcfadden, total->nagelkerke);
+    // Nagelkerke's takes a site for one observation, so with many species it nears 1 on noise.
+    cli_result(run, "McFadden R2 %.4f: log-likelihood %.2f, null %.2f", total->mcfadden, full,
+               total->log_likelihood[0]);
+    if (e->schema->family == GFOLD_SDM_GAUSSIAN) {
+        cli_result(run,
+                   "  for the Gaussian it depends on the units; r2_nagelkerke in anova_species.csv does not");
+    }
     for (unsigned set = 1; set < GFOLD_SDM_PART_SETS; set++) {
         if (total->gain[set] != 0) {
             const bool shared = (set & (set - 1)) != 0;
@@ -242,7 +245,7 @@ static gfold_status explain_parts(explanation *e) {
     GFOLD_TRY(gfold_sdm_anova_create(e->model, e->data, cli_observer(e->run), &anova));
     GFOLD_TRY(run_refits(e, anova));
     GFOLD_TRY(gfold_sdm_anova_get(anova, GFOLD_SDM_IN_TOTAL, 0, &total, sizeof total));
-    GFOLD_TRY(report_anova(e->run, &total));
+    GFOLD_TRY(report_anova(e, &total));
     GFOLD_TRY(cli_sdm_write_anova(e->run, e->job->survey, anova));
     status = cli_sdm_draw_parts(e->run, e->schema, anova, gfold_sdm_data_sites(e->data));
 done:

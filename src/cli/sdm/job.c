@@ -50,6 +50,7 @@ gfold_status cli_sdm_load(cli_run *run, const char *folds_path, void **job) {
                           "only --family binomial has a choice of --link; leave --link out");
     }
     GFOLD_CHECK(cli_sdm_add_files(run, &files));
+    GFOLD_CHECK(cli_recall_choices(run));
     GFOLD_CHECK(gfold_survey_read(&files, cli_options(run, gfold_table_option_table()), options->family,
                                   cli_options(run, gfold_survey_option_table()), cli_observer(run),
                                   &made->survey));
@@ -125,7 +126,7 @@ gfold_status cli_sdm_fit_all(cli_run *run, cli_sdm_job *job, gfold_context *cont
     cli_enter(run, CLI_PHASE_OTHER);
     *options = *gfold_sdm_model_options(model);
     GFOLD_TRY(report(run, model, data));
-    status = cli_sdm_write_fit(run, model, gfold_survey_get_schema(job->survey));
+    status = cli_sdm_write_fit(run, model, job->survey);
 done:
     gfold_sdm_model_destroy(model);
     return status;
@@ -149,7 +150,8 @@ void cli_sdm_destroy(void *job) {
     }
     free(own->copies);
     free(own->out_of_fold);
-    free(own->log_likelihood);
+    free(own->fold_scores);
+    free(own->null_losses);
     gfold_folds_destroy(own->folds);
     gfold_survey_destroy(own->survey);
     free(own);

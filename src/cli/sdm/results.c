@@ -109,12 +109,13 @@ done:
     return status;
 }
 
-gfold_status cli_sdm_write_fit(cli_run *run, gfold_sdm_model *model, const gfold_sdm_schema *schema) {
+gfold_status cli_sdm_write_fit(cli_run *run, gfold_sdm_model *model, const gfold_survey *survey) {
+    const gfold_sdm_schema *schema = gfold_survey_get_schema(survey);
     const char *path = NULL;
     gfold_sdm_info info;
     gfold_sdm_model_get_info(model, &info, sizeof info);
     GFOLD_CHECK(cli_output(run, "model.npz", &path));
-    GFOLD_CHECK(gfold_sdm_save(path, model, schema));
+    GFOLD_CHECK(gfold_sdm_save_fitted(path, model, survey));
     GFOLD_CHECK(write_coefficients(run, model, schema));
     GFOLD_CHECK(write_covariance(run, model, schema, info.factors));
     return write_history(run, model, (size_t)info.epochs);

@@ -56,6 +56,8 @@ gfold_status cli_sdm_write_matrix(cli_run *run, const char *file, const cli_sdm_
 
 // ---- job.c: the workload of fit and cv
 
+typedef struct cli_sdm_fold_score cli_sdm_fold_score;
+
 typedef struct cli_sdm_job {
     gfold_survey *survey;
     gfold_folds *folds;
@@ -65,8 +67,10 @@ typedef struct cli_sdm_job {
     } * copies; // of the survey, one for each device
     size_t copy_count;
     // For cv.
-    float *out_of_fold;     // sites x species
-    double *log_likelihood; // folds x species
+    float *out_of_fold;              // sites x species
+    cli_sdm_fold_score *fold_scores; // folds x species
+    gfold_sdm_loss *null_losses;     // of each species, in all the folds
+    double log_loss, null_log_loss;  // means over the folds
 } cli_sdm_job;
 
 // `folds_path` may be NULL.
@@ -85,9 +89,18 @@ void cli_sdm_destroy(void *job);
         "Model", gfold_sdm_option_table, "intercept"                                                         \
     }
 
+// ---- out_of_fold.c: the rest of cv's workload
+
+size_t cli_sdm_record_bytes(const void *job, int fold);
+gfold_status cli_sdm_extract(void *job, int fold, void *model, void *record);
+gfold_status cli_sdm_absorb(void *loaded, int fold, const void *record);
+gfold_status cli_sdm_score_null(cli_run *run, void *loaded, double best_log_loss, double *null_log_loss);
+// Writes out_of_fold.csv, species_scores.csv and their part of the summary, and gives the verdict.
+gfold_status cli_sdm_write_out_of_fold(cli_run *run, const cli_sdm_job *job);
+
 // ---- results.c
 
-gfold_status cli_sdm_write_fit(cli_run *run, gfold_sdm_model *model, const gfold_sdm_schema *schema);
+gfold_status cli_sdm_write_fit(cli_run *run, gfold_sdm_model *model, const gfold_survey *survey);
 
 // The correlation of two species, from gfold_sdm_scaled_loadings.
 double cli_sdm_correlation(const double *scaled, size_t factors, size_t species, size_t other);
@@ -129,6 +142,11 @@ enum {
     CLI_SDM_HISTORY_POSTERIOR = 4,
     CLI_SDM_HISTORY_COLUMNS = 5
 };
+
+// ---- recognise.c
+
+// Refuses data that the model fits clearly worse than it did in training.
+gfold_status cli_sdm_recognise_by_loss(cli_run *run, gfold_sdm_model *model, const gfold_sdm_data *data);
 
 // ---- explain_tables.c
 

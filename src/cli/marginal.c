@@ -1,0 +1,74 @@
+#include "cli/marginal.h"
+#include <math.h>
+#include <string.h>
+
+int cli_find_log_loss(const gfold_problem *problem) {
+    for (int metric = 0; gfold_problem_metric(problem, metric) != NULL; metric++) {
+        if (strcmp(gfold_problem_metric(problem, metric), "log_loss") == 0) {
+            return metric;
+        }
+    }
+    return -1;
+}
+
+cli_selection cli_selection_asked(const cli_run *run) {
+    return (cli_selection)run->arguments.common->select;
+}
+
+static double loss_in_fold(cli_scores scores, int setting, int fold) {
+    return scores.log_loss >= 0 ? gfold_search_result(scores.search, setting, fold)->metrics[scores.log_loss]
+                                : NAN;
+}
+
+double cli_log_loss(cli_scores scores, int setting) {
+    const int folds = gfold_search_fold_count(scores.search);
+    double mean = 0;
+    for (int fold = 0; fold < folds; fold++) {
+        mean += loss_in_fold(scores, setting, fold) / folds;
+    }
+    return mean;
+}
+
+cli_selection cli_selection_used(cli_scores scores) {
+    for (int setting = 0; setting < gfold_search_setting_count(scores.search); setting++) {
+        if (gfold_search_score(scores.search, setting, NULL, NULL) && isnan(cli_log_loss(scores, setting))) {
+            return CLI_SELECT_JOINT;
+        }
+    }
+    return cli_selection_asked(scores.run);
+}
+
+// Within one standard error of their differences over the folds. A single fold gives none.
+static bool predicts_as_well(cli_scores scores, int setting, int leader) {
+    const int folds = gfold_search_fold_count(scores.search);
+    const double gap = cli_log_loss(scores, setting) - cli_log_loss(scores, leader);
+    double squares = 0;
+    for (int fold = 0; fold < folds; fold++) {
+        squares += pow(loss_in_fold(scores, setting, fold) - loss_in_fold(scores, leader, fold) - gap, 2);
+    }
+    return gap <= (folds > 1 ? sqrt(squares / (folds - 1) / folds) : 0);
+}
+
+void cli_select_marginal(cli_scores scores, int *setting) {
+    const cli_selection selection = cli_selection_used(scores);
+    const int settings = gfold_search_setting_count(scores.search);
+    if (selection == CLI_SELECT_JOINT) {
+        return;
+    }
+    for (int other = 0; other < settings; other++) {
+        if (gfold_search_score(scores.search, other, NULL, NULL) &&
+            cli_log_loss(scores, other) < cli_log_loss(scores, *setting)) {
+            *setting = other;
+        }
+    }
+    const int leader = *setting;
+    double lowest = INFINITY;
+    for (int other = 0; selection == CLI_SELECT_AUTO && other < settings; other++) {
+        double test = 0;
+        if (gfold_search_score(scores.search, other, &test, NULL) && test < lowest &&
+            predicts_as_well(scores, other, leader)) {
+            lowest = test;
+            *setting = other;
+        }
+    }
+}

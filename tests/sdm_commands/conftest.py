@@ -1,0 +1,21 @@
+"""Running the species commands."""
+
+import pytest
+
+
+@pytest.fixture
+def sdm(gridfold, tmp_path):
+    """Runs a command into a new folder and returns that."""
+
+    def run(*arguments):
+        out = tmp_path / f"out{len(list(tmp_path.iterdir()))}"
+        gridfold("sdm", *arguments, "--out", out)
+        return out
+
+    return run
+
+
+@pytest.fixture
+def refusal(gridfold, tmp_path):
+    """Runs a command that must be refused and returns its message."""
+    return lambda *arguments: gridfold("sdm", *arguments, "--out", tmp_path / "refused", status=2).stderr
