@@ -25,6 +25,8 @@ SURVEY = (
     "sparsity=5e-6,1e-5,5e-5",
     "folds=10",
 )
+# That of the folds' fits in `image cv`.
+FOLD_TOLERANCE = "tolerance=3e-3"
 
 
 @dataclass(frozen=True)
@@ -97,6 +99,17 @@ def steps(settings: Settings) -> Iterator[Row]:
             yield Row(f"imaging, peak memory of the process, {case.npix}²", ours_peak, their_peak, 3)
 
 
+def likelihood(settings: Settings) -> Iterator[Row]:
+    """The default likelihood beside MPoL's gridded step. Its cost must not follow the visibilities."""
+    fixed_fit = ("fit", *EVERY_TERM, "likelihood=auto", "tolerance=0", "max-evaluations=40", "repeats=3")
+    for count in 100_000, 1_000_000:
+        case = Case(settings, full_count=count)
+        case.ours("fit", *EVERY_TERM, "likelihood=auto", "max-evaluations=2")
+        ours = step_times(*(fit["history"] for fit in case.ours(*fixed_fit).report["fits"]))
+        theirs = step_times(case.mpol(20, EVERY_TERM).report["history"])
+        yield Row(f"auto likelihood's iteration, {case.npix}², {case.count:,} visibilities", ours, theirs)
+
+
 def convergence(settings: Settings) -> Iterator[Row]:
     case = Case(settings).warmed()
     lowest = case.ours("fit", *BENCHMARK, "tolerance=1e-6").report["fits"][0]["loss"]
@@ -119,7 +132,7 @@ def convergence(settings: Settings) -> Iterator[Row]:
 def search(settings: Settings) -> Iterator[Row]:
     case = Case(settings).warmed()
     step = step_times(case.mpol(30, EVERY_TERM).report["history"])
-    report = case.ours("search", *SURVEY, *(["folds=1"] if settings.quick else [])).report
+    report = case.ours("search", *SURVEY, FOLD_TOLERANCE, *(["folds=1"] if settings.quick else [])).report
     tasks = report["tasks"]
     converged = sum(task["converged"] for task in tasks)
     yield Row(

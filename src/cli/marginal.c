@@ -2,6 +2,9 @@
 #include <math.h>
 #include <string.h>
 
+// Settings that differ only in their associations predict so alike that the standard error is tiny too.
+static const double NEGLIGIBLE_SHARE = 1e-3;
+
 int cli_find_log_loss(const gfold_problem *problem) {
     for (int metric = 0; gfold_problem_metric(problem, metric) != NULL; metric++) {
         if (strcmp(gfold_problem_metric(problem, metric), "log_loss") == 0) {
@@ -46,7 +49,8 @@ static bool predicts_as_well(cli_scores scores, int setting, int leader) {
     for (int fold = 0; fold < folds; fold++) {
         squares += pow(loss_in_fold(scores, setting, fold) - loss_in_fold(scores, leader, fold) - gap, 2);
     }
-    return gap <= (folds > 1 ? sqrt(squares / (folds - 1) / folds) : 0);
+    const double error = folds > 1 ? sqrt(squares / (folds - 1) / folds) : 0;
+    return gap <= fmax(error, NEGLIGIBLE_SHARE * fabs(cli_log_loss(scores, leader)));
 }
 
 void cli_select_marginal(cli_scores scores, int *setting) {

@@ -120,7 +120,7 @@ static void warn_at_edge(cli_run *run, cli_scores scores, int best, int axis) {
 static const char *why_not_the_lowest(cli_scores scores) {
     static const char *const REASONS[] = {
         [CLI_SELECT_AUTO] = "; the best is the lowest within one standard error of the lowest log-loss",
-        [CLI_SELECT_JOINT] = "; the best is within one standard error of the lowest",
+        [CLI_SELECT_JOINT] = "; the best also allows for smoothness and for the data that always train",
         [CLI_SELECT_MARGINAL] = "; the best has the lowest log-loss"};
     return REASONS[cli_selection_used(scores)];
 }

@@ -183,7 +183,7 @@ def held_out(folder):
 
 
 def test_cv_tunes_and_its_folds_can_be_given_back(sdm, community, tables):
-    out = sdm("cv", *tables, "--factors", "0,2", "--select", "joint", "--folds", 3, "--epochs", 30)
+    out = sdm("cv", *tables, "--factors", "0,2", "--folds", 3, "--epochs", 30)
     report, scores = summary(out), held_out(out)
     assert report["best"] == {"factors": 2} and is_picture(out / "cv.png")
     assert read_table(out / "loadings.csv").values.shape == (8, 2)
@@ -201,8 +201,6 @@ def test_cv_tunes_and_its_folds_can_be_given_back(sdm, community, tables):
         *tables,
         "--factors",
         "0,2",
-        "--select",
-        "joint",
         "--split",
         f"file:{out / 'folds.csv'}",
         "--epochs",
