@@ -48,7 +48,7 @@ static gfold_status read_option(job *work, char *name) {
 }
 
 static gfold_status load(job *work, const char *path, gfold_image_grid grid) {
-    const bool exact = work->options.likelihood == GFOLD_LIKELIHOOD_EXACT;
+    const bool exact = work->options.likelihood != GFOLD_LIKELIHOOD_GRIDDED;
     GFOLD_CHECK(gfold_observation_open(&path, NULL, 1, NULL, NULL, &work->observation));
     GFOLD_CHECK(gfold_observation_grid(work->observation, grid, exact, NULL, &work->cells));
     const gfold_cells_info *info = gfold_cells_get_info(work->cells);

@@ -239,6 +239,7 @@ def kernels(settings: Settings) -> Iterator[Row]:
 
 GROUPS: dict[str, Group] = {
     "imaging-step": steps,
+    "imaging-likelihood": likelihood,
     "imaging-fft": fft,
     "imaging-start": start_up,
     "imaging-kernels": kernels,
