@@ -196,8 +196,10 @@ static double propose(cli_scores scores, int selected, int axis, int side) {
     if (tried_elsewhere >= 0) {
         return value_of(scores, tried_elsewhere, axis);
     }
-    // Weak smoothing may do nothing yet.
-    const bool too_weak = side > 0 && is_smoother(scores, axis) && value < scores.scales.smoothing;
+    // More smoothing is preferred even if it only does as well, but noise alone would never stop asking for
+    // it.
+    const bool too_weak =
+        side > 0 && is_smoother(scores, axis) && value < COARSE_RATIO * scores.scales.smoothing;
     return too_weak || wins_towards(scores, selected, axis, side) ? value * pow(WIDENING, side) : NAN;
 }
 
