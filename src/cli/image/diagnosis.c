@@ -149,15 +149,16 @@ static bool warn_of_negative_sky(cli_run *run, const image_input *input, const i
     return true;
 }
 
-static void warn_of_outside_emission(cli_run *run, const image_input *input, const char *code,
-                                     const char *start, image_peak peak) {
+// Returns `text`.
+static const char *describe_outside(const image_input *input, image_peak peak, char text[TEXT_BYTES]) {
     const double reach = fmax(fabs(peak.east), fabs(peak.north)) + 5 * input->info->summary->resolution;
     const image_angle_unit unit = image_unit_for(reach);
-    gfold_warn(cli_observer(run), code,
-               "%s outside the field: at least %.2g Jy/beam near %.3g %s East, %.3g North; "
-               "widen the field with --npix %.0f",
-               start, peak.value, peak.east * unit.per_arcsec, unit.name, peak.north * unit.per_arcsec,
-               32 * ceil(2 * reach / input->grid.cell / 32));
+    snprintf(text, TEXT_BYTES,
+             "outside the field: at least %.2g Jy/beam near %.3g %s East, %.3g North; widen the field "
+             "with --npix %.0f",
+             peak.value, peak.east * unit.per_arcsec, unit.name, peak.north * unit.per_arcsec,
+             32 * ceil(2 * reach / input->grid.cell / 32));
+    return text;
 }
 
 gfold_status image_check_dirty_field(cli_run *run, gfold_context *context, const image_input *input) {
@@ -174,7 +175,9 @@ gfold_status image_check_dirty_field(cli_run *run, gfold_context *context, const
     image_misfit misfit;
     GFOLD_CHECK(image_measure_misfit(run, context, input->observation, &sky, NULL, &misfit));
     if (misfit.outside.value > fmax(misfit.highest.value, SIGNIFICANT * misfit.noise)) {
-        warn_of_outside_emission(run, input, "outside-field", "the brightest source is", misfit.outside);
+        char text[TEXT_BYTES];
+        gfold_warn(cli_observer(run), "outside-field", "the brightest source is %s",
+                   describe_outside(input, misfit.outside, text));
     }
     return GFOLD_OK;
 }
@@ -235,19 +238,19 @@ static const char *likely_cause(cli_run *run, const image_input *input, const gf
 // Tests for a fault that shows in one place, and so may barely raise χ².
 static bool warn_of_local_fault(cli_run *run, const image_input *input, const image_misfit *misfit,
                                 double allowed, image_peak extended) {
-    char start[TEXT_BYTES];
+    char text[TEXT_BYTES];
+    const image_peak outside =
+        misfit->outside.value > SIGNIFICANT * misfit->noise ? misfit->outside : extended;
     const double samples = 2 * (double)input->info->summary->visibilities;
-    snprintf(start, sizeof start, "χ²/2N is %.3g, and there is emission", misfit->chi2);
     if (misfit->worst.chi2 * samples > WILD_CHI_SQUARED * allowed && misfit->worst.chi2 > misfit->chi2 / 5) {
         gfold_warn(
             cli_observer(run), "poor-fit",
             "χ²/2N is %.3g, and %.0f%% of that is from one visibility, at u = %.7g and v = %.7g wavelengths; "
             "flag it, and any like it, with a weight of 0",
             misfit->chi2, 100 * misfit->worst.chi2 / misfit->chi2, misfit->worst.u, misfit->worst.v);
-    } else if (misfit->outside.value > SIGNIFICANT * misfit->noise) {
-        warn_of_outside_emission(run, input, "poor-fit", start, misfit->outside);
-    } else if (extended.value > 0 && image_peak_is_outside(extended, input->grid)) {
-        warn_of_outside_emission(run, input, "poor-fit", start, extended);
+    } else if (outside.value > 0 && image_peak_is_outside(outside, input->grid)) {
+        gfold_warn(cli_observer(run), "poor-fit", "χ²/2N is %.3g, and there is emission %s", misfit->chi2,
+                   describe_outside(input, outside, text));
     } else {
         return false;
     }
