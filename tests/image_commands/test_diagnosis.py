@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from astropy.io import fits
 from known_skies import gaussian
 from sky import ARCSEC, info, read_sky, summary
 
@@ -179,3 +180,27 @@ def test_a_tight_memory_limit_costs_the_check_and_not_the_image(image, save):
     options = [save(BLOB), *AUTO, "--likelihood", "gridded", *SMALL]
     limited = image("fit", *options, "--memory-limit", "250K")
     assert "not-judged" in limited["codes"] and limited["flux"] == image("fit", *options)["flux"]
+
+
+def test_more_visibilities_than_one_chunk_holds(image, tmp_path):
+    """Against direct sums, in two channels of which the second starts within a chunk."""
+    random = np.random.default_rng(4)
+    u, v = random.normal(scale=1e5, size=(2, 2, 600_000))
+    weight = random.uniform(0.5, 2, u.shape)
+    data = gaussian(u, v, np.array([[1], [2]]), 0.3 - 0.2j, 0.2) + random.normal(size=(*u.shape, 2)) @ [1, 1j]
+    np.savez(tmp_path / "many.npz", uu=u, vv=v, weight=weight, data=data)
+    results = image(
+        "fit", tmp_path / "many.npz", *AUTO, "--npix", 16, "--cell", 0.15, "--weighting", "natural"
+    )
+    cube, residuals = (fits.getdata(tmp_path / "out" / name) for name in ("image.fits", "residual.fits"))
+    east, north = 0.15 * (7 - np.arange(16)), 0.15 * (np.arange(16) - 8)
+    chi_squared = 0
+    for c in range(2):
+        rows, columns = (
+            np.exp(-2j * np.pi * ARCSEC * np.outer(k, x)) for k, x in ((v[c], north), (u[c], east))
+        )
+        left = data[c] - 0.15**2 * np.sum(rows @ cube[c] * columns, 1)
+        chi_squared += weight[c] @ abs(left) ** 2
+        expected = (rows.conj().T * (weight[c] * left) @ columns.conj()).real / weight[c].sum()
+        np.testing.assert_allclose(residuals[c], expected, atol=2e-5)
+    assert results["chi2"] == pytest.approx(chi_squared / (2 * u.size), rel=1e-5)

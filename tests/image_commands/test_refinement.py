@@ -161,3 +161,13 @@ def test_the_overall_score_adds_what_always_trains(gridfold, disk, tmp_path):
     for fold in range(3):
         expected = (1 - share) * each[folds == fold].mean() + share * each[folds == -1].mean()
         assert scores["overall"][fold] == pytest.approx(expected, rel=1e-4)
+
+
+def test_a_pruned_search_refines_and_resumes(gridfold, disk, refined, tmp_path):
+    command = ["image", "cv", disk, "--folds", 6, "--prune", "--no-plots", "--out", tmp_path]
+    gridfold(*command)
+    first, scores = summary(tmp_path), (tmp_path / "scores.csv").read_bytes()
+    assert first["tasks"]["dropped"] > 0 and first["tasks"]["total"] > 15 * 6
+    assert first["flux"] == pytest.approx(summary(refined)["flux"], rel=0.1)
+    gridfold(*command)
+    assert summary(tmp_path)["tasks"]["run"] == 0 and (tmp_path / "scores.csv").read_bytes() == scores
