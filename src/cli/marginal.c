@@ -43,13 +43,8 @@ cli_selection cli_selection_used(cli_scores scores) {
 
 // Within one standard error of their differences over the folds. A single fold gives none.
 static bool predicts_as_well(cli_scores scores, int setting, int leader) {
-    const int folds = gfold_search_fold_count(scores.search);
-    const double gap = cli_log_loss(scores, setting) - cli_log_loss(scores, leader);
-    double squares = 0;
-    for (int fold = 0; fold < folds; fold++) {
-        squares += pow(loss_in_fold(scores, setting, fold) - loss_in_fold(scores, leader, fold) - gap, 2);
-    }
-    const double error = folds > 1 ? sqrt(squares / (folds - 1) / folds) : 0;
+    double error = 0;
+    const double gap = cli_mean_over_folds(scores, loss_in_fold, setting, leader, &error);
     return gap <= fmax(error, NEGLIGIBLE_SHARE * fabs(cli_log_loss(scores, leader)));
 }
 

@@ -74,14 +74,13 @@ static double score_of(cli_scores scores, int setting, int fold) {
                                                            : result->test;
 }
 
-// Over the folds, of a setting's scores less those of `other` unless that is -1. NaN without a score.
-static double mean_score(cli_scores scores, int setting, int other, double *error) {
+double cli_mean_over_folds(cli_scores scores, double (*measure)(cli_scores, int setting, int fold),
+                           int setting, int other, double *error) {
     const int folds = gfold_search_fold_count(scores.search);
     double mean = 0;
     double squares = 0;
     for (int fold = 0; fold < folds; fold++) {
-        const double value =
-            score_of(scores, setting, fold) - (other >= 0 ? score_of(scores, other, fold) : 0);
+        const double value = measure(scores, setting, fold) - (other >= 0 ? measure(scores, other, fold) : 0);
         const double step = value - mean;
         mean += step / (fold + 1);
         squares += step * (value - mean);
@@ -99,8 +98,8 @@ typedef struct comparison {
 
 static comparison compare(cli_scores scores, int setting, int other) {
     comparison result = {0};
-    mean_score(scores, other, -1, &result.plain_error);
-    result.gap = mean_score(scores, setting, other, &result.paired_error);
+    cli_mean_over_folds(scores, score_of, other, -1, &result.plain_error);
+    result.gap = cli_mean_over_folds(scores, score_of, setting, other, &result.paired_error);
     return isnan(result.gap) ? (comparison){.gap = INFINITY} : result;
 }
 
@@ -118,7 +117,7 @@ static int lowest_within(cli_scores scores, int axis, double least, double most)
     double lowest_score = INFINITY;
     for (int setting = 0; setting < gfold_search_setting_count(scores.search); setting++) {
         const double value = value_of(scores, setting, axis);
-        const double score = mean_score(scores, setting, -1, &(double){0});
+        const double score = cli_mean_over_folds(scores, score_of, setting, -1, &(double){0});
         if (value >= least && value <= most && score < lowest_score) {
             lowest = setting;
             lowest_score = score;

@@ -16,6 +16,11 @@ typedef struct cli_scores {
     int log_loss; // its index among the metrics, or -1
 } cli_scores;
 
+// The mean of a setting's measure, less that of `other` unless that is -1, and its standard error, which is 0
+// for one fold. NaN if a fold has no value.
+double cli_mean_over_folds(cli_scores scores, double (*measure)(cli_scores, int setting, int fold),
+                           int setting, int other, double *error);
+
 bool cli_axis_is_refined(cli_scores scores, int axis);
 
 // The lowest score, or what --select prefers to it. Along a refined axis, the smoothest setting that is as

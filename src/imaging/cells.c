@@ -180,3 +180,12 @@ uint64_t gfold_cells_hash(uint64_t hash, const gfold_cells *cells) {
     return cells->kept != NULL ? gfold_hash(hash, cells->kept, info->visibilities * sizeof *cells->kept)
                                : hash;
 }
+
+gfold_status gfold_cells_check_kept(const gfold_cells *cells) {
+    if (cells->kept == NULL) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "the exact and auto likelihoods need the visibilities themselves; create "
+                          "the gridder with keep_visibilities");
+    }
+    return GFOLD_OK;
+}

@@ -49,6 +49,9 @@ gfold_cells *gfold_cells_retain(gfold_cells *cells);
 // The index of a cell; false if it is not occupied.
 bool gfold_cells_lookup(const gfold_cells *cells, int channel, int32_t iu, int32_t iv, size_t *index);
 
+// Refuses cells that did not keep their visibilities.
+gfold_status gfold_cells_check_kept(const gfold_cells *cells);
+
 // Continues a checksum with the grid and all the data.
 uint64_t gfold_cells_hash(uint64_t hash, const gfold_cells *cells);
 

@@ -9,10 +9,7 @@ enum {
 gfold_status gfold_dirty_exact_create(gfold_context *context, const gfold_cells *cells,
                                       gfold_dirty_exact *imager) {
     *imager = (gfold_dirty_exact){.cells = cells};
-    if (cells->kept == NULL) {
-        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "the exact and auto likelihoods need the visibilities "
-                                                "themselves; create the gridder with keep_visibilities");
-    }
+    GFOLD_CHECK(gfold_cells_check_kept(cells));
     size_t most = 0;
     for (int channel = 0; channel < cells->info.channels; channel++) {
         most = GFOLD_MAX(most, cells->channel_visibilities[channel]);

@@ -64,11 +64,7 @@ gfold_status gfold_image_options_adopt(const gfold_image_options *given, gfold_i
 gfold_status gfold_image_options_check(const gfold_image_options *options, const gfold_cells *cells,
                                        const gfold_image_maps *maps) {
     const gfold_image_grid grid = cells->info.grid;
-    if (options->likelihood != GFOLD_LIKELIHOOD_GRIDDED && cells->kept == NULL) {
-        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
-                          "the exact and auto likelihoods need the visibilities themselves; create "
-                          "the gridder with keep_visibilities");
-    }
+    GFOLD_CHECK(options->likelihood != GFOLD_LIKELIHOOD_GRIDDED ? gfold_cells_check_kept(cells) : GFOLD_OK);
     if (options->mask_mode == GFOLD_MASK_SPARSITY && maps->mask == NULL) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "mask-mode is sparsity but there is no mask; give one");
     }

@@ -25,9 +25,10 @@ gfold_status image_auto_strength(const gfold_cells *cells, const gfold_image_opt
 // than their power spectrum suggests.
 static gfold_status choose_axis(cli_run *run, const image_job *job, const char *name) {
     char values[GFOLD_AUTO_VALUES_TEXT];
-    double middle = 0;
-    GFOLD_CHECK(gfold_image_auto_values(image_tuned_cells(job), job->options, name, values));
-    if (cli_refines(run)) {
+    if (!cli_refines(run)) {
+        GFOLD_CHECK(gfold_image_auto_values(image_tuned_cells(job), job->options, name, values));
+    } else {
+        double middle = 0;
         GFOLD_CHECK(image_auto_strength(image_tuned_cells(job), job->options, name, &middle));
         const bool tsv = strcmp(name, "tsv") == 0;
         snprintf(values, sizeof values, "%.0e:%.0e:%d", middle * (tsv ? 1e-4 : 0.1), middle * (tsv ? 1 : 10),
