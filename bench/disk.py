@@ -5,7 +5,6 @@ from typing import TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy.special import j0
 
 Reals: TypeAlias = NDArray[np.float64]
 
@@ -24,6 +23,13 @@ def baselines(rng: np.random.Generator, count: int) -> tuple[Reals, Reals]:
     equatorial = (pairs.real + 1j * np.sin(latitude) * pairs.imag) * np.exp(1j * hours)
     v = np.sin(declination) * equatorial.imag + np.cos(declination) * np.cos(latitude) * pairs.imag
     return equatorial.real.ravel()[:count], v.ravel()[:count]
+
+
+def j0(x: Reals) -> Reals:
+    """Bessel's integral, tabulated: the portable archive has no SciPy."""
+    table = np.linspace(0, x.max(), 20_000)
+    angles = np.pi * (np.arange(256) + 0.5) / 256
+    return np.interp(x, table, np.cos(np.outer(table, np.sin(angles))).mean(axis=1))
 
 
 def visibilities(u: Reals, v: Reals) -> NDArray[np.complex128]:

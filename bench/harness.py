@@ -24,6 +24,7 @@ class Settings:
 
     bin: Path  # holds gridfold and the bench_ programs
     device: str
+    peer_device: str  # as PyTorch names it
     sjsdm: Path | None
     data: Path | None
     quick: bool
@@ -96,7 +97,7 @@ class Row:
 
     @property
     def met(self) -> bool:
-        fast = self.target is None or (self.ratio or 0) >= self.target
+        fast = self.target is None or self.ratio is None or self.ratio >= self.target
         return fast and (self.limit is None or self.ours.median <= self.limit)
 
     @property
@@ -104,7 +105,7 @@ class Row:
         return all(check.passed for check in self.checks)
 
     def __str__(self) -> str:
-        goal = "" if self.target is None else f"{self.target:.3g}x"
+        goal = "" if self.target is None or self.peer is None else f"{self.target:.3g}x"
         if self.limit is not None:
             goal += f" at most {Measure([self.limit], self.ours.unit)}"
         if goal:
@@ -149,6 +150,10 @@ class Finished:
     def report(self) -> Any:
         """The JSON on its last line of output."""
         return json.loads(self.output.splitlines()[-1])
+
+    @property
+    def peak(self) -> Measure:
+        return Measure([self.peak_bytes], "bytes")
 
 
 def run(command: Sequence[object], environment: Mapping[str, str] | None = None) -> Finished:

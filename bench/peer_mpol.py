@@ -1,6 +1,6 @@
 """Runs MPoL as its tutorials do and prints one line of JSON.
 
-usage: peer_mpol.py FILE NPIX CELL STEPS LEARNING_RATE GOAL [STRENGTH=VALUE]...
+usage: peer_mpol.py DEVICE FILE NPIX CELL STEPS LEARNING_RATE GOAL [STRENGTH=VALUE]...
 Adam stops after STEPS, or once the loss is at most GOAL. With 0 steps it grids and checks the scatter.
 """
 
@@ -53,9 +53,12 @@ def grid(path: str, coords: Any, check: bool) -> tuple[Any, dict[str, float]]:
     return dataset, {"grid_seconds": gridded - read, "load_seconds": time.perf_counter() - opened}
 
 
-def fit(dataset: Any, steps: int, rate: float, goal: float, strengths: dict[str, float]) -> list[list[float]]:
+def fit(
+    device: str, dataset: Any, steps: int, rate: float, goal: float, strengths: dict[str, float]
+) -> list[list[float]]:
     """The time and the loss at each step."""
-    model = NETWORK(coords=dataset.coords, nchan=dataset.nchan)
+    dataset = dataset.to(device)
+    model = NETWORK(coords=dataset.coords, nchan=dataset.nchan).to(device)
     model.bcube.base_cube.data.fill_(-3)  # the default since 0.3, and much the better start
     optimizer = torch.optim.Adam(model.parameters(), lr=rate)
     history = []
@@ -67,14 +70,15 @@ def fit(dataset: Any, steps: int, rate: float, goal: float, strengths: dict[str,
             loss = loss + strength * PENALTIES[name](model.icube.sky_cube)
         loss.backward()
         optimizer.step()
-        history.append([time.perf_counter() - start, loss.item()])
-        if loss.item() <= goal:
+        value = loss.item()  # waits for a GPU, so it comes before the clock is read
+        history.append([time.perf_counter() - start, value])
+        if value <= goal:
             break
     return history
 
 
 def main() -> None:
-    path, npix, cell, steps, rate, goal, *settings = sys.argv[1:]
+    device, path, npix, cell, steps, rate, goal, *settings = sys.argv[1:]
     strengths = {name: float(value) for name, value in (setting.split("=") for setting in settings)}
     coords = coordinates.GridCoords(cell_size=float(cell), npix=int(npix))
     dataset, times = grid(path, coords, check=int(steps) == 0)
@@ -83,7 +87,7 @@ def main() -> None:
         **times,
         "cells": int(dataset.mask.sum()),
         "power": float((dataset.weight_indexed * dataset.vis_indexed.abs() ** 2).sum()),
-        "history": fit(dataset, int(steps), float(rate), float(goal), strengths) if int(steps) else [],
+        "history": fit(device, dataset, int(steps), float(rate), float(goal), strengths),
     }
     print(json.dumps(report))
 

@@ -24,7 +24,9 @@ def build(job: dict[str, Any]) -> Any:
     sys.path.insert(0, job["sjsdm"])
     import sjSDM_py
 
-    model = sjSDM_py.Model_sjSDM(device="cpu", seed=job.get("seed", 42))
+    model = sjSDM_py.Model_sjSDM(
+        device=0 if job["device"] == "cuda" else job["device"], seed=job.get("seed", 42)
+    )
     model.add_env(job["columns"] + 1, job["species"], hidden=job["hidden"], activation=["selu"], bias=[True])
     model.build(
         df=job["factors"],
@@ -40,8 +42,9 @@ def dumped_loss(model: Any, work: Path, y: np.ndarray) -> float:
     """sjSDM's own estimate of the loss at the mu and L that gridfold wrote."""
     mu = torch.tensor(np.fromfile(work / "mu.f32", np.float32).reshape(y.shape))
     loadings = torch.tensor(np.fromfile(work / "loadings.f64").reshape(y.shape[1], -1), dtype=torch.float32)
-    settings = (100, model.df, model.alpha, "cpu", torch.float32)
-    parts = zip(mu.split(50), torch.tensor(y).split(50), strict=True)
+    settings = (100, model.df, model.alpha, str(model.device), torch.float32)
+    loadings = loadings.to(model.device)
+    parts = zip(mu.to(model.device).split(50), torch.tensor(y).to(model.device).split(50), strict=True)
     return float(
         torch.cat([model._loss_function(m, r, loadings, len(m), *settings) for m, r in parts]).mean()
     )
@@ -65,7 +68,7 @@ def main() -> None:
         report["dumped_loss"] = dumped_loss(model, work, y)
     if job.get("test_env"):
         test = with_intercept((np.array(job["test_env"]) - centre) / spread)
-        report["mu"] = model.env(torch.tensor(test, dtype=torch.float32)).tolist()
+        report["mu"] = model.env(torch.tensor(test, dtype=torch.float32, device=model.device)).tolist()
         report["loadings"] = model.get_sigma.tolist()
     print(json.dumps(report))
 

@@ -5,13 +5,13 @@ import math
 import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from pathlib import Path
 from statistics import fmean
 
 import disk
-from harness import BENCH, Check, Finished, Group, Measure, Row, Settings, Skipped, agree, run
+from harness import BENCH, Check, Finished, Group, Measure, Row, Settings, agree, run
 
 CELL = 0.0125
 BENCHMARK = ("tsv=1e-3", "sparsity=1e-4")
@@ -59,11 +59,15 @@ class Case:
         self.ours("fit", *EVERY_TERM, "max-evaluations=2")
         return self
 
-    def mpol(self, steps: int, strengths: Sequence[str] = (), goal: float = -math.inf) -> Finished:
+    def mpol(self, steps: int, strengths: Sequence[str] = (), goal: float = -math.inf) -> Finished | None:
         if importlib.util.find_spec("mpol") is None:
-            raise Skipped("needs MPoL: pip install mpol")
-        script = BENCH / "peer_mpol.py"
-        return run([sys.executable, script, self.file, self.npix, CELL, steps, BEST_RATE, goal, *strengths])
+            return None
+        script = [sys.executable, BENCH / "peer_mpol.py", self.settings.peer_device]
+        return run([*script, self.file, self.npix, CELL, steps, BEST_RATE, goal, *strengths])
+
+    def mpol_step(self, steps: int) -> Measure | None:
+        theirs = self.mpol(steps, EVERY_TERM)
+        return step_times(theirs.report["history"]) if theirs else None
 
 
 def step_times(*histories: Sequence[Sequence[float]]) -> Measure:
@@ -82,21 +86,24 @@ def steps(settings: Settings) -> Iterator[Row]:
             ours = case.ours(*fixed_fit, "repeats=5")
             theirs = case.mpol(count, EVERY_TERM)
             our_histories += [fit["history"] for fit in ours.report["fits"]]
-            their_histories.append(theirs.report["history"])
+            their_histories += [theirs.report["history"]] if theirs else []
         like_theirs = ("optimizer=adam", f"learning-rate={BEST_RATE}", f"max-evaluations={count}")
         adam = case.ours("fit", *EVERY_TERM, *like_theirs).report["fits"][0]["history"]
-        yield Row(
+        row = Row(
             f"imaging iteration, {case.npix}²",
             step_times(*our_histories),
-            step_times(*their_histories),
-            target,
-            checks=[agree(f"loss at step {count} of Adam", adam[-1][1], their_histories[0][-1][1], 1e-3)],
-            note=f"MPoL {theirs.report['version']}; our Adam step {step_times(adam)}",
+            note=f"our Adam step {step_times(adam)}",
         )
+        if theirs:
+            same = agree(f"loss at step {count} of Adam", adam[-1][1], their_histories[0][-1][1], 1e-3)
+            note = f"MPoL {theirs.report['version']}; {row.note}"
+            row = replace(row, peer=step_times(*their_histories), target=target, checks=[same], note=note)
+        yield row
         if npix == 2048:
-            one_fit = case.ours(*fixed_fit)
-            ours_peak, their_peak = (Measure([side.peak_bytes], "bytes") for side in (one_fit, theirs))
-            yield Row(f"imaging, peak memory of the process, {case.npix}²", ours_peak, their_peak, 3)
+            peak = case.ours(*fixed_fit).peak
+            yield Row(
+                f"imaging, peak memory of the process, {case.npix}²", peak, theirs.peak if theirs else None, 3
+            )
 
 
 def likelihood(settings: Settings) -> Iterator[Row]:
@@ -106,7 +113,7 @@ def likelihood(settings: Settings) -> Iterator[Row]:
         case = Case(settings, full_count=count)
         case.ours("fit", *EVERY_TERM, "likelihood=auto", "max-evaluations=2")
         ours = step_times(*(fit["history"] for fit in case.ours(*fixed_fit).report["fits"]))
-        theirs = step_times(case.mpol(20, EVERY_TERM).report["history"])
+        theirs = case.mpol_step(20)
         yield Row(f"auto likelihood's iteration, {case.npix}², {case.count:,} visibilities", ours, theirs)
 
 
@@ -115,30 +122,31 @@ def convergence(settings: Settings) -> Iterator[Row]:
     lowest = case.ours("fit", *BENCHMARK, "tolerance=1e-6").report["fits"][0]["loss"]
     fits = case.ours("fit", *BENCHMARK, "repeats=7").report["fits"]
     arrivals = [next((s for s, loss in fit["history"] if loss <= 1.001 * lowest), math.inf) for fit in fits]
-    history = case.mpol(100 if settings.quick else 3000, BENCHMARK, 1.01 * lowest).report["history"]
-    their_gap = min(loss for _, loss in history) / lowest - 1
-    bound = "" if their_gap <= 0.01 else ", so the ratio is a lower bound"
-    yield Row(
+    row = Row(
         f"imaging to 0.1% of the lowest loss (MPoL: to 1%), {case.npix}²",
         Measure(arrivals),
-        Measure([history[-1][0]]),
-        300,
         checks=[agree("our default fit's loss", fits[0]["loss"], lowest, 1e-3)],
-        note=f"we stop after {len(fits[0]['history'])} evaluations; "
-        f"MPoL is {their_gap:.1%} above after {len(history)} steps{bound}",
+        note=f"we stop after {len(fits[0]['history'])} evaluations",
     )
+    if theirs := case.mpol(100 if settings.quick else 3000, BENCHMARK, 1.01 * lowest):
+        history = theirs.report["history"]
+        their_gap = min(loss for _, loss in history) / lowest - 1
+        bound = "" if their_gap <= 0.01 else ", so the ratio is a lower bound"
+        note = f"{row.note}; MPoL is {their_gap:.1%} above after {len(history)} steps{bound}"
+        row = replace(row, peer=Measure([history[-1][0]]), target=300, note=note)
+    yield row
 
 
 def search(settings: Settings) -> Iterator[Row]:
     case = Case(settings).warmed()
-    step = step_times(case.mpol(30, EVERY_TERM).report["history"])
+    step = case.mpol_step(30)
     report = case.ours("search", *SURVEY, FOLD_TOLERANCE, *(["folds=1"] if settings.quick else [])).report
     tasks = report["tasks"]
     converged = sum(task["converged"] for task in tasks)
     yield Row(
         f"search of {len(tasks)} fits, {case.npix}² (MPoL: 6,000 steps)",
         Measure([report["seconds"]]),
-        Measure([6000 * seconds for seconds in step.values]),
+        Measure([6000 * seconds for seconds in step.values]) if step else None,
         1,
         checks=[Check(converged == len(tasks), f"{converged} converged")],
         note=f"{fmean(task['evaluations'] for task in tasks):.0f} evaluations a fit",
@@ -167,20 +175,21 @@ def gridding(settings: Settings) -> Iterator[Row]:
     yield Row(
         work,
         Measure([finished.report["grid_seconds"] for finished in runs]),
-        Measure([theirs.report["grid_seconds"]]),
+        Measure([theirs.report["grid_seconds"]]) if theirs else None,
         5,
         checks=[
             agree("cells", ours["cells"], theirs.report["cells"], 0),
             agree("weighted power", ours["power"], theirs.report["power"], 1e-5),
-        ],
+        ]
+        if theirs
+        else [],
     )
     yield Row(
         f"{work}, with reading the file and checking its scatter",
         Measure([finished.report["load_seconds"] for finished in runs]),
-        Measure([theirs.report["load_seconds"]]),
+        Measure([theirs.report["load_seconds"]]) if theirs else None,
     )
-    ours_peak, their_peak = (Measure([side.peak_bytes], "bytes") for side in (runs[0], theirs))
-    yield Row(f"{work}, peak memory", ours_peak, their_peak, limit=1e9)
+    yield Row(f"{work}, peak memory", runs[0].peak, theirs.peak if theirs else None, limit=1e9)
     case.file.unlink()
 
 

@@ -46,7 +46,7 @@ def race(settings: Settings, job: Sequence[object], schedules: Sequence[Schedule
 def image_job(settings: Settings, npix: int) -> list[object]:
     vis = settings.dataset("data/imaging/hd142527_mpol.npz")
     grid = ["--npix", npix, "--cell", 6.4 / npix, "--likelihood", "gridded"]
-    return ["image", "cv", vis, *grid, "--tsv", "1e-3:1:4", "--folds", 10]
+    return ["image", "cv", vis, *grid, "--tsv", "1e-3:1:4", "--folds", 10, "--fold-tolerance", 3e-3]
 
 
 def sdm_job(settings: Settings, survey: str) -> list[object]:

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from harness import BENCH, Check, Finished, Group, Measure, Row, Settings, Skipped, agree, run
+from harness import BENCH, Check, Finished, Group, Measure, Row, Settings, agree, run
 from sdm_scores import PROBIT_SCALE, score
 
 COLUMNS = 5
@@ -70,12 +70,12 @@ class Case:
     def ours_like_sjsdm(self, settings: Settings, epochs: int, *words: str) -> Finished:
         return self.ours(settings, [*LIKE_SJSDM, f"batch={self.sites // 10}", f"epochs={epochs}", *words])
 
-    def peer(self, settings: Settings, work: Path, **job: Any) -> Finished:
+    def peer(self, settings: Settings, work: Path, **job: Any) -> Finished | None:
         if settings.sjsdm is None:
-            raise Skipped("needs --sjsdm")
+            return None
         hidden = [] if self.hidden == "none" else [int(width) for width in self.hidden.split("-")]
         job = {**vars(self), "columns": COLUMNS, "epochs": 1, **job, "hidden": hidden}
-        job |= {"sjsdm": str(settings.sjsdm), "work": str(work)}
+        job |= {"sjsdm": str(settings.sjsdm), "work": str(work), "device": settings.peer_device}
         return run([sys.executable, BENCH / "peer_sjsdm.py", json.dumps(job)])
 
 
@@ -92,16 +92,15 @@ def epochs(target: float, **variant: Any) -> Group:
             # The smallest takes a moment, so it runs in turn with the peer, which then meets the same drift.
             for _ in range(4 if case.species <= 100 else 1):
                 ours = case.ours_like_sjsdm(settings, 51, "dump").report
-                peer = case.peer(settings, case.simulate(settings), fits=4, score_dump=True).report
                 our_seconds += ours["seconds"][1:]
-                their_seconds += peer["seconds"][1:]
-            yield Row(
-                f"species epoch, {case}",
-                Measure(our_seconds),
-                Measure(their_seconds),
-                target,
-                checks=[agree("loss at the same parameters", ours["dumped_loss"], peer["dumped_loss"], 0.02)],
-            )
+                if peer := case.peer(settings, case.simulate(settings), fits=4, score_dump=True):
+                    their_seconds += peer.report["seconds"][1:]
+            row = Row(f"species epoch, {case}", Measure(our_seconds))
+            if peer:
+                losses = ours["dumped_loss"], peer.report["dumped_loss"]
+                same = agree("loss at the same parameters", *losses, 0.02)
+                row = replace(row, peer=Measure(their_seconds), target=target, checks=[same])
+            yield row
 
     return rows
 
@@ -144,7 +143,7 @@ def butterflies(settings: Settings) -> Iterator[Row]:
     peer_epochs = 10 if settings.quick else 100
     peer = case.peer(
         settings, work, columns=env.shape[1], fits=1, epochs=peer_epochs, test_env=env[test].tolist()
-    ).report
+    )
 
     command = fit_command(settings, work, env[~test], y[~test])
     seconds = [run(command).seconds for _ in range(6)][1:]
@@ -162,11 +161,16 @@ def butterflies(settings: Settings) -> Iterator[Row]:
     ours = score(
         y[test], read_table(work / "new" / "predictions.csv"), read_table(work / "fit" / "loadings.csv")
     )
-    theirs = score(y[test], np.array(peer["mu"]), np.array(peer["loadings"]))
+    title = "butterflies, the whole `sdm fit` process"
+    if peer is None:
+        note = f"AUC {ours.auc:.4f}; log-loss {ours.log_loss:.4f}; joint log-likelihood {ours.log_likelihood:.3f}"
+        yield Row(title, Measure(seconds), note=note)
+        return
+    theirs = score(y[test], np.array(peer.report["mu"]), np.array(peer.report["loadings"]))
     yield Row(
-        "butterflies, the whole `sdm fit` process",
+        title,
         Measure(seconds),
-        Measure(peer["seconds"]),
+        Measure(peer.report["seconds"]),
         None if settings.quick else 20,
         checks=[
             # Seeds move an AUC by about this much.
@@ -192,7 +196,7 @@ def memory(settings: Settings) -> Iterator[Row]:
     yield Row(
         f"peak memory of `sdm fit`, {case}",
         Measure(peaks[1:], "bytes"),
-        Measure([peer.peak_bytes], "bytes"),
+        peer.peak if peer else None,
         3,
         note="with a warm kernel cache",
     )
@@ -240,7 +244,7 @@ def scale(settings: Settings) -> Iterator[Row]:
     )
     yield Row(
         f"peak memory, {large}",
-        Measure([whole.peak_bytes], "bytes"),
+        whole.peak,
         limit=min(4e9, 100 * tenth.peak_bytes),
         note=f"{whole.peak_bytes / tenth.peak_bytes:.0f} times the memory, and "
         f"{whole.report['device_bytes'] / tenth.report['device_bytes']:.0f} times on the device",

@@ -1,12 +1,14 @@
 """Times gridfold beside MPoL and sjSDM in one run, checks the answers and prints a Markdown table.
 
-Figures are medians, with half the interquartile range. Use a Python that has the peers' packages.
+Figures are medians, with half the interquartile range. A peer that this Python lacks is left out of its rows.
 The exit status is 1 if an answer is wrong or a group fails; a missed target is only shown.
 """
 
 import argparse
 import importlib
+import importlib.util
 import os
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -19,6 +21,15 @@ def find_groups() -> dict[str, Group]:
     for path in sorted(BENCH.glob("rows_*.py")):
         groups |= importlib.import_module(path.stem).GROUPS
     return groups
+
+
+def peer_device(device: str) -> str:
+    """The peers get a GPU if we have one and PyTorch can use it."""
+    if not device.startswith("gpu") or importlib.util.find_spec("torch") is None:
+        return "cpu"
+    # In a child, so that this process holds neither PyTorch's memory nor a share of the GPU.
+    probe = [sys.executable, "-c", "import torch; raise SystemExit(not torch.cuda.is_available())"]
+    return "cuda" if subprocess.run(probe, check=False).returncode == 0 else "cpu"
 
 
 def run_group(name: str, group: Group, settings: Settings) -> bool:
@@ -40,6 +51,7 @@ def main() -> int:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("groups", nargs="*", help=f"names, or their beginnings, among: {', '.join(groups)}")
     parser.add_argument("--device", default=os.environ.get("GRIDFOLD_DEVICE", "auto"), help="a selector")
+    parser.add_argument("--peer-device", help="PyTorch's; by default cuda beside --device gpu, if it works")
     parser.add_argument("--sjsdm", type=Path, metavar="FOLDER", help="sjSDM's inst/python")
     parser.add_argument("--data", type=Path, default=os.environ.get("GRIDFOLD_TEST_DATA"), help="real data")
     parser.add_argument("--bin", type=Path, default=BENCH.parent / "build" / "bin", help="built programs")
@@ -50,10 +62,17 @@ def main() -> int:
             parser.error(f"no group starts with {wanted!r}; there are {', '.join(groups)}")
     chosen = [name for name in groups if name.startswith(tuple(arguments.groups or [""]))]
 
-    print(TABLE_HEAD)
+    peers = arguments.peer_device or peer_device(arguments.device)
+    print(f"gridfold runs on `{arguments.device}`, and any peer in PyTorch on `{peers}`.\n\n{TABLE_HEAD}")
     with tempfile.TemporaryDirectory() as scratch:
         settings = Settings(
-            arguments.bin, arguments.device, arguments.sjsdm, arguments.data, arguments.quick, Path(scratch)
+            bin=arguments.bin,
+            device=arguments.device,
+            peer_device=peers,
+            sjsdm=arguments.sjsdm,
+            data=arguments.data,
+            quick=arguments.quick,
+            scratch=Path(scratch),
         )
         results = [run_group(name, groups[name], settings) for name in chosen]
     return 0 if all(results) else 1

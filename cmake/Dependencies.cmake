@@ -6,7 +6,7 @@ macro(gridfold_find_compute_dependencies variable)
     find_package(Threads REQUIRED)
     find_package(PkgConfig REQUIRED)
     pkg_check_modules(GRIDFOLD_ALGEBRA REQUIRED IMPORTED_TARGET clblast lapacke)
-    set(${variable} PkgConfig::GRIDFOLD_ALGEBRA OpenCL::OpenCL Threads::Threads m)
+    set(${variable} PkgConfig::GRIDFOLD_ALGEBRA OpenCL::OpenCL Threads::Threads ${CMAKE_DL_LIBS} m)
 endmacro()
 
 macro(gridfold_find_file_dependencies variable)

@@ -21,7 +21,7 @@ function(gridfold_install_library name description requires)
     install(FILES ${staging}/${name}.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig)
 endfunction()
 
-gridfold_install_library(gridfold "${PROJECT_DESCRIPTION}" "" ${GRIDFOLD_ALGEBRA_LDFLAGS} -lOpenCL -pthread -lm)
+gridfold_install_library(gridfold "${PROJECT_DESCRIPTION}" "" ${GRIDFOLD_ALGEBRA_LDFLAGS} -lOpenCL -pthread -ldl -lm)
 if(GRIDFOLD_IO)
     gridfold_install_library(gridfold_io "The file formats of gridfold" gridfold ${GRIDFOLD_FORMATS_LDFLAGS} -lcsv
                              ${Iconv_LIBRARIES} -lm)

@@ -32,7 +32,8 @@ function(gridfold_register name)
 endfunction()
 
 # gridfold_test(<name> [DEVICE] [LABELS ...] [SOURCES ...] [LINK ...]) builds and runs test_<name>.c.
-# Labels: `data` reads GRIDFOLD_TEST_DATA; `tiny` is small enough for Oclgrind.
+# Labels: `data` reads GRIDFOLD_TEST_DATA; `tiny` is small enough for Oclgrind; `own-form` trains on the device
+# under test, but only in the form that suits it.
 function(gridfold_test name)
     cmake_parse_arguments(PARSE_ARGV 1 test "" "" "SOURCES;LINK;LABELS")
     get_filename_component(folder ${CMAKE_CURRENT_SOURCE_DIR} NAME)

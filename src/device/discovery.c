@@ -201,6 +201,7 @@ static gfold_status discover(gfold_devices *inventory) {
                      "\nThe OpenCL loader failed with %s (%d).", gfold_device_error_name(code), code);
     }
     remark_on_environment(inventory);
+    gfold_find_unregistered_drivers(inventory->unregistered, sizeof inventory->unregistered);
     gfold_inventory_arrange(inventory);
     return GFOLD_OK;
 }

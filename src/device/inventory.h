@@ -16,11 +16,15 @@ typedef struct gfold_device {
 struct gfold_devices {
     size_t count;
     gfold_device devices[GFOLD_MAX_DEVICES];
-    char remarks[1024]; // what may explain a missing device, as lines for an error message
+    char remarks[1024];     // what may explain a missing device, as lines for an error message
+    char unregistered[512]; // more such lines, which deserve a warning even when a device is found
 };
 
 // Fills in the rest of a device from its handle, all but the id. Fails for one that cannot build kernels.
 gfold_status gfold_device_describe(gfold_device *described);
+
+// Appends the remedy for each driver that could be loaded, but that the loader does not list.
+void gfold_find_unregistered_drivers(char *lines, size_t size);
 
 // Keeps one entry for a GPU that several platforms show, sorts, and gives the ids.
 void gfold_inventory_arrange(gfold_devices *inventory);

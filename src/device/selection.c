@@ -153,8 +153,8 @@ static gfold_status refuse_unmatched(const gfold_devices *inventory, const char 
             GFOLD_ERROR_NO_DEVICE,
             "no OpenCL device was found. Install a runtime: on Debian or Ubuntu, pocl-opencl-icd for "
             "the CPU; for a GPU, its maker's driver (nvidia-opencl-icd, rocm-opencl-icd or "
-            "intel-opencl-icd).%s",
-            inventory->remarks);
+            "intel-opencl-icd).%s%s",
+            inventory->remarks, inventory->unregistered);
     }
     char listing[LISTING_BYTES] = "";
     for (size_t index = 0; index < inventory->count; index++) {
@@ -164,11 +164,12 @@ static gfold_status refuse_unmatched(const gfold_devices *inventory, const char 
     }
     const bool lacks_cpu = inventory->devices[inventory->count - 1].info.type != GFOLD_DEVICE_CPU;
     const bool lacks_gpu = inventory->devices[0].info.type != GFOLD_DEVICE_GPU;
-    return GFOLD_FAIL(GFOLD_ERROR_NO_DEVICE, "no device matches '%s'. This machine has:%s%s%s", term, listing,
+    return GFOLD_FAIL(GFOLD_ERROR_NO_DEVICE, "no device matches '%s'. This machine has:%s%s%s%s", term,
+                      listing,
                       lacks_cpu   ? "\nThe CPU appears once pocl-opencl-icd is installed."
                       : lacks_gpu ? "\nA GPU appears once its maker's OpenCL driver is installed."
                                   : "",
-                      inventory->remarks);
+                      inventory->remarks, inventory->unregistered);
 }
 
 static void include(const gfold_device *device, gfold_devices *selection) {
@@ -198,6 +199,11 @@ static gfold_status select_term(const gfold_devices *inventory, const char *term
                   first->type == GFOLD_DEVICE_GPU ? "it is the first GPU" : "no GPU was found");
         include(&inventory->devices[0], selection);
         found = true;
+    }
+    if (found && inventory->unregistered[0] != '\0' &&
+        (strcmp(term, "auto") == 0 || strcmp(term, "all") == 0)) {
+        gfold_warn(observer, "unregistered-driver", "a GPU may be missing from the devices.%s",
+                   inventory->unregistered);
     }
     return found ? GFOLD_OK : refuse_unmatched(inventory, term);
 }

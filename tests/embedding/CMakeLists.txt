@@ -1,5 +1,5 @@
 gridfold_test(host DEVICE LINK test_jobs Threads::Threads)
-gridfold_test(cycles LINK test_jobs)
+gridfold_test(cycles LABELS own-form LINK test_jobs)
 # What lies in this cache of glibc would count as in use.
 set_property(TEST embedding.cycles APPEND PROPERTY ENVIRONMENT GLIBC_TUNABLES=glibc.malloc.tcache_count=0)
 

@@ -120,7 +120,9 @@ static void the_host_supplies_the_queue_and_takes_a_buffer(void **state) {
 static void a_decimal_comma_changes_nothing_and_is_kept(void **state) {
     (void)state;
 #ifdef LOCALE_FOLDER
-    setenv("LOCPATH", LOCALE_FOLDER, 1);
+    // The portable archive carries its own copy.
+    const char *folder = getenv("GRIDFOLD_TEST_LOCALES");
+    setenv("LOCPATH", folder != NULL ? folder : LOCALE_FOLDER, 1);
     assert_non_null(setlocale(LC_ALL, "comma"));
 #else
     assert_non_null(setlocale(LC_ALL, "de_DE"));

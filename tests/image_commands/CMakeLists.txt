@@ -1,14 +1,14 @@
 gridfold_pytest(input)
 gridfold_pytest(uvfits_tables)
 gridfold_pytest(text_columns)
-gridfold_pytest(dominant_weight)
+gridfold_pytest(dominant_weight LABELS own-form)
 gridfold_pytest(headers)
-gridfold_pytest(real_files LABELS data)
-gridfold_pytest(simulated)
-gridfold_pytest(diagnosis)
-gridfold_pytest(refinement)
-gridfold_pytest(known_skies LABELS data)
-gridfold_pytest(observed LABELS data)
+gridfold_pytest(real_files LABELS data own-form)
+gridfold_pytest(simulated LABELS own-form)
+gridfold_pytest(diagnosis LABELS own-form)
+gridfold_pytest(refinement LABELS own-form)
+gridfold_pytest(known_skies LABELS data own-form)
+gridfold_pytest(observed LABELS data own-form)
 
 # The GPU form is slow on a CPU, so only the two comparisons with MPoL run in both forms.
 gridfold_register(references DEVICE LABELS data
