@@ -213,4 +213,16 @@ static inline floatv latent_variance(sdm_chunk chunk, const __global float *para
     return variance;
 }
 
+// That, and what is not known of mu at one cell. `unknown`, sites x species and in the species' units, may be
+// NULL.
+static inline floatv predictive_variance(sdm_chunk chunk, const __global float *parameters,
+                                         const __global float *unknown, size_t at) {
+    const floatv latent = latent_variance(chunk, parameters, at % chunk.stride);
+    if (!unknown) {
+        return latent;
+    }
+    const floatv unit = load_row(parameters + chunk.units_at + at % chunk.stride);
+    return latent + unit * unit * at_least(load_row(unknown + at), 0.0f);
+}
+
 #endif

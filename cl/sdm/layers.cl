@@ -38,6 +38,43 @@ __kernel void sdm_gather(sdm_chunk chunk, const __global uint *order, const __gl
     }
 }
 
+// The leading 12 bits, so that the product of two such numbers is exact.
+static inline float leading_half(float x) {
+    return as_float(as_uint(x) & 0xfffff000u);
+}
+
+// Replaces the rows of the covariates by whitened ones. Whitening takes small differences of large terms, so
+// products are exact in their leading parts and sums keep what they round away. `whitening` has a padded row
+// for each column and then a second such matrix: the leading halves, and the rest. The columns' inputs follow
+// two others. A work-item owns one vector of new columns at one site.
+__kernel void sdm_whiten(sdm_chunk chunk, const __global uint *order, const __global float2 *covariates,
+                         uint columns, const __global sdm_input *inputs, uint padded,
+                         const __global float *whitening, __global float *activations, uint site_stride) {
+    const size_t at = get_global_id(0) * VECTOR_WIDTH, site = at / padded, first = at % padded;
+    if (site >= chunk.sites) {
+        return;
+    }
+    covariates += (size_t)order[chunk.first + site] * (columns + 1);
+    floatv sum = 0.0f, rest = 0.0f;
+    for (uint column = 0; column < columns; column++) {
+        const float2 x = covariates[column];
+        const float centre = inputs[2 + column].centre_high, rounded = x.x - centre, taken = x.x - rounded;
+        const float lost =
+            (x.x - (rounded + taken)) + (taken - centre) + (x.y - inputs[2 + column].centre_low);
+        const float high = leading_half(rounded), low = (rounded - high) + lost;
+        const floatv weight = load_row(whitening + column * padded + first);
+        const floatv weight_rest = load_row(whitening + (columns + column) * padded + first);
+        const floatv term = weight * high, next = sum + term, added = next - sum;
+        rest += ((sum - (next - added)) + (term - added)) + (weight * low + weight_rest * (high + low));
+        sum = next;
+    }
+    float lanes[VECTOR_WIDTH];
+    store_v(sum + rest, lanes);
+    for (uint lane = 0; lane < VECTOR_WIDTH && first + lane < columns; lane++) {
+        activations[(1 + first + lane) * site_stride + site] = lanes[lane];
+    }
+}
+
 static inline floatv activate(int activation, floatv x) {
     switch (activation) {
     case SELU:

@@ -64,13 +64,13 @@ static inline floatv log_integral(sdm_chunk chunk, const sdm_integrand *f) {
 
 // Replaces mu in `means`, sites x species, by -log of the mean of p(y | eta) over eta ~ N(mu, variance); NaN
 // where y is missing. A work-item owns one vector of species at one site.
-__kernel void sdm_log_loss(SURVEY_ARGUMENTS, __global float *means) {
+__kernel void sdm_log_loss(SURVEY_ARGUMENTS, const __global float *unknown, __global float *means) {
     const size_t at = get_global_id(0) * VECTOR_WIDTH;
     if (at >= (size_t)chunk.sites * chunk.stride) {
         return;
     }
     const uint site = order[chunk.first + at / chunk.stride], species = at % chunk.stride;
-    const floatv variance = latent_variance(chunk, parameters, species);
+    const floatv variance = predictive_variance(chunk, parameters, unknown, at);
     sdm_integrand f = {load_cell(chunk, responses, parameters, site, species), load_row(means + at),
                        sqrt(variance)};
     if (chunk.family == GAUSSIAN) {

@@ -48,7 +48,12 @@ typedef struct gfold_sdm_info {
     int epochs;           // run so far
     int posterior_epochs; // the last of them, which drew from the posterior
     bool converged;
-    double seconds; // spent in training steps
+    double seconds; // spent in training
+    // What a Newton step from the end of training would still add to the penalised log-likelihood. NaN if
+    // that was not measured, as in a restored model.
+    double gain;
+    double strength;   // of the fixed priors on the weights, given or learned; NaN with a shared prior
+    bool shares_prior; // the species' coefficients have one learned prior
 } gfold_sdm_info;
 
 GFOLD_API void gfold_sdm_model_get_info(const gfold_sdm_model *model, gfold_sdm_info *info, size_t size);

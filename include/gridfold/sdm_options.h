@@ -81,7 +81,8 @@ typedef struct gfold_sdm_options {
     gfold_sdm_term env, space;
     double assoc_l1, assoc_l2;
     gfold_sdm_assoc_target assoc_target;
-    double shrinkage; // scales the weak Gaussian priors that keep estimates finite; 0 removes them
+    // GFOLD_AUTO learns the priors from the community. A number scales fixed, weak ones, and 0 removes them.
+    double shrinkage;
 
     gfold_sdm_sampler sampler;
     int samples; // for each site in a training step, or GFOLD_AUTO

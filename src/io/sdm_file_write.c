@@ -164,7 +164,10 @@ static gfold_status add_schema(archive *out, const gfold_sdm_schema *schema) {
 }
 
 // So that earlier releases open whatever they can predict from.
-static int earliest_format(const gfold_sdm_schema *schema) {
+static int earliest_format(const gfold_sdm_options *options, const gfold_sdm_schema *schema) {
+    if (options->shrinkage == GFOLD_AUTO) {
+        return 2;
+    }
     for (int part = 0; part < GFOLD_PART_COUNT; part++) {
         const gfold_design *design = gfold_schema_design(schema, (gfold_schema_part)part);
         if (design != NULL && gfold_design_get_recipe(design)->notation > 1) {
@@ -190,7 +193,7 @@ static gfold_status save(const char *path, gfold_sdm_model *model, const gfold_s
     GFOLD_REQUIRE(gfold_schema_suits(schema, model));
     gfold_status status = GFOLD_OK;
     archive out = {0};
-    GFOLD_TRY(add_integer(&out, "", "format", earliest_format(schema)));
+    GFOLD_TRY(add_integer(&out, "", "format", earliest_format(gfold_sdm_model_options(model), schema)));
     GFOLD_TRY(add_options(&out, gfold_sdm_model_options(model)));
     GFOLD_TRY(add_schema(&out, schema));
     GFOLD_TRY(add_arrays(&out, model));

@@ -3,17 +3,20 @@
 #include "core/memory.h"
 #include "sdm/model.h"
 #include "sdm/options.h"
+#include "sdm/symmetric.h"
+#include "sdm/whitening.h"
 #include <math.h>
 #include <stdio.h>
 
 #define HISTORY_COLUMNS (sizeof(gfold_sdm_epoch) / sizeof(double))
-#define MOST_ARRAYS (6 + GFOLD_SDM_TERMS * (3 + 2 * GFOLD_SDM_MAX_HIDDEN_LAYERS))
+#define MOST_ARRAYS (10 + GFOLD_SDM_TERMS * (3 + 2 * GFOLD_SDM_MAX_HIDDEN_LAYERS))
 
 typedef enum array_kind {
     PARAMETERS, // stored transposed
+    WHITENED,   // weights of the standardised columns, of which the parameters hold whitened ones
+    COVARIANCES,
     DISPERSIONS,
-    CENTRES,
-    SCALES,
+    HOST_VALUES,
     HISTORY,
     TRAINING // the number of sites, and whether it converged
 } array_kind;
@@ -21,7 +24,8 @@ typedef enum array_kind {
 typedef struct entry {
     gfold_sdm_array array;
     array_kind kind;
-    size_t at, stride; // in the parameters, or among the covariates
+    size_t at, stride; // in the parameters; WHITENED has its first column
+    double *values;    // HOST_VALUES
 } entry;
 
 typedef struct catalogue {
@@ -34,13 +38,19 @@ static const char *const TERM_NAMES[GFOLD_SDM_TERMS] = {"env", "space"};
 static char *add_entry(catalogue *list, array_kind kind, size_t rows, size_t columns, size_t at,
                        size_t stride) {
     entry *added = &list->entries[list->count++];
-    *added = (entry){{.rows = rows, .columns = columns}, kind, at, stride};
+    *added = (entry){{.rows = rows, .columns = columns}, kind, at, stride, NULL};
     return added->array.name;
+}
+
+static char *add_values(catalogue *list, double *values, size_t rows, size_t columns) {
+    char *name = add_entry(list, HOST_VALUES, rows, columns, 0, 0);
+    list->entries[list->count - 1].values = values;
+    return name;
 }
 
 #define NAME(entry_name, ...) snprintf((entry_name), sizeof((gfold_sdm_array){0}.name), __VA_ARGS__)
 
-static void list_arrays(const gfold_sdm_model *model, catalogue *list) {
+static void list_arrays(gfold_sdm_model *model, catalogue *list) {
     const gfold_sdm_layout *layout = &model->layout;
     const size_t species = layout->species, stride = layout->stride;
     const size_t dispersed = model->options.family >= GFOLD_SDM_NBINOM ? species : 0;
@@ -53,8 +63,8 @@ static void list_arrays(const gfold_sdm_model *model, catalogue *list) {
         const gfold_sdm_network *network = &layout->networks[term];
         const size_t *widths = network->widths;
         const char *prefix = TERM_NAMES[term];
-        NAME(add_entry(list, CENTRES, widths[0], 1, network->first_column, 0), "%s_centres", prefix);
-        NAME(add_entry(list, SCALES, widths[0], 1, network->first_column, 0), "%s_scales", prefix);
+        NAME(add_values(list, model->centres + network->first_column, widths[0], 1), "%s_centres", prefix);
+        NAME(add_values(list, model->scales + network->first_column, widths[0], 1), "%s_scales", prefix);
         for (size_t level = 0; level < network->depth; level++) {
             const size_t at = network->layers_at[level], step = gfold_sdm_layer_stride(network, level);
             NAME(add_entry(list, PARAMETERS, widths[level + 1], 1, at, step), "%s_biases_%zu", prefix,
@@ -62,12 +72,23 @@ static void list_arrays(const gfold_sdm_model *model, catalogue *list) {
             NAME(add_entry(list, PARAMETERS, widths[level + 1], widths[level], at + step, step),
                  "%s_weights_%zu", prefix, level + 1);
         }
-        NAME(add_entry(list, PARAMETERS, species, widths[network->depth], gfold_sdm_output_of(layout, term),
+        NAME(add_entry(list, layout->shares_prior ? WHITENED : PARAMETERS, species, widths[network->depth],
+                       layout->shares_prior ? network->first_column : gfold_sdm_output_of(layout, term),
                        stride),
              "%s_weights", prefix);
     }
     NAME(add_entry(list, HISTORY, model->epochs, HISTORY_COLUMNS, 0, 0), "history");
     NAME(add_entry(list, TRAINING, 1, 2, 0, 0), "training");
+    if (layout->shares_prior) {
+        NAME(add_values(list, model->whitening, layout->columns, layout->columns), "whitening");
+        NAME(add_entry(list, COVARIANCES, species, gfold_triangle(layout->features), 0, stride),
+             "covariances");
+        NAME(add_values(list, model->prior_mean, layout->features, 1), "prior_mean");
+        NAME(add_values(list, model->prior_covariance, layout->features, layout->features),
+             "prior_covariance");
+    } else if (gfold_sdm_learns_priors(&model->options)) {
+        NAME(add_values(list, &model->strength, 1, 1), "strength");
+    }
 }
 
 bool gfold_sdm_model_array(const gfold_sdm_model *model, size_t index, gfold_sdm_array *array) {
@@ -75,24 +96,27 @@ bool gfold_sdm_model_array(const gfold_sdm_model *model, size_t index, gfold_sdm
         return false;
     }
     catalogue list;
-    list_arrays(model, &list);
+    gfold_sdm_model copy = *model; // a catalogue has pointers that could change it
+    list_arrays(&copy, &list);
     if (index < list.count) {
         *array = list.entries[index].array;
     }
     return index < list.count;
 }
 
+// For COVARIANCES, `parameters` is a copy of those.
 static double read_value(const gfold_sdm_model *model, const float *parameters, const entry *from, size_t row,
                          size_t column) {
     switch (from->kind) {
     case PARAMETERS:
+    case COVARIANCES:
         return parameters[from->at + column * from->stride + row];
+    case WHITENED:
+        return gfold_sdm_standard_weight(model, parameters, from->at + column, row);
     case DISPERSIONS:
         return parameters[model->layout.units_at + row] * exp((double)parameters[from->at + row]);
-    case CENTRES:
-        return model->centres[from->at + row];
-    case SCALES:
-        return model->scales[from->at + row];
+    case HOST_VALUES:
+        return from->values[row * from->array.columns + column];
     case HISTORY: {
         double fields[HISTORY_COLUMNS];
         memcpy(fields, &model->history[row], sizeof fields);
@@ -116,8 +140,9 @@ gfold_status gfold_sdm_model_read(gfold_sdm_model *model, const char *name, doub
                           "the model has no array '%s'; gfold_sdm_model_array lists them", name);
     }
     float *parameters = NULL;
-    GFOLD_CHECK(GFOLD_NEW(parameters, model->layout.total));
-    const gfold_status status = gfold_sdm_model_download(model, parameters);
+    const gfold_buffer *source = from->kind == COVARIANCES ? &model->covariances : &model->parameters;
+    GFOLD_CHECK(GFOLD_NEW(parameters, source->bytes / sizeof *parameters));
+    const gfold_status status = gfold_buffer_read(model->queue, source, 0, source->bytes, parameters);
     for (size_t index = 0; index < from->array.rows * from->array.columns; index++) {
         values[index] =
             read_value(model, parameters, from, index / from->array.columns, index % from->array.columns);
@@ -140,8 +165,11 @@ gfold_status gfold_sdm_model_coefficients(gfold_sdm_model *model, double *coeffi
             const float *weights = parameters + gfold_sdm_output_of(layout, term) + j;
             for (size_t index = 0; index < network->widths[0]; index++) {
                 const size_t column = network->first_column + index;
-                row[1 + column] =
-                    network->depth > 0 ? NAN : weights[index * layout->stride] * model->scales[column];
+                const double weight = layout->shares_prior
+                                          ? gfold_sdm_standard_weight(model, parameters, column, j)
+                                      : network->depth > 0 ? NAN
+                                                           : weights[index * layout->stride];
+                row[1 + column] = weight * model->scales[column];
                 row[0] -= network->depth > 0 ? 0 : row[1 + column] * model->centres[column];
             }
         }
@@ -175,7 +203,8 @@ static gfold_status check_given(const entry *expected, const gfold_sdm_array *gi
             array->name, given->rows, given->columns, array->rows, array->columns);
     }
     GFOLD_REQUIRE(given->values != NULL || array->rows * array->columns == 0);
-    const bool positive = expected->kind == DISPERSIONS || strcmp(array->name, "units") == 0;
+    const bool positive = expected->kind == DISPERSIONS || strcmp(array->name, "units") == 0 ||
+                          strcmp(array->name, "strength") == 0;
     const double least = positive ? 1e-30 : expected->kind == TRAINING ? 0 : -3e38;
     const double most = expected->kind == TRAINING ? UINT32_MAX : 3e38;
     for (size_t index = 0; index < array->rows * array->columns; index++) {
@@ -193,7 +222,10 @@ static void store_array(gfold_sdm_model *model, float *parameters, const entry *
     const size_t columns = to->array.columns;
     for (size_t row = 0; row < to->array.rows; row++) {
         switch (to->kind) {
+        case WHITENED: // they wait for the whitening
+            break;
         case PARAMETERS:
+        case COVARIANCES:
             for (size_t column = 0; column < columns; column++) {
                 parameters[to->at + column * to->stride + row] = (float)values[row * columns + column];
             }
@@ -201,11 +233,8 @@ static void store_array(gfold_sdm_model *model, float *parameters, const entry *
         case DISPERSIONS:
             parameters[to->at + row] = (float)log(values[row] / parameters[model->layout.units_at + row]);
             break;
-        case CENTRES:
-            model->centres[to->at + row] = values[row];
-            break;
-        case SCALES:
-            model->scales[to->at + row] = values[row];
+        case HOST_VALUES:
+            memcpy(to->values + row * columns, values + row * columns, columns * sizeof *values);
             break;
         case HISTORY:
             memcpy(&model->history[row], values + row * columns, sizeof *model->history);
@@ -222,24 +251,36 @@ static void store_array(gfold_sdm_model *model, float *parameters, const entry *
 static gfold_status fill_model(gfold_sdm_model *model, given_arrays given) {
     const gfold_sdm_layout *layout = &model->layout;
     gfold_status status = GFOLD_OK;
-    float *parameters = NULL;
+    float *parameters = NULL, *covariances = NULL;
+    const double *weights[GFOLD_SDM_TERMS] = {NULL, NULL};
     catalogue list;
     list_arrays(model, &list);
     GFOLD_TRY(GFOLD_NEW(model->history, model->epochs));
     model->history_capacity = model->epochs;
     GFOLD_TRY(GFOLD_NEW(parameters, layout->total));
+    GFOLD_TRY(GFOLD_NEW(covariances, model->covariances.bytes / sizeof *covariances));
     for (size_t at = layout->trained; at < layout->total; at++) {
         parameters[at] = 1;
     }
-    for (size_t index = 0; index < list.count; index++) {
+    for (size_t index = 0, term = 0; index < list.count; index++) {
+        const entry *to = &list.entries[index];
         const gfold_sdm_array *array = NULL;
-        GFOLD_TRY(find_given(given, list.entries[index].array.name, &array));
-        GFOLD_TRY(check_given(&list.entries[index], array));
-        store_array(model, parameters, &list.entries[index], array->values);
+        GFOLD_TRY(find_given(given, to->array.name, &array));
+        GFOLD_TRY(check_given(to, array));
+        store_array(model, to->kind == COVARIANCES ? covariances : parameters, to, array->values);
+        if (to->kind == WHITENED) {
+            weights[term++] = array->values;
+        }
+    }
+    if (layout->shares_prior) {
+        GFOLD_TRY(gfold_sdm_whiten_weights(model, weights, parameters));
+        GFOLD_TRY(
+            gfold_buffer_write(model->queue, &model->covariances, 0, model->covariances.bytes, covariances));
     }
     status = gfold_buffer_write(model->queue, &model->parameters, 0, model->parameters.bytes, parameters);
 done:
     free(parameters);
+    free(covariances);
     return status;
 }
 
@@ -266,7 +307,8 @@ static gfold_status infer_layout(given_arrays given, gfold_sdm_options *options,
     for (size_t index = 0; index < given.count; index++) {
         values += (double)given.arrays[index].rows * (double)given.arrays[index].columns;
     }
-    if ((double)layout->total > 4 * GFOLD_SDM_PADDING * values + 1e6) {
+    if ((double)(layout->total + gfold_sdm_covariance_bytes(layout) / sizeof(float)) >
+        4 * GFOLD_SDM_PADDING * values + 1e6) {
         return GFOLD_FAIL(GFOLD_ERROR_INPUT,
                           "the model's arrays are too small for its options; fit and save it again");
     }

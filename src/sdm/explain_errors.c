@@ -5,9 +5,12 @@
 //
 //     Var(b_j) = [I^-1]_bb + (|L_j|^2 - mean v) (X'X)^-1
 //
-// For Gaussian responses with known loadings this is exact.
+// For Gaussian responses with known loadings this is exact. A prior that the species share has shrunk the
+// estimates, so its precision joins I, and the errors are then posterior standard deviations.
 #include "core/progress.h"
+#include "sdm/options.h"
 #include "sdm/regressors.h"
+#include "sdm/symmetric.h"
 #include <lapacke.h>
 #include <math.h>
 
@@ -24,7 +27,8 @@ typedef struct analysis {
     size_t sites, species, factors;
     gfold_regressors regressors;
     size_t order; // of a species' information: the regressors, then the factors
-    double *loadings;
+    double *loadings, *units;
+    double *prior;                  // its precision, over the regressors; NULL without one
     size_t first, end;              // the block of species
     double *information;            // for each of those, the lower triangle, row by row
     double *unexplained, *observed; // for each species: the sum of v, and its number of terms
@@ -37,10 +41,6 @@ typedef struct chunk {
     uint32_t *sites;
     float *mu, *score, *curvature, *factors;
 } chunk;
-
-static size_t triangle(size_t order) {
-    return order * (order + 1) / 2;
-}
 
 // Laplace's approximation, (I + L' W L)^-1. False where the curvatures are not finite.
 static bool invert_precision(analysis *a, const float *curvature) {
@@ -98,7 +98,7 @@ static void add_response(analysis *a, size_t j, const chunk *at, size_t site) {
     for (size_t d = 0; d < n; d++) {
         latent[d] += shift * a->direction[d];
     }
-    double *information = &a->information[(j - a->first) * triangle(a->order)];
+    double *information = &a->information[(j - a->first) * gfold_triangle(a->order)];
     for (size_t r = 0; r < a->order; information += ++r) {
         const double weighted = at->curvature[cell] * kept * a->row[r];
         for (size_t c = 0; c <= r; c++) {
@@ -161,15 +161,29 @@ done:
     return status;
 }
 
+// The prior is on the marginal coefficients, which for presences are smaller than the model's.
+static void add_prior(const analysis *a, size_t j, double *information) {
+    const double *loadings = &a->loadings[j * a->factors];
+    const double latent = pow(gfold_sdm_link_scale(a->options) / GFOLD_SDM_PROBIT_SCALE, 2) *
+                          gfold_dot(loadings, loadings, a->factors);
+    const double variance = a->options->family == GFOLD_SDM_BINOMIAL ? 1 + latent : a->units[j] * a->units[j];
+    for (size_t r = 0; a->prior != NULL && r < a->regressors.rank; r++) {
+        for (size_t c = 0; c <= r; c++) {
+            *information++ += a->prior[r * a->regressors.rank + c] / variance;
+        }
+    }
+}
+
 // With I = U'U, the variance of t'b is |U'^-1 t|^2.
 static void finish_species(analysis *a, size_t j, const double *coefficients, gfold_sdm_estimate *estimates) {
     const gfold_regressors *regressors = &a->regressors;
     const lapack_int order = (lapack_int)a->order;
     const double *loadings = &a->loadings[j * a->factors];
-    double *information = &a->information[(j - a->first) * triangle(a->order)];
+    double *information = &a->information[(j - a->first) * gfold_triangle(a->order)];
     for (size_t r = regressors->rank; r < a->order; r++) {
-        information[triangle(r) + r] += LOADING_PRECISION;
+        information[gfold_triangle(r) + r] += LOADING_PRECISION;
     }
+    add_prior(a, j, information);
     const bool informed =
         a->observed[j] > 0 && LAPACKE_dpptrf_work(LAPACK_COL_MAJOR, 'U', order, information) == 0;
     const double explained =
@@ -206,7 +220,7 @@ gfold_status gfold_sdm_estimates_within(size_t room, gfold_sdm_model *model, con
     const size_t width = a.regressors.width;
     a.order = a.regressors.rank + a.factors;
     GFOLD_TRY(GFOLD_NEW(coefficients, a.species * width));
-    const size_t each = GFOLD_MAX(triangle(a.order), 1);
+    const size_t each = GFOLD_MAX(gfold_triangle(a.order), 1);
     const size_t passes =
         gfold_divide_up(gfold_product(a.species, each), GFOLD_MAX(room, ROWS_OF_ROOM * a.species * a.order));
     const size_t block = gfold_divide_up(a.species, passes);
@@ -219,6 +233,9 @@ gfold_status gfold_sdm_estimates_within(size_t room, gfold_sdm_model *model, con
     a.row = a.observed + a.species;
     GFOLD_TRY(gfold_sdm_model_coefficients(model, coefficients));
     GFOLD_TRY(gfold_sdm_model_read(model, "loadings", a.loadings));
+    GFOLD_TRY(GFOLD_NEW(a.units, a.species));
+    GFOLD_TRY(gfold_sdm_model_read(model, "units", a.units));
+    GFOLD_TRY(info.shares_prior ? gfold_regressors_prior(&a.regressors, model, data, &a.prior) : GFOLD_OK);
     for (a.first = 0; a.first < a.species; a.first = a.end) {
         a.end = GFOLD_MIN(a.first + block, a.species);
         memset(a.information, 0, block * each * sizeof *a.information);
@@ -229,6 +246,8 @@ gfold_status gfold_sdm_estimates_within(size_t room, gfold_sdm_model *model, con
     }
 done:
     free(a.loadings);
+    free(a.units);
+    free(a.prior);
     free(a.information);
     free(coefficients);
     gfold_regressors_clear(&a.regressors);

@@ -4,7 +4,9 @@
 #include "sdm/penalty.h"
 #include "sdm/refit.h"
 #include "sdm/start.h"
+#include "sdm/strength.h"
 #include "sdm/train.h"
+#include "sdm/whitening.h"
 
 // Checks the options against the data, chooses the automatic ones, and lays the model out.
 static gfold_status design_model(const gfold_sdm_data *data, gfold_sdm_options *options,
@@ -21,7 +23,10 @@ static gfold_status design_model(const gfold_sdm_data *data, gfold_sdm_options *
 static size_t peak_bytes(const gfold_sdm_data *data, const gfold_sdm_options *options,
                          const gfold_sdm_layout *layout, gfold_sdm_purpose first) {
     size_t largest = 0;
-    for (gfold_sdm_purpose purpose = first; purpose <= GFOLD_SDM_TO_TRAIN; purpose++) {
+    for (gfold_sdm_purpose purpose = first; purpose <= GFOLD_SDM_TO_FIT_MARGINALS; purpose++) {
+        if (!gfold_sdm_has_purpose(options, layout, purpose)) {
+            continue;
+        }
         const gfold_sdm_plan plan =
             gfold_sdm_plan_for(data->context, options, layout, purpose, data->survey.sites);
         largest = GFOLD_MAX(largest, plan.total_bytes);
@@ -66,6 +71,17 @@ gfold_status gfold_sdm_fit_task(const gfold_sdm_data *data, const gfold_task *ta
     GFOLD_TRY(gfold_sdm_model_create(task->queue, &options, &layout, &made));
     made->setting = task->setting;
     made->fold = task->fold;
+    gfold_sdm_model_start_clock(made);
+    if (gfold_sdm_learns_priors(&options) && !layout.shares_prior) {
+        made->strength = refit->strength > 0 ? refit->strength : 1;
+    }
+    if (made->strength > 0 && gfold_sdm_learns_priors(&options) && refit->strength == 0 &&
+        layout.columns > 0) {
+        gfold_task chosen = *task;
+        chosen.options = &options;
+        GFOLD_TRY(gfold_sdm_learn_strength(
+            data, &chosen, &(gfold_sdm_refit){sites, count, without[0], without[1], 0}, &made->strength));
+    }
     GFOLD_TRY(gfold_sdm_model_start(made, data, sites, count, without));
     GFOLD_TRY(gfold_sdm_train_sites(made, data, sites, count, options.epochs, task->observer));
     *model = made;
@@ -84,12 +100,17 @@ gfold_status gfold_sdm_fit(gfold_sdm_data *data, int fold, const gfold_sdm_optio
     GFOLD_CHECK(gfold_options_adopt(gfold_sdm_option_table(), options, &adopted));
     gfold_status status = GFOLD_OK;
     gfold_task task = {.options = &adopted, .fold = fold, .observer = observer};
+    gfold_sdm_model *made = NULL;
     uint32_t *sites = NULL;
     size_t count = 0;
     GFOLD_TRY(gfold_sdm_data_list(data, fold, GFOLD_ROLE_TRAIN, &sites, &count));
     GFOLD_TRY(gfold_queue_create(data->context, &task.queue));
-    status = gfold_sdm_fit_task(data, &task, &(gfold_sdm_refit){.sites = sites, .count = count}, model);
+    GFOLD_TRY(gfold_sdm_fit_task(data, &task, &(gfold_sdm_refit){.sites = sites, .count = count}, &made));
+    GFOLD_TRY(gfold_sdm_warn_of_collinearity(made, data, sites, count, observer));
+    *model = made;
+    made = NULL;
 done:
+    gfold_sdm_model_destroy(made);
     gfold_queue_destroy(task.queue);
     free(sites);
     return status;
@@ -103,6 +124,7 @@ gfold_status gfold_sdm_train(gfold_sdm_model *model, const gfold_sdm_data *data,
     uint32_t *sites = NULL;
     size_t count = 0;
     GFOLD_CHECK(gfold_sdm_data_list(data, fold, GFOLD_ROLE_TRAIN, &sites, &count));
+    gfold_sdm_model_start_clock(model);
     const gfold_status status = gfold_sdm_train_sites(model, data, sites, count, epochs, observer);
     free(sites);
     return status;

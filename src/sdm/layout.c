@@ -2,9 +2,14 @@
 
 #include "core/memory.h"
 #include "sdm/data.h"
+#include "sdm/options.h"
+#include "sdm/symmetric.h"
 
 // Kernels index the parameters and their two moments with 32 bits.
 #define MOST_PARAMETERS 2000000000
+
+// Of all the species' posterior covariances together, which are held twice while they are learned.
+#define MOST_COVARIANCES ((size_t)1 << 27U)
 
 static gfold_status parse_widths(const char *text, gfold_sdm_network *network) {
     if (strcmp(text, "none") == 0 || strcmp(text, "0") == 0 || text[0] == '\0') {
@@ -31,6 +36,16 @@ static gfold_status parse_widths(const char *text, gfold_sdm_network *network) {
 
 size_t gfold_sdm_layer_stride(const gfold_sdm_network *network, size_t level) {
     return gfold_round_up(network->widths[level + 1], GFOLD_SDM_PADDING);
+}
+
+// A penalty on the standardised weights has no place in whitened coordinates, and without an intercept
+// nothing can make up for the latent term's effect on the mean.
+static bool can_share_prior(const gfold_sdm_options *options, const gfold_sdm_layout *layout) {
+    const double penalties =
+        options->env.l1 + options->env.l2 + options->space.l1 + options->space.l2 + options->weight_decay;
+    return options->intercept && penalties == 0 && !gfold_sdm_has_layers(layout) &&
+           layout->features <= GFOLD_SDM_MOST_SHARED &&
+           gfold_triangle(layout->features) * layout->stride <= MOST_COVARIANCES;
 }
 
 gfold_status gfold_sdm_layout_init(gfold_sdm_layout *layout, const gfold_sdm_options *options, size_t species,
@@ -76,5 +91,6 @@ gfold_status gfold_sdm_layout_init(gfold_sdm_layout *layout, const gfold_sdm_opt
     layout->trained = layout->output_at + layout->features * layout->stride;
     layout->units_at = layout->trained + layout->stride;
     layout->total = layout->units_at + layout->stride;
+    layout->shares_prior = gfold_sdm_learns_priors(options) && can_share_prior(options, layout);
     return GFOLD_OK;
 }

@@ -19,7 +19,8 @@
 enum {
     GFOLD_SDM_ENV_TERM = 0,
     GFOLD_SDM_SPACE_TERM = 1,
-    GFOLD_SDM_TERMS = 2
+    GFOLD_SDM_TERMS = 2,
+    GFOLD_SDM_MOST_SHARED = 128 // coefficients of a species, for a shared prior
 };
 
 // Level 0 is the covariates and level `depth` the term's features; a linear term has depth 0.
@@ -38,6 +39,9 @@ typedef struct gfold_sdm_layout {
     gfold_sdm_network networks[GFOLD_SDM_TERMS];
     size_t activation_rows;
     size_t dispersions_at, loadings_at, output_at, trained, units_at, total;
+    // The species' coefficients have one learned prior, and the output layer acts on whitened covariates.
+    // Saved models depend on when this holds, so the rule can change only with their format.
+    bool shares_prior;
 } gfold_sdm_layout;
 
 // `options` has no automatic factors. Refuses hidden layers that cannot be read, and a model that is too
@@ -56,6 +60,12 @@ size_t gfold_sdm_layer_stride(const gfold_sdm_network *network, size_t level);
 static inline size_t gfold_sdm_output_of(const gfold_sdm_layout *layout, int term) {
     const gfold_sdm_network *network = &layout->networks[term];
     return layout->output_at + network->rows[network->depth] * layout->stride;
+}
+
+// The coefficients follow from the marginal fit and the loadings (src/sdm/tie.h), and are not trained. A
+// Poisson model's are trained: large counts settle them far more closely than any marginal fit can.
+static inline bool gfold_sdm_is_tied(const gfold_sdm_options *options, const gfold_sdm_layout *layout) {
+    return layout->shares_prior && layout->factors > 0 && options->family != GFOLD_SDM_POISSON;
 }
 
 static inline bool gfold_sdm_has_layers(const gfold_sdm_layout *layout) {

@@ -89,6 +89,11 @@ gfold_status gfold_sdm_posterior_gradient(gfold_sdm_workspace *work) {
                                      GFOLD_SDM_BUFFER(work, ORDER), GFOLD_UINT(work->plan.factor_stride),
                                      GFOLD_SDM_BUFFER(work, ALGEBRA), GFOLD_BUFFER(work->model->modes)));
     }
+    return gfold_sdm_posterior_slopes(work);
+}
+
+gfold_status gfold_sdm_posterior_slopes(gfold_sdm_workspace *work) {
+    const gfold_sdm_chunk *chunk = &work->chunk;
     const size_t runs = chunk->stride / (gfold_sdm_cpu_form(work) ? GFOLD_SDM_PADDING : 1);
     GFOLD_CHECK(GFOLD_SDM_LAUNCH(work, "sdm_posterior_gradient", TASKS, runs * work->plan.slices,
                                  GFOLD_SDM_SURVEY(work), GFOLD_SDM_BUFFER(work, MEANS),
@@ -99,9 +104,13 @@ gfold_status gfold_sdm_posterior_gradient(gfold_sdm_workspace *work) {
                                 chunk->dispersions_at);
 }
 
-gfold_status gfold_sdm_posterior_score(gfold_sdm_workspace *work) {
+gfold_status gfold_sdm_posterior_draw(gfold_sdm_workspace *work) {
     const gfold_buffer no_modes = {0};
-    GFOLD_CHECK(draw_from_posterior(work, &no_modes, SCORING_TOLERANCE));
+    return draw_from_posterior(work, &no_modes, SCORING_TOLERANCE);
+}
+
+gfold_status gfold_sdm_posterior_score(gfold_sdm_workspace *work) {
+    GFOLD_CHECK(gfold_sdm_posterior_draw(work));
     if (work->plan.bytes[GFOLD_SDM_MOMENTS] == 0) {
         return GFOLD_OK;
     }

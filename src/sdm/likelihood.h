@@ -10,7 +10,10 @@
 gfold_status gfold_sdm_prior_gradient(gfold_sdm_workspace *work);
 gfold_status gfold_sdm_posterior_gradient(gfold_sdm_workspace *work);
 
-// Also fills GFOLD_SDM_MOMENTS, if the workspace has it.
+// These two start from no earlier mode. The second also fills GFOLD_SDM_MOMENTS, if the workspace has it.
+gfold_status gfold_sdm_posterior_draw(gfold_sdm_workspace *work);
 gfold_status gfold_sdm_posterior_score(gfold_sdm_workspace *work);
+// After either, the gradient as above.
+gfold_status gfold_sdm_posterior_slopes(gfold_sdm_workspace *work);
 
 #endif

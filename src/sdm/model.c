@@ -1,7 +1,14 @@
 #include "sdm/model.h"
 
 #include "core/memory.h"
+#include "core/progress.h"
 #include "sdm/options.h"
+#include "sdm/symmetric.h"
+#include <math.h>
+
+size_t gfold_sdm_covariance_bytes(const gfold_sdm_layout *layout) {
+    return layout->shares_prior ? gfold_triangle(layout->features) * layout->stride * sizeof(float) : 0;
+}
 
 gfold_status gfold_sdm_model_create(gfold_queue *queue, const gfold_sdm_options *options,
                                     const gfold_sdm_layout *layout, gfold_sdm_model **model) {
@@ -13,6 +20,15 @@ gfold_status gfold_sdm_model_create(gfold_queue *queue, const gfold_sdm_options 
     made->layout = *layout;
     made->fold = GFOLD_NO_FOLD;
     made->posterior = !gfold_sdm_uses_prior(options);
+    made->strength = gfold_sdm_learns_priors(options) ? 0 : options->shrinkage;
+    made->gain = NAN;
+    if (layout->shares_prior) {
+        GFOLD_TRY(GFOLD_NEW(made->whitening, layout->columns * layout->columns));
+        GFOLD_TRY(GFOLD_NEW(made->prior_mean, layout->features));
+        GFOLD_TRY(GFOLD_NEW(made->prior_covariance, layout->features * layout->features));
+        GFOLD_TRY(gfold_buffer_upload(queue, NULL, gfold_sdm_covariance_bytes(layout),
+                                      "the coefficients' covariances", &made->covariances));
+    }
     GFOLD_TRY(GFOLD_NEW(made->centres, layout->columns));
     GFOLD_TRY(GFOLD_NEW(made->scales, layout->columns));
     GFOLD_TRY(
@@ -29,11 +45,16 @@ void gfold_sdm_model_destroy(gfold_sdm_model *model) {
         return;
     }
     gfold_buffer_release(&model->parameters);
+    gfold_buffer_release(&model->covariances);
+    gfold_buffer_release(&model->tie);
     gfold_buffer_release(&model->modes);
     gfold_optimizer_release(&model->optimizer);
     gfold_queue_destroy(model->queue);
     free(model->centres);
     free(model->scales);
+    free(model->whitening);
+    free(model->prior_mean);
+    free(model->prior_covariance);
     free(model->history);
     free(model);
 }
@@ -61,6 +82,22 @@ gfold_status gfold_sdm_model_check(const gfold_sdm_model *model, const gfold_sdm
     return responses ? gfold_sdm_data_check(data, model->options.family) : GFOLD_OK;
 }
 
+void gfold_sdm_model_start_clock(gfold_sdm_model *model) {
+    gfold_context_usage usage;
+    gfold_context_get_usage(gfold_sdm_model_context(model), &usage, sizeof usage);
+    model->clock = gfold_seconds() - usage.compile_seconds;
+}
+
+gfold_status gfold_sdm_model_add_epoch(gfold_sdm_model *model, gfold_sdm_epoch epoch) {
+    GFOLD_CHECK(GFOLD_RESERVE(model->history, model->history_capacity, model->epochs + 1));
+    const double start = model->clock;
+    gfold_sdm_model_start_clock(model);
+    epoch.seconds =
+        fmax(model->clock - start, 0) + (model->epochs > 0 ? model->history[model->epochs - 1].seconds : 0);
+    model->history[model->epochs++] = epoch;
+    return GFOLD_OK;
+}
+
 gfold_status gfold_sdm_model_download(gfold_sdm_model *model, float *parameters) {
     return gfold_buffer_read(model->queue, &model->parameters, 0, model->parameters.bytes, parameters);
 }
@@ -71,7 +108,8 @@ gfold_status gfold_sdm_model_move(gfold_sdm_model *model, gfold_context *context
         return GFOLD_OK;
     }
     gfold_status status = GFOLD_OK;
-    gfold_buffer *const held[] = {&model->parameters, &model->optimizer.moments, &model->modes};
+    gfold_buffer *const held[] = {&model->parameters, &model->covariances, &model->tie,
+                                  &model->optimizer.moments, &model->modes};
     gfold_buffer others[GFOLD_COUNT_OF(held)] = {0};
     gfold_queue *queue = NULL;
     GFOLD_TRY(gfold_queue_create(context, &queue));
@@ -110,7 +148,10 @@ void gfold_sdm_model_get_info(const gfold_sdm_model *model, gfold_sdm_info *info
                            .env_linear = networks[GFOLD_SDM_ENV_TERM].depth == 0,
                            .space_linear = networks[GFOLD_SDM_SPACE_TERM].depth == 0,
                            .epochs = (int)model->epochs,
-                           .converged = model->converged};
+                           .converged = model->converged,
+                           .gain = model->gain,
+                           .shares_prior = model->layout.shares_prior,
+                           .strength = model->layout.shares_prior ? NAN : model->strength};
     for (size_t epoch = 0; epoch < model->epochs; epoch++) {
         ours.posterior_epochs += model->history[epoch].posterior != 0;
         ours.seconds = model->history[epoch].seconds;

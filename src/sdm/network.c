@@ -1,5 +1,8 @@
 #include "sdm/network.h"
 
+#include "core/memory.h"
+#include "sdm/symmetric.h"
+
 // Units x the chunk's sites, in one of the buffers that are laid out like the activations.
 static gfold_matrix units(const gfold_sdm_workspace *work, gfold_sdm_buffer buffer, size_t row, size_t rows) {
     const size_t stride = work->plan.site_stride;
@@ -34,9 +37,9 @@ static gfold_status forward_layers(gfold_sdm_workspace *work, int term) {
                                layer_inputs(work, network, level), 0, outputs));
         GFOLD_CHECK(GFOLD_SDM_LAUNCH(
             work, "sdm_activate", VECTORS, count, GFOLD_STRUCT(work->chunk), GFOLD_INT(options->activation),
-            GFOLD_FLOAT(work->training ? options->dropout : 0), GFOLD_ULONG(outputs.offset),
-            GFOLD_ULONG(count), GFOLD_UINT(outputs.stride), GFOLD_SDM_BUFFER(work, ACTIVATIONS),
-            GFOLD_SDM_BUFFER(work, ACTIVATION_SLOPES)));
+            GFOLD_FLOAT(work->purpose == GFOLD_SDM_TO_TRAIN ? options->dropout : 0),
+            GFOLD_ULONG(outputs.offset), GFOLD_ULONG(count), GFOLD_UINT(outputs.stride),
+            GFOLD_SDM_BUFFER(work, ACTIVATIONS), GFOLD_SDM_BUFFER(work, ACTIVATION_SLOPES)));
     }
     return GFOLD_OK;
 }
@@ -49,6 +52,15 @@ gfold_status gfold_sdm_forward(gfold_sdm_workspace *work) {
                                  GFOLD_BUFFER(work->data->covariates), GFOLD_UINT(work->data->columns),
                                  GFOLD_SDM_BUFFER(work, INPUTS), GFOLD_UINT(inputs),
                                  GFOLD_SDM_BUFFER(work, ACTIVATIONS), GFOLD_UINT(work->plan.site_stride)));
+    if (work->plan.bytes[GFOLD_SDM_WHITENING] > 0) {
+        const size_t padded = gfold_round_up(model->layout.columns, GFOLD_SDM_PADDING);
+        GFOLD_CHECK(GFOLD_SDM_LAUNCH(work, "sdm_whiten", VECTORS, padded * work->chunk.sites,
+                                     GFOLD_STRUCT(work->chunk), GFOLD_SDM_BUFFER(work, ORDER),
+                                     GFOLD_BUFFER(work->data->covariates), GFOLD_UINT(model->layout.columns),
+                                     GFOLD_SDM_BUFFER(work, INPUTS), GFOLD_UINT(padded),
+                                     GFOLD_SDM_BUFFER(work, WHITENING), GFOLD_SDM_BUFFER(work, ACTIVATIONS),
+                                     GFOLD_UINT(work->plan.site_stride)));
+    }
     for (int term = 0; term < GFOLD_SDM_TERMS; term++) {
         GFOLD_CHECK(forward_layers(work, term));
     }
@@ -56,6 +68,44 @@ gfold_status gfold_sdm_forward(gfold_sdm_workspace *work) {
     return gfold_gemm(model->queue, 1, gfold_transposed(units(work, GFOLD_SDM_ACTIVATIONS, 0, rows)),
                       gfold_sdm_rows(work, &model->parameters, model->layout.output_at, rows), 0,
                       gfold_sdm_rows(work, &work->buffers[GFOLD_SDM_MEANS], 0, work->chunk.sites));
+}
+
+gfold_matrix gfold_sdm_features(const gfold_sdm_workspace *work) {
+    return units(work, GFOLD_SDM_ACTIVATIONS, 0, work->model->layout.features);
+}
+
+gfold_matrix gfold_sdm_products(const gfold_sdm_workspace *work, size_t order) {
+    return units(work, GFOLD_SDM_PRODUCTS, 0, gfold_triangle(order));
+}
+
+gfold_status gfold_sdm_multiply_features(gfold_sdm_workspace *work, size_t factors) {
+    const size_t features = work->model->layout.features;
+    return GFOLD_SDM_LAUNCH(work, "sdm_products", VECTORS, features * work->plan.site_stride,
+                            GFOLD_UINT(factors), GFOLD_UINT(features), GFOLD_UINT(work->plan.site_stride),
+                            GFOLD_SDM_BUFFER(work, ACTIVATIONS), GFOLD_SDM_BUFFER(work, PRODUCTS));
+}
+
+gfold_status gfold_sdm_forward_unknown(gfold_sdm_workspace *work) {
+    gfold_sdm_model *model = work->model;
+    if (!model->layout.shares_prior) {
+        return GFOLD_OK;
+    }
+    const gfold_matrix products = gfold_sdm_products(work, model->layout.features);
+    GFOLD_CHECK(gfold_sdm_multiply_features(work, 0));
+    return gfold_gemm(model->queue, 1, gfold_transposed(products),
+                      gfold_sdm_rows(work, &model->covariances, 0, products.rows), 0,
+                      gfold_sdm_rows(work, &work->buffers[GFOLD_SDM_UNKNOWN], 0, work->chunk.sites));
+}
+
+gfold_status gfold_sdm_absorb_unknown(gfold_sdm_workspace *work) {
+    if (!work->model->layout.shares_prior) {
+        return GFOLD_OK;
+    }
+    GFOLD_CHECK(gfold_sdm_forward_unknown(work));
+    return GFOLD_SDM_LAUNCH(work, "sdm_absorb_unknown", VECTORS,
+                            (size_t)work->chunk.sites * work->chunk.stride, GFOLD_STRUCT(work->chunk),
+                            GFOLD_BUFFER(work->model->parameters), GFOLD_SDM_BUFFER(work, UNKNOWN),
+                            GFOLD_SDM_BUFFER(work, MEANS));
 }
 
 static gfold_status backward_layers(gfold_sdm_workspace *work, int term, gfold_matrix mu_gradient) {
@@ -88,7 +138,7 @@ gfold_status gfold_sdm_backward(gfold_sdm_workspace *work) {
     const gfold_matrix mu_gradient =
         gfold_sdm_rows(work, &work->buffers[GFOLD_SDM_MEANS], 0, work->chunk.sites);
     GFOLD_CHECK(gfold_gemm(
-        work->model->queue, 1, units(work, GFOLD_SDM_ACTIVATIONS, 0, layout->features), mu_gradient, 1,
+        work->model->queue, 1, gfold_sdm_features(work), mu_gradient, 1,
         gfold_sdm_rows(work, &work->buffers[GFOLD_SDM_GRADIENT], layout->output_at, layout->features)));
     for (int term = 0; term < GFOLD_SDM_TERMS; term++) {
         GFOLD_CHECK(backward_layers(work, term, mu_gradient));

@@ -43,8 +43,9 @@ static const gfold_option OPTIONS[] = {
     {ROW(CHOICE, "assoc-target", assoc_target), .traits = TUNABLE, .initial = "off-diagonal",
      .choices = "off-diagonal|covariance|inverse-off-diagonal|inverse|loadings",
      .help = "what those two act on: L L', the inverse of L L' + I, or L"},
-    {ROW(REAL, "shrinkage", shrinkage), .traits = TUNABLE, .initial = "1", .maximum = 1e6,
-     .help = "the strength of the weak priors on weights and loadings; 0 is plain maximum likelihood"},
+    {ROW(REAL, "shrinkage", shrinkage), .traits = TUNABLE | AUTO, .initial = "1", .maximum = 1e6,
+     .help = "auto learns the priors on weights and loadings from the community; a number is the strength of "
+             "fixed, weak ones, and 0 is plain maximum likelihood"},
     {ROW(CHOICE, "sampler", sampler), .initial = "auto", .choices = "auto|prior|posterior",
      .help = "where training draws the factors; auto leaves the prior when few of its samples carry weight"},
     {ROW(INT, "samples", samples), .traits = AUTO, .initial = "auto", .minimum = 1, .maximum = 20000,
@@ -87,7 +88,7 @@ static size_t clamp(size_t value, size_t least, size_t most) {
     return GFOLD_MIN(GFOLD_MAX(value, least), most);
 }
 
-static double usual_learning_rate(const gfold_sdm_options *options) {
+double gfold_sdm_usual_learning_rate(const gfold_sdm_options *options) {
     // SGD alone feels the curvature, which for counts is as large as their means.
     if (options->optimizer == GFOLD_SDM_SGD && options->family != GFOLD_SDM_BINOMIAL) {
         return 0.002;
@@ -112,7 +113,7 @@ void gfold_sdm_options_choose(gfold_sdm_options *options, size_t sites, size_t s
     }
     options->batch = (int)GFOLD_MIN((size_t)options->batch, sites);
     if (options->learning_rate == GFOLD_AUTO) {
-        options->learning_rate = usual_learning_rate(options);
+        options->learning_rate = gfold_sdm_usual_learning_rate(options);
     }
     if (options->patience == GFOLD_AUTO) {
         options->patience = (int)gfold_divide_up(50, gfold_divide_up(sites, (size_t)options->batch));

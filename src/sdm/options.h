@@ -13,6 +13,12 @@ size_t gfold_sdm_score_samples(const gfold_sdm_options *options, size_t species)
 bool gfold_sdm_uses_prior(const gfold_sdm_options *options);
 bool gfold_sdm_uses_posterior(const gfold_sdm_options *options);
 
+double gfold_sdm_usual_learning_rate(const gfold_sdm_options *options);
+
+static inline bool gfold_sdm_learns_priors(const gfold_sdm_options *options) {
+    return options->shrinkage == GFOLD_AUTO;
+}
+
 // The factor between eta and the argument of the family's inverse link.
 double gfold_sdm_link_scale(const gfold_sdm_options *options);
 

@@ -46,10 +46,23 @@ gfold_status gfold_sdm_penalty_check(const gfold_sdm_options *options, size_t sp
 }
 
 // The loss is a mean over sites, so a prior counts for less the more there are.
-static gfold_sdm_strength strength_of(const gfold_sdm_model *model, double l1, double l2, double variance) {
-    const gfold_sdm_options *options = &model->options;
-    return (gfold_sdm_strength){(cl_float)l1, (cl_float)(l2 + options->weight_decay / 2),
-                                (cl_float)(options->shrinkage / (variance * (double)model->sites)), INFINITY};
+static gfold_sdm_strength strength_of(const gfold_sdm_model *model, double l1, double l2, double multiple,
+                                      double variance) {
+    return (gfold_sdm_strength){(cl_float)l1, (cl_float)(l2 + model->options.weight_decay / 2),
+                                (cl_float)(multiple / (variance * (double)model->sites)), INFINITY};
+}
+
+// Of the priors other than the weights', which stay as guards when the others are learned.
+static double fixed_multiple(const gfold_sdm_options *options) {
+    return gfold_sdm_learns_priors(options) ? 1 : options->shrinkage;
+}
+
+gfold_sdm_strength gfold_sdm_dispersion_strength(const gfold_sdm_model *model) {
+    gfold_sdm_strength strength =
+        strength_of(model, 0, 0, fixed_multiple(&model->options), LOG_DISPERSION_VARIANCE);
+    strength.l2 = 0;
+    strength.bound = model->options.family == GFOLD_SDM_GAUSSIAN ? LOG_DEVIATION_BOUND : LOG_SIZE_BOUND;
+    return strength;
 }
 
 static void fill(gfold_sdm_strength *strengths, size_t first, size_t count, gfold_sdm_strength strength) {
@@ -70,21 +83,18 @@ void gfold_sdm_set_strengths(const gfold_sdm_model *model, gfold_sdm_strength *s
         for (size_t level = 0; level < network->depth; level++) {
             const size_t stride = gfold_sdm_layer_stride(network, level), inputs = network->widths[level];
             fill(strengths, network->layers_at[level] + stride, inputs * stride,
-                 strength_of(model, l1, l2, LAYER_VARIANCE / (double)inputs));
+                 strength_of(model, l1, l2, model->strength, LAYER_VARIANCE / (double)inputs));
         }
         const double variance = network->depth > 0 ? FEATURE_VARIANCE : SLOPE_VARIANCE;
         fill(strengths, gfold_sdm_output_of(layout, term), network->widths[network->depth] * layout->stride,
-             strength_of(model, l1, l2, variance / link_variance));
+             strength_of(model, l1, l2, model->strength, variance / link_variance));
     }
 
     const bool direct = options->assoc_target == GFOLD_SDM_LOADINGS;
     fill(strengths, layout->loadings_at, layout->factors * layout->stride,
          strength_of(model, direct ? options->assoc_l1 : 0, direct ? options->assoc_l2 : 0,
-                     LOADING_VARIANCE / link_variance));
-    gfold_sdm_strength dispersion = strength_of(model, 0, 0, LOG_DISPERSION_VARIANCE);
-    dispersion.l2 = 0;
-    dispersion.bound = options->family == GFOLD_SDM_GAUSSIAN ? LOG_DEVIATION_BOUND : LOG_SIZE_BOUND;
-    fill(strengths, layout->dispersions_at, layout->stride, dispersion);
+                     fixed_multiple(options), LOADING_VARIANCE / link_variance));
+    fill(strengths, layout->dispersions_at, layout->stride, gfold_sdm_dispersion_strength(model));
 }
 
 double gfold_sdm_weight_penalty(const gfold_sdm_model *model, const gfold_sdm_strength *strengths,
@@ -112,17 +122,20 @@ double gfold_sdm_weight_penalty(const gfold_sdm_model *model, const gfold_sdm_st
     return total;
 }
 
-bool gfold_sdm_anchors_means(const gfold_sdm_options *options) {
+bool gfold_sdm_anchors_means(const gfold_sdm_options *options, const gfold_sdm_layout *layout) {
     const bool counts = options->family == GFOLD_SDM_POISSON || options->family == GFOLD_SDM_NBINOM;
-    return counts && options->factors > 0 && options->shrinkage > 0;
+    return counts && options->factors > 0 && fixed_multiple(options) > 0 &&
+           !gfold_sdm_is_tied(options, layout);
 }
 
 gfold_status gfold_sdm_anchor_means(gfold_sdm_workspace *work) {
-    const double strength = strength_of(work->model, 0, 0, LOG_MEAN_VARIANCE).precision;
+    const double strength =
+        strength_of(work->model, 0, 0, fixed_multiple(&work->model->options), LOG_MEAN_VARIANCE).precision;
     return GFOLD_SDM_LAUNCH(work, "sdm_anchor_means", VECTORS, work->chunk.stride, GFOLD_SDM_SURVEY(work),
-                            GFOLD_SDM_BUFFER(work, MEANS), GFOLD_SDM_BUFFER(work, SPECIES_SUMS),
-                            GFOLD_FLOAT(strength), GFOLD_SDM_BUFFER(work, ANCHOR_SLOPES),
-                            GFOLD_SDM_BUFFER(work, GRADIENT), GFOLD_SDM_BUFFER(work, PENALTIES));
+                            GFOLD_SDM_BUFFER(work, MEANS), GFOLD_SDM_BUFFER(work, UNKNOWN),
+                            GFOLD_SDM_BUFFER(work, SPECIES_SUMS), GFOLD_FLOAT(strength),
+                            GFOLD_SDM_BUFFER(work, ANCHOR_SLOPES), GFOLD_SDM_BUFFER(work, GRADIENT),
+                            GFOLD_SDM_BUFFER(work, PENALTIES));
 }
 
 // The matrices that the routes share. L is stored transposed, as are the two `sides`, which have its shape.
@@ -207,16 +220,24 @@ bool gfold_sdm_prunes_factors(const gfold_sdm_options *options) {
     return options->family == GFOLD_SDM_BINOMIAL && options->factors > 0 && options->shrinkage > 0;
 }
 
+double gfold_sdm_noise_level(const gfold_sdm_model *model) {
+    // The largest eigenvalue that noise gives is 2 sqrt(r) + r.
+    const double ratio = (double)model->layout.species / (double)model->sites;
+    return 2 * ratio / (2 * sqrt(ratio) + ratio);
+}
+
+bool gfold_sdm_factors_have_grown(const gfold_sdm_model *model) {
+    return model->epochs * gfold_divide_up(model->sites, (size_t)model->options.batch) >=
+           STEPS_BEFORE_PRUNING;
+}
+
 gfold_status gfold_sdm_weigh_factors(gfold_sdm_workspace *work, double *value) {
     const gfold_sdm_model *model = work->model;
     const association on = association_of(work);
-    // The largest eigenvalue that noise gives is 2 sqrt(r) + r, in units of a response's information.
-    const double ratio = (double)model->layout.species / (double)model->sites;
     const double information = TYPICAL_CURVATURE * pow(gfold_sdm_link_scale(&model->options), 2);
-    const double level = 2 * ratio / (2 * sqrt(ratio) + ratio) / information;
-    const double cost = model->options.shrinkage * ratio;
-    const size_t steps = model->epochs * gfold_divide_up(model->sites, (size_t)model->options.batch);
-    const double slope = steps < STEPS_BEFORE_PRUNING ? 0 : 2 * cost / level;
+    const double level = gfold_sdm_noise_level(model) / information;
+    const double cost = model->options.shrinkage * ((double)model->layout.species / (double)model->sites);
+    const double slope = gfold_sdm_factors_have_grown(model) ? 2 * cost / level : 0;
     GFOLD_CHECK(invert_gram(&on, 1 / level));
     GFOLD_CHECK(gfold_gemm(on.queue, (float)slope, on.gram, on.gram, 0, on.precision));
 

@@ -25,6 +25,8 @@ typedef struct gfold_sdm_strength {
 // Fills one for each block of the trained parameters.
 void gfold_sdm_set_strengths(const gfold_sdm_model *model, gfold_sdm_strength *strengths);
 
+gfold_sdm_strength gfold_sdm_dispersion_strength(const gfold_sdm_model *model);
+
 // The part of the loss that they give, for a copy of the parameters. It is not finite if a parameter is not.
 double gfold_sdm_weight_penalty(const gfold_sdm_model *model, const gfold_sdm_strength *strengths,
                                 const float *parameters);
@@ -39,13 +41,18 @@ gfold_status gfold_sdm_penalise_associations(gfold_sdm_workspace *work);
 // below that to shrink it away.
 bool gfold_sdm_prunes_factors(const gfold_sdm_options *options);
 
+// s0, in units of a response's information.
+double gfold_sdm_noise_level(const gfold_sdm_model *model);
+// Until they have, the steps do not follow that cost.
+bool gfold_sdm_factors_have_grown(const gfold_sdm_model *model);
+
 // Gives that part of the loss, and fixes the tangent to it, a Gaussian prior, which the epoch's steps follow.
 // Waits for the queue.
 gfold_status gfold_sdm_weigh_factors(gfold_sdm_workspace *work, double *value);
 
 // A count's marginal mean depends on the far tail of the latent term, which few sites say little about. With
 // the other weak priors, one ties it to the responses.
-bool gfold_sdm_anchors_means(const gfold_sdm_options *options);
+bool gfold_sdm_anchors_means(const gfold_sdm_options *options, const gfold_sdm_layout *layout);
 
 // Enqueues that for the chunk, whose mu is in GFOLD_SDM_MEANS. The gradient in mu goes to
 // GFOLD_SDM_ANCHOR_SLOPES, and the sum over sites is added to the second row of GFOLD_SDM_PENALTIES.

@@ -21,11 +21,14 @@ static gfold_status predict_chunk(gfold_sdm_workspace *work, int output) {
         GFOLD_CHECK(gfold_sdm_forward(work));
     }
     if (output == GFOLD_SDM_CONDITIONAL) {
+        GFOLD_CHECK(gfold_sdm_absorb_unknown(work));
         GFOLD_CHECK(gfold_sdm_posterior_score(work));
     }
     if (output == GFOLD_SDM_MARGINAL || output == GFOLD_SDM_RESIDUAL) {
+        GFOLD_CHECK(gfold_sdm_forward_unknown(work));
         GFOLD_CHECK(GFOLD_SDM_LAUNCH(work, "sdm_marginal", VECTORS, cells, GFOLD_STRUCT(work->chunk),
-                                     GFOLD_BUFFER(work->model->parameters), GFOLD_SDM_BUFFER(work, MEANS)));
+                                     GFOLD_BUFFER(work->model->parameters), GFOLD_SDM_BUFFER(work, UNKNOWN),
+                                     GFOLD_SDM_BUFFER(work, MEANS)));
     }
     if (output == RESPONSES || output == GFOLD_SDM_RESIDUAL) {
         GFOLD_CHECK(GFOLD_SDM_LAUNCH(work, "sdm_responses", VECTORS, cells, GFOLD_SDM_SURVEY(work),

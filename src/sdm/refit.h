@@ -19,6 +19,7 @@ typedef struct gfold_sdm_refit {
     const uint32_t *sites; // a site listed twice counts twice; NULL is every site
     size_t count;
     bool without_env, without_space;
+    double strength; // to use where one would be learned; 0 learns it
 } gfold_sdm_refit;
 
 // The `plan` and `run` of a problem, less the scoring. `*model` is replaced, and NULL after a failure.
@@ -26,6 +27,11 @@ gfold_status gfold_sdm_plan_task(const gfold_sdm_data *data, const gfold_sdm_opt
                                  gfold_task_memory *memory);
 gfold_status gfold_sdm_fit_task(const gfold_sdm_data *data, const gfold_task *task,
                                 const gfold_sdm_refit *refit, gfold_sdm_model **model);
+
+// gfold_sdm_log_loss at the listed sites, added to what is there.
+gfold_status gfold_sdm_add_log_loss(gfold_sdm_model *model, const gfold_sdm_data *data, const uint32_t *sites,
+                                    size_t count, const gfold_observer *observer,
+                                    gfold_sdm_loss *per_species);
 
 // Means over each site's posterior of z, with l_ij = log p(y_ij | eta_ij) and derivatives taken in mu_ij. Any
 // array may be NULL. Missing responses give 0 in the species' arrays.

@@ -1,4 +1,6 @@
 #include "sdm/regressors.h"
+#include "sdm/model.h"
+#include "sdm/symmetric.h"
 #include <math.h>
 
 // A column of which less than this part is new repeats the others; one with more than this part in such a
@@ -75,6 +77,50 @@ gfold_status gfold_regressors_find(const gfold_sdm_survey *survey, const gfold_s
                                (info->space_linear || info->space_columns == 0);
     free(sizes);
     return GFOLD_OK;
+}
+
+// Each whitened column, the intercept's first, as coefficients of the basis: rank x width.
+static void project_columns(const gfold_regressors *regressors, const gfold_sdm_model *model,
+                            const gfold_sdm_data *data, double *overlaps) {
+    const size_t sites = data->survey.sites, columns = model->layout.columns;
+    for (size_t i = 0; i < sites; i++) {
+        double whitened[GFOLD_SDM_MOST_SHARED] = {1};
+        for (size_t column = 0; column < columns; column++) {
+            const double x =
+                (gfold_sdm_data_covariate(data, i, column) - model->centres[column]) * model->scales[column];
+            for (size_t row = 0; row < columns; row++) {
+                whitened[1 + row] += model->whitening[row * columns + column] * x;
+            }
+        }
+        for (size_t at = 0; at < regressors->rank * regressors->width; at++) {
+            overlaps[at] += regressors->basis[at / regressors->width * sites + i] *
+                            whitened[at % regressors->width] / (double)sites;
+        }
+    }
+}
+
+gfold_status gfold_regressors_prior(const gfold_regressors *regressors, const gfold_sdm_model *model,
+                                    const gfold_sdm_data *data, double **precision) {
+    const size_t rank = regressors->rank, width = regressors->width;
+    double *overlaps = NULL;
+    GFOLD_CHECK(GFOLD_NEW(*precision, rank * rank));
+    GFOLD_CHECK(GFOLD_NEW(overlaps, rank * width));
+    project_columns(regressors, model, data, overlaps);
+    for (size_t row = 0; row < rank; row++) {
+        double product[GFOLD_SDM_MOST_SHARED];
+        for (size_t k = 0; k < width; k++) {
+            product[k] = gfold_dot(&model->prior_covariance[k * width], &overlaps[row * width], width);
+        }
+        for (size_t column = 0; column < rank; column++) {
+            (*precision)[row * rank + column] = gfold_dot(product, &overlaps[column * width], width);
+        }
+    }
+    free(overlaps);
+    // A Gaussian's intercept has no prior. The small term is for a relation that only the basis takes to be
+    // inexact.
+    (*precision)[0] += model->options.family == GFOLD_SDM_GAUSSIAN ? 1e12 : 0;
+    gfold_symmetric_add_identity(rank, 1e-12, *precision);
+    return gfold_symmetric_invert(rank, *precision, NULL);
 }
 
 void gfold_regressors_clear(gfold_regressors *regressors) {

@@ -15,6 +15,9 @@ typedef struct gfold_regressors {
 
 gfold_status gfold_regressors_find(const gfold_sdm_survey *survey, const gfold_sdm_info *info, bool intercept,
                                    gfold_regressors *regressors);
+// The precision of the model's shared prior for coefficients of the basis, rank x rank, in a new array.
+gfold_status gfold_regressors_prior(const gfold_regressors *regressors, const gfold_sdm_model *model,
+                                    const gfold_sdm_data *data, double **precision);
 void gfold_regressors_clear(gfold_regressors *regressors);
 
 #endif

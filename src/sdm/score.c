@@ -9,6 +9,7 @@
 typedef struct scorer {
     gfold_sdm_workspace work;
     const gfold_sdm_posterior *wanted;
+    bool held_out;          // the score then allows for what is not known of the coefficients
     double *species_totals; // of the shares; may be NULL
     cl_float2 *summaries;   // the rest hold one chunk
     float *shares, *curvatures, *draws, *weights;
@@ -109,6 +110,7 @@ static gfold_status read_summaries(scorer *run) {
 static gfold_status score_chunk(scorer *run) {
     gfold_sdm_workspace *work = &run->work;
     GFOLD_CHECK(gfold_sdm_forward(work));
+    GFOLD_CHECK(run->held_out ? gfold_sdm_absorb_unknown(work) : GFOLD_OK);
     GFOLD_CHECK(gfold_sdm_posterior_score(work));
     GFOLD_CHECK(read_summaries(run));
     float *const planes[GFOLD_SDM_MOMENT_PLANES] = {
@@ -190,8 +192,9 @@ gfold_status gfold_sdm_log_likelihood(gfold_sdm_model *model, const gfold_sdm_da
     if (per_species != NULL) {
         memset(per_species, 0, model->layout.species * sizeof *per_species);
     }
-    GFOLD_TRY(score_sites((scorer){.wanted = &posterior, .species_totals = per_species}, model, data, sites,
-                          ours.sites, observer));
+    GFOLD_TRY(score_sites(
+        (scorer){.wanted = &posterior, .held_out = role == GFOLD_ROLE_TEST, .species_totals = per_species},
+        model, data, sites, ours.sites, observer));
 
     for (size_t site = 0; per_site != NULL && site < data->survey.sites; site++) {
         per_site[site] = NAN;

@@ -7,6 +7,8 @@
 
 // A column whose spread is smaller counts as constant, since its scale would not fit in a float.
 #define SMALLEST_SPREAD 1e-30
+// The same for a Gaussian species' responses, whose curvature is the inverse square of it.
+#define SMALLEST_UNIT 1e-15
 
 static double column_mean(const gfold_sdm_data *data, const uint32_t *sites, size_t count, size_t column) {
     // Summing differences gives a constant column's value exactly.
@@ -48,29 +50,51 @@ gfold_status gfold_sdm_summarise(gfold_sdm_workspace *work, const uint32_t *site
     return GFOLD_OK;
 }
 
-// Intercepts start at each species' prevalence or mean, with half an observation added to keep them finite.
-static void start_species(const gfold_sdm_model *model, const float *summaries, double usual_offset,
-                          float *parameters) {
+void gfold_sdm_measure_offsets(const gfold_sdm_data *data, const uint32_t *sites, size_t count, double *mean,
+                               double *variance) {
+    *mean = column_mean(data, sites, count, data->columns - 1);
+    *variance = 0;
+    for (size_t index = 0; index < count; index++) {
+        *variance +=
+            pow(gfold_sdm_data_covariate(data, sites[index], data->columns - 1) - *mean, 2) / (double)count;
+    }
+}
+
+// Half an observation is added, to keep it finite.
+double gfold_sdm_null_intercept(const gfold_sdm_options *options, double count, double mean) {
+    const double total = count * mean;
+    if (options->family == GFOLD_SDM_BINOMIAL) {
+        return log((total + 0.5) / (fmax(count - total, 0) + 0.5)) / gfold_sdm_link_scale(options);
+    }
+    return options->family == GFOLD_SDM_GAUSSIAN ? mean : log((total + 0.5) / (count + 0.5));
+}
+
+static gfold_status start_species(const gfold_sdm_model *model, const float *summaries, double usual_offset,
+                                  float *parameters) {
     const gfold_sdm_layout *layout = &model->layout;
     for (size_t at = layout->trained; at < layout->total; at++) {
         parameters[at] = 1;
     }
     for (size_t j = 0; j < layout->species; j++) {
         const double count = summaries[j], mean = summaries[layout->stride + j];
-        const double total = count * mean;
-        double intercept = mean;
-        if (model->options.family == GFOLD_SDM_BINOMIAL) {
-            intercept =
-                log((total + 0.5) / (fmax(count - total, 0) + 0.5)) / gfold_sdm_link_scale(&model->options);
-        } else if (model->options.family != GFOLD_SDM_GAUSSIAN) {
-            intercept = log((total + 0.5) / (count + 0.5));
-        } else {
-            const double centre = model->options.intercept ? 0 : mean - usual_offset;
-            const double spread = sqrt(summaries[2 * layout->stride + j] / fmax(count, 1) + centre * centre);
-            parameters[layout->units_at + j] = spread > 1e-12 ? (float)spread : 1;
-        }
+        const double intercept = gfold_sdm_null_intercept(&model->options, count, mean);
         parameters[layout->output_at + j] = model->options.intercept ? (float)(intercept - usual_offset) : 0;
+        if (model->options.family != GFOLD_SDM_GAUSSIAN) {
+            continue;
+        }
+        const double centre = model->options.intercept ? 0 : mean - usual_offset;
+        const double spread = sqrt(summaries[2 * layout->stride + j] / fmax(count, 1) + centre * centre);
+        // The squares of smaller responses may have underflowed, so their mean tells of them too.
+        if (spread < SMALLEST_UNIT && (spread > 0 || (mean != 0 && fabs(mean) < SMALLEST_UNIT))) {
+            return GFOLD_FAIL(
+                GFOLD_ERROR_INPUT,
+                "the responses of species %zu vary by less than %g, which single precision cannot "
+                "fit; give them in smaller units",
+                j + 1, SMALLEST_UNIT);
+        }
+        parameters[layout->units_at + j] = spread > 0 ? (float)spread : 1;
     }
+    return GFOLD_OK;
 }
 
 // Uniform within +-limit, times each column's unit if there are any.
@@ -115,8 +139,15 @@ gfold_status gfold_sdm_model_start(gfold_sdm_model *model, const gfold_sdm_data 
     GFOLD_TRY(gfold_sdm_workspace_create(&work, model, data, GFOLD_SDM_TO_PREDICT, sites, count));
     GFOLD_TRY(gfold_sdm_summarise(&work, sites, count));
     GFOLD_TRY(gfold_buffer_read(model->queue, sums, 0, sums->bytes, summaries));
-    start_species(model, summaries, usual_offset, parameters);
-    start_weights(model, parameters);
+    GFOLD_TRY(start_species(model, summaries, usual_offset, parameters));
+    if (model->epochs == 0) {
+        start_weights(model, parameters);
+    } else {
+        const gfold_sdm_layout *layout = &model->layout;
+        GFOLD_TRY(gfold_buffer_read(model->queue, &model->parameters, layout->loadings_at * sizeof(float),
+                                    (layout->output_at - layout->loadings_at) * sizeof(float),
+                                    parameters + layout->loadings_at));
+    }
     status = gfold_buffer_write(model->queue, &model->parameters, 0, model->parameters.bytes, parameters);
 done:
     gfold_sdm_workspace_release(&work);

@@ -3,161 +3,19 @@
 #include "core/memory.h"
 #include "core/random.h"
 #include "sdm/options.h"
-#include "sdm/penalty.h"
-
-// A chunk aims at a size, between two numbers of sites. A CPU wants it in its cache; a GPU wants a team for
-// every compute unit and tens of thousands of work-items.
-typedef struct form_limits {
-    size_t chunk_bytes, fewest_sites, most_sites;
-    size_t gradient_items, species_run; // of sdm_posterior_gradient
-    size_t growth_tables;               // that sdm_prior_tables writes
-} form_limits;
-
-static const form_limits CPU_LIMITS = {(size_t)8 << 20U, 32, 512, 16, GFOLD_SDM_PADDING, 1};
-static const form_limits GPU_LIMITS = {(size_t)64 << 20U, 128, 4096, 32768, 1, 2};
+#include <float.h>
+#include <math.h>
 
 #define VAST_DATASET 1000000
 #define SMALL_TEAM 64
 // A member repays its part in the team's sums from this many species on.
 #define SPECIES_PER_MEMBER 4
 
-// The bytes that each site of a chunk adds to each buffer.
-static void plan_site(const gfold_sdm_options *options, const gfold_sdm_layout *layout,
-                      gfold_sdm_purpose purpose, gfold_sdm_plan *plan) {
-    const bool training = purpose == GFOLD_SDM_TO_TRAIN;
-    const size_t row = layout->stride * sizeof(float);
-    size_t *bytes = plan->bytes;
-    bytes[GFOLD_SDM_MEANS] = row;
-    bytes[GFOLD_SDM_ACTIVATIONS] = layout->activation_rows * sizeof(float);
-    if (purpose == GFOLD_SDM_TO_PREDICT) {
-        return;
-    }
-    bytes[GFOLD_SDM_CELLS] = bytes[GFOLD_SDM_OTHER_CELLS] = row;
-    bytes[GFOLD_SDM_MOMENTS] = purpose == GFOLD_SDM_TO_INFER ? GFOLD_SDM_MOMENT_PLANES * row : 0;
-    bytes[GFOLD_SDM_ANCHOR_SLOPES] = training && gfold_sdm_anchors_means(options) ? row : 0;
-    if (training && gfold_sdm_has_layers(layout)) {
-        bytes[GFOLD_SDM_ACTIVATION_SLOPES] = bytes[GFOLD_SDM_ACTIVATION_GRADIENTS] =
-            bytes[GFOLD_SDM_ACTIVATIONS];
-    }
-    if (!training || gfold_sdm_uses_posterior(options)) {
-        plan->posterior_samples = training ? gfold_sdm_posterior_samples(options, layout->species)
-                                           : gfold_sdm_score_samples(options, layout->species);
-        plan->factor_stride = gfold_round_up(layout->factors, 4);
-        bytes[GFOLD_SDM_WEIGHTS] = gfold_round_up(plan->posterior_samples, GFOLD_SDM_PADDING) * sizeof(float);
-        bytes[GFOLD_SDM_DRAWS] = layout->factors * bytes[GFOLD_SDM_WEIGHTS];
-        bytes[GFOLD_SDM_ALGEBRA] = (plan->factor_stride + 4) * plan->factor_stride * sizeof(float);
-    }
-    if (training && gfold_sdm_uses_prior(options)) {
-        const size_t samples = gfold_round_up(gfold_sdm_prior_samples(options), GFOLD_SDM_PADDING);
-        bytes[GFOLD_SDM_WEIGHTS] = GFOLD_MAX(bytes[GFOLD_SDM_WEIGHTS], samples * sizeof(float));
-        bytes[GFOLD_SDM_KEPT] = (samples + 1) * sizeof(cl_ushort);
-        bytes[GFOLD_SDM_SIZE_SLOPES] = options->family == GFOLD_SDM_NBINOM ? row : 0;
-    }
-}
-
-// The buffers of training that do not grow with the chunk. Gives the most that a matrix product borrows.
-static size_t plan_training(const gfold_context *context, const form_limits *limits,
-                            const gfold_sdm_options *options, const gfold_sdm_layout *layout,
-                            gfold_sdm_plan *plan) {
-    const size_t row = layout->stride * sizeof(float);
-    size_t *bytes = plan->bytes;
-    size_t borrowed = 0;
-    bytes[GFOLD_SDM_GRADIENT] = layout->trained * sizeof(float);
-    bytes[GFOLD_SDM_STRENGTHS] = layout->trained / GFOLD_SDM_PADDING * sizeof(cl_float4);
-    if (gfold_sdm_uses_posterior(options)) {
-        const size_t runs = layout->stride / limits->species_run;
-        plan->slices = GFOLD_MIN(gfold_divide_up(limits->gradient_items, runs), plan->chunk_sites);
-        bytes[GFOLD_SDM_PARTIAL] = plan->slices * (1 + layout->factors) * row;
-    }
-    if (gfold_sdm_uses_prior(options)) {
-        const size_t samples = gfold_round_up(gfold_sdm_prior_samples(options), GFOLD_SDM_PADDING);
-        bytes[GFOLD_SDM_NOISE] = layout->factors * samples * sizeof(float);
-        bytes[GFOLD_SDM_LATENT] = samples * row;
-        bytes[GFOLD_SDM_GROWTH] = limits->growth_tables * samples * row;
-        bytes[GFOLD_SDM_LATENT_SLOPES] = samples * (layout->stride | GFOLD_SDM_PADDING) * sizeof(float);
-        borrowed = gfold_gemm_scratch_bytes(context, layout->stride, samples, layout->factors);
-    }
-    const gfold_sdm_penalty_route route = gfold_sdm_penalty_route_of(options);
-    bytes[GFOLD_SDM_PENALTIES] =
-        route != GFOLD_SDM_NO_ROUTE || gfold_sdm_anchors_means(options) ? 2 * row : 0;
-    if (route != GFOLD_SDM_NO_ROUTE || gfold_sdm_prunes_factors(options)) {
-        bytes[GFOLD_SDM_GRAM] =
-            layout->factors * gfold_round_up(layout->factors, GFOLD_SDM_PADDING) * sizeof(float);
-        bytes[GFOLD_SDM_FACTOR_PRECISION] = bytes[GFOLD_SDM_GRAM];
-        borrowed =
-            GFOLD_MAX(borrowed, gfold_gemm_scratch_bytes(context, GFOLD_MAX(layout->stride, layout->factors),
-                                                         layout->factors, layout->factors));
-    }
-    if (route != GFOLD_SDM_NO_ROUTE) {
-        const bool pairwise = route != GFOLD_SDM_BY_GRAM;
-        bytes[GFOLD_SDM_SIDES] = (route == GFOLD_SDM_BY_INVERSE ? 2 : 1) * layout->factors * row;
-        bytes[GFOLD_SDM_PAIRS] = pairwise ? layout->stride * row : 0;
-        const size_t side = pairwise ? layout->stride : layout->factors;
-        borrowed =
-            GFOLD_MAX(borrowed, gfold_gemm_scratch_bytes(context, layout->stride, side, layout->factors));
-    }
-    return borrowed;
-}
-
-// The most that a product of the layers borrows.
-static size_t borrowed_by_layers(const gfold_context *context, const gfold_sdm_layout *layout, size_t sites) {
-    size_t borrowed = gfold_gemm_scratch_bytes(context, sites, layout->stride, layout->features + 1);
-    for (int term = 0; term < GFOLD_SDM_TERMS; term++) {
-        const size_t *widths = layout->networks[term].widths;
-        for (size_t level = 0; level < layout->networks[term].depth; level++) {
-            const size_t bytes =
-                gfold_gemm_scratch_bytes(context, sites, widths[level] + 1, widths[level + 1]);
-            borrowed = GFOLD_MAX(borrowed, bytes);
-        }
-    }
-    return borrowed;
-}
-
-static size_t sum_of(const size_t bytes[GFOLD_SDM_BUFFERS]) {
-    size_t sum = 0;
-    for (int buffer = 0; buffer < GFOLD_SDM_BUFFERS; buffer++) {
-        sum += bytes[buffer];
-    }
-    return sum;
-}
-
-// The covariates, the intercept, the offset and a row of ones for each hidden layer.
-static size_t input_count(const gfold_sdm_layout *layout) {
-    return layout->columns + 2 + layout->networks[GFOLD_SDM_ENV_TERM].depth +
-           layout->networks[GFOLD_SDM_SPACE_TERM].depth;
-}
-
-gfold_sdm_plan gfold_sdm_plan_for(const gfold_context *context, const gfold_sdm_options *options,
-                                  const gfold_sdm_layout *layout, gfold_sdm_purpose purpose, size_t listed) {
-    const form_limits *limits =
-        gfold_context_kernels(context) == GFOLD_KERNELS_CPU ? &CPU_LIMITS : &GPU_LIMITS;
-    const bool training = purpose == GFOLD_SDM_TO_TRAIN;
-    gfold_sdm_plan plan = {0};
-    plan_site(options, layout, purpose, &plan);
-    const size_t fitting = GFOLD_MAX(limits->chunk_bytes / sum_of(plan.bytes), limits->fewest_sites);
-    const size_t wanted = training ? GFOLD_MIN(listed, (size_t)options->batch) : listed;
-    plan.chunk_sites = GFOLD_MIN(GFOLD_MIN(fitting, limits->most_sites), wanted);
-    plan.site_stride = gfold_round_up(plan.chunk_sites, GFOLD_SDM_PADDING);
-    for (int buffer = 0; buffer < GFOLD_SDM_BUFFERS; buffer++) {
-        const bool in_columns = buffer >= GFOLD_SDM_ACTIVATIONS && buffer <= GFOLD_SDM_ACTIVATION_GRADIENTS;
-        plan.bytes[buffer] *= in_columns ? plan.site_stride : plan.chunk_sites;
-    }
-
-    plan.bytes[GFOLD_SDM_ORDER] = listed * sizeof(cl_uint);
-    plan.bytes[GFOLD_SDM_SUMMARIES] = purpose == GFOLD_SDM_TO_PREDICT ? 0 : listed * sizeof(cl_float2);
-    plan.bytes[GFOLD_SDM_SPECIES_SUMS] = 3 * layout->stride * sizeof(float);
-    plan.bytes[GFOLD_SDM_INPUTS] = input_count(layout) * sizeof(gfold_sdm_input);
-    const size_t by_training = training ? plan_training(context, limits, options, layout, &plan) : 0;
-    const size_t by_layers = borrowed_by_layers(context, layout, plan.chunk_sites);
-    plan.total_bytes = sum_of(plan.bytes) + GFOLD_MAX(by_training, by_layers);
-    return plan;
-}
-
 static gfold_status upload_inputs(gfold_sdm_workspace *work) {
     const gfold_sdm_model *model = work->model;
     const gfold_sdm_layout *layout = &model->layout;
     gfold_sdm_input *inputs = NULL;
-    GFOLD_CHECK(GFOLD_NEW(inputs, input_count(layout)));
+    GFOLD_CHECK(GFOLD_NEW(inputs, work->plan.bytes[GFOLD_SDM_INPUTS] / sizeof *inputs));
     gfold_sdm_input *next = inputs;
     *next++ = (gfold_sdm_input){.shift = model->options.intercept ? 1 : 0};
     *next++ =
@@ -180,6 +38,31 @@ static gfold_status upload_inputs(gfold_sdm_workspace *work) {
     const gfold_buffer *buffer = &work->buffers[GFOLD_SDM_INPUTS];
     const gfold_status status = gfold_buffer_write(model->queue, buffer, 0, buffer->bytes, inputs);
     free(inputs);
+    return status;
+}
+
+// As sdm_whiten in cl/sdm/layers.cl reads it.
+static gfold_status upload_whitening(gfold_sdm_workspace *work) {
+    const gfold_sdm_model *model = work->model;
+    const gfold_buffer *buffer = &work->buffers[GFOLD_SDM_WHITENING];
+    const size_t columns = model->layout.columns, padded = gfold_round_up(columns, GFOLD_SDM_PADDING);
+    if (buffer->bytes == 0) {
+        return GFOLD_OK;
+    }
+    float *halves = NULL;
+    GFOLD_CHECK(GFOLD_NEW(halves, 2 * columns * padded));
+    for (size_t row = 0; row < columns; row++) {
+        for (size_t column = 0; column < columns; column++) {
+            int exponent = 0;
+            const double weight = model->whitening[row * columns + column] * model->scales[column];
+            const double digits = trunc(ldexp(frexp(weight, &exponent), FLT_MANT_DIG / 2));
+            const double leading = ldexp(digits, exponent - FLT_MANT_DIG / 2);
+            halves[column * padded + row] = (float)leading;
+            halves[(columns + column) * padded + row] = (float)(weight - leading);
+        }
+    }
+    const gfold_status status = gfold_buffer_write(model->queue, buffer, 0, buffer->bytes, halves);
+    free(halves);
     return status;
 }
 
@@ -207,7 +90,7 @@ gfold_status gfold_sdm_workspace_create(gfold_sdm_workspace *work, gfold_sdm_mod
                                         const uint32_t *sites, size_t count) {
     GFOLD_REQUIRE(count > 0 && count <= UINT32_MAX);
     const gfold_sdm_layout *layout = &model->layout;
-    const bool training = purpose == GFOLD_SDM_TO_TRAIN;
+    const bool training = purpose >= GFOLD_SDM_TO_TRAIN;
     // Sized for the whole dataset, so that memory does not depend on the fold; but a few sites of a vast one
     // are predicted cheaply.
     const size_t listed = GFOLD_MAX(count, GFOLD_MIN(data->survey.sites, training ? SIZE_MAX : VAST_DATASET));
@@ -219,7 +102,7 @@ gfold_status gfold_sdm_workspace_create(gfold_sdm_workspace *work, gfold_sdm_mod
     *work = (gfold_sdm_workspace){
         .model = model,
         .data = data,
-        .training = training,
+        .purpose = purpose,
         .plan = gfold_sdm_plan_for(data->context, &model->options, layout, purpose, listed),
         .chunk = {.key = key,
                   .family = (cl_int)model->options.family,
@@ -239,6 +122,7 @@ gfold_status gfold_sdm_workspace_create(gfold_sdm_workspace *work, gfold_sdm_mod
         GFOLD_CHECK(gfold_buffer_zero(model->queue, buffer));
     }
     GFOLD_CHECK(upload_inputs(work));
+    GFOLD_CHECK(upload_whitening(work));
     return upload_order(work, sites, count);
 }
 
@@ -279,6 +163,13 @@ gfold_status gfold_sdm_add_slices(gfold_sdm_workspace *work, gfold_sdm_buffer ro
                             GFOLD_BUFFER(work->buffers[sums]));
 }
 
+gfold_status gfold_sdm_sum_rows(gfold_sdm_workspace *work, const gfold_buffer *values, size_t rows,
+                                size_t count, size_t stride, size_t first) {
+    return GFOLD_SDM_LAUNCH(work, "sdm_sum_rows", TEAMS, rows, GFOLD_UINT(rows), GFOLD_UINT(count),
+                            GFOLD_UINT(stride), GFOLD_BUFFER(*values), GFOLD_UINT(first),
+                            GFOLD_SDM_BUFFER(work, TOTALS));
+}
+
 // Up to a member for each sample, or for each few species.
 static size_t team_size(const gfold_sdm_chunk *chunk, gfold_sdm_items items, size_t limit) {
     const size_t wanted =
@@ -294,8 +185,9 @@ gfold_status gfold_sdm_launch(gfold_sdm_workspace *work, const char *name, gfold
                               size_t count, const gfold_argument *arguments) {
     gfold_kernel *kernel = NULL;
     GFOLD_CHECK(gfold_kernel_get(work->model->queue, "sdm/kernels.cl", "", name, &kernel));
-    const size_t width =
-        items == GFOLD_SDM_VECTORS ? (size_t)gfold_context_vector_width(work->data->context) : 1;
+    const size_t width = items == GFOLD_SDM_VECTORS || items == GFOLD_SDM_VECTOR_TASKS
+                             ? (size_t)gfold_context_vector_width(work->data->context)
+                             : 1;
     gfold_range range = gfold_range_of(kernel, gfold_divide_up(count, width));
     if (items >= GFOLD_SDM_TASKS && gfold_sdm_cpu_form(work)) {
         range.group[0] = 1;

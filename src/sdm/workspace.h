@@ -10,7 +10,9 @@ typedef enum gfold_sdm_purpose {
     GFOLD_SDM_TO_PREDICT = 0,
     GFOLD_SDM_TO_SCORE = 1,
     GFOLD_SDM_TO_INFER = 2, // to score, with posterior means for each species
-    GFOLD_SDM_TO_TRAIN = 3
+    GFOLD_SDM_TO_TRAIN = 3,
+    GFOLD_SDM_TO_REFINE = 4, // Newton steps on the joint model
+    GFOLD_SDM_TO_FIT_MARGINALS = 5
 } gfold_sdm_purpose;
 
 // The kernels that use a buffer give its layout.
@@ -19,11 +21,14 @@ typedef enum gfold_sdm_buffer {
     GFOLD_SDM_SUMMARIES,
     GFOLD_SDM_SPECIES_SUMS,
     GFOLD_SDM_INPUTS,
+    GFOLD_SDM_WHITENING,
     GFOLD_SDM_ACTIVATIONS,
+    GFOLD_SDM_PRODUCTS,
     GFOLD_SDM_ACTIVATION_SLOPES,
     GFOLD_SDM_ACTIVATION_GRADIENTS,
-    GFOLD_SDM_MEANS, // mu, and then the loss's gradient in it
-    GFOLD_SDM_CELLS, // two more arrays of sites x species, for either sampler
+    GFOLD_SDM_MEANS,   // mu, and then the loss's gradient in it
+    GFOLD_SDM_UNKNOWN, // the posterior variance of mu
+    GFOLD_SDM_CELLS,   // two more arrays of sites x species, for either sampler
     GFOLD_SDM_OTHER_CELLS,
     GFOLD_SDM_WEIGHTS,
     GFOLD_SDM_NOISE, // the prior sampler's
@@ -44,6 +49,15 @@ typedef enum gfold_sdm_buffer {
     GFOLD_SDM_PAIRS,
     GFOLD_SDM_ANCHOR_SLOPES,
     GFOLD_SDM_PENALTIES,
+    GFOLD_SDM_INFORMATION, // the learned priors'
+    GFOLD_SDM_LOADING_PRIOR,
+    GFOLD_SDM_COEFFICIENT_PRIOR,
+    GFOLD_SDM_HESSIANS, // the Newton steps'
+    GFOLD_SDM_ROOTS,
+    GFOLD_SDM_STEPS,
+    GFOLD_SDM_STEP_MATRIX,
+    GFOLD_SDM_SAVED,
+    GFOLD_SDM_TOTALS,
     GFOLD_SDM_BUFFERS
 } gfold_sdm_buffer;
 
@@ -79,9 +93,14 @@ typedef struct gfold_sdm_plan {
     size_t posterior_samples;
     size_t factor_stride;
     size_t slices; // of GFOLD_SDM_PARTIAL
+    size_t order;  // of a species' Newton step, or of its posterior covariance
     size_t bytes[GFOLD_SDM_BUFFERS];
     size_t total_bytes; // with what matrix products borrow
 } gfold_sdm_plan;
+
+// Whether a fit of this model has a use for such a workspace.
+bool gfold_sdm_has_purpose(const gfold_sdm_options *options, const gfold_sdm_layout *layout,
+                           gfold_sdm_purpose purpose);
 
 // `listed` is the most sites in a list.
 gfold_sdm_plan gfold_sdm_plan_for(const gfold_context *context, const gfold_sdm_options *options,
@@ -91,7 +110,7 @@ gfold_sdm_plan gfold_sdm_plan_for(const gfold_context *context, const gfold_sdm_
 typedef struct gfold_sdm_workspace {
     gfold_sdm_model *model;
     const gfold_sdm_data *data;
-    bool training;
+    gfold_sdm_purpose purpose;
     gfold_sdm_plan plan;
     gfold_sdm_chunk chunk;
     gfold_buffer buffers[GFOLD_SDM_BUFFERS];
@@ -114,6 +133,10 @@ gfold_status gfold_sdm_read_cells(gfold_sdm_workspace *work, gfold_sdm_buffer bu
 gfold_status gfold_sdm_add_slices(gfold_sdm_workspace *work, gfold_sdm_buffer rows, size_t slices,
                                   size_t count, gfold_sdm_buffer sums, size_t first);
 
+// Adds the sum of the first `count` values of each row to GFOLD_SDM_TOTALS, from `first` on.
+gfold_status gfold_sdm_sum_rows(gfold_sdm_workspace *work, const gfold_buffer *values, size_t rows,
+                                size_t count, size_t stride, size_t first);
+
 // Rows of species, from `first` in a buffer.
 static inline gfold_matrix gfold_sdm_rows(const gfold_sdm_workspace *work, const gfold_buffer *buffer,
                                           size_t first, size_t rows) {
@@ -121,11 +144,12 @@ static inline gfold_matrix gfold_sdm_rows(const gfold_sdm_workspace *work, const
 }
 
 typedef enum gfold_sdm_items {
-    GFOLD_SDM_SCALARS = 0,     // light work-items
-    GFOLD_SDM_VECTORS = 1,     // light ones, each with a vector of the count
-    GFOLD_SDM_TASKS = 2,       // heavy ones, which a CPU hands out singly
-    GFOLD_SDM_TEAMS = 3,       // see cl/sdm/team.cl; the members share out the species
-    GFOLD_SDM_SAMPLE_TEAMS = 4 // they share out the samples
+    GFOLD_SDM_SCALARS = 0,      // light work-items
+    GFOLD_SDM_VECTORS = 1,      // light ones, each with a vector of the count
+    GFOLD_SDM_TASKS = 2,        // heavy ones, which a CPU hands out singly
+    GFOLD_SDM_VECTOR_TASKS = 3, // heavy ones with vectors
+    GFOLD_SDM_TEAMS = 4,        // see cl/sdm/team.cl; the members share out the species
+    GFOLD_SDM_SAMPLE_TEAMS = 5  // they share out the samples
 } gfold_sdm_items;
 
 gfold_status gfold_sdm_launch(gfold_sdm_workspace *work, const char *name, gfold_sdm_items items,

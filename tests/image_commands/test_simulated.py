@@ -124,11 +124,13 @@ def test_a_cube_is_its_channels_fitted_alone(image, cube):
 
 
 def test_two_devices_give_the_cube_of_one(gridfold, cube, tmp_path):
-    for devices in ("cpu:0", "all"):
-        arguments = [*FIT, "--device", devices, "--jobs-per-device", 1, "--out", tmp_path / devices[:3]]
+    if "cpu:1" not in gridfold("devices", env=TWO_DEVICES).stdout:
+        pytest.skip("needs PoCL, to make two devices")
+    for devices in ("cpu:0", "cpu:all"):
+        arguments = [*FIT, "--device", devices, "--jobs-per-device", 1, "--out", tmp_path / devices[4:]]
         gridfold("image", "fit", cube, *arguments, env=TWO_DEVICES)
     assert len(summary(tmp_path / "all")["devices"]) == 2
-    assert (tmp_path / "all/image.fits").read_bytes() == (tmp_path / "cpu/image.fits").read_bytes()
+    assert (tmp_path / "all/image.fits").read_bytes() == (tmp_path / "0/image.fits").read_bytes()
     tied = [*FIT, "--tv-channel", 1, "--device", "all", "--out", tmp_path / "tied"]
     assert "one task" in gridfold("image", "fit", cube, *tied, env=TWO_DEVICES, status=2).stderr
 

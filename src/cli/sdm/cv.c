@@ -88,8 +88,6 @@ static gfold_status finish(cli_run *run, void *finished) {
     return cli_sdm_fit_all(run, job, context);
 }
 
-static const cli_default defaults[] = {{"select", "auto"}, {NULL, NULL}};
-
 static const cli_workload workload = {
     .model_table = gfold_sdm_option_table,
     .score = "negative log-likelihood per site",
@@ -117,7 +115,7 @@ const cli_command cli_sdm_cv_command = {
     .groups = {CLI_SDM_MODEL_GROUPS,
                {"Folds", split_table, NULL},
                {"Spatial blocks", gfold_block_option_table, NULL}},
-    .defaults = defaults,
+    .defaults = cli_sdm_defaults,
     .workload = &workload,
     .run = cli_cross_validate,
 };

@@ -37,6 +37,7 @@ const cli_command cli_sdm_fit_command = {
     .example = "sdm fit --species species.csv --env env.csv --out fit",
     .traits = CLI_USES_DEVICE | CLI_WRITES,
     .groups = {CLI_SDM_MODEL_GROUPS},
+    .defaults = cli_sdm_defaults,
     .workload = &workload,
     .run = fit,
 };

@@ -1,4 +1,7 @@
 #include "cli/sdm/sdm.h"
+#include <math.h>
+
+const cli_default cli_sdm_defaults[] = {{"shrinkage", "auto"}, {"select", "auto"}, {NULL, NULL}};
 
 // Options that shape a part which the model, or its training, does not have.
 static void warn_of_idle_options(cli_run *run, const gfold_survey *survey) {
@@ -89,30 +92,52 @@ gfold_status cli_sdm_problem(cli_run *run, void *job, gfold_context *context, gf
     return gfold_sdm_problem_create(data, cli_options(run, gfold_sdm_option_table()), problem);
 }
 
+static void warn_of_training(cli_run *run, const gfold_sdm_options *options, const gfold_sdm_info *info) {
+    const bool judged = !isnan(info->gain),
+               gave_up = options->epochs == GFOLD_AUTO && info->epochs >= options->max_epochs;
+    if (!info->converged && (gave_up || !judged)) {
+        if (options->epochs == GFOLD_AUTO) {
+            gfold_warn(cli_observer(run), "not-converged",
+                       "the fit stopped before converging; raise --max-epochs");
+        }
+    } else if (!info->converged &&
+               (options->epochs == GFOLD_AUTO || info->factors > 0 || !info->shares_prior)) {
+        gfold_warn(
+            cli_observer(run), "not-converged",
+            "training stalled while at least %.3g in log-likelihood was left to gain; %s", info->gain,
+            options->shrinkage == GFOLD_AUTO
+                ? "try another --learning-rate or fewer --factors, and for very large counts --family nbinom"
+                : "use --shrinkage auto, or another --learning-rate");
+    }
+    if (options->learning_rate >= 1 && !(judged && info->env_linear && info->space_linear)) {
+        gfold_warn(cli_observer(run), "high-learning-rate",
+                   "a learning rate of 1 or more can stall far from the best fit, which looks like "
+                   "convergence; compare with --learning-rate auto");
+    }
+}
+
 static gfold_status report(cli_run *run, gfold_sdm_model *model, const gfold_sdm_data *data) {
     gfold_sdm_info info;
     gfold_sdm_score score;
     gfold_sdm_model_get_info(model, &info, sizeof info);
     GFOLD_CHECK(gfold_sdm_log_likelihood(model, data, GFOLD_NO_FOLD, GFOLD_ROLE_TRAIN, cli_observer(run),
                                          &score, sizeof score, NULL, NULL));
-    if (!info.converged && gfold_sdm_model_options(model)->epochs == GFOLD_AUTO) {
-        gfold_warn(cli_observer(run), "not-converged",
-                   "the fit stopped before converging; raise --max-epochs");
-    }
-    if (gfold_sdm_model_options(model)->learning_rate >= 1) {
-        gfold_warn(cli_observer(run), "high-learning-rate",
-                   "a learning rate of 1 or more can stall far from the best fit, which looks like "
-                   "convergence; compare with --learning-rate auto");
+    warn_of_training(run, gfold_sdm_model_options(model), &info);
+    if (gfold_sdm_model_options(model)->shrinkage == GFOLD_AUTO && !info.shares_prior) {
+        gfold_log(cli_observer(run), GFOLD_LOG_NOTE,
+                  "the priors on the weights have a learned strength of %g", info.strength);
     }
     cli_result(run, "%zu sites, %zu species, %zu factor%s: %s after %d epochs", info.sites, info.species,
                info.factors, info.factors == 1 ? "" : "s", info.converged ? "converged" : "not converged",
                info.epochs);
     cli_result(run, "log-likelihood %.2f (Monte-Carlo error %.2f), %.4f per site", score.log_likelihood,
                score.error, score.log_likelihood / (double)score.sites);
-    return cli_summarise(run, "{s:I, s:I, s:i, s:i, s:o, s:o, s:b}", "sites", (json_int_t)info.sites,
-                         "species", (json_int_t)info.species, "epochs", info.epochs, "posterior_epochs",
-                         info.posterior_epochs, "log_likelihood", cli_json_real(score.log_likelihood),
-                         "log_likelihood_error", cli_json_real(score.error), "converged", info.converged);
+    return cli_summarise(run, "{s:I, s:I, s:i, s:i, s:o, s:o, s:b, s:o, s:o}", "sites",
+                         (json_int_t)info.sites, "species", (json_int_t)info.species, "epochs", info.epochs,
+                         "posterior_epochs", info.posterior_epochs, "log_likelihood",
+                         cli_json_real(score.log_likelihood), "log_likelihood_error",
+                         cli_json_real(score.error), "converged", info.converged, "gain_left",
+                         cli_json_real(info.gain), "prior_strength", cli_json_real(info.strength));
 }
 
 gfold_status cli_sdm_fit_all(cli_run *run, cli_sdm_job *job, gfold_context *context) {

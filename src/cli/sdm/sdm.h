@@ -73,6 +73,8 @@ typedef struct cli_sdm_job {
     double log_loss, null_log_loss;  // means over the folds
 } cli_sdm_job;
 
+extern const cli_default cli_sdm_defaults[];
+
 // `folds_path` may be NULL.
 gfold_status cli_sdm_load(cli_run *run, const char *folds_path, void **job);
 gfold_status cli_sdm_problem(cli_run *run, void *job, gfold_context *context, gfold_problem **problem);
