@@ -30,9 +30,11 @@ static gfold_status fit_jointly(cli_run *run, gfold_context *context, image_job 
     gfold_status status = GFOLD_OK;
     gfold_image_model *model = NULL;
     if (job->data == NULL || job->data_context != context) {
-        gfold_image_data_destroy(job->data); // its device failed during the search
+        // Its device failed during the search. With the same folds, the loss is summed in the same order.
+        gfold_folds *folds = job->data != NULL ? job->folds : NULL;
+        gfold_image_data_destroy(job->data);
         job->data = NULL;
-        GFOLD_TRY(gfold_image_data_create(context, job->input.cells, NULL, &job->maps, &job->data));
+        GFOLD_TRY(gfold_image_data_create(context, job->input.cells, folds, &job->maps, &job->data));
     }
     GFOLD_TRY(gfold_image_model_create(job->data, job->options, &model));
     cli_enter(run, CLI_PHASE_TRAIN);
