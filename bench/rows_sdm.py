@@ -105,8 +105,8 @@ def epochs(target: float, **variant: Any) -> Group:
     return rows
 
 
-def write_table(path: Path, values: np.ndarray) -> Path:
-    header = ",".join(f"{path.stem}{column}" for column in range(values.shape[1]))
+def write_table(path: Path, values: np.ndarray, stem: str = "") -> Path:
+    header = ",".join(f"{stem or path.stem}{column}" for column in range(values.shape[1]))
     np.savetxt(path, values, fmt="%.10g", delimiter=",", header=header, comments="")
     return path
 
@@ -130,6 +130,14 @@ def fit_command(settings: Settings, work: Path, env: np.ndarray, y: np.ndarray) 
     ]
 
 
+def predict_at(settings: Settings, work: Path, env: np.ndarray, scale: str = "response") -> np.ndarray:
+    """With the model of fit_command. The sites are left in new_x.csv."""
+    sites = write_table(work / "new_x.csv", env, "x")
+    command = [settings.program("gridfold"), "sdm", "predict", work / "fit" / "model.npz", "--env", sites]
+    run([*command, "--scale", scale, "--device", settings.device, "--out", work / scale])
+    return read_table(work / scale / "predictions.csv")
+
+
 def butterflies(settings: Settings) -> Iterator[Row]:
     """Both at their defaults, with every fifth site held out."""
     source = settings.dataset("data/sdm/butterflies")
@@ -147,19 +155,8 @@ def butterflies(settings: Settings) -> Iterator[Row]:
 
     command = fit_command(settings, work, env[~test], y[~test])
     seconds = [run(command).seconds for _ in range(6)][1:]
-    run(
-        [settings.program("gridfold"), "sdm", "predict", work / "fit" / "model.npz", "--scale", "link"]
-        + [
-            "--env",
-            write_table(work / "x.csv", env[test]),
-            "--device",
-            settings.device,
-            "--out",
-            work / "new",
-        ]
-    )
     ours = score(
-        y[test], read_table(work / "new" / "predictions.csv"), read_table(work / "fit" / "loadings.csv")
+        y[test], predict_at(settings, work, env[test], "link"), read_table(work / "fit" / "loadings.csv")
     )
     title = "butterflies, the whole `sdm fit` process"
     if peer is None:
@@ -220,11 +217,11 @@ def start_up(settings: Settings) -> Iterator[Row]:
 
 
 def scale(settings: Settings) -> Iterator[Row]:
-    """At the default options, whose first epoch draws from the prior and the rest from the posterior."""
+    """With learned priors. The first epoch has the marginal fit in it, and draws from the prior sampler."""
     large = Case(400, 20_000, 10) if settings.quick else Case(3000, 250_000, 10)
     small = Case(large.sites // 10, large.species // 10, 10)
     # The same batch, so that steps grow with the sites.
-    options = ["epochs=3", "batch=100"]
+    options = ["epochs=3", "batch=100", "shrinkage=auto"]
     small.ours(settings, options)
     tenths = [small.ours(settings, options) for _ in range(5)]
     whole = large.ours(settings, options)
@@ -242,6 +239,7 @@ def scale(settings: Settings) -> Iterator[Row]:
         checks=[Check(last < first, f"loss falls from {first:.0f} to {last:.0f}")],
         note=f"{whole_epoch.median / tenth_epoch.median:.0f} times the time for 100 times the cells",
     )
+    yield Row(f"the marginal fit and the first epoch, {large}", Measure(whole.report["seconds"][:1]))
     yield Row(
         f"peak memory, {large}",
         whole.peak,

@@ -20,6 +20,7 @@
 #define SHARE_TO_GO_ON 0.01
 // A loss that stalls says nothing if the learning rate is further than this from the usual one.
 #define RATE_RANGE 5.0
+#define STEPS_TO_LOOK_AHEAD 30
 // For each response. The tolerance is relative to the loss, which a wild fit must not hide behind.
 #define LARGEST_SOUND_LOSS 20.0
 #define SHORTEST_SHARE 0.05
@@ -219,20 +220,29 @@ static bool is_stuck(const refiner *run, double wanted) {
            (smooth && run->step_gain > gain_that_matters(run) && SHORTEST_SHARE * run->step_gain > wanted);
 }
 
-static gfold_status run_steps(refiner *run, bool may_move, gfold_progress *progress) {
-    gfold_sdm_model *model = run->objective.work.model;
+static bool has_unusual_rate(const gfold_sdm_model *model) {
     const double rate = model->options.learning_rate / gfold_sdm_usual_learning_rate(&model->options);
-    for (bool going = may_move && (rate > RATE_RANGE || rate < 1 / RATE_RANGE);; going = true) {
+    return rate > RATE_RANGE || rate < 1 / RATE_RANGE;
+}
+
+// Once no step gains what was wanted.
+static void conclude(const refiner *run, double wanted) {
+    gfold_sdm_model *model = run->objective.work.model;
+    model->converged = !is_stuck(run, wanted);
+    model->gain = model->converged ? model->gain : run->step_gain;
+}
+
+static gfold_status descend(refiner *run, gfold_progress *progress) {
+    gfold_sdm_model *model = run->objective.work.model;
+    for (bool going = has_unusual_rate(model);; going = true) {
         GFOLD_CHECK(plan_steps(run));
         const double wanted = gain_that_matters(run) * (going ? SHARE_TO_GO_ON : 1);
         GFOLD_CHECK(try_steps(run, wanted, &model->gain));
         if (model->gain <= wanted) {
-            model->converged = !is_stuck(run, wanted);
-            model->gain = model->converged ? model->gain : run->step_gain;
-            return model->converged && gfold_sdm_is_tied(&model->options, &model->layout) ? move(run, 0, 1)
-                                                                                          : GFOLD_OK;
+            conclude(run, wanted);
+            return GFOLD_OK;
         }
-        if (!may_move || progress->done >= progress->total) {
+        if (progress->done >= progress->total) {
             return move(run, 0, 0);
         }
         GFOLD_CHECK(gfold_sdm_model_add_epoch(model, run->epoch));
@@ -240,6 +250,43 @@ static gfold_status run_steps(refiner *run, bool may_move, gfold_progress *progr
         progress->loss = run->epoch.loss;
         GFOLD_CHECK(gfold_report(run->objective.observer, *progress));
     }
+}
+
+// Adds up the gains of a few steps, or at the usual rate of one, and leaves the model moved.
+static gfold_status look_ahead(refiner *run) {
+    gfold_sdm_model *model = run->objective.work.model;
+    const int steps = has_unusual_rate(model) ? STEPS_TO_LOOK_AHEAD : 1;
+    model->gain = 0;
+    for (int step = 0; step < steps; step++) {
+        GFOLD_CHECK(plan_steps(run));
+        const double matters = gain_that_matters(run), wanted = matters * (steps > 1 ? SHARE_TO_GO_ON : 1);
+        double gain = 0;
+        GFOLD_CHECK(try_steps(run, wanted, &gain));
+        model->gain += gain;
+        if (model->gain > matters) {
+            return GFOLD_OK;
+        }
+        if (gain <= wanted) {
+            conclude(run, wanted);
+            return GFOLD_OK;
+        }
+    }
+    model->converged = true;
+    return GFOLD_OK;
+}
+
+static gfold_status judge(refiner *run) {
+    gfold_sdm_workspace *work = &run->objective.work;
+    gfold_sdm_model *model = work->model;
+    float *kept = NULL;
+    GFOLD_CHECK(GFOLD_NEW(kept, model->layout.total));
+    memcpy(kept, run->objective.parameters, model->parameters.bytes);
+    const gfold_status looked = look_ahead(run);
+    const gfold_status restored =
+        gfold_buffer_write(model->queue, &model->parameters, 0, model->parameters.bytes, kept);
+    free(kept);
+    GFOLD_CHECK(looked != GFOLD_OK ? looked : restored);
+    return gfold_sdm_tie_settle(work);
 }
 
 gfold_status gfold_sdm_refine(gfold_sdm_model *model, const gfold_sdm_data *data, const uint32_t *sites,
@@ -255,7 +302,11 @@ gfold_status gfold_sdm_refine(gfold_sdm_model *model, const gfold_sdm_data *data
     GFOLD_TRY(GFOLD_NEW(run.matrix, work->plan.bytes[GFOLD_SDM_STEP_MATRIX] / sizeof(float)));
     GFOLD_TRY(GFOLD_NEW(run.totals, work->plan.bytes[GFOLD_SDM_TOTALS] / sizeof(float)));
     GFOLD_TRY(GFOLD_NEW(run.scratch, 4 * run.order * run.order));
-    GFOLD_TRY(run_steps(&run, may_move, progress));
+    GFOLD_TRY(may_move ? descend(&run, progress) : judge(&run));
+    if (model->converged && gfold_sdm_is_tied(&model->options, &model->layout)) {
+        GFOLD_TRY(may_move ? GFOLD_OK : plan_steps(&run));
+        GFOLD_TRY(move(&run, 0, 1));
+    }
     status = gfold_queue_finish(model->queue);
 done:
     if (status != GFOLD_OK) {

@@ -173,7 +173,7 @@ static void a_callback_cancels_and_the_context_goes_on(void **state) {
         int calls = 0;
         double result = 0;
         const gfold_observer observer = {.progress = refuse, .user = &calls};
-        const job_settings settings = {test_context(), &observer, 200, 2, false};
+        const job_settings settings = {test_context(), &observer, 200, 2, false, false};
         assert_fails(JOBS[i](&settings, &result), GFOLD_ERROR_CANCELLED, "");
         assert_in_range(calls, 1, settings.workers);
     }
@@ -190,7 +190,7 @@ static bool child_is_refused(gfold_image_model *model) {
                    gfold_image_model_fit(model, GFOLD_NO_FOLD, NULL, NULL, 0) == GFOLD_ERROR_DEVICE;
     for (int i = 0; i < JOB_COUNT; i++) {
         double result = 0;
-        const job_settings settings = {test_context(), NULL, STEPS, 2, false};
+        const job_settings settings = {test_context(), NULL, STEPS, 2, false, false};
         refused = refused && JOBS[i](&settings, &result) == GFOLD_ERROR_DEVICE;
     }
     gfold_image_model_destroy(model);

@@ -21,7 +21,7 @@ static gfold_community_options community_of(gfold_sdm_family family, int sites, 
     return options;
 }
 
-static study fit_study(gfold_community_options community, int factors, const char *hidden) {
+static study fit_study(gfold_community_options community, int factors, const char *hidden, double shrinkage) {
     study s = {0};
     assert_ok(gfold_community_create(&community, &s.truth));
     const gfold_sdm_survey survey = {.size = sizeof survey,
@@ -41,6 +41,7 @@ static study fit_study(gfold_community_options community, int factors, const cha
     options.family = community.family;
     options.link = community.link;
     options.factors = factors;
+    options.shrinkage = shrinkage;
     snprintf(options.env.hidden, sizeof options.env.hidden, "%s", hidden);
     assert_ok(gfold_sdm_fit(s.data, GFOLD_NO_FOLD, &options, NULL, &s.model));
     return s;
@@ -89,8 +90,7 @@ static void draws_have_their_family_s_moments(void **state) {
     }
 }
 
-static void intervals_cover_the_truth(void **state) {
-    (void)state;
+static void check_coverage(double shrinkage) {
     static const struct {
         gfold_sdm_family family;
         gfold_sdm_link link;
@@ -113,8 +113,8 @@ static void intervals_cover_the_truth(void **state) {
             gfold_community_options community = community_of(cases[i].family, 400, cases[i].species,
                                                              cases[i].factors, 100 * i + (size_t)repeat);
             community.link = cases[i].link;
-            const study s =
-                fit_study(community, cases[i].default_factors ? GFOLD_AUTO : cases[i].factors, "none");
+            const study s = fit_study(community, cases[i].default_factors ? GFOLD_AUTO : cases[i].factors,
+                                      "none", shrinkage);
             assert_ok(gfold_sdm_estimates(s.model, s.data, NULL, estimates));
             for (size_t k = 0; k < count; k++) {
                 covered += fabs(estimates[k].value - s.truth->coefficients[k / 4 * 6 + k % 4]) <
@@ -129,12 +129,18 @@ static void intervals_cover_the_truth(void **state) {
     }
 }
 
+static void intervals_cover_the_truth(void **state) {
+    (void)state;
+    check_coverage(1);
+    check_coverage(GFOLD_AUTO);
+}
+
 static void anova_finds_the_parts(void **state) {
     (void)state;
     gfold_community_options community = community_of(GFOLD_SDM_BINOMIAL, 300, 10, 2, 1);
     community.space_variance = 0.3;
     community.loading_variance = 0.5;
-    const study s = fit_study(community, community.factors, "none");
+    const study s = fit_study(community, community.factors, "none", 1);
     gfold_sdm_refits *refits = NULL;
     gfold_sdm_anova total;
     assert_ok(gfold_sdm_anova_create(s.model, s.data, NULL, &refits));
@@ -172,7 +178,7 @@ static void importance_is_explained_variance(void **state) {
     (void)state;
     const char *const shapes[] = {"none", "16"};
     for (size_t shape = 0; shape < 2; shape++) {
-        const study s = fit_study(community_of(GFOLD_SDM_GAUSSIAN, 3000, 5, 0, 2), 0, shapes[shape]);
+        const study s = fit_study(community_of(GFOLD_SDM_GAUSSIAN, 3000, 5, 0, 2), 0, shapes[shape], 1);
         double importance[5 * 2];
         assert_ok(gfold_sdm_importance(s.model, s.data, (const size_t[]){0, 0, 1}, NULL, importance));
         for (size_t j = 0; j < 5; j++) {
@@ -195,7 +201,7 @@ static void bootstrap_intervals_hold_the_true_correlations(void **state) {
     };
     gfold_community_options community = community_of(GFOLD_SDM_GAUSSIAN, 400, SPECIES, 1, 3);
     community.loading_variance = 1;
-    const study s = fit_study(community, community.factors, "none");
+    const study s = fit_study(community, community.factors, "none", 1);
     gfold_sdm_refits *refits = NULL;
     assert_ok(gfold_sdm_bootstrap_create(s.model, s.data, 40, 0, &refits));
     run_refits(refits, s.data);
@@ -224,7 +230,7 @@ static void a_reloaded_model_predicts_the_same(void **state) {
         SPECIES = 3,
         CELLS = SITES * SPECIES
     };
-    const study s = fit_study(community_of(GFOLD_SDM_NBINOM, SITES, SPECIES, 1, 4), 1, "5-4");
+    const study s = fit_study(community_of(GFOLD_SDM_NBINOM, SITES, SPECIES, 1, 4), 1, "5-4", 1);
     const char *path = test_scratch_path("model.npz");
     const gfold_sdm_schema schema = {.size = sizeof schema,
                                      .family = GFOLD_SDM_NBINOM,
@@ -251,7 +257,7 @@ static void errors_do_not_depend_on_the_blocks_of_species(void **state) {
     (void)state;
     gfold_community_options community = community_of(GFOLD_SDM_BINOMIAL, 200, 7, 2, 1);
     community.covariates = 11;
-    const study s = fit_study(community, 2, "none");
+    const study s = fit_study(community, 2, "none", 1);
     gfold_sdm_estimate whole[7 * 12], blocked[7 * 12];
     assert_ok(gfold_sdm_estimates(s.model, s.data, NULL, whole));
     assert_ok(gfold_sdm_estimates_within(1, s.model, s.data, NULL, blocked));

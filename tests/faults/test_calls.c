@@ -83,24 +83,25 @@ static void during_start_up(void **state) {
 
 static void during_image_fits(void **state) {
     (void)state;
-    fail_each_call(job_fit_image, (job_settings){test_context(), NULL, 3, 1, false});
-    fail_each_call(job_fit_image, (job_settings){test_context(), NULL, 3, 1, true});
+    fail_each_call(job_fit_image, (job_settings){test_context(), NULL, 3, 1, false, false});
+    fail_each_call(job_fit_image, (job_settings){test_context(), NULL, 3, 1, true, false});
 }
 
 static void during_species_fits(void **state) {
     (void)state;
-    fail_each_call(job_fit_species, (job_settings){test_context(), NULL, 2, 1, false});
-    fail_each_call(job_fit_species, (job_settings){test_context(), NULL, 2, 1, true});
+    fail_each_call(job_fit_species, (job_settings){test_context(), NULL, 2, 1, false, false});
+    fail_each_call(job_fit_species, (job_settings){test_context(), NULL, 2, 1, true, false});
+    fail_each_call(job_fit_species, (job_settings){test_context(), NULL, 6, 1, false, true});
 }
 
 static void during_an_image_search(void **state) {
     (void)state;
-    fail_each_call(job_search_image, (job_settings){test_context(), NULL, 2, 2, false});
+    fail_each_call(job_search_image, (job_settings){test_context(), NULL, 2, 2, false, false});
 }
 
 static void during_a_species_search(void **state) {
     (void)state;
-    fail_each_call(job_search_species, (job_settings){test_context(), NULL, 1, 2, false});
+    fail_each_call(job_search_species, (job_settings){test_context(), NULL, 1, 2, false, false});
 }
 
 int main(void) {

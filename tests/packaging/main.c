@@ -33,7 +33,7 @@ static gfold_status run(job_settings *settings) {
 }
 
 int main(void) {
-    job_settings settings = {NULL, NULL, 200, 2, false};
+    job_settings settings = {NULL, NULL, 200, 2, false, false};
     const gfold_status status = run(&settings);
     if (status != GFOLD_OK) {
         fprintf(stderr, "%s\n", gfold_last_error());

@@ -35,6 +35,30 @@ static void every_family_and_penalty_trains(void **state) {
     check_fit(TINY "family=gaussian");
 }
 
+// A rate far from the usual one brings on the Newton steps, as soon as five epochs have stalled.
+static void learned_priors_train(void **state) {
+    (void)state;
+    static const char *const SETTINGS[] = {
+        TINY "shrinkage=auto sampler=auto epochs=auto max-epochs=8 patience=1 tolerance=1 learning-rate=1e-4",
+        TINY
+        "shrinkage=auto family=poisson epochs=auto max-epochs=8 patience=1 tolerance=1 learning-rate=1e-4"};
+    for (size_t index = 0; index < GFOLD_COUNT_OF(SETTINGS); index++) {
+        const sdm_survey survey = sdm_toy_survey(sdm_options(SETTINGS[index]).family, SITES, SPECIES);
+        gfold_sdm_data *data = sdm_upload(test_context(), &survey);
+        gfold_sdm_model *model = sdm_fit(data, GFOLD_NO_FOLD, SETTINGS[index]);
+        const sdm_snapshot snapshot = sdm_snapshot_of(model);
+        const float *link = sdm_predictions(model, data, GFOLD_SDM_LINK);
+        const float *conditional = sdm_predictions(model, data, GFOLD_SDM_CONDITIONAL);
+        double mu[SPECIES];
+        oracle_means(&snapshot, &survey, 1, mu);
+        assert_near(link[SPECIES], mu[0], 1e-4);
+        // That response is missing.
+        assert_true(conditional[SPECIES] > 0 && isfinite(conditional[SPECIES]) && sdm_info(model).gain >= 0);
+        gfold_sdm_model_destroy(model);
+        gfold_sdm_data_destroy(data);
+    }
+}
+
 static void predictions_reach_the_hosts_own_buffer(void **state) {
     (void)state;
     const sdm_survey survey = sdm_toy_survey(GFOLD_SDM_BINOMIAL, SITES, SPECIES);
@@ -61,6 +85,7 @@ static void predictions_reach_the_hosts_own_buffer(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(every_family_and_penalty_trains),
+                                       cmocka_unit_test(learned_priors_train),
                                        cmocka_unit_test(predictions_reach_the_hosts_own_buffer)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -115,12 +115,28 @@ static void gaussian_responses_may_have_any_unit(void **state) {
     check_recovery(fit_community(&options, 1e-5F, "family=gaussian factors=2"), 1e-5);
 }
 
+static void learned_priors_recover_every_family(void **state) {
+    (void)state;
+    gfold_community_options options = community_of(500, 100, 10);
+    options.loading_variance = 0.1;
+    check_recovery(fit_community(&options, 1, "shrinkage=auto"), 1);
+    options = community_of(800, 20, 3);
+    check_recovery(fit_community(&options, 1, "shrinkage=auto"), 1);
+    options.family = GFOLD_SDM_POISSON;
+    check_recovery(fit_community(&options, 1, "shrinkage=auto family=poisson"), 1);
+    options.family = GFOLD_SDM_NBINOM;
+    check_recovery(fit_community(&options, 1, "shrinkage=auto family=nbinom"), 1);
+    options.family = GFOLD_SDM_GAUSSIAN;
+    check_recovery(fit_community(&options, 1e-5F, "shrinkage=auto family=gaussian"), 1e-5);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(covariances_of_100_species_are_recovered),
         cmocka_unit_test(spare_factors_do_not_inflate_the_slopes),
         cmocka_unit_test(every_optimizer_recovers_counts),
         cmocka_unit_test(gaussian_responses_may_have_any_unit),
+        cmocka_unit_test(learned_priors_recover_every_family),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

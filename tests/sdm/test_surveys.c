@@ -64,6 +64,23 @@ static void eucalypts_score_as_well_as_with_sjsdm(void **state) {
     check_scores("eucalypts", true, (reference){0.8629, 0.2972, -3.501});
 }
 
+// `before` is what the fixed priors give.
+static void check_learned_prior(const char *name, const char *settings, double before) {
+    gfold_sdm_data *data = read_survey(name, GFOLD_SDM_BINOMIAL);
+    gfold_sdm_model *model = sdm_fit(data, 0, settings);
+    const gfold_sdm_score score = sdm_score(model, data, 0, GFOLD_ROLE_TEST);
+    printf("%s, %s: log-likelihood %.3f\n", name, settings, score.log_likelihood / (double)score.sites);
+    assert_true(sdm_info(model).converged && score.log_likelihood / (double)score.sites >= before);
+    gfold_sdm_model_destroy(model);
+    gfold_sdm_data_destroy(data);
+}
+
+static void the_learned_prior_keeps_the_joint_likelihood(void **state) {
+    (void)state;
+    check_learned_prior("butterflies", "shrinkage=auto", -11.45);
+    check_learned_prior("eucalypts", "shrinkage=auto", -3.451);
+}
+
 static void check_means(const char *name, const char *settings) {
     gfold_sdm_data *data = read_survey(name, GFOLD_SDM_POISSON);
     gfold_sdm_model *model = sdm_fit(data, GFOLD_NO_FOLD, settings);
@@ -97,6 +114,7 @@ static void mean_counts_stay_near_the_observed(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(butterflies_score_as_well_as_with_sjsdm),
                                        cmocka_unit_test(eucalypts_score_as_well_as_with_sjsdm),
+                                       cmocka_unit_test(the_learned_prior_keeps_the_joint_likelihood),
                                        cmocka_unit_test(mean_counts_stay_near_the_observed)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

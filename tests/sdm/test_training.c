@@ -3,6 +3,7 @@
 #include "sdm/fixture.h"
 #include "sdm/metrics.h"
 #include "sdm/schedule.h"
+#include <stdio.h>
 
 #define BUSY_MODEL "factors=2 hidden=3 dropout=0.2 sampler=posterior samples=8 batch=8 "
 
@@ -46,10 +47,9 @@ static void bytes_in_chunks_fit_as_floats_do(void **state) {
     gfold_sdm_data_destroy(bytes);
 }
 
-static void a_fold_never_sees_its_test_sites(void **state) {
-    (void)state;
+static void check_blindness(const char *settings) {
     sdm_survey changed = sdm_toy_survey(GFOLD_SDM_BINOMIAL, 24, 5);
-    gfold_sdm_model *model = sdm_fit(data, 1, "epochs=2");
+    gfold_sdm_model *model = sdm_fit(data, 1, settings);
     gfold_sdm_score score;
     double per_site[24];
     assert_ok(gfold_sdm_log_likelihood(model, data, 1, GFOLD_ROLE_TEST, NULL, &score, sizeof score, per_site,
@@ -62,18 +62,25 @@ static void a_fold_never_sees_its_test_sites(void **state) {
         }
     }
     gfold_sdm_data *other = sdm_upload_folded(test_context(), &changed, 3);
-    gfold_sdm_model *again = sdm_fit(other, 1, "epochs=2");
+    gfold_sdm_model *again = sdm_fit(other, 1, settings);
     assert_true(sdm_same_parameters(model, again));
     gfold_sdm_model_destroy(model);
     gfold_sdm_model_destroy(again);
     gfold_sdm_data_destroy(other);
 }
 
-static void a_moved_model_goes_on_from_where_it_was(void **state) {
+static void a_fold_never_sees_its_test_sites(void **state) {
     (void)state;
+    check_blindness("epochs=2");
+    check_blindness("epochs=2 shrinkage=auto");
+    check_blindness("epochs=1 shrinkage=auto factors=0 hidden=2");
+}
+
+static void check_moving(const char *settings) {
+    char four_epochs[256];
+    snprintf(four_epochs, sizeof four_epochs, "%s epochs=4", settings);
     gfold_context *elsewhere = test_context_create(0);
-    gfold_sdm_model *whole = sdm_fit(data, 0, BUSY_MODEL "epochs=4"),
-                    *moved = sdm_fit(data, 0, BUSY_MODEL "epochs=2");
+    gfold_sdm_model *whole = sdm_fit(data, 0, four_epochs), *moved = sdm_fit(data, 0, settings);
     gfold_sdm_data *copy = NULL;
     assert_ok(gfold_sdm_model_move(moved, elsewhere));
     assert_fails(gfold_sdm_train(moved, data, 0, 2, NULL), GFOLD_ERROR_ARGUMENT, "the model and the data");
@@ -85,6 +92,13 @@ static void a_moved_model_goes_on_from_where_it_was(void **state) {
     gfold_sdm_model_destroy(whole);
     gfold_sdm_model_destroy(moved);
     gfold_sdm_data_destroy(copy);
+}
+
+static void a_moved_model_goes_on_from_where_it_was(void **state) {
+    (void)state;
+    check_moving(BUSY_MODEL "epochs=2");
+    check_moving("shrinkage=auto epochs=2");
+    check_moving("shrinkage=auto family=poisson epochs=2");
 }
 
 static void a_restored_model_predicts_and_scores_the_same(void **state) {
@@ -109,6 +123,26 @@ static void a_restored_model_predicts_and_scores_the_same(void **state) {
                  GFOLD_ERROR_INPUT, "lacks");
     gfold_sdm_model_destroy(model);
     gfold_sdm_model_destroy(restored);
+}
+
+static void a_restored_model_keeps_its_shared_prior(void **state) {
+    (void)state;
+    gfold_sdm_model *model = sdm_fit(data, 2, "shrinkage=auto epochs=2 score-samples=32");
+    const sdm_snapshot snapshot = sdm_snapshot_of(model);
+    gfold_sdm_model *restored = sdm_restore(&snapshot);
+    assert_true(sdm_info(restored).shares_prior);
+    assert_memory_equal(sdm_predictions(model, data, GFOLD_SDM_MARGINAL),
+                        sdm_predictions(restored, data, GFOLD_SDM_MARGINAL), sizeof(float) * 24 * 5);
+
+    // On other sites it learns their prior, as a new model would.
+    gfold_sdm_model *other = sdm_fit(data, 0, "shrinkage=auto epochs=1");
+    assert_ok(gfold_sdm_train(restored, data, 0, 1, NULL));
+    const sdm_snapshot retrained = sdm_snapshot_of(restored), fresh = sdm_snapshot_of(other);
+    assert_memory_equal(sdm_values(&retrained, "prior_mean"), sdm_values(&fresh, "prior_mean"),
+                        4 * sizeof(double));
+    gfold_sdm_model_destroy(model);
+    gfold_sdm_model_destroy(restored);
+    gfold_sdm_model_destroy(other);
 }
 
 static void coefficients_are_in_the_users_units(void **state) {
@@ -283,6 +317,7 @@ int main(void) {
         cmocka_unit_test(a_fold_never_sees_its_test_sites),
         cmocka_unit_test(a_moved_model_goes_on_from_where_it_was),
         cmocka_unit_test(a_restored_model_predicts_and_scores_the_same),
+        cmocka_unit_test(a_restored_model_keeps_its_shared_prior),
         cmocka_unit_test(coefficients_are_in_the_users_units),
         cmocka_unit_test(memory_does_not_grow_with_folds),
         cmocka_unit_test(a_fit_that_cannot_fit_says_what_it_needs),

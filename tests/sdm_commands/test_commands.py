@@ -89,18 +89,21 @@ def test_fit_recovers_the_truth_and_reports_its_likelihood(fit, community):
     assert all(is_picture(fit / name) for name in ("loss.png", "coefficients.png", "associations.png"))
     with np.load(fit / "model.npz", allow_pickle=False) as model:
         arrays = dict(model)
-    assert arrays["format"] == 1 and list(arrays["species"]) == truth.rows
+    assert arrays["format"] == 2 and list(arrays["species"]) == truth.rows
     np.testing.assert_allclose(arrays["loadings"], loadings, rtol=1e-6)
 
 
-def test_a_reloaded_model_predicts_what_was_fitted(sdm, fit, community, sites):
+@pytest.mark.parametrize("shrinkage", ["auto", 1])
+def test_a_reloaded_model_predicts_what_was_fitted(sdm, tables, community, sites, shrinkage):
+    fit = sdm("fit", *tables, "--factors", 2, "--space-degree", 1, "--shrinkage", shrinkage, "--no-plots")
     link = read_table(sdm("predict", fit / "model.npz", *sites, "--scale", "link") / "predictions.csv")
     np.testing.assert_allclose(link.values, link_of(fit, community), atol=1e-5)
     out = sdm("predict", fit / "model.npz", *sites, "--observed", community / "species.csv")
     p, weights = quadrature(fit, community)
     observed, predicted = read_table(community / "species.csv"), read_table(out / "predictions.csv")
     assert (predicted.rows, predicted.columns) == (observed.rows, observed.columns)
-    np.testing.assert_allclose(predicted.values, weights @ p, atol=1e-3)
+    if shrinkage != "auto":  # which averages over the coefficients too: see test_learned_prior.py
+        np.testing.assert_allclose(predicted.values, weights @ p, atol=1e-3)
     np.testing.assert_allclose(
         read_table(out / "residuals.csv").values, observed.values - predicted.values, atol=1e-6
     )

@@ -288,8 +288,8 @@ def assert_predicts(bench, path):
     assert "new-level" in summary(out)["warning_codes"]
 
 
-def test_what_formulas_learn_is_saved(bench, plain):
-    path = bench.fit("--formula", FORMULA) / "model.npz"
+def test_what_formulas_learn_is_saved(bench):
+    path, plain = bench.fit("--formula", FORMULA, "--shrinkage", 1) / "model.npz", bench.fit("--shrinkage", 1)
     assert (np.load(path)["format"], np.load(plain / "model.npz")["format"]) == (2, 1)
     assert list(np.load(path)["env_design_columns"][4:6]) == ["factor(year)[9]", "factor(year)[10]"]
     assert_predicts(bench, path)

@@ -95,6 +95,13 @@ static gfold_sdm_options species_options(const job_settings *settings) {
         memcpy(options.env.hidden, "4", 2);
         options.assoc_l1 = 1e-3;
     }
+    if (settings->learned) {
+        // Every epoch stalls, so that six of them reach the Newton steps.
+        options.shrinkage = GFOLD_AUTO;
+        options.sampler = GFOLD_SDM_SAMPLER_POSTERIOR;
+        options.patience = 1;
+        options.tolerance = 1;
+    }
     return options;
 }
 

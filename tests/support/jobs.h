@@ -10,9 +10,10 @@
 typedef struct job_settings {
     gfold_context *context;
     const gfold_observer *observer;
-    int steps;   // evaluations or epochs in each fit
-    int workers; // concurrent tasks in a search
-    bool varied; // the exact likelihood and every regularizer; a network and posterior samples
+    int steps;    // evaluations or epochs in each fit
+    int workers;  // concurrent tasks in a search
+    bool varied;  // the exact likelihood and every regularizer; a network and posterior samples
+    bool learned; // the species' priors
 } job_settings;
 
 typedef gfold_status job_function(const job_settings *settings, double *result);

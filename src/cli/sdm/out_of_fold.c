@@ -7,6 +7,7 @@
 #define MAX_GATHERED_CELLS ((size_t)250000000)
 // A smaller gain over intercepts alone is within what a fit's tolerance leaves open.
 #define LEAST_GAIN 1e-3
+#define LEAST_AUC 0.53
 
 // Of one species in one fold.
 struct cli_sdm_fold_score {
@@ -258,6 +259,12 @@ static gfold_status summarise(cli_run *run, const cli_sdm_job *job, const double
                    "does (log-loss %.4f against %.4f); try stronger penalties, fewer factors or other "
                    "covariates",
                    scores[LOG_LOSS], scores[NULL_LOG_LOSS]);
+    } else if (scores[AUC] < LEAST_AUC) {
+        gfold_warn(
+            cli_observer(run), "no-better-than-prevalence",
+            "the best setting ranks held-out sites hardly better than chance (AUC %.3f), so its log-loss is "
+            "lower only because the species' prevalences are pooled; try other covariates",
+            scores[AUC]);
     }
     return cli_summarise(run, "{s:{s:o, s:o, s:o, s:o, s:o, s:o, s:o}}", "out_of_fold", "log_likelihood",
                          cli_json_real(scores[LOG_LIKELIHOOD]), "auc", cli_json_real(scores[AUC]), "tjur_r2",
