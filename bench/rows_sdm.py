@@ -160,7 +160,7 @@ def butterflies(settings: Settings) -> Iterator[Row]:
     )
     title = "butterflies, the whole `sdm fit` process"
     if peer is None:
-        note = f"AUC {ours.auc:.4f}; log-loss {ours.log_loss:.4f}; joint log-likelihood {ours.log_likelihood:.3f}"
+        note = f"AUC {ours.auc:.4f}; log-loss {ours.log_loss:.4f}; joint {ours.log_likelihood:.3f}"
         yield Row(title, Measure(seconds), note=note)
         return
     theirs = score(y[test], np.array(peer.report["mu"]), np.array(peer.report["loadings"]))

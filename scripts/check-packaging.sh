@@ -105,7 +105,24 @@ check_deb() {
     run_command "$scratch/unpacked/usr" "$scratch/from-deb"
 }
 
-for step in install symbols find_package pkg_config fetch_content plain_command deb; do
+# From another folder, and with nothing of this machine's but glibc and the OpenCL driver.
+check_portable() {
+    local top=$scratch/gridfold-portable outside
+    GRIDFOLD_PRESET=$preset quietly scripts/portable.sh
+    tar -xf "$build_dir/gridfold-portable.tar.xz" -C "$scratch"
+    outside=$(find "$top" -type f \( -name '*.so*' -o -path '*/bin/*' \) -print0 |
+        LD_LIBRARY_PATH=$top/lib/spare xargs -0 ldd | grep ' => ' | grep -vF "=> $top/" |
+        grep -vE '^\s*lib(c|m|mvec|dl|rt|pthread|resolv|util)\.so' || true)
+    [[ -z $outside ]] || die "the portable archive needs these from outside: $outside"
+    quietly "$top/gridfold" sdm simulate --sites 50 --out "$scratch/survey"
+    quietly "$top/gridfold" sdm fit --species "$scratch/survey/species.csv" --out "$scratch/from-portable"
+    test -s "$scratch/from-portable/loss.png"
+    quietly "$top/report" --out "$scratch/report.md" --tests 'host|kernels' --quick --benchmarks imaging-fft sdm-epoch-linear
+    grep -q '| embedding.host.cpu | passed' "$scratch/report.md" || die "the report ran no test"
+    grep -q '^| species epoch' "$scratch/report.md" || die "the report ran no benchmark"
+}
+
+for step in install symbols find_package pkg_config fetch_content plain_command deb portable; do
     say "Packaging: ${step//_/ }"
     "check_$step"
 done

@@ -56,7 +56,7 @@ def device_tests(build: Path) -> list[dict[str, Any]]:
 
 
 def copy_python(top: Path) -> list[Path]:
-    """The interpreter and NumPy, so that the benchmarks run where there is no Python. Returns its binaries."""
+    """The interpreter and NumPy, so that the benchmarks need no other Python. Returns its binaries."""
     library = top / "python/lib" / Path(sysconfig.get_path("stdlib")).name
     unused = shutil.ignore_patterns(*UNUSED, "sitecustomize.py")
     shutil.copytree(sysconfig.get_path("stdlib"), library, ignore=unused)
@@ -112,7 +112,8 @@ def assemble(build: Path, top: Path) -> None:
     (top / "fonts").mkdir()
     shutil.copy(FONT, top / "fonts")
     (top / "fonts/fonts.conf").write_text(
-        '<fontconfig><dir prefix="relative">.</dir><cachedir prefix="xdg">fontconfig</cachedir></fontconfig>\n'
+        '<fontconfig><dir prefix="relative">.</dir>'
+        '<cachedir prefix="xdg">fontconfig</cachedir></fontconfig>\n'
     )
     system = [path.resolve() for path in libraries.values() if build not in path.parents]
     copy_licences(top, [*system, FONT, FITSVERIFY, Path(sys.executable).resolve(), Path(numpy.__file__)])

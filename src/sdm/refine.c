@@ -21,6 +21,8 @@
 // A loss that stalls says nothing if the learning rate is further than this from the usual one.
 #define RATE_RANGE 5.0
 #define STEPS_TO_LOOK_AHEAD 30
+// Even those steps find only about this share of what such a rate leaves.
+#define UNUSUAL_SHARE 0.5
 // For each response. The tolerance is relative to the loss, which a wild fit must not hide behind.
 #define LARGEST_SOUND_LOSS 20.0
 #define SHORTEST_SHARE 0.05
@@ -263,7 +265,7 @@ static gfold_status look_ahead(refiner *run) {
         double gain = 0;
         GFOLD_CHECK(try_steps(run, wanted, &gain));
         model->gain += gain;
-        if (model->gain > matters) {
+        if (model->gain > matters * (steps > 1 ? UNUSUAL_SHARE : 1)) {
             return GFOLD_OK;
         }
         if (gain <= wanted) {

@@ -11,7 +11,7 @@ SUBSAMPLES, DRAWS = (30, 60, 120), 5
 
 
 def read_survey(folder):
-    """The environment as numbers, with a column for each level of a factor but its first, and the responses."""
+    """The environment, with a column for each level of a factor but its first, and the responses."""
     cells = np.array([row[1:] for row in read_cells(folder / "env.csv")[1:]])
     complete = ~np.isin(cells, ["NA", ""]).any(1)
     columns = []

@@ -47,7 +47,7 @@ def predict(sdm, tmp_path):
 
 @pytest.mark.parametrize("family", FAMILIES)
 def test_each_posterior_is_the_best_normal_one(fit, family):
-    """There the mean slope of the log-likelihood balances the prior, and its mean curvature gives the covariance."""
+    """There the likelihood's mean slope balances the prior, and its mean curvature gives the covariance."""
     x, y = community(family, 60, 150)
     y[::7, ::3] = np.nan
     model = Model.load(fit(x, y, "--family", family, "--factors", 0))
