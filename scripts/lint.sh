@@ -45,5 +45,6 @@ check shellcheck shellcheck --external-sources "${shell_files[@]}"
 check "ruff check" $tools/bin/ruff check --quiet
 check "ruff format" $tools/bin/ruff format --check --quiet
 check mypy $tools/bin/mypy
+check lintr /usr/bin/Rscript -e 'found <- lintr::lint_dir("bench"); print(found); quit(status = length(found) > 0)'
 check clang-tidy tidy "$@"
 ((${#failed[@]} == 0)) || die "failed: ${failed[*]}"

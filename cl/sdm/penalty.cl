@@ -35,12 +35,11 @@ __kernel void sdm_update(sdm_chunk chunk, optimizer_rule rule, uint count, const
 
 // Ties a count species' marginal mean m = exp(mu + |L_j|^2 / 2) to its responses, by the Poisson deviance
 // strength (m - y - y log(m / y)) / (1 + the species' mean), whose gradient is 0 on average where the model
-// is true. The variances in `unknown` join |L_j|^2, unless that is NULL. Writes the gradient in mu to
-// `mu_slopes`, sites x species; adds that in L to `gradient`, and the sum over sites to the second row of
-// `values`. A work-item owns one vector of species.
-__kernel void sdm_anchor_means(SURVEY_ARGUMENTS, const __global float *means, const __global float *unknown,
-                               const __global float *summaries, float strength, __global float *mu_slopes,
-                               __global float *gradient, __global float *values) {
+// is true. Writes the gradient in mu to `mu_slopes`, sites x species; adds that in L to `gradient`, and the
+// sum over sites to the second row of `values`. A work-item owns one vector of species.
+__kernel void sdm_anchor_means(SURVEY_ARGUMENTS, const __global float *means, const __global float *summaries,
+                               float strength, __global float *mu_slopes, __global float *gradient,
+                               __global float *values) {
     const uint species = get_global_id(0) * VECTOR_WIDTH;
     if (species >= chunk.stride) {
         return;
@@ -51,10 +50,7 @@ __kernel void sdm_anchor_means(SURVEY_ARGUMENTS, const __global float *means, co
     floatv value = 0.0f, total = 0.0f, curvature;
     for (size_t site = 0; site < chunk.sites; site++) {
         const sdm_cell cell = load_cell(chunk, responses, parameters, order[chunk.first + site], species);
-        floatv log_mean = load_row(means + site * chunk.stride + species) + shift;
-        if (unknown) {
-            log_mean += 0.5f * load_row(unknown + site * chunk.stride + species);
-        }
+        const floatv log_mean = load_row(means + site * chunk.stride + species) + shift;
         const floatv slope = -chunk.site_weight * weight * cell_slope(chunk, &cell, log_mean, &curvature);
         store_row(slope, mu_slopes + site * chunk.stride + species);
         value -= weight * cell_fit(chunk, &cell, log_mean);

@@ -18,7 +18,8 @@ static inline floatv mean_sigmoid(floatv centre, floatv spread) {
     return sum / total;
 }
 
-// Replaces mu in `means`, sites x species, by the mean response over eta ~ N(mu, its predictive variance). A
+// Replaces mu in `means`, sites x species, by the mean response over z ~ N(0, I), and for presences over what
+// is not known of mu. A count's mean over that would be ruled by the far tail of an approximate posterior. A
 // work-item owns one vector of species at one site.
 __kernel void sdm_marginal(sdm_chunk chunk, const __global float *parameters, const __global float *unknown,
                            __global float *means) {
@@ -26,28 +27,26 @@ __kernel void sdm_marginal(sdm_chunk chunk, const __global float *parameters, co
     if (at >= (size_t)chunk.sites * chunk.stride) {
         return;
     }
-    const floatv mu = load_row(means + at), variance = predictive_variance(chunk, parameters, unknown, at);
+    const floatv mu = load_row(means + at);
     if (chunk.family == BINOMIAL) {
+        const floatv variance = predictive_variance(chunk, parameters, unknown, at);
         store_row(mean_sigmoid(chunk.link_scale * mu, chunk.link_scale * sqrt(variance)), means + at);
     } else if (chunk.family != GAUSSIAN) {
-        store_row(exp_v(mu + 0.5f * variance), means + at);
+        store_row(exp_v(mu + 0.5f * latent_variance(chunk, parameters, at % chunk.stride)), means + at);
     }
 }
 
-// Moves mu to where the latent term alone gives the mean response that sdm_marginal does, so that a
-// conditional prediction starts from the marginal one. A work-item owns one vector of species at one site.
+// Moves a presence's mu to where the latent term alone gives the mean response that sdm_marginal does, so
+// that a conditional prediction starts from the marginal one. A work-item owns one vector of species at one
+// site.
 __kernel void sdm_absorb_unknown(sdm_chunk chunk, const __global float *parameters,
                                  const __global float *unknown, __global float *means) {
     const size_t at = get_global_id(0) * VECTOR_WIDTH;
-    if (at >= (size_t)chunk.sites * chunk.stride || chunk.family == GAUSSIAN) {
+    if (at >= (size_t)chunk.sites * chunk.stride) {
         return;
     }
     const floatv mu = load_row(means + at), latent = latent_variance(chunk, parameters, at % chunk.stride);
     const floatv whole = predictive_variance(chunk, parameters, unknown, at);
-    if (chunk.family != BINOMIAL) {
-        store_row(mu + 0.5f * (whole - latent), means + at);
-        return;
-    }
     // For the rarer outcome the answer lies between mu and 0.
     floatv reach = 0.5f * chunk.link_scale * magnitude(mu), centre = -reach;
     const floatv wanted = mean_sigmoid(-2.0f * reach, chunk.link_scale * sqrt(whole));

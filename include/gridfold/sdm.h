@@ -54,6 +54,9 @@ typedef struct gfold_sdm_info {
     double gain;
     double strength;   // of the fixed priors on the weights, given or learned; NaN with a shared prior
     bool shares_prior; // the species' coefficients have one learned prior
+    // How many species it has pulled further from their own estimates than chance explains, and the index of
+    // the furthest. Both are 0 in a restored model.
+    size_t atypical_species, most_atypical;
 } gfold_sdm_info;
 
 GFOLD_API void gfold_sdm_model_get_info(const gfold_sdm_model *model, gfold_sdm_info *info, size_t size);

@@ -109,8 +109,11 @@ static void warn_at_edge(cli_run *run, cli_scores scores, int best, int axis) {
             highest = fmax(highest, value);
         }
     }
+    // Spare factors are shrunk away, so the most of them often wins by a hair.
+    const bool must_win =
+        cli_axis_is_refined(scores, axis) || strcmp(gfold_search_axis(search, axis), "factors") == 0;
     if (lowest < highest && (chosen == lowest || chosen == highest) &&
-        (!cli_axis_is_refined(scores, axis) || cli_edge_wins(scores, best, axis))) {
+        (!must_win || cli_edge_wins(scores, best, axis))) {
         gfold_warn(cli_observer(run), "edge-of-range",
                    "the best --%s, %s, is at the edge of its range; %s values may do better",
                    gfold_search_axis(search, axis), text, chosen == lowest ? "smaller" : "larger");

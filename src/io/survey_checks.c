@@ -172,8 +172,8 @@ gfold_status gfold_survey_review(const gfold_survey *survey, const gfold_observe
     free(counts);
     if (unseen > 0 && survey->schema.view.family != GFOLD_SDM_GAUSSIAN) {
         gfold_warn(observer, "unseen-species",
-                   "%zu of %zu species are never seen; they are predicted to be absent, and their "
-                   "slopes and associations mean nothing; --min-sites 1 leaves them out",
+                   "%zu of %zu species are never seen, or have no records; their slopes and associations "
+                   "say nothing of them; --min-sites 1 leaves them out",
                    unseen, survey->responses.species);
     }
     warn_of_shared_columns(survey, observer);

@@ -307,8 +307,8 @@ static gfold_status infer_layout(given_arrays given, gfold_sdm_options *options,
     for (size_t index = 0; index < given.count; index++) {
         values += (double)given.arrays[index].rows * (double)given.arrays[index].columns;
     }
-    if ((double)(layout->total + gfold_sdm_covariance_bytes(layout) / sizeof(float)) >
-        4 * GFOLD_SDM_PADDING * values + 1e6) {
+    const size_t held = layout->total + gfold_sdm_covariance_bytes(layout) / sizeof(float);
+    if ((double)held > 4 * GFOLD_SDM_PADDING * values + 1e6) {
         return GFOLD_FAIL(GFOLD_ERROR_INPUT,
                           "the model's arrays are too small for its options; fit and save it again");
     }

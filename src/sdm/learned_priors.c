@@ -20,11 +20,13 @@ typedef struct loading_costs {
 } loading_costs;
 
 // With as many species as sites, a tied model predicts best if it trains with small loadings and gets their
-// size back at the end (src/sdm/refine.h). In any other that would change the species' own predictions, so it
-// prunes harder instead.
+// size back at the end (src/sdm/refine.h). One that cannot count on that prunes harder instead.
 static loading_costs costs_of(const gfold_sdm_model *model, double species_per_site) {
     const double crowding = fmin(sqrt(species_per_site), 1);
-    if (gfold_sdm_is_tied(&model->options, &model->layout)) {
+    const bool rescaled = gfold_sdm_is_tied(&model->options, &model->layout) &&
+                          model->options.epochs == GFOLD_AUTO &&
+                          gfold_sdm_has_purpose(&model->options, &model->layout, GFOLD_SDM_TO_REFINE);
+    if (rescaled) {
         return (loading_costs){.returned = 1 - 0.5 * crowding, .pruning = 1.6 - 1.1 * crowding};
     }
     return (loading_costs){.returned = 1, .pruning = fmin(2 + species_per_site, 4)};

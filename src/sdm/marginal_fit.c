@@ -157,6 +157,32 @@ static gfold_status run_rounds(fitter *run, bool stops_early, bool *converged) {
     return GFOLD_OK;
 }
 
+static gfold_status find_atypical_species(fitter *run) {
+    gfold_status status = GFOLD_OK;
+    gfold_sdm_model *model = run->work.model;
+    const gfold_buffer *steps = &run->work.buffers[GFOLD_SDM_STEPS];
+    float *deviations = NULL, *covariances = NULL;
+    double worst = 1;
+    GFOLD_TRY(GFOLD_NEW(deviations, steps->bytes / sizeof(float)));
+    GFOLD_TRY(GFOLD_NEW(covariances, model->covariances.bytes / sizeof(float)));
+    GFOLD_TRY(gfold_buffer_read(model->queue, steps, 0, steps->bytes, deviations));
+    GFOLD_TRY(gfold_buffer_read(model->queue, &model->covariances, 0, model->covariances.bytes, covariances));
+    for (size_t j = 0; j < model->layout.species; j++) {
+        double strain = 0;
+        // It fails only where V has just moved below the covariance, for a species that says next to nothing.
+        if (gfold_sdm_shared_prior_strain(&run->prior, deviations + j, covariances + j, model->layout.stride,
+                                          &strain) == GFOLD_OK) {
+            model->atypical_species += strain > 1;
+            model->most_atypical = strain > worst ? j : model->most_atypical;
+            worst = fmax(worst, strain);
+        }
+    }
+done:
+    free(deviations);
+    free(covariances);
+    return status;
+}
+
 static gfold_status clear_dispersions(gfold_sdm_model *model) {
     float *zeros = NULL;
     GFOLD_CHECK(GFOLD_NEW(zeros, model->layout.stride));
@@ -178,6 +204,7 @@ gfold_status gfold_sdm_fit_marginals(gfold_sdm_model *model, const gfold_sdm_dat
     double variances[GFOLD_SDM_MOST_SHARED] = {0}, offset_mean = 0, offset_variance = 0;
     size_t varying = 0;
     *converged = false;
+    model->atypical_species = model->most_atypical = 0;
     GFOLD_TRY(gfold_sdm_whiten(model, data, sites, count, variances, &varying));
     GFOLD_TRY(gfold_buffer_zero(model->queue, &model->covariances));
     GFOLD_TRY(gfold_sdm_workspace_create(&run.work, model, data, GFOLD_SDM_TO_FIT_MARGINALS, sites, count));
@@ -187,6 +214,7 @@ gfold_status gfold_sdm_fit_marginals(gfold_sdm_model *model, const gfold_sdm_dat
     GFOLD_TRY(GFOLD_NEW(run.squares, run.work.plan.bytes[GFOLD_SDM_GRAM] / sizeof(float)));
     GFOLD_TRY(start_prior(&run, varying));
     GFOLD_TRY(run_rounds(&run, stops_early, converged));
+    GFOLD_TRY(*converged ? find_atypical_species(&run) : GFOLD_OK);
     GFOLD_TRY(borrows_sizes ? clear_dispersions(model) : GFOLD_OK);
     if (gfold_sdm_is_tied(&model->options, &model->layout)) {
         gfold_sdm_measure_offsets(data, sites, count, &offset_mean, &offset_variance);

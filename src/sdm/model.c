@@ -89,11 +89,11 @@ void gfold_sdm_model_start_clock(gfold_sdm_model *model) {
 }
 
 gfold_status gfold_sdm_model_add_epoch(gfold_sdm_model *model, gfold_sdm_epoch epoch) {
+    const double start = model->clock,
+                 before = model->epochs > 0 ? model->history[model->epochs - 1].seconds : 0;
     GFOLD_CHECK(GFOLD_RESERVE(model->history, model->history_capacity, model->epochs + 1));
-    const double start = model->clock;
     gfold_sdm_model_start_clock(model);
-    epoch.seconds =
-        fmax(model->clock - start, 0) + (model->epochs > 0 ? model->history[model->epochs - 1].seconds : 0);
+    epoch.seconds = before + fmax(model->clock - start, 0);
     model->history[model->epochs++] = epoch;
     return GFOLD_OK;
 }
@@ -150,6 +150,8 @@ void gfold_sdm_model_get_info(const gfold_sdm_model *model, gfold_sdm_info *info
                            .epochs = (int)model->epochs,
                            .converged = model->converged,
                            .gain = model->gain,
+                           .atypical_species = model->atypical_species,
+                           .most_atypical = model->most_atypical,
                            .shares_prior = model->layout.shares_prior,
                            .strength = model->layout.shares_prior ? NAN : model->strength};
     for (size_t epoch = 0; epoch < model->epochs; epoch++) {

@@ -21,11 +21,12 @@ struct gfold_sdm_model {
     double strength; // of the fixed priors on the weights: the option, or what was learned
 
     // With a shared prior. Its coordinates are the intercept and then whitening x the standardised columns.
-    double *whitening;                     // columns x columns
-    double *prior_mean, *prior_covariance; // of the marginal coefficients, in the species' units
-    gfold_buffer covariances;              // of each species' coefficients, in its units: a triangle of rows
-    gfold_buffer tie;                      // empty until it trains
-    cl_float2 offsets;                     // their mean and variance at the training sites, for the tie
+    double *whitening;                      // columns x columns
+    double *prior_mean, *prior_covariance;  // of the marginal coefficients, in the species' units
+    gfold_buffer covariances;               // of each species' coefficients, in its units: a triangle of rows
+    gfold_buffer tie;                       // empty until it trains
+    size_t atypical_species, most_atypical; // as in gfold_sdm_info
+    cl_float2 offsets;                      // their mean and variance at the training sites, for the tie
 
     int setting, fold;         // with the seed, the keys of its random streams
     uint32_t serial;           // chunks of sites drawn for so far

@@ -60,11 +60,7 @@ gfold_status gfold_sdm_objective_weigh(gfold_sdm_objective *objective) {
 
 gfold_status gfold_sdm_objective_begin_chunk(gfold_sdm_objective *objective) {
     GFOLD_CHECK(gfold_sdm_forward(&objective->work));
-    if (!is_anchored(objective->work.model)) {
-        return GFOLD_OK;
-    }
-    GFOLD_CHECK(gfold_sdm_forward_unknown(&objective->work));
-    return gfold_sdm_anchor_means(&objective->work);
+    return is_anchored(objective->work.model) ? gfold_sdm_anchor_means(&objective->work) : GFOLD_OK;
 }
 
 // In the work of one species at one prior sample, of which a chunk's launches take about a million.

@@ -132,10 +132,9 @@ gfold_status gfold_sdm_anchor_means(gfold_sdm_workspace *work) {
     const double strength =
         strength_of(work->model, 0, 0, fixed_multiple(&work->model->options), LOG_MEAN_VARIANCE).precision;
     return GFOLD_SDM_LAUNCH(work, "sdm_anchor_means", VECTORS, work->chunk.stride, GFOLD_SDM_SURVEY(work),
-                            GFOLD_SDM_BUFFER(work, MEANS), GFOLD_SDM_BUFFER(work, UNKNOWN),
-                            GFOLD_SDM_BUFFER(work, SPECIES_SUMS), GFOLD_FLOAT(strength),
-                            GFOLD_SDM_BUFFER(work, ANCHOR_SLOPES), GFOLD_SDM_BUFFER(work, GRADIENT),
-                            GFOLD_SDM_BUFFER(work, PENALTIES));
+                            GFOLD_SDM_BUFFER(work, MEANS), GFOLD_SDM_BUFFER(work, SPECIES_SUMS),
+                            GFOLD_FLOAT(strength), GFOLD_SDM_BUFFER(work, ANCHOR_SLOPES),
+                            GFOLD_SDM_BUFFER(work, GRADIENT), GFOLD_SDM_BUFFER(work, PENALTIES));
 }
 
 // The matrices that the routes share. L is stored transposed, as are the two `sides`, which have its shape.

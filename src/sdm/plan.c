@@ -26,8 +26,7 @@ static size_t order_for(const gfold_sdm_options *options, const gfold_sdm_layout
     if (purpose == GFOLD_SDM_TO_REFINE) {
         return layout->factors + (gfold_sdm_is_tied(options, layout) ? 0 : layout->features);
     }
-    const bool needless = purpose == GFOLD_SDM_TO_TRAIN && gfold_sdm_is_tied(options, layout);
-    return layout->shares_prior && !needless ? layout->features : 0;
+    return layout->shares_prior && purpose != GFOLD_SDM_TO_TRAIN ? layout->features : 0;
 }
 
 bool gfold_sdm_has_purpose(const gfold_sdm_options *options, const gfold_sdm_layout *layout,
@@ -58,8 +57,7 @@ static void plan_site(const gfold_sdm_options *options, const gfold_sdm_layout *
     bytes[GFOLD_SDM_MEANS] = row;
     bytes[GFOLD_SDM_ACTIVATIONS] = layout->activation_rows * sizeof(float);
     bytes[GFOLD_SDM_PRODUCTS] = gfold_triangle(plan->order) * sizeof(float);
-    bytes[GFOLD_SDM_UNKNOWN] =
-        layout->shares_prior && !(training && gfold_sdm_is_tied(options, layout)) ? row : 0;
+    bytes[GFOLD_SDM_UNKNOWN] = layout->shares_prior && !training ? row : 0;
     if (purpose == GFOLD_SDM_TO_PREDICT || purpose == GFOLD_SDM_TO_FIT_MARGINALS) {
         bytes[GFOLD_SDM_MOMENTS] = purpose == GFOLD_SDM_TO_FIT_MARGINALS ? 3 * row : 0;
         return;

@@ -20,6 +20,8 @@
 #define INTERCEPT_VARIANCE 100.0
 // Half of what a species may take, so that the species can keep up.
 #define LONGEST_MEAN_STEP 1.0
+// A bound on the chance that a survey which follows its prior seems to have a species that does not.
+#define FALSE_ALARMS 0.5
 
 enum {
     SCRATCH_MATRICES = 4
@@ -181,6 +183,38 @@ gfold_status gfold_sdm_shared_prior_update(gfold_sdm_shared_prior *prior, const 
     }
     GFOLD_CHECK(update_mean(prior, sums, information, gain));
     return update_covariance(prior, sums, information, gain);
+}
+
+// Wilson and Hilferty's quantile of chi-squared, at a normal quantile that bounds the chance of any false
+// alarm.
+static double unlikely_distance(const gfold_sdm_shared_prior *prior) {
+    const double order = (double)prior->order, variance = 2 / (9 * order);
+    return order * pow(1 - variance + sqrt(2 * log(prior->species / FALSE_ALARMS) * variance), 3);
+}
+
+// Under the prior, d'(V - C)^-1 d is a chi-squared. Of that, d'P d is left as a difference from G, and the
+// rest is the square of how far the prior has moved the species, in its own standard errors. One that is
+// unusual but well settled has hardly moved, and does not count.
+gfold_status gfold_sdm_shared_prior_strain(gfold_sdm_shared_prior *prior, const float *deviations,
+                                           const float *covariance, size_t stride, double *strain) {
+    const size_t order = prior->order, first = prior->first;
+    double *matrix = prior->scratch, distance = 0, left = 0;
+    for (size_t entry = 0; entry < order * order; entry++) {
+        const size_t row = first + entry / order, column = first + entry % order;
+        // The margin keeps it positive where the species has no information.
+        matrix[entry] =
+            1.02 * prior->covariance[entry] -
+            covariance[(gfold_triangle(GFOLD_MAX(row, column)) + GFOLD_MIN(row, column)) * stride];
+    }
+    GFOLD_CHECK(gfold_symmetric_invert(order, matrix, NULL));
+    for (size_t entry = 0; entry < order * order; entry++) {
+        const double product =
+            deviations[(first + entry / order) * stride] * deviations[(first + entry % order) * stride];
+        distance += product * matrix[entry];
+        left += product * prior->precision[entry];
+    }
+    *strain = order > 0 ? fmin(distance, 3 * (distance - left)) / unlikely_distance(prior) : 0;
+    return GFOLD_OK;
 }
 
 void gfold_sdm_shared_prior_pack(const gfold_sdm_shared_prior *prior, float *packed) {

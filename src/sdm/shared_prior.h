@@ -40,6 +40,12 @@ double gfold_sdm_shared_prior_cost(const gfold_sdm_shared_prior *prior, const gf
 gfold_status gfold_sdm_shared_prior_update(gfold_sdm_shared_prior *prior, const gfold_sdm_species_sums *sums,
                                            double *gain);
 
+// How far the prior has pulled one species from its own estimate: above 1 is further than chance explains.
+// Its b_j - G and its posterior's triangle have their entries `stride` apart. Use it once the prior has
+// converged.
+gfold_status gfold_sdm_shared_prior_strain(gfold_sdm_shared_prior *prior, const float *deviations,
+                                           const float *covariance, size_t stride, double *strain);
+
 // For the device: V^-1 for all the coefficients, and then G as one more row.
 void gfold_sdm_shared_prior_pack(const gfold_sdm_shared_prior *prior, float *packed);
 

@@ -8,10 +8,11 @@
 #define WORK_PER_ROW 66
 
 static gfold_status check(lapack_int code) {
-    return code == 0 ? GFOLD_OK
-                     : GFOLD_FAIL(GFOLD_ERROR_DIVERGED,
-                                  "the fit lost its precision; look for extreme values among the responses "
-                                  "and covariates, or lower the learning rate");
+    return code == 0
+               ? GFOLD_OK
+               : GFOLD_FAIL(GFOLD_ERROR_DIVERGED,
+                            "the fit lost its precision; look for extreme values among the responses "
+                            "and covariates, or an offset that lacks its log(), or lower the learning rate");
 }
 
 static gfold_status check_finite(size_t order, const double *matrix) {

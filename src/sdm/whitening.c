@@ -98,7 +98,7 @@ gfold_status gfold_sdm_warn_of_collinearity(const gfold_sdm_model *model, const 
     const gfold_status status = find_axes(model, data, sites, count, &found);
     if (status == GFOLD_OK && found.rank > 0 && found.variances[found.order - found.rank] < LITTLE_VARIANCE &&
         !(layout->shares_prior && whitens(&found, count))) {
-        gfold_warn(observer, "collinear-columns",
+        gfold_warn(observer, "nearly-collinear",
                    "some columns are nearly combinations of others, as a year and its square are, and this "
                    "fit can miss the effect of what tells them apart; centre them, use poly(), or use fewer");
     }

@@ -84,10 +84,13 @@ def test_the_community_s_prior_is_recovered(fit):
 
 
 @pytest.mark.parametrize("family", FAMILIES)
-def test_predictions_average_over_the_coefficients(fit, predict, sdm, tmp_path, family):
+def test_predictions_are_as_defined(fit, predict, sdm, tmp_path, family):
     x, y = community(family, 40, 12, 1)
     folder, new = fit(x, y, "--family", family), 2 * x[:9]
-    mu, spread = Model.load(folder).link(new)
+    model = Model.load(folder)
+    mu, spread = model.link(new)
+    if family != "binomial":
+        spread = np.linalg.norm(model.arrays["loadings"], axis=1)
     eta = mu + NODES[:, None, None] * spread
     means = {"binomial": expit(PROBIT_SCALE * eta), "gaussian": eta}.get(family)
     expected = np.tensordot(WEIGHTS, np.exp(eta) if means is None else means, 1)
@@ -135,6 +138,42 @@ def test_other_models_learn_a_strength(fit, predict, words):
         < 1.01 * null_log_loss("binomial", y[:40], y[40:])
         < strength_and_loss(noise, "--shrinkage", 1)[1]
     )
+
+
+def test_a_lone_exception_is_named(fit):
+    random = np.random.default_rng(2)
+    x = random.normal(size=(100, 1))
+    y = 1.0 * (random.normal(size=(100, 51)) < random.normal(0, 0.5, 51))
+    assert not summary(fit(x, y))["warnings"]
+    y[:, 7] = random.normal(size=100) < 1.5 * x[:, 0]
+    report = summary(fit(x, y))
+    assert report["warning_codes"] == ["atypical-species"] and '"sp8"' in report["warnings"][0]
+
+
+def test_a_species_that_never_varies_is_not_tested(fit, sdm, tmp_path):
+    x, y = community("binomial", 80, 20)
+    y[:, :2] = [0, 1]
+    out = sdm("explain", fit(x, y) / "model.npz", *write_survey(tmp_path, x, y), "--no-anova", "--no-plots")
+    untested = np.isnan(read_table(out / "estimates.csv", labels=2)["p"])
+    assert untested[:6].all() and not untested[6:].any()
+
+
+def test_far_covariates_are_named(fit, sdm, tmp_path):
+    x, y = community("nbinom", 60, 5)
+    folder, wild = fit(x, y, "--family", "nbinom"), x.copy()
+    wild[11, 1] = 500
+
+    def predicted(values):
+        return sdm(
+            "predict", folder / "model.npz", "--env", write_matrix(tmp_path / "new.csv", values, ["x1", "x2"])
+        )
+
+    assert not summary(folder)["warnings"] and not summary(predicted(x))["warnings"]
+    for out, code in (
+        (fit(wild, y, "--family", "nbinom"), "outlying-covariate"),
+        (predicted(wild), "far-from-training"),
+    ):
+        assert code in summary(out)["warning_codes"] and 'site s11, "x2"' in summary(out)["warnings"][0]
 
 
 def test_a_number_gives_what_the_first_release_gave(sdm):

@@ -61,8 +61,8 @@ def test_correlated_covariates_fit_as_their_parts(fit, family):
 @pytest.mark.parametrize("words", [("--shrinkage", 0), ("--shrinkage", 1), ("--env-l2", 1e-6)])
 def test_a_fit_that_cannot_whiten_says_so(fit, hump, words):
     x, y = hump
-    assert warned(fit(2010 + 10 * x, y, "--formula", "x1 + I(x1^2)", *words), "collinear-columns")
-    assert not warned(fit(x, y, "--formula", "x1 + I(x1^2)", *words), "collinear-columns")
+    assert warned(fit(2010 + 10 * x, y, "--formula", "x1 + I(x1^2)", *words), "nearly-collinear")
+    assert not warned(fit(x, y, "--formula", "x1 + I(x1^2)", *words), "nearly-collinear")
 
 
 @pytest.fixture(scope="module")

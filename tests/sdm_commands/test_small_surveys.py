@@ -5,7 +5,7 @@ import importlib.util
 import numpy as np
 import pytest
 from held_out import Model, null_log_loss, prototype_log_loss, read_survey, training_sets, write_survey
-from survey_tables import summary
+from survey_tables import read_table, summary
 
 SEED = 12
 
@@ -53,3 +53,11 @@ def test_four_fifths_of_a_small_survey_beat_intercepts(sdm, real, tmp_path, name
     y = (y > 0).astype(float) if family == "binomial" else y
     (train,) = training_sets(len(x), None, SEED)
     assert default_loss(sdm, tmp_path, family, x, y, train) < null_log_loss(family, y[train], y[~train])
+
+
+@pytest.mark.parametrize("family", ["poisson", "nbinom"])
+def test_counts_predicted_out_of_fold_are_as_large_as_those_seen(sdm, real, tmp_path, family):
+    x, y = read_survey(real / "data" / "sdm" / "mites")
+    out = sdm("cv", *write_survey(tmp_path, x, y), "--family", family, "--no-plots")
+    ratios = read_table(out / "out_of_fold.csv").values.mean(0) / y.mean(0)
+    assert np.median(ratios) == pytest.approx(1, abs=0.15)

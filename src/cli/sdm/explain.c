@@ -92,6 +92,29 @@ static void warn_of_errors(const explanation *e, const char *const *names,
     }
 }
 
+// Under a shared prior such a species has the community's slopes, which are no evidence about it.
+static void leave_constant_species_untested(const explanation *e, gfold_sdm_estimate *estimates) {
+    const gfold_survey_sites *sites = gfold_survey_get_sites(e->job->survey);
+    const size_t columns = cli_sdm_column_count(e->schema);
+    size_t count = 0;
+    for (size_t j = 0; e->info.shares_prior && j < e->schema->species; j++) {
+        double lowest = INFINITY, highest = -INFINITY;
+        for (size_t site = 0; site < sites->numbers->sites && !(lowest < highest); site++) {
+            const double response = gfold_sdm_survey_response(sites->numbers, sites->responses, site, j);
+            lowest = fmin(lowest, response);
+            highest = fmax(highest, response);
+        }
+        count += !(lowest < highest);
+        for (size_t k = j * columns; !(lowest < highest) && k < (j + 1) * columns; k++) {
+            estimates[k].z = estimates[k].p = NAN;
+        }
+    }
+    if (count > 0) {
+        gfold_log(cli_observer(e->run), GFOLD_LOG_NOTE,
+                  "%zu species never vary, so their slopes are the community's and have no z or p", count);
+    }
+}
+
 static gfold_status explain_coefficients(const explanation *e) {
     gfold_status status = GFOLD_OK;
     gfold_sdm_estimate *estimates = NULL;
@@ -100,6 +123,7 @@ static gfold_status explain_coefficients(const explanation *e) {
     GFOLD_TRY(CLI_NEW(estimates, e->schema->species * cli_sdm_column_count(e->schema)));
     GFOLD_TRY(gfold_sdm_estimates(e->model, e->data, cli_observer(e->run), estimates));
     warn_of_errors(e, names, estimates);
+    leave_constant_species_untested(e, estimates);
     GFOLD_TRY(cli_sdm_write_estimates(e->run, e->schema, names, estimates));
     status = cli_sdm_draw_coefficients(e->run, e->schema, names, estimates);
 done:

@@ -58,6 +58,7 @@ gfold_status cli_sdm_load(cli_run *run, const char *folds_path, void **job) {
                                   cli_options(run, gfold_survey_option_table()), cli_observer(run),
                                   &made->survey));
     warn_of_idle_options(run, made->survey);
+    cli_sdm_warn_of_outliers(run, made->survey);
     options->intercept = gfold_design_get_recipe(gfold_survey_get_schema(made->survey)->env)->intercept;
     const gfold_sdm_survey *numbers = gfold_survey_get_sites(made->survey)->numbers;
     if (numbers->env_columns + numbers->space_columns + 1 >= numbers->sites) {
@@ -116,13 +117,22 @@ static void warn_of_training(cli_run *run, const gfold_sdm_options *options, con
     }
 }
 
-static gfold_status report(cli_run *run, gfold_sdm_model *model, const gfold_sdm_data *data) {
+static gfold_status report(cli_run *run, const gfold_survey *survey, gfold_sdm_model *model,
+                           const gfold_sdm_data *data) {
     gfold_sdm_info info;
     gfold_sdm_score score;
     gfold_sdm_model_get_info(model, &info, sizeof info);
     GFOLD_CHECK(gfold_sdm_log_likelihood(model, data, GFOLD_NO_FOLD, GFOLD_ROLE_TRAIN, cli_observer(run),
                                          &score, sizeof score, NULL, NULL));
     warn_of_training(run, gfold_sdm_model_options(model), &info);
+    if (info.atypical_species > 0) {
+        gfold_warn(cli_observer(run), "atypical-species",
+                   "the learned prior pulls %zu of %zu species much nearer to the community than their own "
+                   "data allows, above all \"%s\"; "
+                   "do not trust their coefficients or intervals before comparing with --shrinkage 1",
+                   info.atypical_species, info.species,
+                   gfold_survey_get_schema(survey)->species_names[info.most_atypical]);
+    }
     if (gfold_sdm_model_options(model)->shrinkage == GFOLD_AUTO && !info.shares_prior) {
         gfold_log(cli_observer(run), GFOLD_LOG_NOTE,
                   "the priors on the weights have a learned strength of %g", info.strength);
@@ -150,7 +160,7 @@ gfold_status cli_sdm_fit_all(cli_run *run, cli_sdm_job *job, gfold_context *cont
     GFOLD_TRY(gfold_sdm_fit(data, GFOLD_NO_FOLD, options, cli_observer(run), &model));
     cli_enter(run, CLI_PHASE_OTHER);
     *options = *gfold_sdm_model_options(model);
-    GFOLD_TRY(report(run, model, data));
+    GFOLD_TRY(report(run, job->survey, model, data));
     status = cli_sdm_write_fit(run, model, job->survey);
 done:
     gfold_sdm_model_destroy(model);

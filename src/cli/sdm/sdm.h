@@ -100,6 +100,22 @@ gfold_status cli_sdm_score_null(cli_run *run, void *loaded, double best_log_loss
 // Writes out_of_fold.csv, species_scores.csv and their part of the summary, and gives the verdict.
 gfold_status cli_sdm_write_out_of_fold(cli_run *run, const cli_sdm_job *job);
 
+// ---- outliers.c
+
+// Warns of a value that alone decides a covariate's slopes.
+void cli_sdm_warn_of_outliers(cli_run *run, const gfold_survey *survey);
+
+// Sites far outside the environment that a model was fitted to, and the furthest of them. Start it zeroed.
+typedef struct cli_sdm_far_sites {
+    size_t count, column;
+    double distance; // in standard deviations
+    char site[128];
+} cli_sdm_far_sites;
+
+// Adds the block of sites that the survey now holds.
+gfold_status cli_sdm_find_far_sites(gfold_sdm_model *model, const gfold_survey *survey,
+                                    cli_sdm_far_sites *far);
+
 // ---- results.c
 
 gfold_status cli_sdm_write_fit(cli_run *run, gfold_sdm_model *model, const gfold_survey *survey);

@@ -14,6 +14,7 @@ typedef struct pipeline {
     float *values;
     double *site_scores;
     size_t done, incomplete;
+    cli_sdm_far_sites far;
     double log_likelihood, variance;
 } pipeline;
 
@@ -45,6 +46,7 @@ static gfold_status write_block(pipeline *p) {
                   : gfold_sdm_predict(p->model, data, p->stream->output, NULL, count, p->values));
     GFOLD_TRY(cli_sdm_add_sites(p->result, p->survey, 0, count, p->values));
     GFOLD_TRY(p->stream->scores ? score_block(p, data) : GFOLD_OK);
+    GFOLD_TRY(cli_sdm_find_far_sites(p->model, p->survey, &p->far));
     for (size_t i = 0; i < count; i++) {
         p->incomplete += sites->incomplete[i];
     }
@@ -79,6 +81,15 @@ static gfold_status report(const pipeline *p) {
     if (p->incomplete > 0) {
         gfold_warn(cli_observer(p->run), "missing-covariates",
                    "%zu of %zu sites have missing covariates, and their rows are NA", p->incomplete, p->done);
+    }
+    if (p->far.count > 0) {
+        gfold_warn(cli_observer(p->run), "far-from-training",
+                   "%zu of %zu sites lie far outside the environment that the model was fitted to, so do not "
+                   "trust their "
+                   "rows; at site %s, \"%s\" is %.0f standard deviations from its mean. Check its units",
+                   p->far.count, p->done, p->far.site,
+                   gfold_design_column_name(gfold_survey_get_schema(p->survey)->env, p->far.column),
+                   p->far.distance);
     }
     cli_result(p->run, "%s: %zu sites, %zu species", p->stream->result, p->done, species);
     if (p->stream->scores) {
