@@ -107,9 +107,9 @@ typedef struct gfold_sdm_score {
     double error;          // its Monte-Carlo standard error
 } gfold_sdm_score;
 
-// The joint likelihood, by sampling around each site's posterior mode. `per_site` has room for every site of
-// the dataset and gets NaN at those left out; `per_species` gets shares that add up to the total. Either may
-// be NULL.
+// The joint likelihood, by sampling around each site's posterior mode. At test sites, presences with a shared
+// prior allow for what is not known of the coefficients. `per_site` has room for every site of the dataset
+// and gets NaN at those left out; `per_species` gets shares that add up to the total. Either may be NULL.
 GFOLD_API gfold_status gfold_sdm_log_likelihood(gfold_sdm_model *model, const gfold_sdm_data *data, int fold,
                                                 gfold_role role, const gfold_observer *observer,
                                                 gfold_sdm_score *score, size_t size, double *per_site,

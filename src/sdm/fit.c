@@ -43,6 +43,20 @@ gfold_status gfold_sdm_plan_task(const gfold_sdm_data *data, const gfold_sdm_opt
     return GFOLD_OK;
 }
 
+// Of a model that learns its priors but cannot share one. A penalty is the caller's own choice of strength.
+static gfold_status choose_strength(gfold_sdm_model *model, const gfold_sdm_data *data, gfold_task task,
+                                    gfold_sdm_refit refit) {
+    if (!gfold_sdm_learns_priors(&model->options) || model->layout.shares_prior) {
+        return GFOLD_OK;
+    }
+    if (refit.strength > 0 || model->layout.columns == 0 || gfold_sdm_penalises_weights(&model->options)) {
+        model->strength = refit.strength > 0 ? refit.strength : 1;
+        return GFOLD_OK;
+    }
+    task.options = &model->options;
+    return gfold_sdm_learn_strength(data, &task, &refit, &model->strength);
+}
+
 gfold_status gfold_sdm_fit_task(const gfold_sdm_data *data, const gfold_task *task,
                                 const gfold_sdm_refit *refit, gfold_sdm_model **model) {
     gfold_sdm_model_destroy(*model);
@@ -72,16 +86,8 @@ gfold_status gfold_sdm_fit_task(const gfold_sdm_data *data, const gfold_task *ta
     made->setting = task->setting;
     made->fold = task->fold;
     gfold_sdm_model_start_clock(made);
-    if (gfold_sdm_learns_priors(&options) && !layout.shares_prior) {
-        made->strength = refit->strength > 0 ? refit->strength : 1;
-    }
-    if (made->strength > 0 && gfold_sdm_learns_priors(&options) && refit->strength == 0 &&
-        layout.columns > 0) {
-        gfold_task chosen = *task;
-        chosen.options = &options;
-        GFOLD_TRY(gfold_sdm_learn_strength(
-            data, &chosen, &(gfold_sdm_refit){sites, count, without[0], without[1], 0}, &made->strength));
-    }
+    GFOLD_TRY(choose_strength(made, data, *task,
+                              (gfold_sdm_refit){sites, count, without[0], without[1], refit->strength}));
     GFOLD_TRY(gfold_sdm_model_start(made, data, sites, count, without));
     GFOLD_TRY(gfold_sdm_train_sites(made, data, sites, count, options.epochs, task->observer));
     *model = made;

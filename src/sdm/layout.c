@@ -41,9 +41,7 @@ size_t gfold_sdm_layer_stride(const gfold_sdm_network *network, size_t level) {
 // A penalty on the standardised weights has no place in whitened coordinates, and without an intercept
 // nothing can make up for the latent term's effect on the mean.
 static bool can_share_prior(const gfold_sdm_options *options, const gfold_sdm_layout *layout) {
-    const double penalties =
-        options->env.l1 + options->env.l2 + options->space.l1 + options->space.l2 + options->weight_decay;
-    return options->intercept && penalties == 0 && !gfold_sdm_has_layers(layout) &&
+    return options->intercept && !gfold_sdm_penalises_weights(options) && !gfold_sdm_has_layers(layout) &&
            layout->features <= GFOLD_SDM_MOST_SHARED &&
            gfold_triangle(layout->features) * layout->stride <= MOST_COVARIANCES;
 }

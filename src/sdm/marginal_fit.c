@@ -16,7 +16,8 @@
 // It has converged when a round gains less log-likelihood than this, and this for each response.
 #define SMALL_GAIN 0.003
 #define SMALL_GAIN_PER_RESPONSE 1e-7
-#define MOST_ROUNDS 1000
+// With factors it has at least so many rounds, or else max_epochs.
+#define FEWEST_ROUNDS_ALLOWED 1000
 // The observer can cancel after this many species x sites x products.
 #define WORK_BETWEEN_REPORTS 1e10
 
@@ -138,7 +139,8 @@ static gfold_status run_rounds(fitter *run, bool stops_early, bool *converged) {
     const double small =
         SMALL_GAIN + SMALL_GAIN_PER_RESPONSE * (double)model->sites * (double)model->layout.species;
     while (!(*converged && (stops_early || !whole_fit)) &&
-           (whole_fit ? run->progress->done < run->progress->total : run->rounds < MOST_ROUNDS)) {
+           (whole_fit ? run->progress->done < run->progress->total
+                      : run->rounds < GFOLD_MAX(model->options.max_epochs, FEWEST_ROUNDS_ALLOWED))) {
         GFOLD_CHECK(step_species(run));
         GFOLD_CHECK(step_prior(run));
         gfold_sdm_shared_prior_export(&run->prior, model->prior_mean, model->prior_covariance);

@@ -19,6 +19,11 @@ static inline bool gfold_sdm_learns_priors(const gfold_sdm_options *options) {
     return options->shrinkage == GFOLD_AUTO;
 }
 
+static inline bool gfold_sdm_penalises_weights(const gfold_sdm_options *options) {
+    return options->env.l1 + options->env.l2 + options->space.l1 + options->space.l2 + options->weight_decay >
+           0;
+}
+
 // The factor between eta and the argument of the family's inverse link.
 double gfold_sdm_link_scale(const gfold_sdm_options *options);
 

@@ -199,6 +199,9 @@ gfold_status gfold_sdm_train_sites(gfold_sdm_model *model, const gfold_sdm_data 
             stops_early && gfold_sdm_learns_priors(options) && !gfold_sdm_has_layers(&model->layout);
         GFOLD_CHECK(gfold_sdm_refine(model, data, sites, may_move, observer, &run.progress));
     }
-    model->converged = model->converged && (model->marginals_converged || !model->layout.shares_prior);
+    if (model->layout.shares_prior && !model->marginals_converged) {
+        model->converged = false;
+        model->gain = NAN;
+    }
     return GFOLD_OK;
 }

@@ -34,51 +34,45 @@ typedef struct reference {
     double auc, log_loss, log_likelihood;
 } reference;
 
-static void check_scores(const char *name, bool network, reference peer) {
+// Gives the held-out joint log-likelihood per site.
+static double check_scores(const char *name, const char *settings, reference peer) {
+    const bool network = strstr(settings, "hidden") != NULL;
     const double auc_margin = network ? 0.01 : 0.005, margin = network ? 1.02 : 1.01;
     gfold_sdm_data *data = read_survey(name, GFOLD_SDM_BINOMIAL);
-    gfold_sdm_model *model = sdm_fit(data, 0, network ? "hidden=10-10-10" : "");
+    gfold_sdm_model *model = sdm_fit(data, 0, settings);
     const gfold_sdm_score score = sdm_score(model, data, 0, GFOLD_ROLE_TEST);
     const double per_site = score.log_likelihood / (double)score.sites;
     gfold_sdm_metrics metrics;
     assert_ok(gfold_sdm_evaluate(model, data, 0, GFOLD_ROLE_TEST, NULL, &metrics, sizeof metrics, NULL));
-    printf("%s, %s: AUC %.4f, log-loss %.4f, log-likelihood %.3f\n", name, network ? "network" : "linear",
-           metrics.auc, metrics.log_loss, per_site);
+    printf("%s, %s: AUC %.4f, log-loss %.4f, log-likelihood %.3f\n", name, settings, metrics.auc,
+           metrics.log_loss, per_site);
     assert_true(sdm_info(model).converged);
     assert_true(metrics.auc >= peer.auc - auc_margin);
     assert_true(metrics.log_loss <= margin * peer.log_loss);
     assert_true(per_site >= margin * peer.log_likelihood);
     gfold_sdm_model_destroy(model);
     gfold_sdm_data_destroy(data);
+    return per_site;
+}
+
+// The learned prior must also keep the joint likelihood that the fixed ones give a linear model.
+static void check_survey(const char *name, reference linear, reference network, double with_fixed_priors) {
+    check_scores(name, "shrinkage=1", linear);
+    check_scores(name, "shrinkage=1 hidden=10-10-10", network);
+    assert_true(check_scores(name, "shrinkage=auto", linear) >= with_fixed_priors);
+    check_scores(name, "shrinkage=auto hidden=10-10-10", network);
 }
 
 static void butterflies_score_as_well_as_with_sjsdm(void **state) {
     (void)state;
-    check_scores("butterflies", false, (reference){0.8679, 0.2763, -11.637});
-    check_scores("butterflies", true, (reference){0.8806, 0.2588, -11.183});
+    check_survey("butterflies", (reference){0.8679, 0.2763, -11.637}, (reference){0.8806, 0.2588, -11.183},
+                 -11.45);
 }
 
 static void eucalypts_score_as_well_as_with_sjsdm(void **state) {
     (void)state;
-    check_scores("eucalypts", false, (reference){0.8323, 0.2974, -3.437});
-    check_scores("eucalypts", true, (reference){0.8629, 0.2972, -3.501});
-}
-
-// `before` is what the fixed priors give.
-static void check_learned_prior(const char *name, const char *settings, double before) {
-    gfold_sdm_data *data = read_survey(name, GFOLD_SDM_BINOMIAL);
-    gfold_sdm_model *model = sdm_fit(data, 0, settings);
-    const gfold_sdm_score score = sdm_score(model, data, 0, GFOLD_ROLE_TEST);
-    printf("%s, %s: log-likelihood %.3f\n", name, settings, score.log_likelihood / (double)score.sites);
-    assert_true(sdm_info(model).converged && score.log_likelihood / (double)score.sites >= before);
-    gfold_sdm_model_destroy(model);
-    gfold_sdm_data_destroy(data);
-}
-
-static void the_learned_prior_keeps_the_joint_likelihood(void **state) {
-    (void)state;
-    check_learned_prior("butterflies", "shrinkage=auto", -11.45);
-    check_learned_prior("eucalypts", "shrinkage=auto", -3.451);
+    check_survey("eucalypts", (reference){0.8323, 0.2974, -3.437}, (reference){0.8629, 0.2972, -3.501},
+                 -3.451);
 }
 
 static void check_means(const char *name, const char *settings) {
@@ -114,7 +108,6 @@ static void mean_counts_stay_near_the_observed(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(butterflies_score_as_well_as_with_sjsdm),
                                        cmocka_unit_test(eucalypts_score_as_well_as_with_sjsdm),
-                                       cmocka_unit_test(the_learned_prior_keeps_the_joint_likelihood),
                                        cmocka_unit_test(mean_counts_stay_near_the_observed)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

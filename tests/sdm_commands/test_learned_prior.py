@@ -121,7 +121,7 @@ def test_spare_factors_do_no_harm(sdm, tmp_path, sites, species, factors):
     assert spare < 1.01 * enough
 
 
-@pytest.mark.parametrize("words", [("--hidden", "10"), ("--env-l2", 1e-6)])
+@pytest.mark.parametrize("words", [("--hidden", "10"), ("--hidden", "5-5", "--activation", "tanh")])
 def test_other_models_learn_a_strength(fit, predict, words):
     x, y = community("binomial", 440, 40)
     noise = np.random.default_rng(1).normal(size=(440, 12))
@@ -138,6 +138,11 @@ def test_other_models_learn_a_strength(fit, predict, words):
         < 1.01 * null_log_loss("binomial", y[:40], y[40:])
         < strength_and_loss(noise, "--shrinkage", 1)[1]
     )
+
+
+def test_a_penalty_takes_the_place_of_learning(fit):
+    x, y = community("binomial", 40, 10)
+    assert [summary(fit(x, y, "--env-l2", l2))["prior_strength"] for l2 in (0, 0.01)] == [None, 1]
 
 
 def test_a_lone_exception_is_named(fit):

@@ -94,21 +94,20 @@ gfold_status cli_sdm_problem(cli_run *run, void *job, gfold_context *context, gf
 }
 
 static void warn_of_training(cli_run *run, const gfold_sdm_options *options, const gfold_sdm_info *info) {
-    const bool judged = !isnan(info->gain),
-               gave_up = options->epochs == GFOLD_AUTO && info->epochs >= options->max_epochs;
-    if (!info->converged && (gave_up || !judged)) {
-        if (options->epochs == GFOLD_AUTO) {
-            gfold_warn(cli_observer(run), "not-converged",
-                       "the fit stopped before converging; raise --max-epochs");
-        }
-    } else if (!info->converged &&
-               (options->epochs == GFOLD_AUTO || info->factors > 0 || !info->shares_prior)) {
+    const bool judged = !isnan(info->gain), stops_itself = options->epochs == GFOLD_AUTO;
+    // A fit of the marginals alone has a gain in every round, and does not stall.
+    const bool stalled = judged && !(info->shares_prior && info->factors == 0) &&
+                         !(stops_itself && info->epochs >= options->max_epochs);
+    if (!info->converged && stalled) {
         gfold_warn(
             cli_observer(run), "not-converged",
             "training stalled while at least %.3g in log-likelihood was left to gain; %s", info->gain,
             options->shrinkage == GFOLD_AUTO
                 ? "try another --learning-rate or fewer --factors, and for very large counts --family nbinom"
                 : "use --shrinkage auto, or another --learning-rate");
+    } else if (!info->converged && stops_itself) {
+        gfold_warn(cli_observer(run), "not-converged",
+                   "the fit stopped before converging; raise --max-epochs");
     }
     if (options->learning_rate >= 1 && !(judged && info->env_linear && info->space_linear)) {
         gfold_warn(cli_observer(run), "high-learning-rate",
@@ -135,7 +134,8 @@ static gfold_status report(cli_run *run, const gfold_survey *survey, gfold_sdm_m
     }
     if (gfold_sdm_model_options(model)->shrinkage == GFOLD_AUTO && !info.shares_prior) {
         gfold_log(cli_observer(run), GFOLD_LOG_NOTE,
-                  "the priors on the weights have a learned strength of %g", info.strength);
+                  "the species of this model share no prior; those on its weights have a strength of %g",
+                  info.strength);
     }
     cli_result(run, "%zu sites, %zu species, %zu factor%s: %s after %d epochs", info.sites, info.species,
                info.factors, info.factors == 1 ? "" : "s", info.converged ? "converged" : "not converged",
