@@ -23,6 +23,9 @@ static const double UNSAMPLED_BORDER_SHARE = 0.2;
 // In units of the noise: an rms that is noise alone, and a peak beside the field that is not.
 static const double CLEAN_RMS = 1.2;
 static const double FAINT_PEAK = 4.2;
+// In units of the resolution. Round a wider field noise has more places to peak, so more is asked of a
+// source.
+static const double SMALL_FIELD = 30;
 // In units of the rms far away, or of the noise: the peak of an extended source.
 static const double EXTENDED_PEAK = 5.5;
 // The trial's strengths, as shares of the automatic ones: weak enough to fit points as well as disks.
@@ -83,9 +86,12 @@ static double border_share(const gfold_sky_image *image, double width) {
 // Beside the field a fainter peak counts in two cases. Where only noise is left, so small an area holds no
 // high ones by chance. And where the short baselines could see an extended source, that raises the rms around
 // it. A source so large that only they see it shows in the blurred image.
-static image_peak emission_beyond(const image_misfit *misfit, gfold_image_grid grid, bool sampled) {
+static image_peak emission_beyond(const image_misfit *misfit, gfold_image_grid grid, double beam,
+                                  bool sampled) {
     const image_peak beside = misfit->beside;
-    const bool faint = beside.rms < CLEAN_RMS * misfit->noise && beside.value > FAINT_PEAK * beside.rms;
+    const double width = fmax(grid.npix * grid.cell / (SMALL_FIELD * beam), 1);
+    const double least = sqrt(FAINT_PEAK * FAINT_PEAK + 2 * log(width * width));
+    const bool faint = beside.rms < CLEAN_RMS * misfit->noise && beside.value > least * beside.rms;
     const bool raised = sampled && beside.value > EXTENDED_PEAK * misfit->far_rms;
     if (misfit->outside.value == 0 && (faint || raised)) {
         return beside;
@@ -111,7 +117,7 @@ static gfold_status try_grid(cli_run *run, gfold_context *context, const image_i
     const double share = border_share(&image, BORDER * beam);
     *next = 0;
     const bool has_room = GROWTH * field < sampled;
-    const image_peak beyond = emission_beyond(&misfit, grid, has_room);
+    const image_peak beyond = emission_beyond(&misfit, grid, beam, has_room);
     if (beyond.value > 0) {
         const double reach = fmax(fabs(beyond.east), fabs(beyond.north));
         *next = fmax(2 * (reach + MARGIN * beam), GROWTH * field);
