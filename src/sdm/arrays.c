@@ -141,8 +141,9 @@ gfold_status gfold_sdm_model_read(gfold_sdm_model *model, const char *name, doub
     }
     float *parameters = NULL;
     const gfold_buffer *source = from->kind == COVARIANCES ? &model->covariances : &model->parameters;
-    GFOLD_CHECK(GFOLD_NEW(parameters, source->bytes / sizeof *parameters));
-    const gfold_status status = gfold_buffer_read(model->queue, source, 0, source->bytes, parameters);
+    const size_t bytes = from->kind == HOST_VALUES ? 0 : source->bytes;
+    GFOLD_CHECK(GFOLD_NEW(parameters, bytes / sizeof *parameters));
+    const gfold_status status = gfold_buffer_read(model->queue, source, 0, bytes, parameters);
     for (size_t index = 0; index < from->array.rows * from->array.columns; index++) {
         values[index] =
             read_value(model, parameters, from, index / from->array.columns, index % from->array.columns);
