@@ -48,9 +48,10 @@ function(gridfold_pytest name)
                       ${CMAKE_CURRENT_SOURCE_DIR}/test_${name}.py)
 endfunction()
 
-# gridfold_preload(<name> [libraries...]) builds <name>.c as a library for LD_PRELOAD.
+# gridfold_preload(<name> [libraries...]) builds <name>.c, or the folder <name>, as a library for LD_PRELOAD.
 function(gridfold_preload name)
-    add_library(${name} MODULE ${name}.c)
+    file(GLOB sources CONFIGURE_DEPENDS ${name}.c ${name}/*.c)
+    add_library(${name} MODULE ${sources})
     target_compile_definitions(${name} PRIVATE _GNU_SOURCE)
     target_include_directories(${name} PRIVATE ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src
                                                ${PROJECT_SOURCE_DIR}/tests)

@@ -1,4 +1,12 @@
-// The CPU form of the matrix product.
+// c = alpha a b + beta c, where element (i, k) of a is a[a_offset + i a_row_step + k a_column_step], likewise
+// for b, and c is row-major. The GPU form stands in where CLBlast is wrong.
+
+#define GEMM_ARGUMENTS                                                                                       \
+    uint rows, uint columns, uint depth, uint block_rows, float alpha, float beta, const __global float *a,  \
+        ulong a_offset, ulong a_row_step, ulong a_column_step, const __global float *b, ulong b_offset,      \
+        ulong b_row_step, ulong b_column_step, __global float *c, ulong c_offset, ulong c_stride
+
+#if CPU_FORM
 
 #define TILE_ROWS 6
 #define TILE_COLUMNS 16
@@ -38,13 +46,9 @@ static inline void store_row(const float16 *sum, float alpha, float beta, uint c
     }
 }
 
-// c = alpha a b + beta c, where element (i, k) of a is a[a_offset + i a_row_step + k a_column_step], likewise
-// for b, and c is row-major. A work-item owns 16 columns of `block_rows` rows of c. It packs b a panel at a
-// time and keeps a 6 x 16 tile of sums in registers.
-__kernel void gemm(uint rows, uint columns, uint depth, uint block_rows, float alpha, float beta,
-                   const __global float *a, ulong a_offset, ulong a_row_step, ulong a_column_step,
-                   const __global float *b, ulong b_offset, ulong b_row_step, ulong b_column_step,
-                   __global float *c, ulong c_offset, ulong c_stride) {
+// A work-item owns 16 columns of `block_rows` rows of c. It packs b a panel at a time and keeps a 6 x 16 tile
+// of sums in registers.
+__kernel void gemm(GEMM_ARGUMENTS) {
     const uint panels = (columns + TILE_COLUMNS - 1) / TILE_COLUMNS;
     const uint first_column = get_global_id(0) % panels * TILE_COLUMNS;
     const uint first_row = get_global_id(0) / panels * block_rows;
@@ -86,3 +90,37 @@ __kernel void gemm(uint rows, uint columns, uint depth, uint block_rows, float a
         }
     }
 }
+
+#else
+
+#define STRIP_ROWS 8
+
+// A work-item owns one column of `block_rows` rows of c, at most STRIP_ROWS. Its neighbours read the same
+// elements of a.
+__kernel void gemm(GEMM_ARGUMENTS) {
+    const uint column = get_global_id(0) % columns;
+    const size_t first_row = get_global_id(0) / columns * block_rows;
+    if (first_row >= rows) {
+        return;
+    }
+    const uint height = min(block_rows, rows - (uint)first_row);
+    const __global float *left = a + a_offset + first_row * a_row_step;
+    const __global float *right = b + b_offset + column * b_column_step;
+    float sums[STRIP_ROWS] = {0.0f};
+    for (uint k = 0; k < depth; k++) {
+        const float factor = right[k * b_row_step];
+#pragma unroll
+        for (uint i = 0; i < STRIP_ROWS; i++) {
+            sums[i] += left[min(i, height - 1) * a_row_step + k * a_column_step] * factor;
+        }
+    }
+#pragma unroll
+    for (uint i = 0; i < STRIP_ROWS; i++) {
+        if (i < height) {
+            __global float *own = c + c_offset + (first_row + i) * c_stride + column;
+            *own = beta == 0.0f ? alpha * sums[i] : alpha * sums[i] + beta * *own;
+        }
+    }
+}
+
+#endif

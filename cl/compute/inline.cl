@@ -1,4 +1,4 @@
-// Telling the compiler what to inline and what to compile twice.
+// What every kernel may need: what to inline, what to compile twice, and which work-group it is in.
 #ifndef COMPUTE_INLINE_CL
 #define COMPUTE_INLINE_CL
 
@@ -17,6 +17,11 @@
 #else
 #define TEAMWORK static inline __attribute__((always_inline))
 #endif
+
+// A long launch runs in pieces, in each of which get_group_id starts again from 0. This does not.
+INLINE size_t group_index(void) {
+    return get_group_id(0) + (CPU_FORM ? 0 : get_global_offset(0) / get_local_size(0));
+}
 
 // Runs a statement in which the bool `name` is the condition. On a CPU it is compiled once for each value,
 // since a branch within a short loop costs it registers and a sixth of its speed.

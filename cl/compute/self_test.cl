@@ -23,7 +23,7 @@ __kernel void draw(ulong key, __global uint2 *bits, __global float4 *normals, __
     normals[item] = normal;
     const float sum = group_sum(normal.x + normal.y + normal.z + normal.w, scratch);
     if (get_local_id(0) == 0) {
-        sums[get_group_id(0)] = sum;
+        sums[group_index()] = sum;
     }
 }
 

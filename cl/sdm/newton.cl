@@ -63,7 +63,7 @@ __kernel void sdm_sum_rows(uint rows, uint count, uint stride, const __global fl
     if (TEAM_IS_BEYOND(rows)) {
         return;
     }
-    const size_t row = get_group_id(0);
+    const size_t row = group_index();
     floatv sum = 0.0f, lost = 0.0f;
     TEAM_FOR_VECTORS(at, count) {
         const floatv value = load_row(values + row * stride + at);

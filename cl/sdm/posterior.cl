@@ -337,7 +337,7 @@ __kernel void sdm_posterior_weights(SURVEY_ARGUMENTS, const __global float *mean
     if (TEAM_IS_BEYOND(chunk.sites)) {
         return;
     }
-    const size_t site = get_group_id(0), row = site * chunk.stride;
+    const size_t site = group_index(), row = site * chunk.stride;
     __global float *own = algebra + site * (factor_stride + 4) * factor_stride;
     const site_view view = {order[chunk.first + site],
                             means + row,

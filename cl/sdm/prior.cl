@@ -200,7 +200,7 @@ __kernel void sdm_prior_weights(SURVEY_ARGUMENTS, const __global float *means, c
     if (TEAM_IS_BEYOND(chunk.sites)) {
         return;
     }
-    const uint first_site = get_group_id(0) * SITE_TILE;
+    const uint first_site = group_index() * SITE_TILE;
     const uint sites = CPU_FORM ? min(SITE_TILE, chunk.sites - first_site) : 1;
     float independent[SITE_TILE];
     for (uint i = 0; i < sites; i++) {

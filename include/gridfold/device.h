@@ -70,6 +70,10 @@ GFOLD_API const gfold_device_info *gfold_context_device(const gfold_context *con
 // The form in use; never GFOLD_KERNELS_AUTO.
 GFOLD_API gfold_kernel_form gfold_context_kernels(const gfold_context *context);
 
+// Sentences on what the context has had to work around so far, such as a library that gives wrong answers on
+// this device. They are counted from 0, with NULL after the last, and last as long as the context.
+GFOLD_API const char *gfold_context_note(gfold_context *context, size_t index);
+
 typedef struct gfold_context_usage {
     size_t size;
     uint64_t bytes, peak_bytes, limit_bytes;

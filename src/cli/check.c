@@ -56,6 +56,9 @@ gfold_status cli_check_device(cli_run *run, gfold_context *context, bool *passed
             }
         }
     }
+    for (size_t index = 0; gfold_context_note(context, index) != NULL; index++) {
+        cli_result(run, "  note: %s", gfold_context_note(context, index));
+    }
     cli_result(run, "  %d of %d checks passed", (int)progress.done - failures, (int)progress.done);
     *passed = failures == 0;
     return GFOLD_OK;

@@ -10,7 +10,8 @@ enum {
     CHANNELS = 2,
     PLANE = SIDE * SIDE,
     PIXELS = CHANNELS * PLANE,
-    BASELINES = 120
+    BASELINES = 120,
+    LARGE_SIDE = 500
 };
 
 static const gfold_image_grid GRID = {SIDE, 0.1};
@@ -237,9 +238,37 @@ done:
     return status;
 }
 
+// Libraries take other paths at the sizes that people use. Here the FFT is of 1000 x 1000.
+static gfold_status check_large_image(gfold_context *context, double *error) {
+    const gfold_image_grid grid = {LARGE_SIDE, GRID.cell};
+    const int l = 37, m = -90;
+    double u[BASELINES], v[BASELINES], re[BASELINES], im[BASELINES];
+    for (uint64_t i = 0; i < BASELINES; i++) {
+        u[i] = (cli_check_noise(2 * i) - 0.5) / (grid.cell * GFOLD_ARCSEC);
+        v[i] = (cli_check_noise(2 * i + 1) - 0.5) / (grid.cell * GFOLD_ARCSEC);
+    }
+    gfold_status status = GFOLD_OK;
+    gfold_predictor *predictor = NULL;
+    float *image = calloc((size_t)LARGE_SIDE * LARGE_SIDE, sizeof *image);
+    GFOLD_TRY(image != NULL ? GFOLD_OK : CLI_NO_MEMORY);
+    image[(LARGE_SIDE / 2 + m) * LARGE_SIDE + LARGE_SIDE / 2 + l] = (float)(1 / (grid.cell * grid.cell));
+    GFOLD_TRY(gfold_predictor_create(context, grid, &predictor));
+    GFOLD_TRY(gfold_predictor_set_image(predictor, image));
+    GFOLD_TRY(gfold_predictor_run(predictor, BASELINES, u, v, re, im));
+    for (size_t i = 0; i < BASELINES; i++) {
+        const double phase = -TURN * (u[i] * l + v[i] * m) * grid.cell * GFOLD_ARCSEC;
+        *error = cli_check_worst(*error, hypot(re[i] - cos(phase), im[i] - sin(phase)));
+    }
+done:
+    gfold_predictor_destroy(predictor);
+    free(image);
+    return status;
+}
+
 const cli_check cli_image_checks[] = {{"FFT and gridded likelihood", 1e-4, check_gridded},
                                       {"regularizers", 1e-4, check_regularizers},
                                       {"smoothing and masks", 1e-4, check_layers},
                                       {"non-uniform FFT", 1e-4, check_exact},
+                                      {"a large image", 1e-4, check_large_image},
                                       {"bounded solver", 1e-4, check_solver},
                                       {NULL, 0, NULL}};

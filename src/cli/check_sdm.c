@@ -123,6 +123,15 @@ static gfold_sdm_options options_for(gfold_sdm_family family, gfold_sdm_sampler 
     return options;
 }
 
+// A device that runs nothing leaves zeros, which agree with each other. So errors count against this.
+static double largest_link(const findings *found) {
+    double largest = 0;
+    for (int cell = 0; cell < CELLS; cell++) {
+        largest = fmax(largest, fabsf(found->links[cell]));
+    }
+    return largest;
+}
+
 static gfold_status check_products(gfold_context *context, double *error) {
     community survey;
     findings found;
@@ -133,15 +142,14 @@ static gfold_status check_products(gfold_context *context, double *error) {
         const double expected = link_of(&survey, &found.fitted, cell / SPECIES, cell % SPECIES);
         *error = cli_check_worst(*error, fabs(found.links[cell] - expected));
     }
+    *error /= fmin(largest_link(&found), 1);
     return GFOLD_OK;
 }
 
 // The reported likelihood must be the true one, and a fit at least as likely as what made the data.
-static gfold_status compare_fit(gfold_context *context, gfold_sdm_family family, gfold_sdm_sampler sampler,
-                                double *error) {
+static gfold_status compare_fit(gfold_context *context, gfold_sdm_options options, double *error) {
     community survey;
     findings found;
-    const gfold_sdm_options options = options_for(family, sampler, GFOLD_AUTO);
     GFOLD_CHECK(make_community(&survey, options.family));
     GFOLD_CHECK(fit(context, &survey, &options, &found));
     const double reached = log_likelihood(&survey, &found.fitted);
@@ -151,15 +159,23 @@ static gfold_status compare_fit(gfold_context *context, gfold_sdm_family family,
 }
 
 static gfold_status check_presences(gfold_context *context, double *error) {
-    return compare_fit(context, GFOLD_SDM_BINOMIAL, GFOLD_SDM_SAMPLER_PRIOR, error);
+    return compare_fit(context, options_for(GFOLD_SDM_BINOMIAL, GFOLD_SDM_SAMPLER_PRIOR, GFOLD_AUTO), error);
 }
 
 static gfold_status check_counts(gfold_context *context, double *error) {
-    return compare_fit(context, GFOLD_SDM_POISSON, GFOLD_SDM_SAMPLER_PRIOR, error);
+    return compare_fit(context, options_for(GFOLD_SDM_POISSON, GFOLD_SDM_SAMPLER_PRIOR, GFOLD_AUTO), error);
 }
 
 static gfold_status check_posterior(gfold_context *context, double *error) {
-    return compare_fit(context, GFOLD_SDM_BINOMIAL, GFOLD_SDM_SAMPLER_POSTERIOR, error);
+    return compare_fit(context, options_for(GFOLD_SDM_BINOMIAL, GFOLD_SDM_SAMPLER_POSTERIOR, GFOLD_AUTO),
+                       error);
+}
+
+// With 200 sites the priors cost less likelihood than the truth lacks.
+static gfold_status check_learned_priors(gfold_context *context, double *error) {
+    gfold_sdm_options options = options_for(GFOLD_SDM_BINOMIAL, GFOLD_SDM_SAMPLER_POSTERIOR, GFOLD_AUTO);
+    options.shrinkage = GFOLD_AUTO;
+    return compare_fit(context, options, error);
 }
 
 // Older versions of Mesa's llvmpipe end a kernel's loops after 65,535 rounds in all, without a sign of it.
@@ -214,6 +230,7 @@ static gfold_status check_repeats(gfold_context *context, double *error) {
     for (int cell = 0; cell < CELLS; cell++) {
         *error = cli_check_worst(*error, fabsf(found[0].links[cell] - found[1].links[cell]));
     }
+    *error /= largest_link(&found[0]);
     return GFOLD_OK;
 }
 
@@ -221,6 +238,7 @@ const cli_check cli_sdm_checks[] = {{"matrix products", 1e-5, check_products},
                                     {"likelihood of presences", 2e-2, check_presences},
                                     {"likelihood of counts", 2e-2, check_counts},
                                     {"posterior sampling", 2e-2, check_posterior},
+                                    {"learned priors", 2e-2, check_learned_priors},
                                     {"long loops", 2e-3, check_long_loops},
                                     {"networks and optimizers", 2e-2, check_network},
                                     {"the same seed gives the same bits", 0, check_repeats},

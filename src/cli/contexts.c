@@ -112,3 +112,12 @@ void cli_enter(cli_run *run, cli_phase phase) {
     run->phase_began = now;
     run->compiled_before_phase = compiled;
 }
+
+void cli_show_device_notes(cli_run *run) {
+    for (size_t index = 0; index < run->context_count; index++) {
+        const char *note = NULL;
+        for (size_t at = 0; (note = gfold_context_note(run->contexts[index], at)) != NULL; at++) {
+            gfold_log(cli_observer(run), GFOLD_LOG_NOTE, "%s", note);
+        }
+    }
+}

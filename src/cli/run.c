@@ -174,6 +174,7 @@ static gfold_status carry_out(cli_run *run) {
     }
     GFOLD_CHECK(arguments->command->run(run));
     cli_enter(run, CLI_PHASE_OTHER);
+    cli_show_device_notes(run);
     GFOLD_CHECK(cli_report_profile(run));
     return writes && cli_leads(run) ? cli_write_summary(run) : GFOLD_OK;
 }

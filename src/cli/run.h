@@ -71,6 +71,7 @@ const char *cli_format_duration(double seconds, char text[GFOLD_NUMBER_TEXT]);
 // contexts.c
 // Devices compile at the same time, so this is the longest of theirs.
 double cli_compile_seconds(const cli_run *run);
+void cli_show_device_notes(cli_run *run);
 // Takes a device out of those that cli_contexts gives; the later ones move up.
 void cli_retire_context(cli_run *run, size_t index);
 // Turns a device's failure into a warning, in a search that has `others` to take over.

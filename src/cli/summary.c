@@ -103,17 +103,29 @@ static json_t *list_devices(const cli_run *run, json_int_t *peak_bytes) {
     return finished(ids, failures);
 }
 
+static json_t *list_device_notes(const cli_run *run) {
+    json_t *notes = json_array();
+    int failures = 0;
+    for (size_t index = 0; index < run->context_count; index++) {
+        const char *note = NULL;
+        for (size_t at = 0; (note = gfold_context_note(run->contexts[index], at)) != NULL; at++) {
+            failures |= json_array_append_new(notes, cli_json_text(note));
+        }
+    }
+    return finished(notes, failures);
+}
+
 gfold_status cli_write_summary(cli_run *run) {
     GFOLD_CHECK(cli_claim_output(run));
     json_int_t peak_bytes = 0;
     json_t *devices = list_devices(run, &peak_bytes);
-    json_t *summary =
-        json_pack("{s:i s:s s:s s:o s:o s:o s:I s:O s:O s:{s:f s:f s:f s:f}}", "format", SUMMARY_FORMAT,
-                  "version", gfold_version(), "command", run->arguments.command->name, "inputs",
-                  list_inputs(run), "options", list_options(run), "devices", devices, "peak_device_bytes",
-                  peak_bytes, "warnings", run->console.warnings, "warning_codes", run->console.warning_codes,
-                  "seconds", "read", run->phase_seconds[CLI_PHASE_READ], "compile", cli_compile_seconds(run),
-                  "train", run->phase_seconds[CLI_PHASE_TRAIN], "total", cli_seconds() - run->started);
+    json_t *summary = json_pack(
+        "{s:i s:s s:s s:o s:o s:o s:o s:I s:O s:O s:{s:f s:f s:f s:f}}", "format", SUMMARY_FORMAT, "version",
+        gfold_version(), "command", run->arguments.command->name, "inputs", list_inputs(run), "options",
+        list_options(run), "devices", devices, "device_notes", list_device_notes(run), "peak_device_bytes",
+        peak_bytes, "warnings", run->console.warnings, "warning_codes", run->console.warning_codes, "seconds",
+        "read", run->phase_seconds[CLI_PHASE_READ], "compile", cli_compile_seconds(run), "train",
+        run->phase_seconds[CLI_PHASE_TRAIN], "total", cli_seconds() - run->started);
     const gfold_status status =
         json_object_update(summary, run->summary) == 0 ? cli_publish(run, summary) : CLI_NO_MEMORY;
     json_decref(summary);

@@ -1,18 +1,23 @@
 #include "compute/fft.h"
 
+#include "compute/fft_check.h"
+#include "compute/fft_groups.h"
 #include "compute/fft_lanes.h"
 #include "compute/fft_vkfft.h"
 #include "core/hash.h"
 #include "core/memory.h"
-#include <math.h>
 
 #define FILTER_SOURCE "compute/fft_filter.cl"
 
+// It runs in lanes, or else by VkFFT, or else by work-groups.
 struct gfold_fft {
     gfold_queue *queue;
     int n, planes;
-    gfold_vkfft *vkfft; // NULL in the CPU form
+    bool in_lanes;
     gfold_lanes_fft lanes;
+    gfold_vkfft *vkfft; // the context's
+    gfold_buffer vkfft_scratch;
+    gfold_groups_fft groups;
 };
 
 static bool in_lanes(const gfold_context *context, int n) {
@@ -27,7 +32,9 @@ size_t gfold_fft_spectrum_bytes(const gfold_context *context, int n, int columns
 }
 
 size_t gfold_fft_plan_bytes(const gfold_context *context, int n, int planes) {
-    return in_lanes(context, n) ? gfold_lanes_fft_plan_bytes(context, n) : gfold_vkfft_plan_bytes(n, planes);
+    return in_lanes(context, n)
+               ? gfold_lanes_fft_plan_bytes(context, n)
+               : GFOLD_MAX(gfold_vkfft_scratch_limit(n, planes), gfold_groups_fft_plan_bytes(n, planes));
 }
 
 int gfold_fft_stored_columns(const gfold_context *context, int n, int columns) {
@@ -50,62 +57,83 @@ void gfold_fft_layout(const gfold_context *context, int n, uint32_t *places, uin
     *imaginary_offset = 1;
 }
 
-// Noise, the same at each call.
-static float probe_pixel(size_t index) {
-    return (float)(gfold_hash_word(gfold_hash_word(0, index), 0) >> 40U) * 0x1p-24F - 0.5F;
+// Makes the buffers for running by `vkfft`, or by work-groups if that is NULL.
+static gfold_status equip(gfold_fft *fft, gfold_vkfft *vkfft) {
+    fft->vkfft = vkfft;
+    return vkfft != NULL ? gfold_buffer_upload(fft->queue, NULL, gfold_vkfft_scratch_bytes(vkfft), "the FFT",
+                                               &fft->vkfft_scratch)
+                         : gfold_groups_fft_create(fft->queue, fft->n, fft->planes, &fft->groups);
 }
 
-// PoCL 7.1 miscompiles VkFFT at some sizes, without a sign of it. So on a CPU a plan must bring an image back
-// from its spectrum before it is used. This takes no more memory than the caller's own transforms will.
-static gfold_status prove_vkfft(gfold_fft *fft, int planes) {
-    gfold_status status = GFOLD_OK;
-    gfold_context *context = gfold_queue_context(fft->queue);
-    const size_t pixels = (size_t)fft->n * (size_t)fft->n;
-    const size_t count = pixels * (size_t)planes;
-    float *probe = NULL;
-    gfold_buffer image = {0};
-    gfold_buffer spectrum = {0};
-    GFOLD_TRY(GFOLD_NEW(probe, count));
-    for (size_t i = 0; i < count; i++) {
-        probe[i] = probe_pixel(i);
-    }
-    GFOLD_TRY(gfold_buffer_upload(fft->queue, probe, count * sizeof *probe, "an image", &image));
-    GFOLD_TRY(gfold_buffer_create(context, (size_t)planes * gfold_fft_spectrum_bytes(context, fft->n, 1),
-                                  "a spectrum", &spectrum));
-    GFOLD_TRY(gfold_fft_forward(fft, &image, &spectrum));
-    GFOLD_TRY(gfold_fft_inverse(fft, &spectrum, &image));
-    GFOLD_TRY(gfold_buffer_read(fft->queue, &image, 0, image.bytes, probe));
-    for (size_t i = 0; i < count && status == GFOLD_OK; i++) {
-        if (!(fabs(probe[i] / (double)pixels - probe_pixel(i)) < 1e-3)) {
-            status = GFOLD_FAIL(
-                GFOLD_ERROR_DEVICE,
-                "the driver of %s miscompiles VkFFT at %d x %d; set POCL_WORK_GROUP_METHOD=cbs if it is "
-                "PoCL, or use the CPU form of the kernels and an image size with no prime factor above 13",
-                gfold_context_device(context)->name, fft->n, fft->n);
-        }
-    }
-done:
-    free(probe);
-    gfold_buffer_release(&image);
-    gfold_buffer_release(&spectrum);
+static void release_buffers(gfold_fft *fft) {
+    gfold_lanes_fft_release(&fft->lanes);
+    gfold_buffer_release(&fft->vkfft_scratch);
+    gfold_groups_fft_release(&fft->groups);
+}
+
+static gfold_status check_with(gfold_fft *fft, gfold_vkfft *vkfft, bool *right) {
+    gfold_status status = equip(fft, vkfft);
+    status = status == GFOLD_OK ? gfold_fft_check(fft->queue, fft, fft->n, fft->planes, right) : status;
+    release_buffers(fft);
     return status;
+}
+
+static gfold_status replace_vkfft(gfold_fft *fft, const char *fault) {
+    gfold_context *context = gfold_queue_context(fft->queue);
+    const gfold_device_info *device = gfold_context_device(context);
+    bool right = false;
+    GFOLD_CHECK(check_with(fft, NULL, &right));
+    if (!right) {
+        return GFOLD_FAIL(GFOLD_ERROR_DEVICE,
+                          "no FFT of %d x %d gives the right answer on %s (%s); test the device with "
+                          "`gridfold devices --check`, and update its driver or select another",
+                          fft->n, fft->n, device->id, device->name);
+    }
+    return gfold_context_add_note(
+        context,
+        "VkFFT %s at %d x %d on %s, so gridfold's own FFT took its place. That passed "
+        "the same check, but may be slower.",
+        fault, fft->n, fft->n, device->id);
+}
+
+// VkFFT 1.2.26 is wrong at many sizes, which differ between devices, and gives no sign of it. So this makes a
+// plan that has given a known answer, or NULL once the work-groups have.
+static gfold_status make_checked_vkfft(void *arguments, void **thing) {
+    gfold_fft *fft = arguments;
+    gfold_vkfft *vkfft = NULL;
+    bool right = false;
+    gfold_status status = gfold_vkfft_create(fft->queue, fft->n, fft->planes, &vkfft);
+    status = status == GFOLD_OK ? check_with(fft, vkfft, &right) : status;
+    if (status == GFOLD_OK && right) {
+        *thing = vkfft;
+        return GFOLD_OK;
+    }
+    gfold_vkfft_destroy(vkfft);
+    // Memory may be free at the next attempt, and the choice must not depend on it.
+    GFOLD_CHECK(status == GFOLD_ERROR_DEVICE ? GFOLD_OK : status);
+    return replace_vkfft(fft, status == GFOLD_OK ? "gives wrong answers" : "does not run");
+}
+
+static void destroy_vkfft(void *thing) {
+    gfold_vkfft_destroy(thing);
 }
 
 gfold_status gfold_fft_create_planes(gfold_queue *queue, int n, int columns, int planes, gfold_fft **fft) {
     GFOLD_REQUIRE(n >= 4 && n % 2 == 0 && columns >= 1 && columns <= n / 2 + 1 && planes >= 1);
+    gfold_context *context = gfold_queue_context(queue);
     gfold_fft *made = NULL;
     GFOLD_CHECK(GFOLD_NEW(made, 1));
-    made->queue = gfold_queue_retain(queue);
-    made->n = n;
-    made->planes = planes;
+    *made = (gfold_fft){
+        .queue = gfold_queue_retain(queue), .n = n, .planes = planes, .in_lanes = in_lanes(context, n)};
     gfold_status status = GFOLD_OK;
-    const gfold_context *context = gfold_queue_context(queue);
-    if (in_lanes(context, n)) {
+    if (made->in_lanes) {
         GFOLD_TRY(gfold_lanes_fft_create(queue, n, columns, planes, &made->lanes));
     } else {
-        GFOLD_TRY(gfold_vkfft_create(queue, n, planes, &made->vkfft));
-        GFOLD_TRY(gfold_context_device(context)->type == GFOLD_DEVICE_CPU ? prove_vkfft(made, planes)
-                                                                          : GFOLD_OK);
+        const int shape[] = {n, planes};
+        void *vkfft = NULL;
+        GFOLD_TRY(gfold_context_cached(context, gfold_hash(gfold_hash_text(0, "FFT"), shape, sizeof shape),
+                                       make_checked_vkfft, made, destroy_vkfft, &vkfft));
+        GFOLD_TRY(equip(made, vkfft));
     }
     *fft = made;
     made = NULL;
@@ -122,16 +150,19 @@ void gfold_fft_destroy(gfold_fft *fft) {
     if (fft == NULL) {
         return;
     }
-    gfold_vkfft_destroy(fft->vkfft);
-    gfold_lanes_fft_release(&fft->lanes);
+    release_buffers(fft);
     gfold_queue_destroy(fft->queue);
     free(fft);
 }
 
 static gfold_status run(gfold_fft *fft, bool inverse, const gfold_buffer *image,
                         const gfold_buffer *spectrum) {
-    return fft->vkfft != NULL ? gfold_vkfft_run(fft->vkfft, inverse, image, spectrum)
-                              : gfold_lanes_fft_run(&fft->lanes, inverse, image, spectrum);
+    if (fft->in_lanes) {
+        return gfold_lanes_fft_run(&fft->lanes, inverse, image, spectrum);
+    }
+    return fft->vkfft != NULL
+               ? gfold_vkfft_run(fft->vkfft, fft->queue, inverse, image, spectrum, &fft->vkfft_scratch)
+               : gfold_groups_fft_run(&fft->groups, inverse, image, spectrum);
 }
 
 gfold_status gfold_fft_forward(gfold_fft *fft, const gfold_buffer *image, const gfold_buffer *spectrum) {
@@ -150,7 +181,7 @@ gfold_status gfold_fft_response(gfold_fft *fft, const gfold_buffer *pattern, con
     GFOLD_CHECK(gfold_fft_forward(fft, pattern, spectrum));
     return GFOLD_LAUNCH(kernel, gfold_range_of(kernel, count), GFOLD_BUFFER(*spectrum),
                         GFOLD_BUFFER(*response), GFOLD_ULONG(count),
-                        GFOLD_UINT(fft->vkfft != NULL ? 1 : GFOLD_FFT_LANES),
+                        GFOLD_UINT(fft->in_lanes ? GFOLD_FFT_LANES : 1),
                         GFOLD_FLOAT(1 / ((double)fft->n * fft->n)));
 }
 
@@ -168,7 +199,7 @@ static gfold_status resize(const gfold_fft *fft, const gfold_buffer *from, int f
 gfold_status gfold_fft_filter(gfold_fft *fft, int side, const gfold_buffer *image,
                               const gfold_buffer *response, const gfold_buffer *padded,
                               const gfold_buffer *spectrum, const gfold_buffer *result) {
-    if (fft->vkfft == NULL) {
+    if (fft->in_lanes) {
         return gfold_lanes_fft_filter(&fft->lanes, side, image, response, spectrum, result);
     }
     const size_t count = response->bytes / sizeof(float);

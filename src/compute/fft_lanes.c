@@ -137,7 +137,8 @@ void gfold_lanes_fft_release(gfold_lanes_fft *fft) {
 }
 
 static gfold_range over_workers(const gfold_lanes_fft *fft) {
-    return (gfold_range){{worker_count(gfold_queue_context(fft->queue))}, {1}};
+    return (gfold_range){
+        .items = {worker_count(gfold_queue_context(fft->queue))}, .group = {1}, .whole = true};
 }
 
 static gfold_status transform_rows(const gfold_lanes_fft *fft, const char *name, int side,
@@ -153,7 +154,7 @@ static gfold_status transform_columns(const gfold_lanes_fft *fft, const char *na
                                       const gfold_buffer *spectrum) {
     gfold_kernel *kernel = NULL;
     GFOLD_CHECK(gfold_kernel_get(fft->queue, SOURCE, "", name, &kernel));
-    const gfold_range range = {{(size_t)fft->strips * (size_t)fft->planes}, {1}};
+    const gfold_range range = {.items = {(size_t)fft->strips * (size_t)fft->planes}, .group = {1}};
     return GFOLD_LAUNCH(kernel, range, GFOLD_BUFFER(*spectrum), GFOLD_BUFFER(fft->order),
                         GFOLD_BUFFER(fft->roots), GFOLD_INT(fft->n));
 }

@@ -1,7 +1,10 @@
 #include "compute/fft_vkfft.h"
 
+#include "compute/fft_lanes.h"
 #include "core/memory.h"
 #include <locale.h>
+#include <pthread.h>
+#include <stdio.h>
 #ifdef __APPLE__
 #include <xlocale.h>
 #endif
@@ -14,27 +17,41 @@ static inline char *keep_locale(int category, const char *name) {
     return NULL;
 }
 
+// It also prints a kernel that does not compile.
+static inline int print_nothing(const char *format, ...) {
+    (void)format;
+    return 0;
+}
+
+// It reports any failed launch as one thing, and only the driver's code tells exhausted memory apart.
+static _Thread_local cl_int launch_code;
+
+#undef printf
+#define printf print_nothing
 #define setlocale keep_locale
+#define clEnqueueNDRangeKernel(...) (launch_code = clEnqueueNDRangeKernel(__VA_ARGS__))
 #define VKFFT_BACKEND 3
 #include <vkFFT.h>
+#undef clEnqueueNDRangeKernel
 #undef setlocale
 
+// Up to this length a transform fits the local memory of any device, and needs no scratch.
 enum {
-    // Up to this length a transform fits the local memory of any device, and needs no temporary buffer.
-    LONGEST_IN_ONE_PASS = 1024,
-    TABLE_BYTES_PER_POINT = 256
+    LONGEST_IN_ONE_PASS = 1024
 };
 
 // VkFFT keeps pointers to the handles and sizes.
 struct gfold_vkfft {
     VkFFTApplication application;
-    gfold_queue *queue;
+    const gfold_context *owner;
     cl_context context;
     cl_device_id device;
-    cl_mem image, spectrum;
-    uint64_t image_bytes, spectrum_bytes;
+    uint64_t image_bytes, spectrum_bytes, scratch_bytes;
     int n, planes;
     bool initialized;
+
+    pthread_mutex_t launching; // guards the application's kernels and the rest
+    cl_mem image, spectrum;
     bool inverse;     // the direction being enqueued
     bool launched[2]; // in each direction
 };
@@ -43,22 +60,48 @@ static size_t spectrum_bytes(int n, int planes) {
     return (size_t)planes * (size_t)n * ((size_t)n + 2) * sizeof(float);
 }
 
-size_t gfold_vkfft_plan_bytes(int n, int planes) {
-    return (size_t)n * TABLE_BYTES_PER_POINT + (n > LONGEST_IN_ONE_PASS ? spectrum_bytes(n, planes) : 0);
+// The length of the convolution that stands for a transform with a large prime factor. VkFFT 1.2.26's own
+// choice gives wrong answers with small work-groups, and a power of two does not.
+static uint64_t bluestein_length(uint64_t n) {
+    uint64_t length = 1;
+    while (length < 2 * n) {
+        length *= 2;
+    }
+    return length;
+}
+
+size_t gfold_vkfft_scratch_limit(int n, int planes) {
+    // VkFFT has the same radices as the CPU form.
+    const bool direct = gfold_lanes_fft_supports(n);
+    const size_t length = direct ? (size_t)n : bluestein_length((uint64_t)n);
+    if (length <= LONGEST_IN_ONE_PASS) {
+        return 0;
+    }
+    return direct ? spectrum_bytes(n, planes) : (size_t)planes * (size_t)n * (length + 1) * sizeof(cl_float2);
+}
+
+size_t gfold_vkfft_scratch_bytes(const gfold_vkfft *fft) {
+    return fft->scratch_bytes;
 }
 
 static gfold_status check(const gfold_vkfft *fft, VkFFTResult result, const char *action) {
     if (result == VKFFT_SUCCESS) {
         return GFOLD_OK;
     }
-    const gfold_status status = result == VKFFT_ERROR_MALLOC_FAILED        ? GFOLD_ERROR_HOST_MEMORY
-                                : result == VKFFT_ERROR_FAILED_TO_ALLOCATE ? GFOLD_ERROR_DEVICE_MEMORY
-                                                                           : GFOLD_ERROR_DEVICE;
-    return GFOLD_FAIL(status,
-                      "VkFFT failed with code %d to %s a transform of %d x %d on %s; try an image size that "
-                      "is a power of two, or another device",
-                      (int)result, action, fft->n, fft->n,
-                      gfold_context_device(gfold_queue_context(fft->queue))->name);
+    if (result == VKFFT_ERROR_FAILED_TO_LAUNCH_KERNEL) {
+        GFOLD_CHECK(fft->launched[fft->inverse]
+                        ? gfold_context_check(fft->owner, launch_code, "VkFFT")
+                        : gfold_context_check_first_launch(fft->owner, launch_code, "VkFFT"));
+    }
+    // While it plans, it copies and waits only to fill the tables that it has just allocated.
+    const bool full = result == VKFFT_ERROR_FAILED_TO_ALLOCATE || result == VKFFT_ERROR_FAILED_TO_COPY ||
+                      result == VKFFT_ERROR_FAILED_TO_SYNCHRONIZE;
+    return GFOLD_FAIL(result == VKFFT_ERROR_MALLOC_FAILED ? GFOLD_ERROR_HOST_MEMORY
+                      : full                              ? GFOLD_ERROR_DEVICE_MEMORY
+                                                          : GFOLD_ERROR_DEVICE,
+                      "VkFFT failed with code %d to %s a transform of %d x %d on %s; try a smaller image, or "
+                      "another device",
+                      (int)result, action, fft->n, fft->n, gfold_context_device(fft->owner)->name);
 }
 
 static VkFFTResult initialize_in_c_locale(VkFFTApplication *application, VkFFTConfiguration configuration) {
@@ -81,16 +124,6 @@ static VkFFTResult initialize_in_c_locale(VkFFTApplication *application, VkFFTCo
     freelocale(plain);
 #endif
     return result;
-}
-
-// The length of the convolution that stands for a transform with a large prime factor. VkFFT 1.2.26's own
-// choice gives wrong answers with small work-groups, and a power of two does not.
-static uint64_t bluestein_length(uint64_t n) {
-    uint64_t length = 1;
-    while (length < 2 * n) {
-        length *= 2;
-    }
-    return length;
 }
 
 static gfold_status initialize(cl_command_queue queue, void *arguments) {
@@ -118,59 +151,47 @@ static gfold_status initialize(cl_command_queue queue, void *arguments) {
     return GFOLD_OK;
 }
 
-static void delete_plan(void *plan) {
-    gfold_vkfft *fft = plan;
-    deleteVkFFT(&fft->application);
-    free(fft);
+// VkFFT makes a scratch buffer only if it needs one, but that would be outside the budget, and queues would
+// race for it. So its size is noted, and each launch puts its own in that place.
+static void give_up_scratch(gfold_vkfft *fft) {
+    VkFFTConfiguration *configuration = &fft->application.configuration;
+    if (configuration->allocateTempBuffer) {
+        fft->scratch_bytes = configuration->tempBufferSize[0];
+        clReleaseMemObject(configuration->tempBuffer[0]);
+        configuration->tempBuffer[0] = NULL;
+    }
 }
 
-static gfold_status make_plan(gfold_queue *queue, int n, int planes, gfold_vkfft **fft) {
-    const gfold_context *context = gfold_queue_context(queue);
+gfold_status gfold_vkfft_create(gfold_queue *queue, int n, int planes, gfold_vkfft **fft) {
     gfold_vkfft *made = NULL;
     GFOLD_CHECK(GFOLD_NEW(made, 1));
-    made->queue = queue;
-    made->context = gfold_context_cl_context(context);
-    made->device = gfold_context_cl_device(context);
+    pthread_mutex_init(&made->launching, NULL);
+    made->owner = gfold_queue_context(queue);
+    made->context = gfold_context_cl_context(made->owner);
+    made->device = gfold_context_cl_device(made->owner);
     made->n = n;
     made->planes = planes;
     made->image_bytes = (size_t)planes * (size_t)n * (size_t)n * sizeof(float);
     made->spectrum_bytes = spectrum_bytes(n, planes);
     const gfold_status status = gfold_queue_call(queue, "VkFFT", true, initialize, made);
-    if (status == GFOLD_OK) {
-        *fft = made;
-    } else {
-        (made->initialized ? delete_plan : free)(made);
-    }
-    return status;
-}
-
-static uint64_t shelf_key(int n, int planes) {
-    return (uint64_t)n << 32U | (uint64_t)planes;
-}
-
-// The channels of a cube come one after another to a worker's queue, and would each compile the same plan.
-gfold_status gfold_vkfft_create(gfold_queue *queue, int n, int planes, gfold_vkfft **fft) {
-    gfold_context *context = gfold_queue_context(queue);
-    GFOLD_CHECK(gfold_context_charge(context, gfold_vkfft_plan_bytes(n, planes), "the FFT"));
-    *fft = gfold_queue_unshelve(queue, shelf_key(n, planes));
-    const gfold_status status = *fft != NULL ? GFOLD_OK : make_plan(queue, n, planes, fft);
     if (status != GFOLD_OK) {
-        gfold_context_refund(context, gfold_vkfft_plan_bytes(n, planes));
+        gfold_vkfft_destroy(made);
+        return status;
     }
-    return status;
+    give_up_scratch(made);
+    *fft = made;
+    return GFOLD_OK;
 }
 
 void gfold_vkfft_destroy(gfold_vkfft *fft) {
     if (fft == NULL) {
         return;
     }
-    gfold_context_refund(gfold_queue_context(fft->queue), gfold_vkfft_plan_bytes(fft->n, fft->planes));
-    // The shelf is outside the memory budget, so it takes no plan that holds a spectrum of its own.
-    if (fft->application.configuration.allocateTempBuffer) {
-        delete_plan(fft);
-    } else {
-        gfold_queue_shelve(fft->queue, shelf_key(fft->n, fft->planes), fft, delete_plan);
+    if (fft->initialized) {
+        deleteVkFFT(&fft->application);
     }
+    pthread_mutex_destroy(&fft->launching);
+    free(fft);
 }
 
 static gfold_status enqueue(cl_command_queue queue, void *arguments) {
@@ -179,12 +200,24 @@ static gfold_status enqueue(cl_command_queue queue, void *arguments) {
     return check(fft, VkFFTAppend(&fft->application, fft->inverse ? 1 : -1, &launch), "run");
 }
 
-gfold_status gfold_vkfft_run(gfold_vkfft *fft, bool inverse, const gfold_buffer *image,
-                             const gfold_buffer *spectrum) {
+static void lend_scratch(gfold_vkfft *fft, cl_mem scratch) {
+    if (fft->scratch_bytes > 0) {
+        fft->application.configuration.tempBuffer[0] = scratch;
+    }
+}
+
+gfold_status gfold_vkfft_run(gfold_vkfft *fft, gfold_queue *queue, bool inverse, const gfold_buffer *image,
+                             const gfold_buffer *spectrum, const gfold_buffer *scratch) {
+    pthread_mutex_lock(&fft->launching);
     const bool first = !fft->launched[inverse];
     fft->image = image->memory;
     fft->spectrum = spectrum->memory;
     fft->inverse = inverse;
+    lend_scratch(fft, scratch->memory);
+    const gfold_status status =
+        gfold_queue_call(queue, inverse ? "VkFFT inverse" : "VkFFT", first, enqueue, fft);
+    lend_scratch(fft, NULL);
     fft->launched[inverse] = true;
-    return gfold_queue_call(fft->queue, inverse ? "VkFFT inverse" : "VkFFT", first, enqueue, fft);
+    pthread_mutex_unlock(&fft->launching);
+    return status;
 }

@@ -5,16 +5,19 @@
 
 #include "device/buffer.h"
 
+// A compiled plan. All the queues of a context may share it, each with a scratch buffer of its own.
 typedef struct gfold_vkfft gfold_vkfft;
 
-// An upper bound on what VkFFT allocates for itself.
-size_t gfold_vkfft_plan_bytes(int n, int planes);
+// An upper bound on that buffer, before the plan is made.
+size_t gfold_vkfft_scratch_limit(int n, int planes);
 
-// Borrows the queue.
+// GFOLD_ERROR_DEVICE if VkFFT cannot do this size on this device. The plan retains nothing.
 gfold_status gfold_vkfft_create(gfold_queue *queue, int n, int planes, gfold_vkfft **fft);
 void gfold_vkfft_destroy(gfold_vkfft *fft);
 
-gfold_status gfold_vkfft_run(gfold_vkfft *fft, bool inverse, const gfold_buffer *image,
-                             const gfold_buffer *spectrum);
+size_t gfold_vkfft_scratch_bytes(const gfold_vkfft *fft);
+
+gfold_status gfold_vkfft_run(gfold_vkfft *fft, gfold_queue *queue, bool inverse, const gfold_buffer *image,
+                             const gfold_buffer *spectrum, const gfold_buffer *scratch);
 
 #endif

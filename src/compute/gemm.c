@@ -1,102 +1,94 @@
-#include "compute/gemm.h"
+#include "compute/gemm_routes.h"
 
 #include "core/memory.h"
-#include <clblast_c.h>
 
-// As in cl/compute/gemm.cl.
-#define TILE_ROWS 6
-#define TILE_COLUMNS 16
-// A work-item takes up to this many tiles, to repay the packing of its panel.
-#define MOST_TILES 32
-#define FEWEST_ITEMS 8
+// One call of a library cannot be cut for a watchdog, so it gets at most this many multiplications: some
+// 50 ms on an integrated GPU. It also gets few enough terms for gfold_gemm_check to stay exact.
+#define MOST_MULTIPLICATIONS ((uint64_t)1 << 32U)
+#define MOST_TERMS ((size_t)1 << 22U)
+// A multiple of the library's tiles.
+#define BLOCK_ROWS 128
 
-// CLBlast pads and copies its operands for large products only. These bound its thresholds and tiles.
-#define CLBLAST_DIRECT_SIDE 128
-#define CLBLAST_PADDING 128
+typedef struct chosen_route {
+    gfold_gemm_route *multiply;
+} chosen_route;
 
-typedef struct product {
-    gfold_queue *queue;
-    float alpha, beta;
-    gfold_matrix a, b, c;
-    size_t depth;
-} product;
+static chosen_route by_clblast = {gfold_gemm_by_clblast}, by_kernel = {gfold_gemm_by_kernel};
 
-static size_t row_step(gfold_matrix matrix) {
-    return matrix.transposed ? 1 : matrix.stride;
-}
-
-static size_t column_step(gfold_matrix matrix) {
-    return matrix.transposed ? matrix.stride : 1;
-}
-
-static gfold_status multiply_in_tiles(const product *work) {
-    gfold_kernel *kernel = NULL;
-    GFOLD_CHECK(gfold_kernel_get(work->queue, "compute/gemm.cl", "", "gemm", &kernel));
-    const size_t panels = gfold_divide_up(work->c.columns, TILE_COLUMNS);
-    const size_t tiles = gfold_divide_up(work->c.rows, TILE_ROWS);
-    const size_t wanted =
-        GFOLD_MAX(gfold_divide_up(tiles, MOST_TILES), gfold_divide_up(FEWEST_ITEMS, panels));
-    const size_t block_rows = TILE_ROWS * gfold_divide_up(tiles, wanted);
-    const gfold_range range = {{panels * gfold_divide_up(work->c.rows, block_rows)}, {1}};
-    return GFOLD_LAUNCH(
-        kernel, range, GFOLD_UINT(work->c.rows), GFOLD_UINT(work->c.columns), GFOLD_UINT(work->depth),
-        GFOLD_UINT(block_rows), GFOLD_FLOAT(work->alpha), GFOLD_FLOAT(work->beta),
-        GFOLD_BUFFER(*work->a.buffer), GFOLD_ULONG(work->a.offset), GFOLD_ULONG(row_step(work->a)),
-        GFOLD_ULONG(column_step(work->a)), GFOLD_BUFFER(*work->b.buffer), GFOLD_ULONG(work->b.offset),
-        GFOLD_ULONG(row_step(work->b)), GFOLD_ULONG(column_step(work->b)), GFOLD_BUFFER(*work->c.buffer),
-        GFOLD_ULONG(work->c.offset), GFOLD_ULONG(work->c.stride));
-}
-
-static CLBlastTranspose transposition(gfold_matrix matrix) {
-    return matrix.transposed ? CLBlastTransposeYes : CLBlastTransposeNo;
-}
-
-// CLBlast cannot forget just one context. The others get their programs again when they next need them.
-static void clear_clblast_cache(void) {
-    CLBlastClearCache();
-}
-
-static gfold_status call_clblast(cl_command_queue queue, void *arguments) {
-    const product *work = arguments;
-    const gfold_matrix a = work->a, b = work->b, c = work->c;
+// Before 1.6.3, CLBlast is wrong for some sizes with the tiles that it picks for some devices.
+static gfold_status choose_route(void *arguments, void **route) {
+    const gfold_matrix_product *work = arguments;
     gfold_context *context = gfold_queue_context(work->queue);
-    size_t bytes = 0;
-    gfold_context_at_release(context, clear_clblast_cache);
-    CLBlastStatusCode code = CLBlastSGemmTempBufferSize(
-        CLBlastLayoutRowMajor, transposition(a), transposition(b), c.rows, c.columns, work->depth, a.offset,
-        a.stride, b.offset, b.stride, c.offset, c.stride, &queue, &bytes);
-    GFOLD_CHECK(gfold_context_check(context, code, "planning a matrix product with CLBlast"));
+    const gfold_device_info *device = gfold_context_device(context);
+    bool right = false;
+    const gfold_status status = gfold_gemm_check(work, gfold_gemm_by_clblast_first, &right);
+    *route = right ? &by_clblast : &by_kernel;
+    // Memory may be free at the next attempt, and the choice must not depend on it.
+    if (right || (status != GFOLD_OK && status != GFOLD_ERROR_DEVICE)) {
+        return status;
+    }
+    GFOLD_CHECK(gfold_gemm_check(work, gfold_gemm_by_kernel, &right));
+    if (!right) {
+        return GFOLD_FAIL(GFOLD_ERROR_DEVICE,
+                          "no product of %zu x %zu and %zu x %zu matrices gives the right answer on %s (%s); "
+                          "test the device with `gridfold devices --check`, and update its driver or select "
+                          "another",
+                          work->c.rows, work->depth, work->depth, work->c.columns, device->id, device->name);
+    }
+    return gfold_context_add_note(
+        context,
+        "CLBlast %s for some matrix products on %s, so gridfold's own kernel took its "
+        "place. That passed the same check, but may be slower.",
+        status == GFOLD_OK ? "gives wrong answers" : "does not run", device->id);
+}
 
-    cl_mem scratch = NULL;
-    GFOLD_CHECK(gfold_queue_scratch(work->queue, bytes, "a matrix product", &scratch));
-    code = CLBlastSgemmWithTempBuffer(CLBlastLayoutRowMajor, transposition(a), transposition(b), c.rows,
-                                      c.columns, work->depth, work->alpha, a.buffer->memory, a.offset,
-                                      a.stride, b.buffer->memory, b.offset, b.stride, work->beta,
-                                      c.buffer->memory, c.offset, c.stride, &queue, NULL, scratch);
-    return gfold_context_check(context, code, "multiplying matrices with CLBlast");
+static gfold_status multiply_checked(gfold_matrix_product work) {
+    void *route = NULL;
+    GFOLD_CHECK(gfold_context_cached(gfold_queue_context(work.queue), gfold_gemm_class(&work), choose_route,
+                                     &work, NULL, &route));
+    return ((const chosen_route *)route)->multiply(&work);
+}
+
+// Some rows of what the matrix stands for.
+static gfold_matrix rows_of(gfold_matrix matrix, size_t first, size_t count) {
+    if (!matrix.transposed) {
+        return gfold_matrix_rows(matrix, first, count);
+    }
+    matrix.offset += first;
+    matrix.columns = count;
+    return matrix;
+}
+
+static gfold_matrix columns_of(gfold_matrix matrix, size_t first, size_t count) {
+    return gfold_transposed(rows_of(gfold_transposed(matrix), first, count));
 }
 
 gfold_status gfold_gemm(gfold_queue *queue, float alpha, gfold_matrix a, gfold_matrix b, float beta,
                         gfold_matrix c) {
-    gfold_context *context = gfold_queue_context(queue);
-    product work = {queue, alpha, beta, a, b, c, a.transposed ? a.rows : a.columns};
-    if (gfold_context_kernels(context) == GFOLD_KERNELS_CPU) {
-        return multiply_in_tiles(&work);
+    const size_t depth = a.transposed ? a.rows : a.columns;
+    if (gfold_context_kernels(gfold_queue_context(queue)) == GFOLD_KERNELS_CPU) {
+        return gfold_gemm_by_kernel(&(gfold_matrix_product){queue, alpha, beta, a, b, c, depth});
     }
-    const bool large = gfold_gemm_scratch_bytes(context, c.rows, c.columns, work.depth) > 0;
-    const unsigned kind = (a.transposed ? 1U : 0) | (b.transposed ? 2U : 0) | (large ? 4U : 0);
-    return gfold_queue_call(queue, "CLBlast gemm", gfold_context_first_product(context, kind), call_clblast,
-                            &work);
+    // Rows are cut first, since that leaves each sum whole.
+    const size_t affordable = (size_t)(MOST_MULTIPLICATIONS / c.columns / depth);
+    const size_t block_rows = GFOLD_MIN(GFOLD_MAX(affordable / BLOCK_ROWS, 1) * BLOCK_ROWS, c.rows);
+    const size_t block_terms =
+        GFOLD_MAX(GFOLD_MIN((size_t)(MOST_MULTIPLICATIONS / c.columns / block_rows), MOST_TERMS), 1);
+    for (size_t row = 0; row < c.rows; row += block_rows) {
+        const size_t rows = GFOLD_MIN(block_rows, c.rows - row);
+        for (size_t term = 0; term < depth; term += block_terms) {
+            const size_t terms = GFOLD_MIN(block_terms, depth - term);
+            GFOLD_CHECK(multiply_checked((gfold_matrix_product){
+                queue, alpha, term == 0 ? beta : 1, columns_of(rows_of(a, row, rows), term, terms),
+                rows_of(b, term, terms), rows_of(c, row, rows), terms}));
+        }
+    }
+    return GFOLD_OK;
 }
 
 size_t gfold_gemm_scratch_bytes(const gfold_context *context, size_t rows, size_t columns, size_t depth) {
-    const size_t direct = (size_t)CLBLAST_DIRECT_SIDE * CLBLAST_DIRECT_SIDE * CLBLAST_DIRECT_SIDE;
-    if (gfold_context_kernels(context) == GFOLD_KERNELS_CPU ||
-        gfold_product(gfold_product(rows, columns), depth) < direct) {
-        return 0;
-    }
-    const size_t m = gfold_round_up(rows, CLBLAST_PADDING);
-    const size_t n = gfold_round_up(columns, CLBLAST_PADDING);
-    const size_t k = gfold_round_up(depth, CLBLAST_PADDING);
-    return (m * k + k * n + m * n) * sizeof(float);
+    return gfold_context_kernels(context) == GFOLD_KERNELS_CPU
+               ? 0
+               : gfold_clblast_scratch_bytes(rows, columns, depth) +
+                     gfold_gemm_check_bytes(rows, columns, depth);
 }

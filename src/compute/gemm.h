@@ -1,4 +1,5 @@
-// Matrix products: a register-tiled kernel in the CPU form, CLBlast in the GPU form.
+// Matrix products: a register-tiled kernel in the CPU form, and in the GPU form CLBlast, for each shape of
+// product that it has got right on the device.
 #ifndef GFOLD_COMPUTE_GEMM_H
 #define GFOLD_COMPUTE_GEMM_H
 

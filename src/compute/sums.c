@@ -17,7 +17,7 @@ gfold_range gfold_sweep(const gfold_queue *queue, const gfold_kernel *kernel, si
     const size_t group = size < SMALL_ARRAY_FLOATS ? GFOLD_MIN(limit, SMALL_GROUP) : limit;
     const size_t wanted = gfold_divide_up(size, cpu ? CPU_RUN_FLOATS : group);
     const size_t groups = GFOLD_MIN(GFOLD_MIN(wanted, count), GFOLD_SWEEP_GROUPS);
-    return (gfold_range){{groups * group}, {group}};
+    return (gfold_range){.items = {groups * group}, .group = {group}, .whole = true};
 }
 
 gfold_status gfold_sums_create(gfold_queue *queue, gfold_sums *sums) {

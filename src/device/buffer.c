@@ -2,7 +2,9 @@
 #include "device/state.h"
 
 enum {
-    TRANSFER_BYTES = 16 << 20
+    TRANSFER_BYTES = 16 << 20,
+    // Some drivers count the bytes of one fill or copy in 31 bits.
+    COMMAND_BYTES = 1 << 30
 };
 
 gfold_status gfold_buffer_create(gfold_context *context, size_t bytes, const char *what,
@@ -60,26 +62,28 @@ void gfold_buffer_release(gfold_buffer *buffer) {
 
 static gfold_status enqueue_write(gfold_queue *queue, const gfold_buffer *buffer, cl_bool wait, size_t offset,
                                   size_t bytes, const void *host) {
-    if (bytes == 0) {
-        return GFOLD_OK;
+    for (size_t done = 0; done < bytes; done += COMMAND_BYTES) {
+        GFOLD_CHECK(gfold_device_check_process());
+        const size_t part = GFOLD_MIN(bytes - done, COMMAND_BYTES);
+        const cl_int code =
+            clEnqueueWriteBuffer(queue->handle, buffer->memory, wait, offset + done, part,
+                                 (const char *)host + done, 0, NULL, gfold_queue_next_event(queue));
+        GFOLD_CHECK(gfold_queue_enqueued(queue, code, "upload", part));
     }
-    GFOLD_CHECK(gfold_device_check_process());
-    const cl_int code = clEnqueueWriteBuffer(queue->handle, buffer->memory, wait, offset, bytes, host, 0,
-                                             NULL, gfold_queue_next_event(queue));
-    return gfold_queue_enqueued(queue, code, "upload", bytes);
+    return GFOLD_OK;
 }
 
 static gfold_status enqueue_read(gfold_queue *queue, const gfold_buffer *buffer, cl_bool wait, size_t offset,
                                  size_t bytes, void *host) {
-    if (bytes == 0) {
-        return GFOLD_OK;
-    }
-    GFOLD_CHECK(gfold_device_check_process());
-    const cl_int code = clEnqueueReadBuffer(queue->handle, buffer->memory, wait, offset, bytes, host, 0, NULL,
-                                            gfold_queue_next_event(queue));
-    GFOLD_CHECK(gfold_queue_enqueued(queue, code, "download", bytes));
-    if (wait) {
-        gfold_queue_drained(queue);
+    for (size_t done = 0; done < bytes; done += COMMAND_BYTES) {
+        GFOLD_CHECK(gfold_device_check_process());
+        const size_t part = GFOLD_MIN(bytes - done, COMMAND_BYTES);
+        const cl_int code = clEnqueueReadBuffer(queue->handle, buffer->memory, wait, offset + done, part,
+                                                (char *)host + done, 0, NULL, gfold_queue_next_event(queue));
+        GFOLD_CHECK(gfold_queue_enqueued(queue, code, "download", part));
+        if (wait) {
+            gfold_queue_drained(queue);
+        }
     }
     return GFOLD_OK;
 }
@@ -105,23 +109,24 @@ gfold_status gfold_buffer_start_read(gfold_queue *queue, const gfold_buffer *buf
 }
 
 gfold_status gfold_buffer_zero(gfold_queue *queue, const gfold_buffer *buffer) {
-    if (buffer->bytes == 0) {
-        return GFOLD_OK;
-    }
-    GFOLD_CHECK(gfold_device_check_process());
-    // PoCL fills a pattern at a time, so take the longest that divides the size.
     static const char ZEROS[128];
-    const size_t pattern = GFOLD_MIN(buffer->bytes & (0 - buffer->bytes), sizeof ZEROS);
-    const cl_int code = clEnqueueFillBuffer(queue->handle, buffer->memory, ZEROS, pattern, 0, buffer->bytes,
-                                            0, NULL, gfold_queue_next_event(queue));
-    return gfold_queue_enqueued(queue, code, "fill", buffer->bytes);
+    for (size_t done = 0; done < buffer->bytes; done += COMMAND_BYTES) {
+        GFOLD_CHECK(gfold_device_check_process());
+        const size_t part = GFOLD_MIN(buffer->bytes - done, COMMAND_BYTES);
+        // PoCL fills a pattern at a time, so take the longest that divides the size.
+        const size_t pattern = GFOLD_MIN(part & (0 - part), sizeof ZEROS);
+        const cl_int code = clEnqueueFillBuffer(queue->handle, buffer->memory, ZEROS, pattern, done, part, 0,
+                                                NULL, gfold_queue_next_event(queue));
+        GFOLD_CHECK(gfold_queue_enqueued(queue, code, "fill", part));
+    }
+    return GFOLD_OK;
 }
 
 gfold_status gfold_queue_scratch(gfold_queue *queue, size_t bytes, const char *what, cl_mem *memory) {
     if (bytes > queue->scratch.bytes) {
         GFOLD_CHECK(gfold_queue_finish(queue));
         gfold_buffer_release(&queue->scratch);
-        GFOLD_CHECK(gfold_buffer_create(queue->context, bytes, what, &queue->scratch));
+        GFOLD_CHECK(gfold_buffer_upload(queue, NULL, bytes, what, &queue->scratch));
     }
     *memory = bytes > 0 ? queue->scratch.memory : NULL;
     return GFOLD_OK;

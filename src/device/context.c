@@ -78,9 +78,11 @@ static gfold_status open_device(const gfold_device *device, cl_command_queue hos
     GFOLD_CHECK(gfold_options_adopt(&TABLE, given, &options));
     GFOLD_CHECK(GFOLD_NEW(context, 1));
     pthread_mutex_init(&context->accounts, NULL);
+    pthread_mutex_init(&context->caching, NULL);
     pthread_mutex_init(&context->compiling, NULL);
     context->device = *device;
     context->takes_turns = gfold_turns_needed(&device->info);
+    context->has_watchdog = gfold_device_has_watchdog(device);
     context->limited = options.memory_limit != 0 && options.memory_limit < device->info.memory_bytes;
     const uint64_t limit = context->limited ? options.memory_limit : usable_memory(&device->info);
     context->limit_bytes = (size_t)GFOLD_MIN(limit, SIZE_MAX / 2);
@@ -157,6 +159,8 @@ void gfold_context_destroy(gfold_context *context) {
     if (context->at_release != NULL) {
         context->at_release();
     }
+    gfold_cache_destroy(context->cache);
+    gfold_notes_destroy(context->notes);
     gfold_programs_destroy(context->programs);
     if (context->host_queue != NULL) {
         clReleaseCommandQueue(context->host_queue);
@@ -165,6 +169,7 @@ void gfold_context_destroy(gfold_context *context) {
         clReleaseContext(context->handle);
     }
     pthread_mutex_destroy(&context->accounts);
+    pthread_mutex_destroy(&context->caching);
     pthread_mutex_destroy(&context->compiling);
     free(context->profiler);
     free(context->launched);
@@ -203,8 +208,4 @@ gfold_status gfold_context_match(const gfold_context *first, const gfold_context
         GFOLD_ERROR_ARGUMENT,
         "%s are on different contexts (%s and %s); nothing is copied unasked, so move one first", what,
         first->device.info.id, second->device.info.id);
-}
-
-bool gfold_context_first_product(gfold_context *context, unsigned kind) {
-    return (atomic_fetch_or(&context->products, 1U << kind) >> kind & 1U) == 0;
 }

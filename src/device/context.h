@@ -26,13 +26,23 @@ gfold_status gfold_context_afford(gfold_context *context, size_t bytes, const ch
 gfold_status gfold_context_charge(gfold_context *context, size_t bytes, const char *what);
 void gfold_context_refund(gfold_context *context, size_t bytes);
 
-// True for the first matrix product of each kind, below 32, for which CLBlast may compile kernels.
-bool gfold_context_first_product(gfold_context *context, unsigned kind);
+// Gives the thing that the context keeps under `key`, a checksum of what it is for. The first caller makes it
+// while others wait; a failure keeps nothing. `destroy`, if any, is called when the context ends, so the
+// thing must not retain the context.
+typedef gfold_status gfold_cache_maker(void *arguments, void **thing);
+gfold_status gfold_context_cached(gfold_context *context, uint64_t key, gfold_cache_maker *make,
+                                  void *arguments, void (*destroy)(void *), void **thing);
+
+// Adds to what gfold_context_note gives, unless the same words are there.
+gfold_status gfold_context_add_note(gfold_context *context, const char *format, ...) GFOLD_PRINTF(2);
 
 // Refuses to mix contexts; `what` is "the model and the data" or such.
 gfold_status gfold_context_match(const gfold_context *first, const gfold_context *second, const char *what);
 
 // Turns an OpenCL error code into a status, with a message that names it, the action and the device.
 gfold_status gfold_context_check(const gfold_context *context, cl_int code, const char *action);
+// The same for a library's first launch on buffers that have all been written, and so allocated. There
+// CL_OUT_OF_RESOURCES means that its kernel is too large for the device, which fewer jobs would not cure.
+gfold_status gfold_context_check_first_launch(const gfold_context *context, cl_int code, const char *action);
 
 #endif

@@ -11,6 +11,7 @@ enum {
     NO_PLATFORM_KHR = -1001,
     DEVICE_UUID_KHR = 0x106a,
     DEVICE_PCI_BUS_INFO_KHR = 0x410f,
+    DEVICE_KERNEL_EXEC_TIMEOUT_NV = 0x4005,
     DEVICE_PCI_BUS_ID_NV = 0x4008,
     DEVICE_PCI_SLOT_ID_NV = 0x4009,
     DEVICE_PCI_DOMAIN_ID_NV = 0x400a,
@@ -138,6 +139,12 @@ gfold_status gfold_device_describe(gfold_device *described) {
     }
     query_platform(described->platform, info->platform, sizeof info->platform);
     return GFOLD_OK;
+}
+
+bool gfold_device_has_watchdog(const gfold_device *device) {
+    cl_bool timed = CL_TRUE;
+    return device->info.type == GFOLD_DEVICE_GPU &&
+           (!query(device->handle, DEVICE_KERNEL_EXEC_TIMEOUT_NV, &timed, sizeof timed) || timed);
 }
 
 // A platform that fails leaves a remark, and does not hide the others.

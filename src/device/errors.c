@@ -56,6 +56,10 @@ gfold_status gfold_context_check(const gfold_context *context, cl_int code, cons
     if (code == CL_MEM_OBJECT_ALLOCATION_FAILURE) {
         status = GFOLD_ERROR_DEVICE_MEMORY;
         remedy = "other programs may hold its memory: set a memory limit, or select another device";
+    } else if (code == CL_OUT_OF_RESOURCES) {
+        status = GFOLD_ERROR_DEVICE_MEMORY;
+        remedy = "its memory may be full, or its driver may have stopped a kernel: set a memory limit, use a "
+                 "GPU that drives no display, or test it with `gridfold devices --check`";
     } else if (code == CL_OUT_OF_HOST_MEMORY) {
         status = GFOLD_ERROR_HOST_MEMORY;
         remedy = "close other programs or use less data";
@@ -63,4 +67,9 @@ gfold_status gfold_context_check(const gfold_context *context, cl_int code, cons
     const gfold_device_info *device = gfold_context_device(context);
     return GFOLD_FAIL(status, "%s failed on %s (%s) with %s (%d); %s", action, device->id, device->name,
                       gfold_device_error_name(code), code, remedy);
+}
+
+gfold_status gfold_context_check_first_launch(const gfold_context *context, cl_int code, const char *action) {
+    const gfold_status status = gfold_context_check(context, code, action);
+    return code == CL_OUT_OF_RESOURCES ? GFOLD_ERROR_DEVICE : status;
 }

@@ -23,6 +23,9 @@ struct gfold_devices {
 // Fills in the rest of a device from its handle, all but the id. Fails for one that cannot build kernels.
 gfold_status gfold_device_describe(gfold_device *described);
 
+// True of every GPU, unless its driver says that it lets a launch run for ever.
+bool gfold_device_has_watchdog(const gfold_device *device);
+
 // Appends the remedy for each driver that could be loaded, but that the loader does not list.
 void gfold_find_unregistered_drivers(char *lines, size_t size);
 

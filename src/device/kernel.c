@@ -3,7 +3,20 @@
 #include "core/progress.h"
 #include "device/state.h"
 #include "device/turns.h"
+#include <math.h>
 #include <stdio.h>
+
+// A twentieth of what Windows allows, and a sixth of what Intel's Linux driver does.
+static const double PIECE_SECONDS = 0.1;
+// From one piece to the next, since a short one's time says little.
+static const double MOST_GROWTH = 16;
+// A piece is never smaller than this many groups for each compute unit, which run at much the same time.
+static const size_t GROUPS_PER_UNIT = 4;
+
+// A range in whole groups, or a part of one.
+typedef struct piece {
+    size_t offset[3], items[3], group[3];
+} piece;
 
 struct gfold_kernel {
     gfold_kernel *next;
@@ -14,6 +27,7 @@ struct gfold_kernel {
     size_t group_limit;
     // A launch with this group size, and no wider than this, is not a first one.
     size_t known_group[3], known_width;
+    double short_work; // groups times effort that are known to take less than PIECE_SECONDS
 };
 
 void gfold_kernels_destroy(gfold_kernel *kernels) {
@@ -75,31 +89,33 @@ size_t gfold_kernel_group_limit(const gfold_kernel *kernel) {
 // One size for each form, since PoCL compiles a kernel again for every size it meets.
 gfold_range gfold_range_of(const gfold_kernel *kernel, size_t items) {
     const size_t group = kernel->queue->context->form == GFOLD_KERNELS_CPU ? 64 : 128;
-    return (gfold_range){{items}, {GFOLD_MIN(group, kernel->group_limit)}};
+    return (gfold_range){.items = {items}, .group = {GFOLD_MIN(group, kernel->group_limit)}};
 }
 
-static gfold_range in_whole_groups(gfold_range range) {
+static piece in_whole_groups(gfold_range range) {
+    piece all = {0};
     for (int dimension = 0; dimension < 3 && range.items[dimension] > 0; dimension++) {
-        range.group[dimension] = GFOLD_MAX(range.group[dimension], 1);
-        range.items[dimension] = gfold_round_up(range.items[dimension], range.group[dimension]);
+        all.group[dimension] = GFOLD_MAX(range.group[dimension], 1);
+        all.items[dimension] = gfold_round_up(range.items[dimension], all.group[dimension]);
     }
-    return range;
+    return all;
 }
 
-static cl_int enqueue(const gfold_kernel *kernel, gfold_range range, cl_event *event) {
+static cl_int enqueue(const gfold_kernel *kernel, piece range, cl_event *event) {
     const cl_uint dimensions = range.items[1] == 0 ? 1 : range.items[2] == 0 ? 2 : 3;
-    return clEnqueueNDRangeKernel(kernel->queue->handle, kernel->handle, dimensions, NULL, range.items,
-                                  range.group, 0, NULL, event);
+    const bool shifted = range.offset[0] > 0 || range.offset[1] > 0 || range.offset[2] > 0;
+    return clEnqueueNDRangeKernel(kernel->queue->handle, kernel->handle, dimensions,
+                                  shifted ? range.offset : NULL, range.items, range.group, 0, NULL, event);
 }
 
 // How wide a launch is, as far as its driver cares.
-static size_t width_of(const gfold_context *context, gfold_range range) {
+static size_t width_of(const gfold_context *context, piece range) {
     return context->takes_turns ? GFOLD_MAX(range.items[0], range.items[1]) : 1;
 }
 
 // Drivers finish compiling at the first launch of each group size, so that launch is waited for and its time
 // counted as compilation.
-static gfold_status launch_first(gfold_kernel *kernel, gfold_range range) {
+static gfold_status launch_first(gfold_kernel *kernel, piece range) {
     gfold_context *context = kernel->queue->context;
     GFOLD_CHECK(gfold_queue_finish(kernel->queue));
     cl_int code = context->takes_turns ? gfold_turns_begin_alone() : CL_SUCCESS;
@@ -114,7 +130,7 @@ static gfold_status launch_first(gfold_kernel *kernel, gfold_range range) {
 }
 
 // Called with the context's `compiling` lock; `*ran` is false if the context has seen such a launch.
-static gfold_status launch_if_first(gfold_kernel *kernel, gfold_range range, bool *ran) {
+static gfold_status launch_if_first(gfold_kernel *kernel, piece range, bool *ran) {
     gfold_context *context = kernel->queue->context;
     const uint64_t shape = gfold_hash(gfold_hash_text((uintptr_t)kernel->program, kernel->name), range.group,
                                       sizeof range.group);
@@ -137,7 +153,7 @@ static gfold_status launch_if_first(gfold_kernel *kernel, gfold_range range, boo
     return GFOLD_OK;
 }
 
-static gfold_status launch_again(gfold_kernel *kernel, gfold_range range) {
+static gfold_status launch_again(gfold_kernel *kernel, piece range) {
     gfold_queue *queue = kernel->queue;
     cl_event *event = gfold_queue_next_event(queue);
     if (queue->context->takes_turns) {
@@ -148,6 +164,49 @@ static gfold_status launch_again(gfold_kernel *kernel, gfold_range range) {
         gfold_turns_end_shared();
     }
     return gfold_queue_enqueued(queue, code, kernel->name, 0);
+}
+
+static gfold_status launch(gfold_kernel *kernel, piece range) {
+    gfold_context *context = kernel->queue->context;
+    bool ran = false;
+    if (memcmp(kernel->known_group, range.group, sizeof range.group) != 0 ||
+        width_of(context, range) > kernel->known_width) {
+        pthread_mutex_lock(&context->compiling);
+        const gfold_status status = launch_if_first(kernel, range, &ran);
+        pthread_mutex_unlock(&context->compiling);
+        GFOLD_CHECK(status);
+    }
+    return ran ? GFOLD_OK : launch_again(kernel, range);
+}
+
+static size_t groups_along(piece range, int dimension) {
+    return range.items[dimension] > 0 ? range.items[dimension] / range.group[dimension] : 1;
+}
+
+// Waiting for a piece costs nothing beside its own time, and a launch that proves short is never cut again.
+static gfold_status launch_in_pieces(gfold_kernel *kernel, piece all, double effort) {
+    const size_t fewest = GROUPS_PER_UNIT * (size_t)kernel->queue->context->device.info.compute_units;
+    const size_t groups = groups_along(all, 0) * groups_along(all, 1) * groups_along(all, 2);
+    if (groups <= fewest || (double)groups * effort <= kernel->short_work) {
+        return launch(kernel, all);
+    }
+    int along = groups_along(all, 1) > groups_along(all, 0) ? 1 : 0;
+    along = groups_along(all, 2) > groups_along(all, along) ? 2 : along;
+    const size_t slices = groups_along(all, along), slice_groups = groups / slices;
+    GFOLD_CHECK(gfold_queue_finish(kernel->queue));
+    for (size_t first = 0, count = 0; first < slices; first += count) {
+        const double allowed = fmax((double)fewest, kernel->short_work / effort) / (double)slice_groups;
+        count = (size_t)fmin(fmax(allowed, 1), (double)(slices - first));
+        piece part = all;
+        part.offset[along] = first * all.group[along];
+        part.items[along] = count * all.group[along];
+        const double start = gfold_seconds();
+        GFOLD_CHECK(launch(kernel, part));
+        GFOLD_CHECK(gfold_queue_finish(kernel->queue));
+        const double growth = fmin(PIECE_SECONDS / (gfold_seconds() - start), MOST_GROWTH);
+        kernel->short_work = fmax(kernel->short_work, growth * (double)(count * slice_groups) * effort);
+    }
+    return GFOLD_OK;
 }
 
 gfold_status gfold_kernel_launch(gfold_kernel *kernel, gfold_range range, const gfold_argument *arguments) {
@@ -165,14 +224,8 @@ gfold_status gfold_kernel_launch(gfold_kernel *kernel, gfold_range range, const 
             return gfold_context_check(queue->context, code, action);
         }
     }
-    range = in_whole_groups(range);
-    bool ran = false;
-    if (memcmp(kernel->known_group, range.group, sizeof range.group) != 0 ||
-        width_of(queue->context, range) > kernel->known_width) {
-        pthread_mutex_lock(&queue->context->compiling);
-        const gfold_status status = launch_if_first(kernel, range, &ran);
-        pthread_mutex_unlock(&queue->context->compiling);
-        GFOLD_CHECK(status);
-    }
-    return ran ? GFOLD_OK : launch_again(kernel, range);
+    const gfold_context *context = queue->context;
+    return context->has_watchdog && context->form == GFOLD_KERNELS_GPU && !range.whole
+               ? launch_in_pieces(kernel, in_whole_groups(range), fmax(range.effort, 1))
+               : launch(kernel, in_whole_groups(range));
 }

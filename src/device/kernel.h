@@ -17,9 +17,14 @@ size_t gfold_kernel_group_limit(const gfold_kernel *kernel);
 
 // Work-items and work-group in up to three dimensions; unused ones are 0. `items` is rounded up to whole
 // groups, so kernels check their bounds. A launch with items[0] == 0 does nothing.
+//
+// A GPU's watchdog kills a long launch, so one that is not known to be short runs in timed pieces, which the
+// kernel sees only as a global offset.
 typedef struct gfold_range {
     size_t items[3];
     size_t group[3];
+    double effort; // in proportion to an item's work, where that differs between a kernel's launches; else 0
+    bool whole;    // the kernel shares out its work by the size of the launch, so that cannot be cut
 } gfold_range;
 
 // One dimension, with a group size that suits element-wise work.

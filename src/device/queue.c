@@ -49,27 +49,6 @@ gfold_queue *gfold_queue_retain(gfold_queue *queue) {
     return queue;
 }
 
-void gfold_queue_shelve(gfold_queue *queue, uint64_t key, void *thing, void (*destroy)(void *)) {
-    for (gfold_shelved *place = queue->shelf; place < queue->shelf + GFOLD_SHELF_PLACES; place++) {
-        if (place->thing == NULL) {
-            *place = (gfold_shelved){key, thing, destroy};
-            return;
-        }
-    }
-    destroy(thing);
-}
-
-void *gfold_queue_unshelve(gfold_queue *queue, uint64_t key) {
-    for (gfold_shelved *place = queue->shelf; place < queue->shelf + GFOLD_SHELF_PLACES; place++) {
-        void *thing = place->thing;
-        if (thing != NULL && place->key == key) {
-            place->thing = NULL;
-            return thing;
-        }
-    }
-    return NULL;
-}
-
 gfold_context *gfold_queue_context(const gfold_queue *queue) {
     return queue->context;
 }
@@ -112,11 +91,6 @@ void gfold_queue_destroy(gfold_queue *queue) {
     gfold_queue_settle(queue);
     if (queue->context->takes_turns) {
         gfold_turns_leave(queue);
-    }
-    for (const gfold_shelved *place = queue->shelf; place < queue->shelf + GFOLD_SHELF_PLACES; place++) {
-        if (place->thing != NULL) {
-            place->destroy(place->thing);
-        }
     }
     gfold_queue_release_scratch(queue);
     gfold_kernels_destroy(queue->kernels);

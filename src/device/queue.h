@@ -15,12 +15,6 @@ gfold_queue *gfold_queue_retain(gfold_queue *queue);
 // The last owner waits for its commands.
 void gfold_queue_destroy(gfold_queue *queue);
 
-// Keeps a thing that took compiling, in case the queue's next user wants the same. `destroy` is called at
-// once if there is no room, or else when the queue ends.
-void gfold_queue_shelve(gfold_queue *queue, uint64_t key, void *thing, void (*destroy)(void *));
-// Gives such a thing back, or NULL.
-void *gfold_queue_unshelve(gfold_queue *queue, uint64_t key);
-
 gfold_context *gfold_queue_context(const gfold_queue *queue);
 gfold_status gfold_queue_finish(gfold_queue *queue);
 // Waits as well as it can and reports nothing, for a path that already has an error.

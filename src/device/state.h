@@ -9,6 +9,8 @@
 #include <pthread.h>
 
 typedef struct gfold_program gfold_program;
+typedef struct gfold_cache_entry gfold_cache_entry;
+typedef struct gfold_note gfold_note;
 
 // A kernel that has run with one group size.
 typedef struct gfold_launched {
@@ -25,15 +27,19 @@ struct gfold_context {
     int vector_width;
     size_t group_limit;
     size_t limit_bytes;
-    bool limited;         // by the caller, not by the device
-    bool takes_turns;     // see device/turns.h
-    atomic_uint products; // a bit for each kind of matrix product that has run
+    bool limited;      // by the caller, not by the device
+    bool takes_turns;  // see device/turns.h
+    bool has_watchdog; // long launches may be killed
 
     pthread_mutex_t accounts; // guards the fields down to the next gap; never held for long
     size_t bytes, peak_bytes;
     double compile_seconds;
     gfold_profiler *profiler; // NULL unless profiling
     void (*at_release)(void);
+    gfold_note *notes;
+
+    pthread_mutex_t caching; // guards `cache`, and is taken before `compiling`
+    gfold_cache_entry *cache;
 
     pthread_mutex_t compiling; // guards the rest
     gfold_program *programs;
@@ -48,15 +54,8 @@ typedef struct gfold_timed_command {
     cl_event before, event;
 } gfold_timed_command;
 
-typedef struct gfold_shelved {
-    uint64_t key;
-    void *thing; // NULL in a free place
-    void (*destroy)(void *);
-} gfold_shelved;
-
 enum {
-    GFOLD_TIMED_COMMANDS = 256,
-    GFOLD_SHELF_PLACES = 2
+    GFOLD_TIMED_COMMANDS = 256
 };
 
 struct gfold_queue {
@@ -65,7 +64,6 @@ struct gfold_queue {
     cl_command_queue handle;
     gfold_kernel *kernels;
     gfold_queue *next_member; // of those that take turns
-    gfold_shelved shelf[GFOLD_SHELF_PLACES];
     gfold_buffer scratch;
     bool profiling;
     size_t timed_count;
@@ -89,6 +87,8 @@ gfold_status gfold_program_get(gfold_context *context, const char *file, const c
 bool gfold_program_is(const gfold_program *program, const char *file, const char *defines);
 cl_program gfold_program_handle(const gfold_program *program);
 
+void gfold_cache_destroy(gfold_cache_entry *entries);
+void gfold_notes_destroy(gfold_note *notes);
 void gfold_programs_destroy(gfold_program *programs);
 void gfold_kernels_destroy(gfold_kernel *kernels);
 

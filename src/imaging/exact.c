@@ -184,8 +184,8 @@ static gfold_status spread(const gfold_exact *exact, const gfold_exact_data *dat
     const bool cpu = gfold_context_kernels(gfold_queue_context(nufft->queue)) == GFOLD_KERNELS_CPU;
     for (size_t first = 0; first < data->size.batches; first += LAUNCH_BATCHES) {
         const size_t count = GFOLD_MIN(data->size.batches - first, LAUNCH_BATCHES);
-        const gfold_range range =
-            cpu ? (gfold_range){{count}, {1}} : gfold_range_of(to_squares, count * SQUARE_POINTS);
+        const gfold_range range = cpu ? (gfold_range){.items = {count}, .group = {1}}
+                                      : gfold_range_of(to_squares, count * SQUARE_POINTS);
         GFOLD_CHECK(GFOLD_LAUNCH(to_squares, range, GFOLD_BUFFER(data->baselines),
                                  GFOLD_BUFFER(exact->values), GFOLD_BUFFER(data->batch_starts),
                                  GFOLD_UINT(first), GFOLD_BUFFER(exact->squares)));

@@ -195,5 +195,8 @@ gfold_status gfold_sdm_launch(gfold_sdm_workspace *work, const char *name, gfold
         range.group[0] = team_size(&work->chunk, items, gfold_kernel_group_limit(kernel));
         range.items[0] = count * range.group[0];
     }
+    // A worker's queue goes on from setting to setting, and from training to scoring with more samples.
+    const double factors = work->chunk.factors;
+    range.effort = (factors + 1) * (factors + work->chunk.samples + 1);
     return gfold_kernel_launch(kernel, range, arguments);
 }

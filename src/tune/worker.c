@@ -257,7 +257,15 @@ static bool stand_down(gfold_worker *worker, gfold_status status) {
 
 static void put_down(gfold_worker *worker, int64_t ticket, gfold_status status) {
     gfold_scheduler *scheduler = worker->scheduler;
-    const bool device_fault = status == GFOLD_ERROR_DEVICE || status == GFOLD_ERROR_DEVICE_MEMORY;
+    // Drivers also call a device's memory the host's, and fewer jobs need less of both.
+    const bool device_fault = status == GFOLD_ERROR_DEVICE || status == GFOLD_ERROR_DEVICE_MEMORY ||
+                              status == GFOLD_ERROR_HOST_MEMORY;
+    if (device_fault) {
+        // After a failed command, a queue may refuse all others.
+        discard_model(worker);
+        gfold_queue_destroy(worker->queue);
+        worker->queue = NULL;
+    }
     const bool handed_back = device_fault && stand_down(worker, status);
     if (status != GFOLD_OK && !handed_back) {
         gfold_scheduler_stop(scheduler, status);

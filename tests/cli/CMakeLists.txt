@@ -7,7 +7,3 @@ if(GRIDFOLD_MPI)
     # Open MPI leaks in plugins that it unloads, which no suppression can name.
     set_property(TEST cli.mpi APPEND PROPERTY ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
 endif()
-if(CMAKE_SYSTEM_NAME STREQUAL Linux)
-    gridfold_preload(failing_device OpenCL::OpenCL)
-    gridfold_pytest(failing_device)
-endif()

@@ -1,0 +1,1 @@
+from cli.conftest import job, reference  # noqa: F401
