@@ -19,5 +19,5 @@ macro(gridfold_find_file_dependencies variable)
         set_target_properties(gridfold::libcsv PROPERTIES IMPORTED_LOCATION ${GRIDFOLD_CSV_LIBRARY}
                               INTERFACE_INCLUDE_DIRECTORIES ${GRIDFOLD_CSV_INCLUDE_DIR})
     endif()
-    set(${variable} PkgConfig::GRIDFOLD_FORMATS gridfold::libcsv Iconv::Iconv m)
+    set(${variable} PkgConfig::GRIDFOLD_FORMATS gridfold::libcsv Iconv::Iconv Threads::Threads m)
 endmacro()

@@ -58,7 +58,8 @@ typedef struct gfold_option_table {
 GFOLD_API void gfold_options_init(const gfold_option_table *table, void *options, size_t size);
 
 // Copies a caller's options, which may be NULL or from an earlier release, into a struct of the table's
-// size, with defaults for the rest, and checks every value.
+// size, with defaults for the rest, and checks every value. That size is the running library's, so for one
+// of its tables allocate `struct_size` bytes.
 GFOLD_API gfold_status gfold_options_adopt(const gfold_option_table *table, const void *given, void *options);
 
 // NULL if there is no such option.
@@ -68,7 +69,8 @@ GFOLD_API const gfold_option *gfold_option_find(const gfold_option_table *table,
 GFOLD_API gfold_status gfold_options_set(const gfold_option_table *table, void *options, const char *name,
                                          const char *text);
 
-// One value as text that gfold_options_set reads back exactly. Numbers are written to `scratch`.
+// One value as text that gfold_options_set reads back exactly. Numbers are written to `scratch`. An option
+// that is later than the struct's release has its default.
 GFOLD_API const char *gfold_option_text(const gfold_option *option, const void *options,
                                         char scratch[GFOLD_NUMBER_TEXT]);
 

@@ -65,15 +65,6 @@ static inline gfold_status gfold_copy_text(const char *text, char **copy) {
     return GFOLD_OK;
 }
 
-// Fills a caller's struct of `size` bytes, perhaps from another release, from ours. Both start with `size`.
-static inline void gfold_export_struct(void *theirs, size_t size, const void *ours, size_t our_size) {
-    if (theirs != NULL && size >= sizeof size) {
-        memset(theirs, 0, size);
-        memcpy(theirs, ours, GFOLD_MIN(size, our_size));
-        memcpy(theirs, &size, sizeof size);
-    }
-}
-
 // Refuses a public call whose arguments break `condition`.
 #define GFOLD_REQUIRE(condition)                                                                             \
     GFOLD_CHECK((condition) ? GFOLD_OK                                                                       \

@@ -13,6 +13,9 @@ enum {
 static const char NUMBER_LETTERS[] = "0123456789+-eEinfatyINFATY";
 
 bool gfold_parse_real(const char *text, double *value) {
+    if (text == NULL || value == NULL) {
+        return false;
+    }
     const char *point = text + strspn(text, NUMBER_LETTERS);
     if (*point != '\0' && (*point != '.' || point[1 + strspn(point + 1, NUMBER_LETTERS)] != '\0')) {
         return false;
@@ -43,6 +46,9 @@ static const char *with_point(char *text) {
 }
 
 const char *gfold_format_real(double value, char text[GFOLD_NUMBER_TEXT]) {
+    if (text == NULL) {
+        return NULL;
+    }
     for (int digits = 15; digits <= 17; digits++) {
         snprintf(text, GFOLD_NUMBER_TEXT, "%.*g", digits, isnan(value) ? fabs(value) : value);
         if (strtod(text, NULL) == value) {
@@ -54,6 +60,9 @@ const char *gfold_format_real(double value, char text[GFOLD_NUMBER_TEXT]) {
 
 const char *gfold_format_bytes(uint64_t bytes, char text[GFOLD_NUMBER_TEXT]) {
     static const char PREFIXES[] = "KMGTPE";
+    if (text == NULL) {
+        return NULL;
+    }
     if (bytes < 1024) {
         snprintf(text, GFOLD_NUMBER_TEXT, "%u bytes", (unsigned)bytes);
         return text;

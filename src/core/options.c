@@ -1,6 +1,7 @@
 #include "core/options.h"
 #include "core/hash.h"
 #include "core/memory.h"
+#include "core/sized.h"
 #include <errno.h>
 #include <limits.h>
 #include <math.h>
@@ -165,20 +166,19 @@ static gfold_status check(const gfold_option *option, const void *options) {
     return valid ? GFOLD_OK : refuse(option, gfold_format_real(number, text));
 }
 
-static size_t size_of(const void *options) {
-    size_t size = 0;
-    memcpy(&size, options, sizeof size);
-    return size;
+// False if the option is later than the release that the struct is from.
+static bool holds(const gfold_option *option, const void *options) {
+    return option->offset + option->width <= gfold_size_of(options);
 }
 
 void gfold_options_init(const gfold_option_table *table, void *options, size_t size) {
-    if (options == NULL || size < sizeof size) {
+    if (table == NULL || options == NULL || size < sizeof size) {
         return;
     }
     memset(options, 0, size);
     memcpy(options, &size, sizeof size);
     for (const gfold_option *option = table->options; option < table->options + table->count; option++) {
-        if (option->initial != NULL && option->offset + option->width <= size) {
+        if (option->initial != NULL && holds(option, options)) {
             store(option, options, option->initial);
         }
     }
@@ -190,15 +190,7 @@ gfold_status gfold_options_adopt(const gfold_option_table *table, const void *gi
     if (given == NULL) {
         return GFOLD_OK;
     }
-    const size_t size = size_of(given);
-    if (size < sizeof size || size > table->struct_size) {
-        return GFOLD_FAIL(
-            GFOLD_ERROR_ARGUMENT,
-            "this %s gives its size as %zu, not %zu: call its init function first, and run with "
-            "a library no older than the headers",
-            table->name, size, table->struct_size);
-    }
-    memcpy((char *)options + sizeof size, (const char *)given + sizeof size, size - sizeof size);
+    GFOLD_CHECK(gfold_adopt_struct(table->name, given, sizeof(size_t), options, table->struct_size));
     for (size_t index = 0; index < table->count; index++) {
         GFOLD_CHECK(check(&table->options[index], options));
     }
@@ -206,7 +198,7 @@ gfold_status gfold_options_adopt(const gfold_option_table *table, const void *gi
 }
 
 const gfold_option *gfold_option_find(const gfold_option_table *table, const char *name) {
-    for (size_t index = 0; index < table->count; index++) {
+    for (size_t index = 0; table != NULL && name != NULL && index < table->count; index++) {
         if (strcmp(table->options[index].name, name) == 0) {
             return &table->options[index];
         }
@@ -218,18 +210,33 @@ gfold_status gfold_options_set(const gfold_option_table *table, void *options, c
                                const char *text) {
     GFOLD_REQUIRE(table != NULL && options != NULL && name != NULL && text != NULL);
     const gfold_option *option = gfold_option_find(table, name);
-    if (option == NULL || option->offset + option->width > size_of(options)) {
+    if (option == NULL || !holds(option, options)) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "this %s has no option '%.80s'", table->name, name);
     }
     return store(option, options, text) ? GFOLD_OK : refuse(option, text);
 }
 
+static const char *initial_text(const gfold_option *option) {
+    return option->initial != NULL ? option->initial : "";
+}
+
+static scalar initial_scalar(const gfold_option *option) {
+    scalar initial = {.wide = 0};
+    if (option->initial != NULL) {
+        parse_scalar(option, option->initial, &initial);
+    }
+    return initial;
+}
+
 const char *gfold_option_text(const gfold_option *option, const void *options,
                               char scratch[GFOLD_NUMBER_TEXT]) {
-    if (option->type == GFOLD_OPTION_TEXT) {
-        return (const char *)options + option->offset;
+    if (option == NULL || options == NULL || scratch == NULL) {
+        return NULL;
     }
-    const scalar value = load(option, options);
+    if (option->type == GFOLD_OPTION_TEXT) {
+        return holds(option, options) ? (const char *)options + option->offset : initial_text(option);
+    }
+    const scalar value = holds(option, options) ? load(option, options) : initial_scalar(option);
     if (option->type == GFOLD_OPTION_FLAG) {
         return value.flag ? "yes" : "no";
     }
@@ -250,12 +257,9 @@ const char *gfold_option_text(const gfold_option *option, const void *options,
 
 static bool is_default(const gfold_option *option, const void *options) {
     if (option->type == GFOLD_OPTION_TEXT) {
-        return strcmp((const char *)options + option->offset, option->initial ? option->initial : "") == 0;
+        return strcmp((const char *)options + option->offset, initial_text(option)) == 0;
     }
-    scalar initial = {.wide = 0};
-    if (option->initial != NULL) {
-        parse_scalar(option, option->initial, &initial);
-    }
+    const scalar initial = initial_scalar(option);
     return memcmp(&initial, (const char *)options + option->offset, option->width) == 0;
 }
 

@@ -41,6 +41,9 @@ const char *gfold_last_error(void) {
 }
 
 void gfold_set_error(const char *format, ...) {
+    if (format == NULL) {
+        return;
+    }
     char message[MESSAGE_BYTES];
     va_list arguments;
     va_start(arguments, format);
@@ -52,7 +55,7 @@ void gfold_set_error(const char *format, ...) {
 
 static void deliver(const gfold_observer *observer, gfold_log_level level, const char *code,
                     const char *format, va_list arguments) {
-    if (observer == NULL || observer->log == NULL) {
+    if (observer == NULL || observer->log == NULL || format == NULL) {
         return;
     }
     char message[MESSAGE_BYTES];

@@ -1,5 +1,6 @@
 // A context's accounts of memory and of compilation time.
 #include "core/memory.h"
+#include "core/sized.h"
 #include "core/text.h"
 #include "device/state.h"
 

@@ -1,4 +1,5 @@
 #include "core/memory.h"
+#include "core/sized.h"
 #include "device/state.h"
 #include <stdio.h>
 

@@ -136,18 +136,21 @@ void gfold_folds_destroy(gfold_folds *folds) {
 }
 
 int gfold_folds_count(const gfold_folds *folds) {
-    return folds->count;
+    return folds != NULL ? folds->count : 0;
 }
 
 size_t gfold_folds_items(const gfold_folds *folds) {
-    return folds->items;
+    return folds != NULL ? folds->items : 0;
 }
 
 const uint8_t *gfold_folds_labels(const gfold_folds *folds) {
-    return folds->labels;
+    return folds != NULL ? folds->labels : NULL;
 }
 
 void gfold_folds_roles(const gfold_folds *folds, int fold, uint8_t *roles) {
+    if (folds == NULL || roles == NULL) {
+        return;
+    }
     memset(roles, GFOLD_ROLE_TRAIN, folds->items);
     for (size_t item = 0; fold >= 0 && fold < folds->count && item < folds->items; item++) {
         if (folds->labels[item] == fold) {

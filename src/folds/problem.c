@@ -6,11 +6,11 @@ const char *gfold_task_state_name(gfold_task_state state) {
 }
 
 int gfold_problem_fold_count(const gfold_problem *problem) {
-    return problem->fold_count;
+    return problem != NULL ? problem->fold_count : 0;
 }
 
 const char *gfold_problem_metric(const gfold_problem *problem, int index) {
-    return index >= 0 && index < GFOLD_MAX_METRICS ? problem->metrics[index] : NULL;
+    return problem != NULL && index >= 0 && index < GFOLD_MAX_METRICS ? problem->metrics[index] : NULL;
 }
 
 void gfold_problem_destroy(gfold_problem *problem) {

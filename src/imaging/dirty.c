@@ -1,4 +1,5 @@
 #include "core/memory.h"
+#include "core/sized.h"
 #include "imaging/beam.h"
 #include "imaging/cells.h"
 #include "imaging/dirty_exact.h"

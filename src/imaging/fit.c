@@ -1,6 +1,7 @@
 // The loop that fits an image, with either optimizer.
 #include "core/memory.h"
 #include "core/progress.h"
+#include "core/sized.h"
 #include "imaging/model.h"
 #include <math.h>
 

@@ -1,5 +1,6 @@
 // Gridding: running sums for the occupied cells alone, found through a hash table.
 #include "core/memory.h"
+#include "core/sized.h"
 #include "imaging/cells.h"
 #include <math.h>
 #include <stdio.h>
@@ -159,7 +160,8 @@ static gfold_status check_block(const gfold_gridder *gridder, const gfold_visibi
 }
 
 gfold_status gfold_gridder_add(gfold_gridder *gridder, const gfold_visibilities *block) {
-    GFOLD_REQUIRE(gridder != NULL && block != NULL && block->size >= sizeof *block);
+    GFOLD_REQUIRE(gridder != NULL);
+    GFOLD_ADOPT(gfold_visibilities, block);
     if (block->count == 0) {
         return GFOLD_OK;
     }

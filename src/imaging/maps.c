@@ -2,6 +2,7 @@
 
 #include "core/hash.h"
 #include "core/memory.h"
+#include "core/sized.h"
 
 static gfold_status copy_planes(const float *given, int planes, const gfold_cells *cells, const char *what,
                                 const float **copy, int *copied_planes) {
@@ -42,7 +43,7 @@ gfold_status gfold_maps_copy(const gfold_image_maps *given, const gfold_cells *c
     if (given == NULL) {
         return GFOLD_OK;
     }
-    GFOLD_REQUIRE(given->size >= sizeof *given);
+    GFOLD_ADOPT(gfold_image_maps, given);
     if (given->mask != NULL) {
         GFOLD_CHECK(copy_mask(given->mask, gfold_plane_pixels(cells->info.grid), &copy->mask));
     }

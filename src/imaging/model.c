@@ -1,6 +1,7 @@
 #include "imaging/model.h"
 
 #include "core/memory.h"
+#include "core/sized.h"
 #include "imaging/options.h"
 
 enum {
@@ -167,6 +168,8 @@ void gfold_image_model_get_options(const gfold_image_model *model, gfold_image_o
                                    size_t size) {
     if (model != NULL) {
         gfold_export_struct(options, size, &model->workspace->objective.options, sizeof *options);
+    } else {
+        gfold_export_zeros(options, size);
     }
 }
 

@@ -1,4 +1,5 @@
 #include "core/memory.h"
+#include "core/sized.h"
 #include "imaging/samples.h"
 
 #include <gridfold/checks.h>
@@ -45,6 +46,7 @@ static gfold_status grow(gfold_pair_filter *filter) {
 
 gfold_status gfold_pair_filter_apply(gfold_pair_filter *filter, const gfold_visibilities *block,
                                      double *weight) {
+    GFOLD_ADOPT(gfold_visibilities, block);
     GFOLD_REQUIRE(filter != NULL && gfold_block_is_complete(block) && weight != NULL);
     for (size_t i = 0; i < block->count; i++) {
         weight[i] = block->weight[i];

@@ -16,9 +16,8 @@ static inline double gfold_grid_offset(gfold_image_grid grid, size_t index) {
 }
 
 static inline bool gfold_block_is_complete(const gfold_visibilities *block) {
-    return block != NULL && block->size >= sizeof *block &&
-           (block->count == 0 || (block->u != NULL && block->v != NULL && block->re != NULL &&
-                                  block->im != NULL && block->weight != NULL));
+    return block->count == 0 || (block->u != NULL && block->v != NULL && block->re != NULL &&
+                                 block->im != NULL && block->weight != NULL);
 }
 
 static inline uint32_t gfold_sample_channel(const gfold_visibilities *block, size_t i) {

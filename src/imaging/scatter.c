@@ -1,4 +1,5 @@
 #include "core/memory.h"
+#include "core/sized.h"
 #include "imaging/samples.h"
 
 #include <gridfold/checks.h>
@@ -104,6 +105,7 @@ static void add_sample(cell_sums *cell, double weight, const double values[2]) {
 }
 
 gfold_status gfold_scatter_meter_add(gfold_scatter_meter *meter, const gfold_visibilities *block) {
+    GFOLD_ADOPT(gfold_visibilities, block);
     GFOLD_REQUIRE(meter != NULL && gfold_block_is_complete(block));
     const double per_cell = 1 / gfold_cell_spacing(meter->grid);
     const double npix = meter->grid.npix;

@@ -1,5 +1,6 @@
 // Using an image that comes with its own grid.
 #include "core/memory.h"
+#include "core/sized.h"
 #include "imaging/samples.h"
 
 #include <gridfold/imaging.h>
@@ -10,8 +11,8 @@ enum {
 };
 
 static bool is_complete(const gfold_sky_image *image) {
-    return image != NULL && image->size >= sizeof *image && gfold_image_grid_check(image->grid) == GFOLD_OK &&
-           image->planes > 0 && image->pixels != NULL && isfinite(image->east + image->north);
+    return gfold_image_grid_check(image->grid) == GFOLD_OK && image->planes > 0 && image->pixels != NULL &&
+           isfinite(image->east + image->north);
 }
 
 typedef struct prediction {
@@ -70,8 +71,10 @@ static gfold_status predict_batch(const prediction *work, const size_t *samples,
 
 gfold_status gfold_sky_image_predict(gfold_context *context, const gfold_sky_image *image,
                                      const gfold_visibilities *block, double *re, double *im) {
+    GFOLD_ADOPT(gfold_sky_image, image);
+    GFOLD_ADOPT(gfold_visibilities, block);
     GFOLD_REQUIRE(context != NULL && is_complete(image) && image->unit == GFOLD_JY_PER_ARCSEC2);
-    GFOLD_REQUIRE(block != NULL && block->size >= sizeof *block && block->u != NULL && block->v != NULL);
+    GFOLD_REQUIRE(block->u != NULL && block->v != NULL);
     GFOLD_REQUIRE(re != NULL && im != NULL);
     const size_t pixels = gfold_plane_pixels(image->grid);
     gfold_status status = GFOLD_OK;
@@ -120,6 +123,7 @@ static double share(span extent, size_t pixel) {
 }
 
 gfold_status gfold_sky_image_resample(const gfold_sky_image *image, gfold_image_grid grid, float *pixels) {
+    GFOLD_ADOPT(gfold_sky_image, image);
     GFOLD_REQUIRE(is_complete(image) && pixels != NULL);
     GFOLD_CHECK(gfold_image_grid_check(grid));
     const size_t old_npix = (size_t)image->grid.npix;

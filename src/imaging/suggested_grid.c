@@ -1,5 +1,6 @@
 // Grids that suit an observation; docs/imaging-model.md gives the reasoning.
 #include "core/memory.h"
+#include "core/sized.h"
 #include "imaging/samples.h"
 
 #include <gridfold/checks.h>
@@ -46,8 +47,10 @@ static double sampled_field(const gfold_visibility_summary *summary) {
 }
 
 gfold_status gfold_suggest_grid(const gfold_visibility_summary *summary, gfold_image_grid *grid) {
-    GFOLD_REQUIRE(summary != NULL && summary->size >= offsetof(gfold_visibility_summary, resolution) &&
-                  grid != NULL);
+    // Read in place, and no further than the first release's fields: an observation lends a larger size.
+    GFOLD_CHECK(gfold_check_struct("gfold_visibility_summary", summary,
+                                   GFOLD_FIRST_SIZE(gfold_visibility_summary), sizeof *summary));
+    GFOLD_REQUIRE(grid != NULL);
     if (grid->cell == 0) {
         GFOLD_CHECK(set_cell(summary, 1 / (PIXELS_PER_FRINGE * summary->max_baseline * GFOLD_ARCSEC), grid));
     }
@@ -86,7 +89,10 @@ static double cell_for_signal(const gfold_visibility_summary *summary) {
 
 gfold_status gfold_suggest_grid_for_data(const gfold_visibility_summary *summary, double field,
                                          gfold_image_grid *grid) {
-    GFOLD_REQUIRE(summary != NULL && summary->size > offsetof(gfold_visibility_summary, fine_signal));
+    // No default can stand in for the resolution or the signal.
+    GFOLD_REQUIRE(summary != NULL &&
+                  summary->size >= GFOLD_SIZE_UP_TO(gfold_visibility_summary, fine_signal));
+    GFOLD_ADOPT(gfold_visibility_summary, summary);
     GFOLD_REQUIRE(field >= 0 && grid != NULL);
     const double beam = summary->resolution;
     if (field == 0) {

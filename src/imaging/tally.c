@@ -1,4 +1,5 @@
 #include "core/memory.h"
+#include "core/sized.h"
 #include "imaging/beam.h"
 #include "imaging/samples.h"
 
@@ -54,6 +55,7 @@ static void follow(gfold_tally *tally, uint64_t key) {
 }
 
 gfold_status gfold_tally_add(gfold_tally *tally, const gfold_visibilities *block) {
+    GFOLD_ADOPT(gfold_visibilities, block);
     GFOLD_REQUIRE(tally != NULL && gfold_block_is_complete(block));
     gfold_visibility_summary sums = tally->sums;
     for (size_t i = 0; i < block->count; i++) {

@@ -53,7 +53,7 @@ gfold_status gfold_draft_stream(gfold_draft *draft, FILE **stream) {
 }
 
 const char *gfold_draft_path(const gfold_draft *draft) {
-    return draft->temporary;
+    return draft != NULL ? draft->temporary : NULL;
 }
 
 static gfold_status close_stream(gfold_draft *draft) {

@@ -1,4 +1,5 @@
 #include "core/memory.h"
+#include "core/sized.h"
 #include "io/fits_file.h"
 #include "io/sky_frame.h"
 
@@ -195,7 +196,7 @@ static gfold_status read_layout(const reading *source, placement sky[2], gfold_s
             "%d a side and 2^32 in all, so crop it",
             path, planes, npix, GFOLD_MAX_NPIX);
     }
-    *image = (gfold_sky_image){.size = sizeof *image,
+    *image = (gfold_sky_image){.size = GFOLD_FIRST_SIZE(gfold_sky_image),
                                .grid = {(int)npix, fabs(sky[1].step)},
                                .planes = (int)planes,
                                .east = offset(&sky[0]),

@@ -1,4 +1,5 @@
 #include "core/memory.h"
+#include "core/sized.h"
 #include "io/fits_file.h"
 #include "io/sky_frame.h"
 
@@ -185,7 +186,8 @@ static int write_file(const char *path, const gfold_sky_image *image, const gfol
 }
 
 gfold_status gfold_fits_write(const char *path, const gfold_sky_image *image, const gfold_sky_frame *frame) {
-    GFOLD_REQUIRE(path != NULL && image != NULL && image->size >= sizeof *image && image->pixels != NULL);
+    GFOLD_ADOPT(gfold_sky_image, image);
+    GFOLD_REQUIRE(path != NULL && image->pixels != NULL);
     GFOLD_REQUIRE(image->planes > 0 && image->grid.npix > 0 && image->grid.cell > 0);
     gfold_sky_frame adopted;
     GFOLD_CHECK(gfold_frame_adopt(frame, &adopted));

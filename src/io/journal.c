@@ -2,6 +2,7 @@
 #include "core/hash.h"
 #include "core/memory.h"
 #include "core/progress.h"
+#include "core/sized.h"
 #include <dirent.h>
 #include <errno.h>
 #include <gridfold/journal.h>
@@ -326,7 +327,8 @@ static void close_file(gfold_journal *journal) {
 }
 
 gfold_status gfold_journal_append(gfold_journal *journal, const gfold_task_result *result) {
-    GFOLD_REQUIRE(journal != NULL && result != NULL && result->size >= sizeof *result);
+    GFOLD_REQUIRE(journal != NULL);
+    GFOLD_ADOPT(gfold_task_result, result);
     GFOLD_REQUIRE(gfold_task_state_name(result->state) != NULL && isfinite(result->seconds));
     gfold_status status = GFOLD_OK;
     GFOLD_TRY(journal->file == NULL ? start_file(journal) : GFOLD_OK);

@@ -326,7 +326,7 @@ gfold_status gfold_observation_open(const char *const *paths, const double *sigm
     *observation = NULL;
     GFOLD_TRY(GFOLD_NEW(opened, 1));
     GFOLD_TRY(gfold_options_adopt(gfold_observation_option_table(), options, &opened->options));
-    opened->frame.size = sizeof opened->frame;
+    gfold_frame_lend(&opened->frame, &opened->frame_loan);
     opened->info.frame = &opened->frame;
     opened->info.summary = &opened->summary;
     GFOLD_TRY(open_files(opened, paths, sigma_scales, count, observer));
@@ -343,6 +343,7 @@ void gfold_observation_destroy(gfold_observation *observation) {
         for (size_t i = 0; i < observation->info.files; i++) {
             gfold_visibility_file_release(&observation->files[i]);
         }
+        gfold_frame_withdraw(&observation->frame);
         free(observation->files);
         free(observation->frequency);
         free(observation);

@@ -1,6 +1,7 @@
 #ifndef GFOLD_IO_OBSERVATION_H
 #define GFOLD_IO_OBSERVATION_H
 
+#include "io/sky_frame.h"
 #include "io/visibility_file.h"
 
 struct gfold_observation {
@@ -8,6 +9,7 @@ struct gfold_observation {
     gfold_observation_info info;
     gfold_visibility_summary summary;
     gfold_sky_frame frame;
+    gfold_frame_loan frame_loan;
     double *frequency; // of each plane
     gfold_visibility_file *files;
     gfold_channel_selection selection;

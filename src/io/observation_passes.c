@@ -1,6 +1,7 @@
 // Passes over an observation's files: to summarise, to measure the scatter, and to grid.
 #include "core/memory.h"
 #include "core/progress.h"
+#include "core/sized.h"
 #include "io/observation.h"
 
 #include <math.h>
@@ -19,6 +20,7 @@ typedef struct pass {
 
     gfold_pair_filter *pairs;
     gfold_scatter_meter *meter;
+    bool lends; // `visit` is a caller's
     gfold_progress progress;
 } pass;
 
@@ -33,7 +35,9 @@ static gfold_status take_batch(void *user, gfold_visibility_batch *batch) {
         GFOLD_CHECK(gfold_scatter_meter_add(work->meter, &block));
     }
     if (work->visit != NULL && block.count > 0) {
-        GFOLD_CHECK(work->visit(work->user, &block));
+        gfold_visibilities lent = block;
+        lent.size = work->lends ? GFOLD_FIRST_SIZE(gfold_visibilities) : sizeof lent;
+        GFOLD_CHECK(work->visit(work->user, &lent));
     }
     work->progress.done += (int64_t)block.count;
     return gfold_report(work->observer, work->progress);
@@ -79,7 +83,7 @@ gfold_status gfold_observation_read(gfold_observation *observation,
                                     gfold_status (*visit)(void *user, const gfold_visibilities *block),
                                     void *user, const gfold_observer *observer) {
     GFOLD_REQUIRE(observation != NULL && visit != NULL);
-    return run_pass(observation, (pass){.visit = visit, .user = user, .observer = observer});
+    return run_pass(observation, (pass){.visit = visit, .user = user, .lends = true, .observer = observer});
 }
 
 static gfold_status add_to_tally(void *tally, const gfold_visibilities *block) {
@@ -92,6 +96,8 @@ gfold_status gfold_observation_summarise(gfold_observation *observation, const g
     GFOLD_TRY(gfold_tally_create(&tally));
     GFOLD_TRY(gfold_observation_read(observation, add_to_tally, tally, observer));
     gfold_tally_get_summary(tally, &observation->summary, sizeof observation->summary);
+    // More than the first release's, for gfold_suggest_grid_for_data, which no program of that release calls.
+    observation->summary.size = GFOLD_SIZE_UP_TO(gfold_visibility_summary, fine_signal);
     observation->info.flagged = 0;
     for (size_t i = 0; i < observation->info.files; i++) {
         observation->info.flagged += observation->files[i].flagged;

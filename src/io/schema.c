@@ -1,10 +1,11 @@
 #include "io/schema.h"
 #include "core/memory.h"
+#include "core/sized.h"
 #include <math.h>
 
 gfold_status gfold_schema_publish(gfold_schema *schema) {
     GFOLD_CHECK(gfold_names_list(&schema->species, &schema->species_list));
-    schema->view.size = sizeof schema->view;
+    schema->view.size = GFOLD_FIRST_SIZE(gfold_sdm_schema);
     schema->view.species = schema->species.count;
     schema->view.species_names = schema->species_list;
     schema->view.env = schema->designs[GFOLD_PART_ENV];
@@ -19,8 +20,7 @@ const gfold_design *gfold_schema_design(const gfold_sdm_schema *view, gfold_sche
 }
 
 gfold_status gfold_schema_check(const gfold_sdm_schema *given) {
-    GFOLD_REQUIRE(given != NULL && given->size >= sizeof *given && given->species > 0 &&
-                  given->species_names != NULL);
+    GFOLD_REQUIRE(given->species > 0 && given->species_names != NULL);
     GFOLD_REQUIRE((unsigned)given->family <= GFOLD_SDM_GAUSSIAN && given->typical_depth >= 0 &&
                   isfinite(given->typical_depth));
     for (size_t i = 0; i < given->species; i++) {
@@ -30,6 +30,7 @@ gfold_status gfold_schema_check(const gfold_sdm_schema *given) {
 }
 
 gfold_status gfold_schema_copy(const gfold_sdm_schema *given, gfold_schema *schema) {
+    GFOLD_ADOPT(gfold_sdm_schema, given);
     GFOLD_CHECK(gfold_schema_check(given));
     schema->view = *given;
     for (size_t i = 0; i < given->species; i++) {
@@ -38,7 +39,9 @@ gfold_status gfold_schema_copy(const gfold_sdm_schema *given, gfold_schema *sche
     for (int part = 0; part < GFOLD_PART_COUNT; part++) {
         const gfold_design *design = gfold_schema_design(given, (gfold_schema_part)part);
         if (design != NULL) {
-            GFOLD_CHECK(gfold_design_restore(gfold_design_get_recipe(design), &schema->designs[part]));
+            gfold_design_recipe recipe = *gfold_design_get_recipe(design);
+            recipe.size = sizeof recipe;
+            GFOLD_CHECK(gfold_design_restore(&recipe, &schema->designs[part]));
         }
     }
     return GFOLD_OK;

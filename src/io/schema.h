@@ -22,7 +22,7 @@ typedef struct gfold_schema {
 
 // Points the view at the names and designs.
 gfold_status gfold_schema_publish(gfold_schema *schema);
-// Checks a caller's schema.
+// Checks a caller's schema, once adopted.
 gfold_status gfold_schema_check(const gfold_sdm_schema *given);
 gfold_status gfold_schema_copy(const gfold_sdm_schema *given, gfold_schema *schema);
 const gfold_design *gfold_schema_design(const gfold_sdm_schema *view, gfold_schema_part part);

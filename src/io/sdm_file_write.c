@@ -1,4 +1,5 @@
 #include "core/memory.h"
+#include "core/sized.h"
 #include "io/npz.h"
 #include "io/sdm_file.h"
 #include <stdio.h>
@@ -193,8 +194,10 @@ static gfold_status save(const char *path, gfold_sdm_model *model, const gfold_s
     GFOLD_REQUIRE(gfold_schema_suits(schema, model));
     gfold_status status = GFOLD_OK;
     archive out = {0};
-    GFOLD_TRY(add_integer(&out, "", "format", earliest_format(gfold_sdm_model_options(model), schema)));
-    GFOLD_TRY(add_options(&out, gfold_sdm_model_options(model)));
+    gfold_sdm_options options = *gfold_sdm_model_options(model);
+    options.size = sizeof options;
+    GFOLD_TRY(add_integer(&out, "", "format", earliest_format(&options, schema)));
+    GFOLD_TRY(add_options(&out, &options));
     GFOLD_TRY(add_schema(&out, schema));
     GFOLD_TRY(add_arrays(&out, model));
     GFOLD_TRY(survey != NULL ? add_digest(&out, survey) : GFOLD_OK);
@@ -209,6 +212,7 @@ done:
 }
 
 gfold_status gfold_sdm_save(const char *path, gfold_sdm_model *model, const gfold_sdm_schema *schema) {
+    GFOLD_ADOPT(gfold_sdm_schema, schema);
     return save(path, model, schema, NULL);
 }
 

@@ -1,9 +1,11 @@
 #include "io/sky_frame.h"
 
 #include "core/memory.h"
+#include "core/sized.h"
 
 #include <fitsio.h>
 #include <math.h>
+#include <pthread.h>
 #include <strings.h>
 #include <time.h>
 
@@ -11,13 +13,51 @@ static const double DAY = 86400;
 static const double UNIX_EPOCH_MJD = 40587;
 static const double YEAR_10000_MJD = 2973484;
 
+static pthread_mutex_t loans_lock = PTHREAD_MUTEX_INITIALIZER;
+static gfold_frame_loan *loans;
+
+void gfold_frame_lend(gfold_sky_frame *frame, gfold_frame_loan *loan) {
+    frame->size = GFOLD_FIRST_SIZE(gfold_sky_frame);
+    pthread_mutex_lock(&loans_lock);
+    *loan = (gfold_frame_loan){frame, loans};
+    loans = loan;
+    pthread_mutex_unlock(&loans_lock);
+}
+
+// The link to the frame's loan, or the one that ends the list. The caller holds the lock.
+static gfold_frame_loan **find_loan(const gfold_sky_frame *frame) {
+    gfold_frame_loan **link = &loans;
+    while (*link != NULL && (*link)->frame != frame) {
+        link = &(*link)->next;
+    }
+    return link;
+}
+
+void gfold_frame_withdraw(const gfold_sky_frame *frame) {
+    pthread_mutex_lock(&loans_lock);
+    gfold_frame_loan **link = find_loan(frame);
+    *link = *link != NULL ? (*link)->next : NULL;
+    pthread_mutex_unlock(&loans_lock);
+}
+
+static bool is_lent(const gfold_sky_frame *frame) {
+    pthread_mutex_lock(&loans_lock);
+    const bool lent = *find_loan(frame) != NULL;
+    pthread_mutex_unlock(&loans_lock);
+    return lent;
+}
+
 gfold_status gfold_frame_adopt(const gfold_sky_frame *given, gfold_sky_frame *frame) {
     *frame = (gfold_sky_frame){.size = sizeof *frame};
-    if (given != NULL) {
-        GFOLD_REQUIRE(given->size >= offsetof(gfold_sky_frame, first_channel) + sizeof given->first_channel);
-        gfold_export_struct(frame, sizeof *frame, given, given->size);
+    if (given == NULL) {
+        return GFOLD_OK;
     }
-    return GFOLD_OK;
+    if (is_lent(given)) {
+        gfold_export_struct(frame, sizeof *frame, given, sizeof *given);
+        return GFOLD_OK;
+    }
+    return gfold_adopt_struct("gfold_sky_frame", given, GFOLD_FIRST_SIZE(gfold_sky_frame), frame,
+                              sizeof *frame);
 }
 
 static const char *find_name(const char *name, const char *const *names) {

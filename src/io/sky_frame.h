@@ -10,6 +10,16 @@ enum {
     GFOLD_DATE_TEXT = 80
 };
 
+// A lent frame gives the first release's size, for the sake of old programs' copies. While it is on loan its
+// address shows that it is ours, so that it keeps its date and telescope when it is handed straight back.
+typedef struct gfold_frame_loan {
+    const gfold_sky_frame *frame;
+    struct gfold_frame_loan *next;
+} gfold_frame_loan;
+
+void gfold_frame_lend(gfold_sky_frame *frame, gfold_frame_loan *loan);
+void gfold_frame_withdraw(const gfold_sky_frame *frame);
+
 // Copies a caller's frame, which may be NULL or from an earlier release. What it lacks is unknown.
 gfold_status gfold_frame_adopt(const gfold_sky_frame *given, gfold_sky_frame *frame);
 

@@ -1,5 +1,6 @@
 #include "io/survey.h"
 #include "core/memory.h"
+#include "core/sized.h"
 #include <stdio.h>
 
 static gfold_status join_tables(gfold_survey *survey, const gfold_observer *observer) {
@@ -26,7 +27,6 @@ static gfold_status join_tables(gfold_survey *survey, const gfold_observer *obse
 
 static gfold_status open_tables(gfold_survey *survey, const gfold_survey_files *files,
                                 const gfold_table_options *given, const gfold_observer *observer) {
-    GFOLD_REQUIRE(files != NULL && files->size >= sizeof *files);
     if (!survey->streamed && !gfold_path_is_given(files->species)) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "there is no table of species; give one with --species");
     }
@@ -41,7 +41,7 @@ static gfold_status open_tables(gfold_survey *survey, const gfold_survey_files *
     if (species->table != NULL) {
         GFOLD_CHECK(gfold_responses_read(species, &survey->schema, observer, &survey->responses));
     }
-    survey->numbers = (gfold_sdm_survey){.size = sizeof(gfold_sdm_survey),
+    survey->numbers = (gfold_sdm_survey){.size = GFOLD_FIRST_SIZE(gfold_sdm_survey),
                                          .species = survey->responses.species,
                                          .response_type = survey->responses.type};
     return GFOLD_OK;
@@ -148,6 +148,7 @@ gfold_status gfold_survey_read(const gfold_survey_files *files, const gfold_tabl
                                const gfold_observer *observer, gfold_survey **survey) {
     GFOLD_REQUIRE(survey != NULL);
     *survey = NULL;
+    GFOLD_ADOPT(gfold_survey_files, files);
     gfold_survey_options adopted;
     gfold_survey *made = NULL;
     GFOLD_CHECK(gfold_options_adopt(gfold_survey_option_table(), options, &adopted));
@@ -164,6 +165,7 @@ static gfold_status follow_schema(const gfold_survey_files *files, const gfold_t
                                   const gfold_observer *observer, gfold_survey **survey) {
     GFOLD_REQUIRE(survey != NULL);
     *survey = NULL;
+    GFOLD_ADOPT(gfold_survey_files, files);
     gfold_survey *made = NULL;
     GFOLD_CHECK(GFOLD_NEW(made, 1));
     made->streamed = streamed;
@@ -244,7 +246,9 @@ const char *gfold_survey_site_name(const gfold_survey *survey, size_t site, char
 gfold_status gfold_survey_upload(const gfold_survey *survey, gfold_context *context, gfold_sdm_data **data) {
     GFOLD_REQUIRE(survey != NULL && data != NULL);
     const gfold_survey_sites *sites = &survey->sites;
-    GFOLD_CHECK(gfold_sdm_data_create(context, sites->numbers, data));
+    gfold_sdm_survey numbers = survey->numbers;
+    numbers.size = sizeof numbers;
+    GFOLD_CHECK(gfold_sdm_data_create(context, &numbers, data));
     const gfold_status status =
         sites->responses != NULL
             ? gfold_sdm_data_add_responses(*data, sites->responses, sites->numbers->sites)

@@ -5,7 +5,7 @@
 
 gfold_status gfold_survey_check_options(const gfold_survey_files *files, gfold_sdm_family family,
                                         const gfold_survey_options *options) {
-    GFOLD_REQUIRE(files != NULL && files->size >= sizeof *files && (unsigned)family <= GFOLD_SDM_GAUSSIAN);
+    GFOLD_REQUIRE((unsigned)family <= GFOLD_SDM_GAUSSIAN);
     if (options->presence && family != GFOLD_SDM_BINOMIAL) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                           "--presence gives 0 and 1, which need --family binomial; leave one of the two out");

@@ -1,4 +1,5 @@
 #include "core/memory.h"
+#include "core/sized.h"
 #include "io/npz.h"
 #include "io/sky_frame.h"
 
@@ -90,7 +91,8 @@ static gfold_status write_arrays(const char *path, const arrays *made, const gfo
 
 gfold_status gfold_visibilities_write(const char *path, const gfold_visibilities *block, int channels,
                                       const gfold_sky_frame *frame) {
-    GFOLD_REQUIRE(path != NULL && block != NULL && block->size >= sizeof *block && channels > 0);
+    GFOLD_ADOPT(gfold_visibilities, block);
+    GFOLD_REQUIRE(path != NULL && channels > 0);
     GFOLD_REQUIRE(block->u != NULL && block->v != NULL && block->weight != NULL);
     GFOLD_REQUIRE(block->re != NULL && block->im != NULL);
     gfold_sky_frame adopted;

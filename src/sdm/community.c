@@ -1,4 +1,5 @@
 #include "core/memory.h"
+#include "core/sized.h"
 #include "sdm/draw.h"
 #include "sdm/explain.h"
 #include <gridfold/sdm_community.h>
@@ -83,6 +84,7 @@ gfold_status gfold_community_create(const gfold_community_options *options, gfol
     gfold_community *made = &store->view;
     made->options = &store->options;
     GFOLD_TRY(gfold_options_adopt(gfold_community_option_table(), options, &store->options));
+    store->options.size = GFOLD_FIRST_SIZE(gfold_community_options);
     const size_t sites = (size_t)store->options.sites;
     const size_t species = (size_t)store->options.species;
     GFOLD_TRY(GFOLD_NEW(made->env, gfold_product(sites, (size_t)store->options.covariates)));

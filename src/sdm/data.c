@@ -2,6 +2,7 @@
 
 #include "core/hash.h"
 #include "core/memory.h"
+#include "core/sized.h"
 #include "folds/folds.h"
 #include "sdm/refit.h"
 #include <math.h>
@@ -99,16 +100,15 @@ done:
 
 gfold_status gfold_sdm_data_create(gfold_context *context, const gfold_sdm_survey *survey,
                                    gfold_sdm_data **data) {
-    GFOLD_REQUIRE(context != NULL && survey != NULL && data != NULL);
+    GFOLD_REQUIRE(context != NULL && data != NULL);
     *data = NULL;
-    GFOLD_REQUIRE(survey->size >= sizeof *survey);
+    GFOLD_ADOPT(gfold_sdm_survey, survey);
     GFOLD_CHECK(check_survey(survey));
     gfold_status status = GFOLD_OK;
     gfold_sdm_data *made = NULL;
     GFOLD_CHECK(GFOLD_NEW(made, 1));
     made->context = gfold_context_retain(context);
     made->survey = *survey;
-    made->survey.size = sizeof *survey;
     made->stride = gfold_round_up(survey->species, GFOLD_SDM_PADDING);
     made->columns = survey->env_columns + survey->space_columns + 1;
 
@@ -349,8 +349,12 @@ const gfold_sdm_survey *gfold_sdm_data_survey(const gfold_sdm_data *data) {
     return &data->survey;
 }
 
+// Called for every cell, so it reads the caller's survey in place: the first release's fields only.
 double gfold_sdm_survey_response(const gfold_sdm_survey *survey, const void *responses, size_t site,
                                  size_t species) {
+    if (survey == NULL || responses == NULL) {
+        return NAN;
+    }
     const size_t cell = site * survey->species + species;
     if (survey->response_type == GFOLD_SDM_FLOATS) {
         return ((const float *)responses)[cell];

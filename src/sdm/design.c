@@ -1,9 +1,11 @@
 #include "sdm/design.h"
 #include "core/memory.h"
+#include "core/sized.h"
 #include <math.h>
 #include <stdio.h>
 #include <strings.h>
 
+// It has no way to refuse a size, so it reads the caller's frame in place: the first release's fields only.
 size_t gfold_frame_find(const gfold_frame *frame, const char *name) {
     size_t similar = SIZE_MAX;
     size_t similar_count = 0;
@@ -20,7 +22,6 @@ size_t gfold_frame_find(const gfold_frame *frame, const char *name) {
 }
 
 gfold_status gfold_frame_check(const gfold_frame *frame) {
-    GFOLD_REQUIRE(frame != NULL && frame->size >= sizeof *frame);
     GFOLD_REQUIRE(frame->columns == 0 ||
                   (frame->variables != NULL && (frame->rows == 0 || frame->values != NULL)));
     for (size_t column = 0; column < frame->columns; column++) {
@@ -191,21 +192,23 @@ static gfold_status keep_eigenvectors(gfold_design *design) {
     return GFOLD_OK;
 }
 
-static gfold_status keep_recipe(gfold_design *design, const gfold_design_recipe *given) {
-    const size_t count = given->inputs->columns;
+static gfold_status keep_recipe(gfold_design *design, const gfold_design_recipe *given,
+                                const gfold_frame *frame) {
+    const size_t count = frame->columns;
     gfold_variable *inputs = keep(design, NULL, count * sizeof *inputs);
     GFOLD_CHECK(kept(inputs));
     for (size_t i = 0; i < count; i++) {
-        GFOLD_CHECK(keep_variable(design, &given->inputs->variables[i], &inputs[i]));
+        GFOLD_CHECK(keep_variable(design, &frame->variables[i], &inputs[i]));
     }
     if (given->basis != GFOLD_BASIS_COLUMNS &&
         (count != 2 || inputs[0].levels != NULL || inputs[1].levels != NULL)) {
         return GFOLD_FAIL(GFOLD_ERROR_INPUT, "a spatial design needs two numeric coordinates");
     }
     design->variables = (gfold_frame){.size = sizeof(gfold_frame), .columns = count, .variables = inputs};
-    memcpy(&design->recipe, given, GFOLD_MIN(given->size, sizeof *given));
-    design->recipe.size = sizeof design->recipe;
+    design->recipe = *given;
+    design->recipe.size = GFOLD_FIRST_SIZE(gfold_design_recipe);
     design->inputs = design->variables;
+    design->inputs.size = GFOLD_FIRST_SIZE(gfold_frame);
     design->recipe.inputs = &design->inputs;
     GFOLD_CHECK(keep_text(design, given->formula, &design->recipe.formula));
     return given->basis == GFOLD_BASIS_MORAN ? keep_eigenvectors(design) : GFOLD_OK;
@@ -286,15 +289,17 @@ static gfold_status add_columns(gfold_design *design, const gfold_term *term, bo
 }
 
 gfold_status gfold_design_restore(const gfold_design_recipe *recipe, gfold_design **design) {
-    GFOLD_REQUIRE(recipe != NULL && recipe->size >= offsetof(gfold_design_recipe, notation) &&
-                  design != NULL);
-    GFOLD_REQUIRE(recipe->formula != NULL && (unsigned)recipe->basis <= GFOLD_BASIS_MORAN);
+    GFOLD_REQUIRE(design != NULL);
     *design = NULL;
-    GFOLD_CHECK(gfold_frame_check(recipe->inputs));
+    GFOLD_ADOPT(gfold_design_recipe, recipe);
+    GFOLD_REQUIRE(recipe->formula != NULL && (unsigned)recipe->basis <= GFOLD_BASIS_MORAN);
+    const gfold_frame *inputs = recipe->inputs;
+    GFOLD_ADOPT(gfold_frame, inputs);
+    GFOLD_CHECK(gfold_frame_check(inputs));
     gfold_status status = GFOLD_OK;
     gfold_design *made = NULL;
     GFOLD_CHECK(GFOLD_NEW(made, 1));
-    GFOLD_TRY(keep_recipe(made, recipe));
+    GFOLD_TRY(keep_recipe(made, recipe, inputs));
     GFOLD_TRY(gfold_formula_parse(recipe->formula, &made->variables, &made->formula));
     made->recipe.intercept = made->formula.intercept;
     made->recipe.notation = 1;

@@ -35,7 +35,7 @@ void gfold_design_append(gfold_design_text *text, const char *more);
 void gfold_design_append_term(gfold_design_text *text, const gfold_frame *frame, const gfold_formula *formula,
                               const gfold_term *term, const uint16_t *levels, bool quoted);
 
-// Refuses a caller's frame that is not filled in or has a factor's value out of range.
+// Refuses an adopted frame that is not filled in or has a factor's value out of range.
 gfold_status gfold_frame_check(const gfold_frame *frame);
 
 #endif

@@ -1,4 +1,5 @@
 #include "core/memory.h"
+#include "core/sized.h"
 #include "sdm/coding.h"
 #include "sdm/design.h"
 #include "sdm/moran.h"
@@ -121,6 +122,7 @@ static gfold_status fill_row(const gfold_design *design, const double *values, d
 gfold_status gfold_design_apply(const gfold_design *design, const gfold_frame *frame,
                                 const gfold_observer *observer, double *matrix) {
     GFOLD_REQUIRE(design != NULL && matrix != NULL);
+    GFOLD_ADOPT(gfold_frame, frame);
     GFOLD_CHECK(gfold_frame_check(frame));
     gfold_status status = GFOLD_OK;
     const gfold_design_recipe *recipe = &design->recipe;

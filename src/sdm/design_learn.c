@@ -1,4 +1,5 @@
 #include "core/memory.h"
+#include "core/sized.h"
 #include "sdm/coding.h"
 #include "sdm/design.h"
 #include "sdm/moran.h"
@@ -74,6 +75,7 @@ done:
 
 gfold_status gfold_formula_mark_missing(const char *formula, const gfold_frame *frame, bool *missing) {
     GFOLD_REQUIRE(missing != NULL);
+    GFOLD_ADOPT(gfold_frame, frame);
     GFOLD_CHECK(gfold_frame_check(frame));
     gfold_formula parsed = {0};
     const gfold_status status = gfold_formula_parse(formula, frame, &parsed);
@@ -224,6 +226,7 @@ gfold_status gfold_design_create(const char *formula, const gfold_frame *frame,
                                  const gfold_observer *observer, gfold_design **design) {
     GFOLD_REQUIRE(design != NULL);
     *design = NULL;
+    GFOLD_ADOPT(gfold_frame, frame);
     GFOLD_CHECK(gfold_frame_check(frame));
     gfold_status status = GFOLD_OK;
     gfold_formula parsed = {0};
@@ -309,6 +312,7 @@ gfold_status gfold_design_create_spatial(const char *formula, const gfold_frame 
     GFOLD_REQUIRE(design != NULL && (basis == GFOLD_BASIS_TREND || basis == GFOLD_BASIS_MORAN));
     GFOLD_REQUIRE(order == GFOLD_AUTO || (order >= 1 && (basis == GFOLD_BASIS_MORAN || order <= MAX_DEGREE)));
     *design = NULL;
+    GFOLD_ADOPT(gfold_frame, frame);
     GFOLD_CHECK(gfold_frame_check(frame));
     gfold_status status = GFOLD_OK;
     gfold_design_recipe recipe = {.size = sizeof recipe, .formula = "1", .inputs = frame, .basis = basis};

@@ -1,6 +1,7 @@
 // Anova and the bootstrap, as problems whose folds are refits.
 #include "core/hash.h"
 #include "core/random.h"
+#include "core/sized.h"
 #include "sdm/explain.h"
 #include <math.h>
 
@@ -16,6 +17,7 @@ static gfold_status create(gfold_sdm_model *model, const gfold_sdm_data *data, g
     GFOLD_CHECK(GFOLD_NEW(*refits, 1));
     gfold_sdm_refits *made = *refits;
     made->options = *gfold_sdm_model_options(model);
+    made->options.size = sizeof made->options;
     made->data_hash = gfold_sdm_data_hash(data);
     made->sites = gfold_sdm_data_sites(data);
     made->species = info.species;

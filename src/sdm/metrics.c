@@ -3,6 +3,7 @@
 
 #include "core/memory.h"
 #include "core/progress.h"
+#include "core/sized.h"
 #include "sdm/model.h"
 #include "sdm/predict.h"
 #include <math.h>

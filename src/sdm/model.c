@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "core/progress.h"
+#include "core/sized.h"
 #include "sdm/options.h"
 #include "sdm/symmetric.h"
 #include <math.h>
@@ -17,6 +18,7 @@ gfold_status gfold_sdm_model_create(gfold_queue *queue, const gfold_sdm_options 
     GFOLD_CHECK(GFOLD_NEW(made, 1));
     made->queue = gfold_queue_retain(queue);
     made->options = *options;
+    made->options.size = GFOLD_FIRST_SIZE(gfold_sdm_options); // since they are lent
     made->layout = *layout;
     made->fold = GFOLD_NO_FOLD;
     made->posterior = !gfold_sdm_uses_prior(options);
@@ -137,6 +139,7 @@ done:
 
 void gfold_sdm_model_get_info(const gfold_sdm_model *model, gfold_sdm_info *info, size_t size) {
     if (model == NULL) {
+        gfold_export_zeros(info, size);
         return;
     }
     const gfold_sdm_network *networks = model->layout.networks;

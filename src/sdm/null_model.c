@@ -4,6 +4,7 @@
 #include "core/options.h"
 #include "core/progress.h"
 #include "core/random.h"
+#include "core/sized.h"
 #include "sdm/options.h"
 #include <gridfold/sdm.h>
 #include <math.h>
@@ -198,7 +199,7 @@ gfold_status gfold_sdm_null_log_loss(const gfold_sdm_options *options, const gfo
                                      const void *responses, const gfold_folds *folds, int fold,
                                      const gfold_observer *observer, gfold_sdm_loss *per_species) {
     static null_fit (*const FITS[])(sample) = {fit_binomial, fit_poisson, fit_nbinom, fit_gaussian};
-    GFOLD_REQUIRE(survey != NULL && survey->size >= offsetof(gfold_sdm_survey, offsets) + sizeof(double *));
+    GFOLD_ADOPT(gfold_sdm_survey, survey);
     GFOLD_REQUIRE(responses != NULL && folds != NULL && per_species != NULL);
     GFOLD_REQUIRE(gfold_folds_items(folds) == survey->sites && fold >= 0 && fold < gfold_folds_count(folds));
     gfold_sdm_options adopted;

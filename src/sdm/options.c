@@ -1,6 +1,7 @@
 #include "sdm/options.h"
 
 #include "core/memory.h"
+#include "core/sized.h"
 #include <gridfold/sdm_data.h>
 
 #define ROW(kind, name, member) GFOLD_OPTION(kind, name, gfold_sdm_options, member)
@@ -101,10 +102,7 @@ double gfold_sdm_usual_learning_rate(const gfold_sdm_options *options) {
     return linear ? 0.03 : 0.02;
 }
 
-void gfold_sdm_options_choose(gfold_sdm_options *options, size_t sites, size_t species) {
-    if (options == NULL || sites == 0 || options->batch == 0) {
-        return;
-    }
+static void choose(gfold_sdm_options *options, size_t sites, size_t species) {
     if (options->factors == GFOLD_AUTO) {
         options->factors = (int)GFOLD_MIN(species / 2, 10);
     }
@@ -152,4 +150,14 @@ bool gfold_sdm_uses_posterior(const gfold_sdm_options *options) {
 double gfold_sdm_link_scale(const gfold_sdm_options *options) {
     return options->family == GFOLD_SDM_BINOMIAL && options->link == GFOLD_SDM_PROBIT ? GFOLD_SDM_PROBIT_SCALE
                                                                                       : 1;
+}
+
+void gfold_sdm_options_choose(gfold_sdm_options *options, size_t sites, size_t species) {
+    gfold_sdm_options whole;
+    gfold_sdm_options_init(&whole, sizeof whole);
+    if (gfold_adopt_struct(TABLE.name, options, sizeof(size_t), &whole, sizeof whole) == GFOLD_OK &&
+        sites > 0 && whole.batch != 0) {
+        choose(&whole, sites, species);
+        gfold_export_struct(options, options->size, &whole, sizeof whole);
+    }
 }

@@ -1,6 +1,7 @@
 // Accurate likelihoods, and posterior means for each site and species.
 #include "core/memory.h"
 #include "core/progress.h"
+#include "core/sized.h"
 #include "sdm/likelihood.h"
 #include "sdm/network.h"
 #include "sdm/refit.h"

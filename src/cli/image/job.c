@@ -184,6 +184,7 @@ done:
 static gfold_status write_stability(cli_run *run, const image_job *job) {
     GFOLD_CHECK(gfold_stability_get_map(job->stability, job->stability_map));
     gfold_sky_frame frame = *job->input.info->frame;
+    frame.size = sizeof frame;
     image_product product = {"stability", "standard deviation between folds",
                              image_input_cube(&job->input, job->stability_map, GFOLD_JY_PER_ARCSEC2), &frame,
                              false};

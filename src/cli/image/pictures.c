@@ -113,6 +113,7 @@ static gfold_status draw_product(cli_run *run, const image_product *product, con
 gfold_status image_write_product(cli_run *run, const image_product *product) {
     gfold_status status = GFOLD_OK;
     gfold_sky_frame frame = *product->frame;
+    frame.size = sizeof frame;
     char *settings = NULL;
     char name[64];
     const char *path = NULL;

@@ -160,6 +160,7 @@ gfold_status cli_sdm_fit_all(cli_run *run, cli_sdm_job *job, gfold_context *cont
     GFOLD_TRY(gfold_sdm_fit(data, GFOLD_NO_FOLD, options, cli_observer(run), &model));
     cli_enter(run, CLI_PHASE_OTHER);
     *options = *gfold_sdm_model_options(model);
+    options->size = sizeof *options;
     GFOLD_TRY(report(run, job->survey, model, data));
     status = cli_sdm_write_fit(run, model, job->survey);
 done:
