@@ -62,6 +62,10 @@ void gfold_context_add_compile_time(gfold_context *context, double seconds) {
 }
 
 void gfold_context_get_usage(gfold_context *context, gfold_context_usage *usage, size_t size) {
+    if (context == NULL) {
+        gfold_export_zeros(usage, size);
+        return;
+    }
     pthread_mutex_lock(&context->accounts);
     const gfold_context_usage now = {.bytes = context->bytes,
                                      .peak_bytes = context->peak_bytes,

@@ -177,11 +177,11 @@ void gfold_context_destroy(gfold_context *context) {
 }
 
 const gfold_device_info *gfold_context_device(const gfold_context *context) {
-    return &context->device.info;
+    return context != NULL ? &context->device.info : NULL;
 }
 
 gfold_kernel_form gfold_context_kernels(const gfold_context *context) {
-    return context->form;
+    return context != NULL ? context->form : GFOLD_KERNELS_AUTO;
 }
 
 int gfold_context_vector_width(const gfold_context *context) {
@@ -193,11 +193,11 @@ void gfold_context_set_vector_width(gfold_context *context, int width) {
 }
 
 cl_context gfold_context_cl_context(const gfold_context *context) {
-    return context->handle;
+    return context != NULL ? context->handle : NULL;
 }
 
 cl_device_id gfold_context_cl_device(const gfold_context *context) {
-    return context->device.handle;
+    return context != NULL ? context->device.handle : NULL;
 }
 
 gfold_status gfold_context_match(const gfold_context *first, const gfold_context *second, const char *what) {

@@ -233,11 +233,11 @@ done:
 }
 
 size_t gfold_devices_count(const gfold_devices *devices) {
-    return devices->count;
+    return devices != NULL ? devices->count : 0;
 }
 
 const gfold_device_info *gfold_devices_info(const gfold_devices *devices, size_t index) {
-    return index < devices->count ? &devices->devices[index].info : NULL;
+    return index < gfold_devices_count(devices) ? &devices->devices[index].info : NULL;
 }
 
 void gfold_devices_destroy(gfold_devices *devices) {

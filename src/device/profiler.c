@@ -81,6 +81,9 @@ static int by_time(const void *left, const void *right) {
 }
 
 bool gfold_profile_get(gfold_context *context, size_t index, gfold_profile_entry *entry, size_t size) {
+    if (context == NULL) {
+        return false;
+    }
     gfold_profiler *profiler = context->profiler;
     pthread_mutex_lock(&context->accounts);
     const bool exists = profiler != NULL && index < profiler->entry_count;
@@ -93,7 +96,7 @@ bool gfold_profile_get(gfold_context *context, size_t index, gfold_profile_entry
 }
 
 double gfold_profile_busy_seconds(gfold_context *context) {
-    gfold_profiler *profiler = context->profiler;
+    gfold_profiler *profiler = context != NULL ? context->profiler : NULL;
     if (profiler == NULL) {
         return 0;
     }
@@ -105,6 +108,9 @@ double gfold_profile_busy_seconds(gfold_context *context) {
 }
 
 void gfold_profile_reset(gfold_context *context) {
+    if (context == NULL) {
+        return;
+    }
     pthread_mutex_lock(&context->accounts);
     if (context->profiler != NULL) {
         memset(context->profiler, 0, sizeof *context->profiler);

@@ -2,6 +2,7 @@
 #include "core/hash.h"
 #include "core/memory.h"
 #include "core/options.h"
+#include "core/sized.h"
 #include <math.h>
 
 static const gfold_option OPTIONS[] = {
@@ -26,7 +27,7 @@ void gfold_search_options_init(gfold_search_options *options, size_t size) {
 }
 
 gfold_task_result gfold_task_blank(size_t setting, int fold, gfold_task_state state) {
-    gfold_task_result result = {.size = sizeof result,
+    gfold_task_result result = {.size = GFOLD_FIRST_SIZE(gfold_task_result),
                                 .setting = (int)setting,
                                 .fold = fold,
                                 .state = state,
@@ -140,52 +141,54 @@ void gfold_search_destroy(gfold_search *search) {
 }
 
 const gfold_task_result *gfold_search_result(const gfold_search *search, int setting, int fold) {
-    const bool exists = setting >= 0 && (size_t)setting < search->space.setting_count && fold >= 0 &&
-                        fold < search->fold_count;
+    const bool exists = search != NULL && setting >= 0 && (size_t)setting < search->space.setting_count &&
+                        fold >= 0 && fold < search->fold_count;
     return exists ? gfold_search_slot(search, (size_t)setting, fold) : NULL;
 }
 
 gfold_status gfold_search_restore(gfold_search *search, const gfold_task_result *result) {
-    GFOLD_REQUIRE(search != NULL && result != NULL && result->size >= offsetof(gfold_task_result, metrics));
+    GFOLD_REQUIRE(search != NULL);
+    gfold_task_result restored = gfold_task_blank(0, 0, GFOLD_TASK_PENDING);
+    GFOLD_CHECK(gfold_adopt_struct("gfold_task_result", result, offsetof(gfold_task_result, metrics),
+                                   &restored, sizeof restored));
     if (gfold_search_result(search, result->setting, result->fold) == NULL ||
         result->state == GFOLD_TASK_PENDING || gfold_task_state_name(result->state) == NULL) {
         return GFOLD_FAIL(GFOLD_ERROR_INPUT, "setting %d, fold %d is not a finished task of this search",
                           result->setting, result->fold);
     }
-    gfold_task_result restored = gfold_task_blank(0, 0, GFOLD_TASK_PENDING);
-    memcpy(&restored, result, GFOLD_MIN(result->size, sizeof restored));
-    restored.size = sizeof restored;
+    restored.size = GFOLD_FIRST_SIZE(gfold_task_result);
     *gfold_search_slot(search, (size_t)result->setting, result->fold) = restored;
     return GFOLD_OK;
 }
 
 size_t gfold_search_pending(const gfold_search *search) {
     size_t pending = 0;
-    for (size_t task = 0; task < search->space.setting_count * (size_t)search->fold_count; task++) {
+    for (size_t task = 0; search != NULL && task < search->space.setting_count * (size_t)search->fold_count;
+         task++) {
         pending += search->results[task].state == GFOLD_TASK_PENDING;
     }
     return pending;
 }
 
 int gfold_search_jobs(const gfold_search *search, size_t problem) {
-    return problem < GFOLD_MAX_PROBLEMS ? search->jobs[problem] : 0;
+    return search != NULL && problem < GFOLD_MAX_PROBLEMS ? search->jobs[problem] : 0;
 }
 
 uint64_t gfold_search_fingerprint(const gfold_search *search) {
-    return search->fingerprint;
+    return search != NULL ? search->fingerprint : 0;
 }
 
 int gfold_search_setting_count(const gfold_search *search) {
-    return (int)search->space.setting_count;
+    return search != NULL ? (int)search->space.setting_count : 0;
 }
 
 int gfold_search_fold_count(const gfold_search *search) {
-    return search->fold_count;
+    return search != NULL ? search->fold_count : 0;
 }
 
 const char *gfold_search_axis(const gfold_search *search, int axis) {
-    return axis >= 0 && (size_t)axis < search->space.axis_count ? search->space.axes[axis].option->name
-                                                                : NULL;
+    const bool exists = search != NULL && axis >= 0 && (size_t)axis < search->space.axis_count;
+    return exists ? search->space.axes[axis].option->name : NULL;
 }
 
 const char *gfold_search_value(const gfold_search *search, int setting, int axis) {
@@ -196,7 +199,7 @@ const char *gfold_search_value(const gfold_search *search, int setting, int axis
 
 bool gfold_search_score(const gfold_search *search, int setting, double *mean, double *error) {
     const gfold_task_result *results = gfold_search_result(search, setting, 0);
-    const int folds = search->fold_count;
+    const int folds = gfold_search_fold_count(search);
     double average = results != NULL ? 0 : NAN;
     double squares = 0;
     for (int fold = 0; results != NULL && fold < folds; fold++) {

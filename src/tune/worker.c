@@ -2,6 +2,7 @@
 // fails.
 #include "core/memory.h"
 #include "core/progress.h"
+#include "core/sized.h"
 #include "tune/scheduler.h"
 #include <math.h>
 
@@ -105,7 +106,7 @@ static gfold_status fit(gfold_worker *worker, size_t setting, int fold, bool war
     for (double *metric = result->metrics; metric < result->metrics + GFOLD_MAX_METRICS; metric++) {
         *metric = isfinite(*metric) ? *metric : NAN;
     }
-    result->size = sizeof *result;
+    result->size = GFOLD_FIRST_SIZE(gfold_task_result);
     result->setting = task.setting;
     result->fold = fold;
     result->seconds = gfold_seconds() - start;
