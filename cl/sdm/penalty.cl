@@ -44,16 +44,17 @@ __kernel void sdm_anchor_means(SURVEY_ARGUMENTS, const __global float *means, co
     if (species >= chunk.stride) {
         return;
     }
-    chunk.family = POISSON;
+    sdm_chunk poisson = chunk;
+    poisson.family = POISSON;
     const floatv shift = 0.5f * latent_variance(chunk, parameters, species);
     const floatv weight = strength / (1.0f + load_row(summaries + chunk.stride + species));
     floatv value = 0.0f, total = 0.0f, curvature;
     for (size_t site = 0; site < chunk.sites; site++) {
-        const sdm_cell cell = load_cell(chunk, responses, parameters, order[chunk.first + site], species);
+        const sdm_cell cell = load_cell(poisson, responses, parameters, order[chunk.first + site], species);
         const floatv log_mean = load_row(means + site * chunk.stride + species) + shift;
-        const floatv slope = -chunk.site_weight * weight * cell_slope(chunk, &cell, log_mean, &curvature);
+        const floatv slope = -chunk.site_weight * weight * cell_slope(poisson, &cell, log_mean, &curvature);
         store_row(slope, mu_slopes + site * chunk.stride + species);
-        value -= weight * cell_fit(chunk, &cell, log_mean);
+        value -= weight * cell_fit(poisson, &cell, log_mean);
         total += slope;
     }
     for (size_t d = 0; d < chunk.factors; d++) {

@@ -223,7 +223,7 @@ TEAMWORK void draw_samples(sdm_chunk chunk, const site_view *view, uint stride, 
         float8 squares = noise_squares.s01230123;
         for (uint k = 0; k < chunk.factors; k++) {
             const float8 z =
-                view->mode[k] + widening * (float8)((float4)(1.0f), (float4)(-1.0f)) * draws[k * step];
+                view->mode[k] + widening * (float8)(1, 1, 1, 1, -1, -1, -1, -1) * draws[k * step];
             draws[k * step] = z;
             squares -= z * z;
         }
