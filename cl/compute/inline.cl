@@ -23,6 +23,23 @@ INLINE size_t group_index(void) {
     return get_group_id(0) + (CPU_FORM ? 0 : get_global_offset(0) / get_local_size(0));
 }
 
+// values[index], of `count` private values. A GPU cannot index its registers, and NVIDIA's compiler would
+// keep the values in memory.
+#if CPU_FORM
+#define PRIVATE_ELEMENT(values, count, index) (values)[index]
+#else
+#define PRIVATE_ELEMENT select_element
+INLINE float select_element(const float *values, uint count, uint index) {
+    float chosen = values[0];
+#pragma unroll
+    for (uint i = 1; i < count; i++) {
+        const float value = values[i];
+        chosen = i == index ? value : chosen;
+    }
+    return chosen;
+}
+#endif
+
 // Runs a statement in which the bool `name` is the condition. On a CPU it is compiled once for each value,
 // since a branch within a short loop costs it registers and a sixth of its speed.
 #define WITH_CONSTANT(name, condition, statement)                                                            \

@@ -15,6 +15,8 @@ typedef struct {
     uchar padding;
 } sample;
 
+#define LANE_OF(tile, lane) PRIVATE_ELEMENT((float *)&(tile), 16, lane)
+
 // With r = S - data over the cells that train: S becomes the spectrum of the gradient, scale weight r / 2,
 // and zero elsewhere. Sums weight |r|² over the cells that train, then over those held out.
 __kernel void cells_residual(__global float16 *spectrum, __global const uint *starts,
@@ -32,8 +34,8 @@ __kernel void cells_residual(__global float16 *spectrum, __global const uint *st
         spectrum[tile] = 0.0f;
         for (uint i = first; i < last; i++) {
             __global const sample *cell = samples + i;
-            const float re = ((float *)&model)[cell->lane] - cell->re;
-            const float im = ((float *)&model)[cell->lane + imaginary] - cell->im;
+            const float re = LANE_OF(model, cell->lane) - cell->re;
+            const float im = LANE_OF(model, cell->lane + imaginary) - cell->im;
             const float square = (cell->twinned ? 0.5f : 1.0f) * cell->weight * (re * re + im * im);
             const float trains = cell->label != fold;
             const float pull = 0.5f * scale * trains * cell->weight;
@@ -73,8 +75,8 @@ __kernel void cells_relax(__global float16 *spectrum, __global const uint *start
             curvature += trains * scale * cell->weight * cell->response / (fading * fading);
             previous = cell->lane;
             const float share = normal * curvature / (curvature + 1.0f);
-            values[cell->lane] = share * ((float *)&given)[cell->lane];
-            values[cell->lane + imaginary] = share * ((float *)&given)[cell->lane + imaginary];
+            values[cell->lane] = share * LANE_OF(given, cell->lane);
+            values[cell->lane + imaginary] = share * LANE_OF(given, cell->lane + imaginary);
         }
     }
 }

@@ -141,12 +141,13 @@ __kernel void sdm_posterior_moments(SURVEY_ARGUMENTS, const __global float *mean
                     draws + site * chunk.factors * chunk.sample_stride + first, eta);
         for (uint s = 0; s < min(SAMPLE_TILE, chunk.samples); s++) {
             const float weight = weights[site * chunk.sample_stride + first + s];
+            const floatv one_eta = PRIVATE_ELEMENT(eta, SAMPLE_TILE, s);
             floatv one_curvature;
-            const floatv one_slope = cell_slope(chunk, &cell, eta[s], &one_curvature);
-            fit += weight * cell_fit(chunk, &cell, eta[s]);
+            const floatv one_slope = cell_slope(chunk, &cell, one_eta, &one_curvature);
+            fit += weight * cell_fit(chunk, &cell, one_eta);
             slope += weight * one_slope;
             curvature += weight * one_curvature;
-            response += weight * mean_response(chunk, eta[s]);
+            response += weight * mean_response(chunk, one_eta);
         }
     }
     store_row(fit + cell_constant(chunk, &cell), moments + at);
