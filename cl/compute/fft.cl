@@ -11,11 +11,11 @@
 // Without it Intel's CPU runtime vectorises across work-items too, and takes ten times as long to compile.
 #define IN_LANES __attribute__((vec_type_hint(float8)))
 
-// PoCL builds shuffle2 lane by lane, at three times the cost.
+// PoCL builds shuffle2 lane by lane, at three times the cost. OpenCL C has no variadic macros.
 #ifdef __clang__
-#define PICK(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
+#define PICK(a, b, i, j, k, l, m, n, o, p) __builtin_shufflevector(a, b, i, j, k, l, m, n, o, p)
 #else
-#define PICK(a, b, ...) shuffle2(a, b, (uint8)(__VA_ARGS__))
+#define PICK(a, b, i, j, k, l, m, n, o, p) shuffle2(a, b, (uint8)(i, j, k, l, m, n, o, p))
 #endif
 
 INLINE float8 interleave_low(float8 a, float8 b) {
