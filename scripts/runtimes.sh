@@ -4,11 +4,13 @@
 #   pocl      the distribution's PoCL
 #   small     the same with 64 work-items and 256 MiB buffers
 #   oclgrind  every kernel, checked for races, bad addresses and uninitialised reads
-#   targets   compiles every program that oclgrind ran for NVIDIA, AMD and SPIR; name it after oclgrind
+#   targets   checks what oclgrind ran against the rules for kernels, and builds it with AMD's and Intel's
+#             compilers, and NVIDIA's if its driver's libraries are installed; name it after oclgrind
+#   forms     the same, and builds the CPU form for the GPUs too
 #   rusticl   Mesa's, on llvmpipe; only the tiny tests before Mesa 25, since long loops may be cut short
 #   pocl7     conda-forge's PoCL; needs micromamba
 #   intel     conda-forge's build of Intel's CPU runtime; needs micromamba
-# GRIDFOLD_RUNTIMES is the folder that the last two are installed in.
+# GRIDFOLD_RUNTIMES is the folder that the last two and Intel's ocloc are put in.
 
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
@@ -94,29 +96,32 @@ run_oclgrind() {
     echo "$(find "$record" -name '*.launched' | wc -l) kernels ran without a report"
 }
 
-# Without double precision, and with the options that the program was built with, less the one that hides
-# warnings. The GPU forms go all the way to assembly.
-compile_program() {
-    local options target output=(-O1 -S)
-    read -ra options < <(head -n 1 "$1" | sed 's|^// ||; s/ -w / /')
-    if [[ ${options[*]} == *CPU_FORM=1* ]]; then
-        output=(-fsyntax-only)
+# Installing ocloc's package would register Intel's driver with every OpenCL program, so it is only unpacked.
+unpack_ocloc() {
+    local root=$downloads/ocloc
+    if [[ ! -x $root/usr/bin/ocloc ]]; then
+        command -v apt-get >/dev/null || die "there is no ocloc; install Intel's compute runtime"
+        say "Unpacking intel-opencl-icd into $root"
+        rm -rf "$root"
+        mkdir -p "$root"
+        (cd "$root" && quietly apt-get download intel-opencl-icd && dpkg-deb --extract ./*.deb .)
     fi
-    for target in "nvptx64-nvidia-nvcl" "amdgcn-amd-amdhsa -mcpu=gfx90a -nogpulib" "spir64 -emit-llvm"; do
-        # shellcheck disable=SC2086
-        clang-14 -x cl -target $target "${output[@]}" "${options[@]}" -D__OPENCL_VERSION__=120 \
-            -Xclang -cl-ext=-cl_khr_fp64 -Wall -Wvla \
-            -Wno-unused-function -Wno-unused-const-variable -Wno-unused-command-line-argument -Werror "$1" -o - >/dev/null || return
-    done
+    local library
+    library=$(find "$root" -name 'libocloc.so*' -print -quit)
+    export PATH=$PATH:$root/usr/bin LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}${library%/*}
 }
 
 run_targets() {
-    local programs=("$record"/*.cl)
-    [[ -e ${programs[0]} ]] || die "run oclgrind first, which records the programs"
-    export -f compile_program
-    # shellcheck disable=SC2016
-    printf '%s\0' "${programs[@]}" | xargs -0 -P "$jobs" -n 1 bash -c 'compile_program "$1"' -
-    echo "${#programs[@]} programs compile for each target"
+    install_packages compilers
+    command -v ocloc >/dev/null || unpack_ocloc
+    # Where Debian keeps NVIDIA's libraries.
+    export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}/usr/lib/x86_64-linux-gnu/nvidia/current
+    /usr/bin/python3 scripts/kernels/check.py "$record" "$@"
+    /usr/bin/python3 -m pytest -q -p no:cacheprovider tests/portability/test_kernel_checks.py
+}
+
+run_forms() {
+    run_targets --both-forms
 }
 
 names=()
@@ -126,7 +131,7 @@ while (($# > 0)) && [[ $1 != -- ]]; do
     shift
 done
 ctest_options=("${@:2}")
-((${#names[@]} > 0)) || names=(pocl small oclgrind targets rusticl pocl7 intel)
+((${#names[@]} > 0)) || names=(pocl small oclgrind forms rusticl pocl7 intel)
 
 install_packages build test
 build all
