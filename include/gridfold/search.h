@@ -44,7 +44,8 @@ typedef struct gfold_run_options {
     int only_setting;
     // Both callbacks run on the library's threads, never two at once.
     // Called for each finished task. `model` is the fit (a gfold_image_model or a
-    // gfold_sdm_model), lent until the callback returns; NULL if there is none. A failure ends the run.
+    // gfold_sdm_model), lent until the callback returns; NULL if there is none. A failure ends the run, but
+    // after a lack of memory the task is first fitted and offered again, with fewer jobs.
     gfold_status (*on_task)(void *user, const gfold_task_result *result, void *model);
     // For processes that share one search: gives 0, 1, 2, ..., each to one caller among them all. The run
     // then covers one round. Exchange results, start the tickets again, and repeat while tasks are pending.

@@ -31,7 +31,9 @@ static bool belongs_to_rank(const cli_cluster *cluster, size_t device, size_t de
 }
 
 gfold_status cli_forgive_device(cli_run *run, gfold_status status, bool others) {
-    const bool device_fault = status == GFOLD_ERROR_DEVICE || status == GFOLD_ERROR_DEVICE_MEMORY;
+    // Some drivers report a device's memory as the host's.
+    const bool device_fault = status == GFOLD_ERROR_DEVICE || status == GFOLD_ERROR_DEVICE_MEMORY ||
+                              status == GFOLD_ERROR_HOST_MEMORY;
     if (!device_fault || !others || !(run->arguments.traits & CLI_TUNES)) {
         return status;
     }

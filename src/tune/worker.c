@@ -114,22 +114,29 @@ static gfold_status fit(gfold_worker *worker, size_t setting, int fold, bool war
     return status;
 }
 
-static void deliver(gfold_worker *worker, const gfold_task_result *result) {
+// Drivers also call a device's memory the host's, and fewer jobs need less of both.
+static bool lacks_memory(gfold_status status) {
+    return status == GFOLD_ERROR_DEVICE_MEMORY || status == GFOLD_ERROR_HOST_MEMORY;
+}
+
+// Fails only if the callback, which may use the model, ran out of memory as a fit might have.
+static gfold_status deliver(gfold_worker *worker, const gfold_task_result *result) {
     gfold_scheduler *scheduler = worker->scheduler;
     const gfold_run_options *options = &scheduler->options;
     pthread_mutex_lock(&scheduler->calling);
     const gfold_status status =
         options->on_task != NULL ? options->on_task(options->user, result, worker->model) : GFOLD_OK;
-    if (status != GFOLD_OK) {
-        gfold_scheduler_stop(scheduler, status);
-    } else {
+    if (status == GFOLD_OK) {
         if (options->only_setting == GFOLD_AUTO) {
             *gfold_search_slot(scheduler->search, (size_t)result->setting, result->fold) = *result;
         }
         scheduler->progress.done++;
         report(scheduler);
+    } else if (!lacks_memory(status)) {
+        gfold_scheduler_stop(scheduler, status);
     }
     pthread_mutex_unlock(&scheduler->calling);
+    return lacks_memory(status) ? status : GFOLD_OK;
 }
 
 // Finished tasks before a pending one are fitted again, since it must start from their result.
@@ -146,7 +153,7 @@ static gfold_status run_chain(gfold_worker *worker, gfold_chain chain) {
         gfold_task_result result;
         GFOLD_CHECK(fit(worker, chain.settings[link], chain.fold, warm, &result));
         if (state == GFOLD_TASK_PENDING || revisit) {
-            deliver(worker, &result);
+            GFOLD_CHECK(deliver(worker, &result));
         }
         warm = true;
     }
@@ -258,9 +265,7 @@ static bool stand_down(gfold_worker *worker, gfold_status status) {
 
 static void put_down(gfold_worker *worker, int64_t ticket, gfold_status status) {
     gfold_scheduler *scheduler = worker->scheduler;
-    // Drivers also call a device's memory the host's, and fewer jobs need less of both.
-    const bool device_fault = status == GFOLD_ERROR_DEVICE || status == GFOLD_ERROR_DEVICE_MEMORY ||
-                              status == GFOLD_ERROR_HOST_MEMORY;
+    const bool device_fault = status == GFOLD_ERROR_DEVICE || lacks_memory(status);
     if (device_fault) {
         // After a failed command, a queue may refuse all others.
         discard_model(worker);

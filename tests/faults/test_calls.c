@@ -10,6 +10,13 @@ static bool may_go_unreported(const char *function) {
     return strstr("clGetPlatformInfo clGetDeviceInfo clGetEventProfilingInfo clFinish", function) != NULL;
 }
 
+// A search that runs short of memory goes on with fewer jobs, and says so.
+static void notice_low_memory(void *user, gfold_log_level level, const char *message) {
+    (void)level;
+    (void)message;
+    *(bool *)user |= strcmp(gfold_warning_code(), "low-memory") == 0;
+}
+
 static uint64_t device_bytes(gfold_context *context) {
     gfold_context_usage usage = {0};
     if (context != NULL) {
@@ -20,6 +27,9 @@ static uint64_t device_bytes(gfold_context *context) {
 
 static void fail_each_call(job_function *job, job_settings settings) {
     double expected = NAN;
+    bool warned = false;
+    const gfold_observer observer = {.log = notice_low_memory, .user = &warned};
+    settings.observer = &observer;
     assert_ok(job(&settings, &expected));
     const long blocks = injection_live_blocks();
     const long handles = injection_live_handles();
@@ -28,6 +38,7 @@ static void fail_each_call(job_function *job, job_settings settings) {
     for (long call = 1;; call++) {
         double result = NAN;
         gfold_set_error("%s", "");
+        warned = false;
         injection_arm(call);
         const gfold_status status = job(&settings, &result);
         const char *function = injection_disarm();
@@ -37,7 +48,7 @@ static void fail_each_call(job_function *job, job_settings settings) {
             fault = "leaked";
         } else if (status == GFOLD_OK && result != expected) {
             fault = "changed the result";
-        } else if (status == GFOLD_OK && function != NULL && !may_go_unreported(function)) {
+        } else if (status == GFOLD_OK && function != NULL && !warned && !may_go_unreported(function)) {
             fault = "went unreported";
         } else if (status != GFOLD_OK && (function == NULL || gfold_last_error()[0] == '\0')) {
             fault = "gave an error without a cause";

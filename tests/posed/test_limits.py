@@ -28,7 +28,7 @@ def test_exhausted_memory_lowers_the_jobs(gridfold, job, alone, tmp_path, report
 
 @pytest.mark.parametrize("report", ["creation -6", "use -4", "wait -5"])
 def test_no_room_for_one_fit_is_an_error(gridfold, job, alone, tmp_path, report):
-    env = posed("mi250", pose_free=0.5 * summary(alone)["peak_device_bytes"], pose_exhaustion=report)
+    env = posed("mi250", pose_free=0.2 * summary(alone)["peak_device_bytes"], pose_exhaustion=report)
     done = gridfold(*job, "--out", tmp_path, env=env, status=1)
     assert "gpu:0" in done.stderr.splitlines()[-1]
     assert not (tmp_path / "summary.json").exists()

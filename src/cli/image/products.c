@@ -85,7 +85,7 @@ static gfold_status judge_fit(cli_run *run, gfold_context *context, const image_
     status =
         status == GFOLD_OK ? image_diagnose(run, context, input, job->options, apparent, &misfit) : status;
     // A limit that sufficed for the fit must not cost the user its result.
-    if (status == GFOLD_ERROR_DEVICE_MEMORY) {
+    if (status == GFOLD_ERROR_DEVICE_MEMORY || status == GFOLD_ERROR_HOST_MEMORY) {
         gfold_warn(cli_observer(run), "not-judged", "the fit was not checked against the data: %s",
                    gfold_last_error());
         status = GFOLD_OK;
