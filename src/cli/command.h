@@ -86,8 +86,11 @@ gfold_status cli_context(cli_run *run, gfold_context **context);
 
 // Makes a file's contents part of what tells this run from another. The operands already are.
 gfold_status cli_add_input(cli_run *run, const char *path);
-// Call once the inputs are added and before the work: refuses an --out that holds another run's results.
-gfold_status cli_claim_output(cli_run *run);
+// Call once the inputs are added and before the work, with the results to come, "image.fits image.png", and
+// again as more become known. Refuses an --out in which anything would keep them from their places.
+gfold_status cli_claim_output(cli_run *run, const char *names);
+// The part of that which needs no option settled: --out can be written, and no other run is at work in it.
+gfold_status cli_reserve_output(cli_run *run);
 // Where to write the result `name`; valid until the run ends. Results move into --out together, on success.
 gfold_status cli_output(cli_run *run, const char *name, const char **path);
 // Opens a result that is a table, and starts its header with `names`.

@@ -101,7 +101,8 @@ static gfold_status create_search(validation *cv) {
     cli_run *run = cv->run;
     cli_enter(run, CLI_PHASE_READ);
     GFOLD_CHECK(cv->workload->load(run, &cv->job));
-    GFOLD_CHECK(cli_claim_output(run));
+    GFOLD_CHECK(cli_claim_output(run, "scores.csv cv.png folds.csv"));
+    GFOLD_CHECK(cv->workload->claim(run, cv->job));
     cli_enter(run, CLI_PHASE_OTHER);
     GFOLD_CHECK(upload(cv));
     GFOLD_CHECK(cli_create_search(run, cv->problems[0], &cv->search));

@@ -1,6 +1,7 @@
 // The --out folder. Results are written to a hidden folder inside it and moved into place when all are whole.
 // summary.json says which run they belong to and lists them. It goes in first under a hidden name and takes
 // its own name last, so even a folder left half moved tells whose it is.
+#include "cli/refine.h"
 #include "cli/run.h"
 #include <dirent.h>
 #include <errno.h>
@@ -75,12 +76,33 @@ static bool lists(const json_t *files, const char *name) {
     return false;
 }
 
-static gfold_status check_replaceable(const cli_run *run, const char *name) {
-    char path[CLI_LONG_PATH];
-    if (cli_is_input(run, path_in_out(run, name, path))) {
+// What not even --overwrite gets out of the way.
+static gfold_status check_movable(const cli_run *run, const char *path) {
+    struct stat file;
+    struct stat folder;
+    if (lstat(path, &file) != 0 || stat(run->arguments.common->out, &folder) != 0) {
+        return GFOLD_OK;
+    }
+    if (cli_is_input(run, path)) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                           "%s is an input of this run and would be replaced; choose another --out", path);
     }
+    if (S_ISDIR(file.st_mode)) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "%s is a folder, and a result needs its name; move it, or choose another --out",
+                          path);
+    }
+    const uid_t user = geteuid();
+    if (folder.st_mode & S_ISVTX && user != 0 && user != file.st_uid && user != folder.st_uid) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "%s is another user's, and only they may replace it; choose another --out", path);
+    }
+    return GFOLD_OK;
+}
+
+static gfold_status check_replaceable(const cli_run *run, const char *name) {
+    char path[CLI_LONG_PATH];
+    GFOLD_CHECK(check_movable(run, path_in_out(run, name, path)));
     if (run->arguments.common->overwrite || !(exists(path) || name == SUMMARY)) {
         return GFOLD_OK;
     }
@@ -148,25 +170,76 @@ static gfold_status make_staging(cli_run *run) {
     return GFOLD_OK;
 }
 
-gfold_status cli_claim_output(cli_run *run) {
-    if (run->folder.claimed || run->arguments.traits & CLI_ADVISED) {
+// A search writes to the journal only as a task ends, and to a round's only after the rounds before it.
+static gfold_status check_journal(const cli_run *run) {
+    for (int round = 0; round <= CLI_MOST_ROUNDS; round++) {
+        char path[CLI_LONG_PATH];
+        char inside[CLI_LONG_PATH + 2];
+        snprintf(inside, sizeof inside, "%s/.", cli_journal_folder(run, round, path));
+        if (exists(path) && access(inside, R_OK | W_OK | X_OK) != 0) {
+            return refuse(GFOLD_ERROR_ARGUMENT, "keep the journal in", path);
+        }
+    }
+    return GFOLD_OK;
+}
+
+// The options as typed stand for the run, since shards on unlike devices may go on to choose differently.
+static gfold_status occupy(cli_run *run) {
+    const char *out = run->arguments.common->out;
+    run->folder.descriptor = open(out, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (run->folder.descriptor < 0) {
+        return refuse(GFOLD_ERROR_ARGUMENT, "open", out);
+    }
+    run->folder.reserved = true;
+    if (!cli_lock_folder(run->folder.descriptor, run->folder.input_hash + run->folder.typed_hash)) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "another run is at work in %s: its command, its data or an option that affects "
+                          "results differs. Choose another --out, or wait for it to end",
+                          out);
+    }
+    return GFOLD_OK;
+}
+
+gfold_status cli_reserve_output(cli_run *run) {
+    if (run->folder.reserved || run->arguments.traits & CLI_ADVISED) {
         return GFOLD_OK;
     }
-    run->folder.claimed = true;
+    char path[CLI_LONG_PATH];
     GFOLD_CHECK(cli_identify(run));
-    GFOLD_CHECK(check_replaceable(run, SUMMARY));
     GFOLD_CHECK(make_folders(run->arguments.common->out));
+    GFOLD_CHECK(occupy(run));
     // This only tries --out. Kept through the work, a folder would be left behind by every killed rank or
     // shard, on hosts that may never come back to remove it.
     GFOLD_CHECK(make_staging(run));
     rmdir(run->folder.staging);
     run->folder.staging[0] = '\0';
+    GFOLD_CHECK(check_movable(run, path_in_out(run, ARRIVING, path)));
+    return run->arguments.traits & CLI_TUNES ? check_journal(run) : GFOLD_OK;
+}
+
+gfold_status cli_claim_output(cli_run *run, const char *names) {
+    if (run->arguments.traits & CLI_ADVISED) {
+        return GFOLD_OK;
+    }
+    if (!run->folder.claimed) {
+        run->folder.claimed = true;
+        GFOLD_CHECK(cli_reserve_output(run));
+        GFOLD_CHECK(cli_identify(run));
+        GFOLD_CHECK(check_replaceable(run, SUMMARY));
+    }
+    for (; *names != '\0'; names += strspn(names, " ")) {
+        char name[64];
+        const size_t length = strcspn(names, " ");
+        snprintf(name, sizeof name, "%.*s", (int)length, names);
+        const bool left_out = strstr(name, ".png") != NULL && !cli_wants_plots(run);
+        GFOLD_CHECK(left_out ? GFOLD_OK : check_replaceable(run, name));
+        names += length;
+    }
     return GFOLD_OK;
 }
 
 gfold_status cli_output(cli_run *run, const char *name, const char **path) {
-    GFOLD_CHECK(cli_claim_output(run));
-    GFOLD_CHECK(check_replaceable(run, name));
+    GFOLD_CHECK(cli_claim_output(run, ""));
     GFOLD_CHECK(make_staging(run));
     if (json_object_get(run->folder.staged, name) == NULL) {
         char staged[2 * CLI_LONG_PATH];
@@ -259,17 +332,52 @@ static gfold_status move_all(cli_run *run, const json_t *summary, const json_t *
     return move_in(run, path_in_out(run, ARRIVING, path), SUMMARY);
 }
 
-static gfold_status replace_earlier(cli_run *run, json_t *summary) {
-    // Another run may have finished here in the meantime.
+static gfold_status sign(const cli_run *run, json_t *summary, json_t *files) {
+    const bool added = json_object_set_new(summary, "run", json_string(run->folder.identity)) == 0 &&
+                       json_object_set(summary, "files", files) == 0;
+    return added ? GFOLD_OK : CLI_NO_MEMORY;
+}
+
+static gfold_status check_staged(const cli_run *run) {
+    const char *name = NULL;
+    json_t *staged = NULL;
     GFOLD_CHECK(check_replaceable(run, SUMMARY));
+    json_object_foreach(run->folder.staged, name, staged) {
+        GFOLD_CHECK(check_replaceable(run, name));
+    }
+    return GFOLD_OK;
+}
+
+// Something got in the way during the work, such as a run on another node. The results are whole, so they
+// stay, in a folder of their own.
+static gfold_status set_aside(cli_run *run, json_t *summary, gfold_status refusal) {
     gfold_status status = GFOLD_OK;
+    char path[2 * CLI_LONG_PATH];
+    json_t *files = json_array();
+    GFOLD_TRY(files != NULL ? list_files(run, NULL, files, NULL) : CLI_NO_MEMORY);
+    GFOLD_TRY(sign(run, summary, files));
+    snprintf(path, sizeof path, "%s/%s", run->folder.staging, SUMMARY);
+    GFOLD_TRY(write_json(path, summary));
+    snprintf(path, sizeof path, "%s/set-aside%s", run->arguments.common->out,
+             strrchr(run->folder.staging, '-'));
+    GFOLD_TRY(rename(run->folder.staging, path) == 0 ? GFOLD_OK : refuse(GFOLD_ERROR_SYSTEM, "write", path));
+    run->folder.staging[0] = '\0';
+    status = GFOLD_FAIL(refusal, "%s.\nThis run's results are in %s", gfold_last_error(), path);
+done:
+    json_decref(files);
+    return status;
+}
+
+static gfold_status replace_earlier(cli_run *run, json_t *summary) {
+    gfold_status status = check_staged(run);
+    if (status != GFOLD_OK) {
+        return run->partial ? status : set_aside(run, summary, status);
+    }
     json_t *earlier = load_earlier(run);
     json_t *files = json_array();
     json_t *stale = json_array();
     GFOLD_TRY(files != NULL && stale != NULL ? list_files(run, earlier, files, stale) : CLI_NO_MEMORY);
-    const bool added = json_object_set_new(summary, "run", json_string(run->folder.identity)) == 0 &&
-                       json_object_set(summary, "files", files) == 0;
-    GFOLD_TRY(added ? GFOLD_OK : CLI_NO_MEMORY);
+    GFOLD_TRY(sign(run, summary, files));
     // A shard that is run again leaves the merged run's summary alone.
     GFOLD_TRY(run->partial && json_array_size(files) > 0 ? GFOLD_OK : move_all(run, summary, stale));
 done:
@@ -279,10 +387,17 @@ done:
     return status;
 }
 
+static void leave(cli_folder *folder) {
+    if (folder->reserved) {
+        close(folder->descriptor);
+        folder->reserved = false;
+    }
+}
+
 // Runs that end together take turns, where the file system has locks.
 gfold_status cli_publish(cli_run *run, json_t *summary) {
-    GFOLD_CHECK(cli_claim_output(run));
     GFOLD_CHECK(make_staging(run));
+    leave(&run->folder); // on some systems the two kinds of lock would wait for each other
     const int folder = open(run->arguments.common->out, O_RDONLY);
     if (folder < 0) {
         return refuse(GFOLD_ERROR_SYSTEM, "open", run->arguments.common->out);
@@ -294,6 +409,7 @@ gfold_status cli_publish(cli_run *run, json_t *summary) {
 }
 
 void cli_folder_release(cli_folder *folder) {
+    leave(folder);
     if (folder->staging[0] != '\0') {
         remove_folder(folder->staging);
     }

@@ -32,7 +32,8 @@ typedef struct cli_input {
 typedef struct cli_folder {
     size_t input_count;
     cli_input *inputs;
-    bool hashed, claimed;
+    bool hashed, reserved, claimed;
+    int descriptor;      // of --out, while it is reserved
     uint64_t input_hash; // with the command's name
     bool has_typed_hash;
     uint64_t typed_hash, command_hash;        // of the options, before the command changed any
@@ -88,6 +89,10 @@ gfold_status cli_forget_choices(cli_run *run);
 void cli_hash_typed_options(cli_run *run);
 gfold_status cli_identify(cli_run *run);
 bool cli_is_input(const cli_run *run, const char *path);
+
+// folder_lock.c
+// False if a process with another identity holds the folder. The lock lasts until the descriptor is closed.
+bool cli_lock_folder(int folder, uint64_t identity);
 
 // output.c
 // Moves the results and `summary`, to which it adds their names, into --out.

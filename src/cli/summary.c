@@ -116,7 +116,7 @@ static json_t *list_device_notes(const cli_run *run) {
 }
 
 gfold_status cli_write_summary(cli_run *run) {
-    GFOLD_CHECK(cli_claim_output(run));
+    GFOLD_CHECK(cli_claim_output(run, ""));
     json_int_t peak_bytes = 0;
     json_t *devices = list_devices(run, &peak_bytes);
     json_t *summary = json_pack(

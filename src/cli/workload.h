@@ -20,6 +20,9 @@ struct cli_workload {
     // `destroy` is called on `*job` even after a failure.
     gfold_status (*load)(cli_run *run, void **job);
 
+    // For cv: calls cli_claim_output with all that `finish` may write.
+    gfold_status (*claim)(cli_run *run, const void *job);
+
     // Uploads the data to one device. The job may keep the dataset, in case `finish` runs there.
     gfold_status (*problem)(cli_run *run, void *job, gfold_context *context, gfold_problem **problem);
 

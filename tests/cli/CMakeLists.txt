@@ -2,6 +2,7 @@ gridfold_test(verdict SOURCES ${PROJECT_SOURCE_DIR}/src/cli/verdict.c)
 gridfold_pytest(usage)
 gridfold_pytest(limits)
 gridfold_pytest(schedules)
+gridfold_pytest(out)
 if(GRIDFOLD_MPI)
     gridfold_pytest(mpi)
     # Open MPI leaks in plugins that it unloads, which no suppression can name.

@@ -1,3 +1,6 @@
+import os
+import subprocess
+
 import pytest
 
 from cli import jobs
@@ -15,3 +18,17 @@ def reference(gridfold, job, tmp_path_factory):
     out = tmp_path_factory.mktemp("reference")
     gridfold(*job, "--jobs-per-device", 1, "--out", out, env=jobs.TWO_DEVICES)
     return out
+
+
+@pytest.fixture(scope="session")
+def as_a_user(programs):
+    """Runs the command so that files' permissions bind it, even for root."""
+    drop = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] if os.geteuid() == 0 else []
+
+    def run(*arguments, env=None):
+        command = [*drop, programs / "gridfold", *map(str, arguments)]
+        return subprocess.run(
+            command, capture_output=True, text=True, env=os.environ | (env or {}), check=False
+        )
+
+    return run

@@ -67,10 +67,11 @@ static gfold_status run_dirty(cli_run *run) {
     GFOLD_TRY(cli_context(run, &context));
     const gfold_dirty_options *options = cli_options(run, gfold_dirty_option_table());
     GFOLD_TRY(image_settle_defaults(run, &options->likelihood));
-    GFOLD_TRY(cli_claim_output(run));
+    GFOLD_TRY(cli_claim_output(run, "dirty.fits dirty.png beam.fits beam.png coverage.png amplitude.png"));
     image_doubt_weighting(run);
     GFOLD_TRY(image_input_open(run, &input));
     GFOLD_TRY(image_input_grid(run, 0, options->likelihood != GFOLD_LIKELIHOOD_GRIDDED, &input));
+    GFOLD_TRY(cli_claim_output(run, input.planes > 1 ? "channels.csv" : ""));
     image_check_w_term(run, &input, NULL);
     if (options->likelihood != GFOLD_LIKELIHOOD_GRIDDED) {
         GFOLD_TRY(image_check_dirty_field(run, context, &input));

@@ -8,6 +8,7 @@ static gfold_status run_fit(cli_run *run) {
     size_t count = 0;
     GFOLD_TRY(cli_contexts(run, &contexts, &count));
     GFOLD_TRY(image_workload.load(run, &loaded));
+    GFOLD_TRY(image_workload.claim(run, loaded));
     const image_job *job = loaded;
     if (job->joint) {
         gfold_context *only = NULL;

@@ -83,7 +83,7 @@ static gfold_status load(cli_run *run, void **loaded) {
     GFOLD_CHECK(image_settle_defaults(run, &job->options->likelihood));
     GFOLD_CHECK(cli_recall_choices(run));
     // A fit is refused before the long read; a search is not known until the data has scaled its axes.
-    GFOLD_CHECK(cli_fold_count(run) == 0 ? cli_claim_output(run) : GFOLD_OK);
+    GFOLD_CHECK(cli_fold_count(run) == 0 ? image_claim_results(run) : cli_reserve_output(run));
     double field = 0;
     GFOLD_CHECK(image_input_open(run, &job->input));
     GFOLD_CHECK(image_find_field(run, &job->input, &field));
@@ -102,6 +102,14 @@ static gfold_status load(cli_run *run, void **loaded) {
     image_doubt_options(run, job->options, job->input.grid);
     job->tried_tolerance = job->options->tolerance;
     return cli_fold_count(run) > 0 ? prepare_tuning(run, job) : GFOLD_OK;
+}
+
+static gfold_status claim(cli_run *run, const void *loaded) {
+    const image_job *job = loaded;
+    const bool compares_folds = job->folds != NULL && gfold_folds_count(job->folds) > 1;
+    GFOLD_CHECK(image_claim_results(run));
+    GFOLD_CHECK(cli_claim_output(run, job->input.planes > 1 ? "channels.csv" : ""));
+    return cli_claim_output(run, compares_folds ? "stability.fits stability.png" : "");
 }
 
 static gfold_image_maps tuned_maps(const image_job *job) {
@@ -241,6 +249,7 @@ const cli_workload image_workload = {
     .score = "χ²/2N",
     .smoother = "tsv",
     .load = load,
+    .claim = claim,
     .problem = make_problem,
     .record_bytes = record_bytes,
     .extract = extract,

@@ -62,6 +62,8 @@ gfold_status image_solve(cli_run *run, image_job *job);
 
 // products.c
 gfold_status image_check_product_options(cli_run *run);
+// Claims those of a fit's results that the options alone decide.
+gfold_status image_claim_results(cli_run *run);
 // Overwrites `cube`, which holds the fitted planes.
 gfold_status image_write_products(cli_run *run, gfold_context *context, const image_job *job, float *cube);
 

@@ -84,7 +84,7 @@ static gfold_status run_predict(cli_run *run) {
     gfold_observation *observation = NULL;
     image_residuals residuals = {0};
     GFOLD_TRY(cli_context(run, &context));
-    GFOLD_TRY(cli_claim_output(run));
+    GFOLD_TRY(cli_claim_output(run, "model.npz residual.npz amplitude.png"));
     cli_enter(run, CLI_PHASE_READ);
     GFOLD_TRY(image_open(run, 1, &observation));
     const gfold_observation_info *info = gfold_observation_get_info(observation);

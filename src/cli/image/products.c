@@ -65,6 +65,14 @@ static bool wants_profile(cli_run *run) {
     return wanted;
 }
 
+gfold_status image_claim_results(cli_run *run) {
+    const product_options *options = cli_options(run, image_product_table());
+    GFOLD_CHECK(cli_claim_output(
+        run, "image.fits image.png residual.fits residual.png history.csv coverage.png amplitude.png"));
+    GFOLD_CHECK(cli_claim_output(run, wants_profile(run) ? "profile.csv profile.png" : ""));
+    return cli_claim_output(run, options->beam[0] != '\0' ? "convolved.fits convolved.png" : "");
+}
+
 static gfold_status write_cube(cli_run *run, const image_input *input, const char *name, const char *title,
                                gfold_sky_image image) {
     return image_write_product(run, &(image_product){name, title, image, input->info->frame,

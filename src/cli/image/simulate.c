@@ -79,7 +79,7 @@ static gfold_status run_simulate(cli_run *run) {
     gfold_status status = GFOLD_OK;
     gfold_image_grid grid = {0};
     double *frequency = NULL;
-    GFOLD_TRY(cli_claim_output(run));
+    GFOLD_TRY(cli_claim_output(run, "visibilities.npz truth.fits truth.png"));
     GFOLD_TRY(choose_grid(run, options, &grid));
     GFOLD_TRY(CLI_NEW(frequency, options->channels));
     const int centre = options->channels / 2;

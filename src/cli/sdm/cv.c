@@ -66,6 +66,11 @@ static gfold_status load(cli_run *run, void **loaded) {
                               cli_options(run, gfold_block_option_table()), &job->folds);
 }
 
+static gfold_status claim(cli_run *run, const void *job) {
+    GFOLD_CHECK(cli_claim_output(run, "out_of_fold.csv species_scores.csv"));
+    return cli_sdm_claim_fit(run, job);
+}
+
 static gfold_status write_folds(cli_run *run, const cli_sdm_job *job) {
     gfold_csv *csv = NULL;
     gfold_status status = cli_start_table(run, "folds.csv", "site,fold", &csv);
@@ -92,6 +97,7 @@ static const cli_workload workload = {
     .model_table = gfold_sdm_option_table,
     .score = "negative log-likelihood per site",
     .load = load,
+    .claim = claim,
     .problem = cli_sdm_problem,
     .record_bytes = cli_sdm_record_bytes,
     .extract = cli_sdm_extract,

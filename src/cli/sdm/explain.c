@@ -34,6 +34,15 @@ typedef struct explanation {
     int unconverged, diverged; // refits
 } explanation;
 
+static gfold_status claim(cli_run *run) {
+    const explain_options *options = cli_options(run, explain_table());
+    GFOLD_CHECK(cli_claim_output(
+        run, "estimates.csv coefficients.png importance.csv importance.png residuals.csv associations.png"));
+    GFOLD_CHECK(cli_claim_output(run, options->bootstrap > 0 ? "associations.csv" : ""));
+    return cli_claim_output(
+        run, options->anova ? "anova.csv anova_species.csv anova_sites.csv anova.png ternary.png" : "");
+}
+
 static gfold_status load(explanation *e) {
     gfold_status status = GFOLD_OK;
     const cli_sdm_paths *paths = cli_options(e->run, cli_sdm_path_table());
@@ -51,7 +60,7 @@ static gfold_status load(explanation *e) {
     GFOLD_TRY(gfold_sdm_file_check(file, e->job->survey, &knows_responses));
     e->schema = gfold_survey_get_schema(e->job->survey);
     cli_enter(e->run, CLI_PHASE_OTHER);
-    GFOLD_TRY(cli_claim_output(e->run));
+    GFOLD_TRY(claim(e->run));
     GFOLD_TRY(cli_contexts(e->run, &contexts, &context_count));
     GFOLD_TRY(cli_sdm_job_data(e->job, contexts[0], &e->data));
     GFOLD_TRY(gfold_sdm_file_model(file, contexts[0], &e->model));

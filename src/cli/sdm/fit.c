@@ -12,7 +12,7 @@ static gfold_status fit(cli_run *run) {
     cli_enter(run, CLI_PHASE_READ);
     GFOLD_TRY(load(run, &job));
     cli_enter(run, CLI_PHASE_OTHER);
-    GFOLD_TRY(cli_claim_output(run));
+    GFOLD_TRY(cli_sdm_claim_fit(run, job));
     GFOLD_TRY(cli_context(run, &context));
     status = cli_sdm_fit_all(run, job, context);
 done:

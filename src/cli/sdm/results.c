@@ -67,6 +67,10 @@ static gfold_status write_correlations(cli_run *run, const gfold_sdm_schema *sch
     return cli_end_table(csv, status);
 }
 
+static bool has_dispersions(const gfold_sdm_schema *schema) {
+    return schema->family == GFOLD_SDM_NBINOM || schema->family == GFOLD_SDM_GAUSSIAN;
+}
+
 static gfold_status write_covariance(cli_run *run, gfold_sdm_model *model, const gfold_sdm_schema *schema,
                                      size_t factors) {
     gfold_status status = GFOLD_OK;
@@ -78,7 +82,7 @@ static gfold_status write_covariance(cli_run *run, gfold_sdm_model *model, const
     GFOLD_TRY(gfold_sdm_scaled_loadings(model, values));
     GFOLD_TRY(write_correlations(run, schema, values, factors));
     GFOLD_TRY(cli_sdm_draw_associations(run, schema, values, factors, NULL));
-    if (schema->family == GFOLD_SDM_NBINOM || schema->family == GFOLD_SDM_GAUSSIAN) {
+    if (has_dispersions(schema)) {
         const char *name = schema->family == GFOLD_SDM_NBINOM ? "size" : "deviation";
         matrix = per_species(schema, 1, &name, values);
         GFOLD_TRY(gfold_sdm_model_read(model, "dispersions", values));
@@ -107,6 +111,15 @@ static gfold_status write_history(cli_run *run, gfold_sdm_model *model, size_t e
 done:
     free(history);
     return status;
+}
+
+gfold_status cli_sdm_claim_fit(cli_run *run, const cli_sdm_job *job) {
+    const gfold_sdm_schema *schema = gfold_survey_get_schema(job->survey);
+    GFOLD_CHECK(cli_claim_output(
+        run,
+        "model.npz coefficients.csv coefficients.png loadings.csv associations.png history.csv loss.png"));
+    GFOLD_CHECK(cli_claim_output(run, schema->species <= CLI_SDM_MAX_PAIRED ? "correlations.csv" : ""));
+    return cli_claim_output(run, has_dispersions(schema) ? "dispersions.csv" : "");
 }
 
 gfold_status cli_sdm_write_fit(cli_run *run, gfold_sdm_model *model, const gfold_survey *survey) {

@@ -119,6 +119,8 @@ gfold_status cli_sdm_find_far_sites(gfold_sdm_model *model, const gfold_survey *
 // ---- results.c
 
 gfold_status cli_sdm_write_fit(cli_run *run, gfold_sdm_model *model, const gfold_survey *survey);
+// Claims those files, before the fit.
+gfold_status cli_sdm_claim_fit(cli_run *run, const cli_sdm_job *job);
 
 // The correlation of two species, from gfold_sdm_scaled_loadings.
 double cli_sdm_correlation(const double *scaled, size_t factors, size_t species, size_t other);

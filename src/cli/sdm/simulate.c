@@ -81,7 +81,8 @@ static gfold_status invent(cli_run *run) {
     gfold_status status = GFOLD_OK;
     const gfold_community_options *options = cli_options(run, gfold_community_option_table());
     gfold_community *community = NULL;
-    GFOLD_TRY(cli_claim_output(run));
+    GFOLD_TRY(
+        cli_claim_output(run, "species.csv env.csv coords.csv true_coefficients.csv true_loadings.csv"));
     GFOLD_TRY(gfold_community_create(options, &community));
     GFOLD_TRY(write_responses(run, community));
     GFOLD_TRY(write_covariates_and_truth(run, community));

@@ -111,7 +111,8 @@ gfold_status cli_sdm_run_stream(cli_run *run, const cli_sdm_stream *stream) {
     GFOLD_TRY(gfold_survey_open(&stream->files, cli_options(run, gfold_table_option_table()),
                                 gfold_sdm_file_schema(file), cli_observer(run), &p.survey));
     cli_enter(run, CLI_PHASE_OTHER);
-    GFOLD_TRY(cli_claim_output(run));
+    GFOLD_TRY(cli_claim_output(run, stream->result));
+    GFOLD_TRY(cli_claim_output(run, stream->scores ? "residuals.csv" : ""));
     GFOLD_TRY(cli_context(run, &p.context));
     GFOLD_TRY(gfold_sdm_file_model(file, p.context, &p.model));
     GFOLD_TRY(write_blocks(&p));
