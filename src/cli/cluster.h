@@ -18,6 +18,9 @@ typedef struct cli_cluster {
 // Runs a command line and returns its exit status. `cluster` is NULL outside MPI.
 int cli_main(int count, char **words, const cli_cluster *cluster);
 
+// Call it before any file is opened; see streams.c.
+void cli_fill_closed_streams(void);
+
 // Call it before any thread starts; see signals.c.
 void cli_catch_signals(void);
 // The signal that asked the run to stop, or 0.

@@ -1,6 +1,7 @@
 #include "cli/cluster.h"
 
 int main(int count, char **words) {
+    cli_fill_closed_streams();
     cli_catch_signals();
     return cli_main(count, words, NULL);
 }

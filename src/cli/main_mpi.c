@@ -112,6 +112,7 @@ done:
 }
 
 int main(int count, char **words) {
+    cli_fill_closed_streams();
     cli_catch_signals();
     int threading = 0;
     MPI_Init_thread(&count, &words, MPI_THREAD_SERIALIZED, &threading);

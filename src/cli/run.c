@@ -3,6 +3,7 @@
 #include "cli/commands.h"
 #include "plot/plot.h"
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 #include <time.h>
 
@@ -169,6 +170,9 @@ static gfold_status carry_out(cli_run *run) {
         return cli_advise(run);
     }
     const bool writes = arguments->traits & CLI_WRITES;
+    if (writes) {
+        signal(SIGPIPE, SIG_IGN); // a reader that has gone must not cost the results
+    }
     if (writes && arguments->common->plots && !plot_available()) {
         gfold_log(cli_observer(run), GFOLD_LOG_NOTE, "this build has no cairo, so it draws no pictures");
     }

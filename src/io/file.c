@@ -1,5 +1,6 @@
 #include "core/hash.h"
 #include "core/memory.h"
+#include "io/stream.h"
 #include <errno.h>
 #include <fcntl.h>
 #include <gridfold/file.h>
@@ -46,7 +47,7 @@ done:
 gfold_status gfold_draft_stream(gfold_draft *draft, FILE **stream) {
     GFOLD_REQUIRE(draft != NULL && stream != NULL);
     if (draft->stream == NULL) {
-        draft->stream = fopen(draft->temporary, "wb");
+        draft->stream = gfold_create_stream(draft->temporary, O_TRUNC);
     }
     *stream = draft->stream;
     return draft->stream != NULL ? GFOLD_OK : refuse_write(draft);

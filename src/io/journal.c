@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "core/progress.h"
 #include "core/sized.h"
+#include "io/stream.h"
 #include <dirent.h>
 #include <errno.h>
 #include <gridfold/journal.h>
@@ -292,7 +293,7 @@ static gfold_status start_file(gfold_journal *journal) {
     for (uint64_t token = gfold_hash(0, moment, sizeof moment); journal->file == NULL; token++) {
         snprintf(journal->path, sizeof journal->path, "%s/%s-%016llx%s", journal->folder,
                  journal->fingerprint, (unsigned long long)token, EXTENSION);
-        journal->file = fopen(journal->path, "wbx");
+        journal->file = gfold_create_stream(journal->path, O_EXCL);
         if (journal->file == NULL && errno != EEXIST) {
             return refuse("create", journal->path);
         }

@@ -3,6 +3,7 @@ gridfold_pytest(usage)
 gridfold_pytest(limits)
 gridfold_pytest(schedules)
 gridfold_pytest(out)
+gridfold_pytest(streams)
 if(GRIDFOLD_MPI)
     gridfold_pytest(mpi)
     # Open MPI leaks in plugins that it unloads, which no suppression can name.

@@ -113,6 +113,14 @@ def test_a_mistake_on_one_rank_ends_the_job(programs, job, tmp_path):
     assert "rank 1: --kernels must be" in finish(process, status=2)
 
 
+def test_closed_streams_reach_no_file(programs, job, reference, tmp_path):
+    closing = ["sh", "-c", 'exec "$@" <&- >&- 2>&-', "-"]
+    command = [*MPIRUN, "-n", "2", *closing, programs / "gridfold-mpi", *job, "--out", tmp_path]
+    subprocess.run(command, env=environment(), check=True, timeout=300)
+    assert score_bytes(tmp_path) == score_bytes(reference)
+    assert sum(records(tmp_path)) == TASKS
+
+
 def test_the_slurm_examples_run(programs, job, reference, tmp_path):
     stand_ins = {  # for Slurm's own commands, on one node
         "sbcast": 'cp "$@"',

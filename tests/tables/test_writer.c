@@ -3,6 +3,7 @@
 #include "support/support.h"
 #include <float.h>
 #include <gridfold/io.h>
+#include <unistd.h>
 
 static gfold_table *reopen(const char *path) {
     gfold_table_options options;
@@ -100,9 +101,28 @@ static void floats_come_back_exactly(void **state) {
     gfold_table_close(table);
 }
 
+static void a_closed_standard_stream_is_not_reused(void **state) {
+    (void)state;
+    const char *path = test_scratch_path("closed.csv");
+    gfold_csv *csv = NULL;
+    const int saved = dup(STDERR_FILENO);
+    close(STDERR_FILENO);
+    const gfold_status status = gfold_csv_create(path, &csv);
+    const ssize_t written = write(STDERR_FILENO, "warning", 7);
+    dup2(saved, STDERR_FILENO);
+    close(saved);
+    assert_ok(status);
+    assert_int_equal(written, -1);
+    gfold_csv_text(csv, "cell");
+    assert_ok(gfold_csv_end_row(csv));
+    assert_ok(gfold_csv_commit(csv));
+    gfold_csv_destroy(csv);
+    assert_string_equal(contents(path), "cell\n");
+}
+
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(cells_are_spelt_for_other_programs),
-                                       cmocka_unit_test(names_come_back_as_they_were),
-                                       cmocka_unit_test(floats_come_back_exactly)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(cells_are_spelt_for_other_programs), cmocka_unit_test(names_come_back_as_they_were),
+        cmocka_unit_test(floats_come_back_exactly), cmocka_unit_test(a_closed_standard_stream_is_not_reused)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
