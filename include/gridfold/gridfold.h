@@ -8,6 +8,7 @@
 #include <gridfold/device.h>
 #include <gridfold/folds.h>
 #include <gridfold/imaging.h>
+#include <gridfold/process.h>
 #include <gridfold/products.h>
 #include <gridfold/profile.h>
 #include <gridfold/sdm.h>

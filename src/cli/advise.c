@@ -103,7 +103,7 @@ done:
 // A CPU is the yardstick, so one joins any selection, if the machine has one.
 static gfold_status select_with_cpu(cli_run *run, gfold_devices **devices) {
     const char *given = run->arguments.common->device;
-    GFOLD_CHECK(gfold_devices_select(given[0] != '\0' ? given : "all", NULL, devices));
+    GFOLD_CHECK(cli_select_devices(given[0] != '\0' ? given : "all", NULL, devices));
     for (size_t index = 0; index < gfold_devices_count(*devices); index++) {
         if (gfold_devices_info(*devices, index)->type == GFOLD_DEVICE_CPU) {
             return GFOLD_OK;
@@ -112,7 +112,7 @@ static gfold_status select_with_cpu(cli_run *run, gfold_devices **devices) {
     char selector[sizeof run->arguments.common->device + 8];
     gfold_devices *widened = NULL;
     snprintf(selector, sizeof selector, "%s,cpu", given);
-    if (gfold_devices_select(selector, NULL, &widened) == GFOLD_OK) {
+    if (cli_select_devices(selector, NULL, &widened) == GFOLD_OK) {
         gfold_devices_destroy(*devices);
         *devices = widened;
     }

@@ -21,7 +21,8 @@ int cli_main(int count, char **words, const cli_cluster *cluster);
 // Call it before any file is opened; see streams.c.
 void cli_fill_closed_streams(void);
 
-// Call it before any thread starts; see signals.c.
+// Call these before any thread starts; see startup.c and signals.c.
+void cli_fit_limits(void);
 void cli_catch_signals(void);
 // The signal that asked the run to stop, or 0.
 int cli_signal(void);

@@ -79,6 +79,9 @@ bool cli_has_warned(const cli_run *run, const char *code);
 // A line of results, on standard output.
 void cli_result(cli_run *run, const char *format, ...) GFOLD_PRINTF(2);
 
+// gfold_devices_select, after which a crash in their drivers is explained; see last_words.c.
+gfold_status cli_select_devices(const char *selector, const gfold_observer *observer,
+                                gfold_devices **devices);
 // The selected devices, opened when first asked for and owned by the run. cli_context is for work that is
 // one task, and refuses several.
 gfold_status cli_contexts(cli_run *run, gfold_context *const **contexts, size_t *count);

@@ -9,15 +9,15 @@ static gfold_status select_devices(cli_run *run, gfold_devices **devices) {
         snprintf(selector, sizeof run->arguments.common->device, "auto");
     }
     if (run->cluster == NULL || run->cluster->node_size == 1 || strcmp(selector, "auto") != 0) {
-        return gfold_devices_select(selector, cli_observer(run), devices);
+        return cli_select_devices(selector, cli_observer(run), devices);
     }
     // Ranks that share a node share out all its devices of the best kind.
-    GFOLD_CHECK(gfold_devices_select(selector, NULL, devices));
+    GFOLD_CHECK(cli_select_devices(selector, NULL, devices));
     const bool gpu = gfold_devices_info(*devices, 0)->type == GFOLD_DEVICE_GPU;
     gfold_devices_destroy(*devices);
     gfold_log(cli_observer(run), GFOLD_LOG_NOTE, "auto chose %s for a node's ranks to share",
               gpu ? "gpu:all" : "cpu:all, since no GPU was found,");
-    return gfold_devices_select(gpu ? "gpu:all" : "cpu:all", NULL, devices);
+    return cli_select_devices(gpu ? "gpu:all" : "cpu:all", NULL, devices);
 }
 
 // Devices are dealt to a node's ranks in turn or, if there are fewer of them, ranks to devices.
@@ -67,6 +67,7 @@ static gfold_status open_contexts(cli_run *run) {
         GFOLD_TRY(cli_forgive_device(run, status, run->context_count > 0 || index + 1 < count));
     }
     run->working_count = run->context_count;
+    cli_note_lowered_threads(run);
 done:
     gfold_devices_destroy(devices);
     return status;

@@ -113,6 +113,7 @@ done:
 
 int main(int count, char **words) {
     cli_fill_closed_streams();
+    cli_fit_limits();
     cli_catch_signals();
     int threading = 0;
     MPI_Init_thread(&count, &words, MPI_THREAD_SERIALIZED, &threading);

@@ -226,6 +226,17 @@ static gfold_status interpret(cli_run *run, int count, char *const *words) {
     return carry_out(run);
 }
 
+// Any library may be the one that runs short, and each has its own words for that.
+static void mention_limit(gfold_status status) {
+    char advice[256];
+    const bool may_be_memory = status == GFOLD_ERROR_HOST_MEMORY || status == GFOLD_ERROR_DEVICE_MEMORY ||
+                               status == GFOLD_ERROR_DEVICE || status == GFOLD_ERROR_SYSTEM;
+    if (may_be_memory && strstr(gfold_last_error(), "`ulimit -") == NULL &&
+        gfold_process_limit_advice(advice, sizeof advice)) {
+        fprintf(stderr, "%s\n", advice);
+    }
+}
+
 static int report(cli_run *run, gfold_status status) {
     cli_clear_bar(&run->console);
     if (status == GFOLD_OK && (fflush(stdout) != 0 || ferror(stdout))) {
@@ -245,6 +256,7 @@ static int report(cli_run *run, gfold_status status) {
     } else {
         fprintf(stderr, "gridfold, rank %d: %s\n", run->cluster->rank, gfold_last_error());
     }
+    mention_limit(status);
     const bool bad_input =
         status == GFOLD_ERROR_ARGUMENT || status == GFOLD_ERROR_INPUT || status == GFOLD_ERROR_NO_DEVICE;
     return bad_input ? EXIT_BAD_INPUT : EXIT_FAILED;
@@ -252,6 +264,7 @@ static int report(cli_run *run, gfold_status status) {
 
 int cli_main(int count, char **words, const cli_cluster *cluster) {
     cli_run run = {.cluster = cluster, .started = cli_seconds(), .phase_began = cli_seconds()};
+    cli_prepare_last_words();
     const int exit_status = report(&run, interpret(&run, count - 1, words + 1));
     for (size_t index = 0; index < run.context_count; index++) {
         gfold_context_destroy(run.contexts[index]);
@@ -262,5 +275,6 @@ int cli_main(int count, char **words, const cli_cluster *cluster) {
     json_decref(run.console.warning_codes);
     json_decref(run.summary);
     json_decref(run.recorded_options);
+    cli_withdraw_last_words();
     return exit_status;
 }

@@ -78,6 +78,14 @@ void cli_retire_context(cli_run *run, size_t index);
 // Turns a device's failure into a warning, in a search that has `others` to take over.
 gfold_status cli_forgive_device(cli_run *run, gfold_status status, bool others);
 
+// startup.c
+void cli_note_lowered_threads(cli_run *run);
+
+// last_words.c
+// In between, a call of exit is taken for a driver's.
+void cli_prepare_last_words(void);
+void cli_withdraw_last_words(void);
+
 // choices.c
 const char *cli_journal_folder(const cli_run *run, int round, char path[CLI_LONG_PATH]);
 gfold_status cli_remember_choices(const cli_run *run, gfold_journal *journal);

@@ -12,6 +12,11 @@ enum {
     GRACE_SECONDS = 2
 };
 
+// The default follows `ulimit -s`, which clusters set to gigabytes.
+enum {
+    STACK_BYTES = 2 << 20
+};
+
 static sigset_t caught;
 static atomic_int received;
 
@@ -35,7 +40,12 @@ void cli_catch_signals(void) {
     sigaddset(&caught, SIGTERM);
     pthread_sigmask(SIG_BLOCK, &caught, NULL);
     pthread_t thread;
-    if (pthread_create(&thread, NULL, wait_for_signal, NULL) == 0) {
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, STACK_BYTES);
+    const int error = pthread_create(&thread, &attributes, wait_for_signal, NULL);
+    pthread_attr_destroy(&attributes);
+    if (error == 0) {
         pthread_detach(thread);
     } else {
         pthread_sigmask(SIG_UNBLOCK, &caught, NULL);

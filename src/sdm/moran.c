@@ -1,5 +1,6 @@
 #include "sdm/moran.h"
 #include "core/memory.h"
+#include "device/limits.h"
 #include <lapacke.h>
 #include <math.h>
 
@@ -80,6 +81,7 @@ static gfold_status largest_eigenpairs(double *matrix, size_t size, size_t count
     lapack_int found = 0;
     GFOLD_TRY(GFOLD_NEW(reals, WORK_PER_KNOT * size));
     GFOLD_TRY(GFOLD_NEW(integers, (WORK_PER_KNOT + 2) * size));
+    GFOLD_TRY(gfold_limits_allow_lapack());
     if (LAPACKE_dsyevr_work(LAPACK_COL_MAJOR, 'V', 'I', 'L', n, matrix, n, 0, 0, n - (lapack_int)count + 1, n,
                             0, &found, values, vectors, n, integers, reals, WORK_PER_KNOT * n,
                             integers + 2 * size, WORK_PER_KNOT * n) != 0) {
