@@ -86,7 +86,7 @@ static gfold_status list_devices(cli_run *run) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                           "--check prints a report for people to read; leave out --json");
     }
-    GFOLD_TRY(gfold_devices_select(options->check ? options->device : "all", cli_observer(run), &devices));
+    GFOLD_TRY(cli_select_devices(options->check ? options->device : "all", cli_observer(run), &devices));
     if (options->check) {
         GFOLD_TRY(check_devices(run, devices));
     } else if (options->json) {

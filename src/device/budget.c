@@ -2,10 +2,12 @@
 #include "core/memory.h"
 #include "core/sized.h"
 #include "core/text.h"
+#include "device/limits.h"
 #include "device/state.h"
 
 // Called with the accounts locked.
 static gfold_status afford(const gfold_context *context, size_t bytes, const char *what) {
+    GFOLD_CHECK(gfold_limits_afford(&context->device.info, bytes, what));
     if (bytes <= context->limit_bytes - context->bytes) {
         return GFOLD_OK;
     }
@@ -52,7 +54,8 @@ void gfold_context_refund(gfold_context *context, size_t bytes) {
 size_t gfold_context_available(gfold_context *context) {
     gfold_context_usage usage;
     gfold_context_get_usage(context, &usage, sizeof usage);
-    return (size_t)(usage.limit_bytes - usage.bytes);
+    const size_t allowed = gfold_limits_available(&context->device.info);
+    return GFOLD_MIN((size_t)(usage.limit_bytes - usage.bytes), allowed);
 }
 
 void gfold_context_add_compile_time(gfold_context *context, double seconds) {

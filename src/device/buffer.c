@@ -1,4 +1,5 @@
 #include "core/memory.h"
+#include "device/limits.h"
 #include "device/state.h"
 
 enum {
@@ -27,7 +28,9 @@ gfold_status gfold_buffer_create(gfold_context *context, size_t bytes, const cha
     }
     GFOLD_CHECK(gfold_context_charge(context, bytes, what));
     cl_int code = CL_SUCCESS;
-    cl_mem memory = clCreateBuffer(context->handle, CL_MEM_READ_WRITE, bytes, NULL, &code);
+    // Otherwise PoCL allocates at the first use, and aborts if it cannot.
+    const cl_mem_flags at_once = gfold_limits_bind(device) ? CL_MEM_ALLOC_HOST_PTR : 0;
+    cl_mem memory = clCreateBuffer(context->handle, CL_MEM_READ_WRITE | at_once, bytes, NULL, &code);
     if (code != CL_SUCCESS) {
         gfold_context_refund(context, bytes);
         return gfold_context_check(context, code, "allocating device memory");

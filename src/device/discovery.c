@@ -2,6 +2,8 @@
 #include "core/memory.h"
 #include "core/text.h"
 #include "device/inventory.h"
+#include "device/kernel_cache.h"
+#include "device/limits.h"
 #include <pthread.h>
 #include <stdatomic.h>
 #include <unistd.h>
@@ -151,18 +153,19 @@ bool gfold_device_has_watchdog(const gfold_device *device) {
 static void add_platform(cl_platform_id platform, gfold_devices *inventory) {
     char name[LONGEST_TEXT];
     query_platform(platform, name, sizeof name);
+    if (gfold_limits_allow_platform(name) != GFOLD_OK) {
+        gfold_append(inventory->remarks, sizeof inventory->remarks, "\n%s.", gfold_last_error());
+        return;
+    }
     cl_device_id handles[GFOLD_MAX_DEVICES];
     cl_uint count = 0;
     // Not accelerators: Intel's toolkits install an FPGA emulator as one, and `auto` would prefer it.
     const cl_int code =
         clGetDeviceIDs(platform, CL_DEVICE_TYPE_CPU | CL_DEVICE_TYPE_GPU, GFOLD_MAX_DEVICES, handles, &count);
     if (code != CL_SUCCESS) {
-        gfold_append(
-            inventory->remarks, sizeof inventory->remarks, "\nThe platform '%s' shows no device (%s).%s",
-            name, gfold_device_error_name(code),
-            strstr(name, "Portable") != NULL
-                ? " It does that when it cannot create its cache: set POCL_CACHE_DIR to a writable folder."
-                : "");
+        gfold_append(inventory->remarks, sizeof inventory->remarks,
+                     "\nThe platform '%s' shows no device (%s).", name, gfold_device_error_name(code));
+        gfold_cache_remark(name, inventory->remarks, sizeof inventory->remarks);
         return;
     }
     for (size_t index = 0; index < GFOLD_MIN(count, GFOLD_MAX_DEVICES); index++) {
@@ -193,6 +196,7 @@ static void remark_on_environment(gfold_devices *inventory) {
 // Every device of every platform that answers, already arranged.
 static gfold_status discover(gfold_devices *inventory) {
     GFOLD_CHECK(gfold_device_check_process());
+    GFOLD_CHECK(gfold_limits_allow_loading());
     // PoCL sets its devices up on the first enumeration, and shows none to a second thread meanwhile.
     static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
     pthread_mutex_lock(&one_at_a_time);
@@ -208,6 +212,7 @@ static gfold_status discover(gfold_devices *inventory) {
                      "\nThe OpenCL loader failed with %s (%d).", gfold_device_error_name(code), code);
     }
     remark_on_environment(inventory);
+    gfold_limits_remark(inventory->remarks, sizeof inventory->remarks);
     gfold_find_unregistered_drivers(inventory->unregistered, sizeof inventory->unregistered);
     gfold_inventory_arrange(inventory);
     return GFOLD_OK;

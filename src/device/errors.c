@@ -1,6 +1,7 @@
 // OpenCL's error codes, as names and as statuses.
 #include "device/context.h"
 #include "device/inventory.h"
+#include "device/kernel_cache.h"
 
 #define NAME_OF(code)                                                                                        \
     case code:                                                                                               \
@@ -65,6 +66,10 @@ gfold_status gfold_context_check(const gfold_context *context, cl_int code, cons
         remedy = "close other programs or use less data";
     }
     const gfold_device_info *device = gfold_context_device(context);
+    char advice[GFOLD_CACHE_ADVICE_BYTES];
+    if (gfold_cache_may_cause(code) && gfold_process_cache_advice(device, advice, sizeof advice)) {
+        remedy = advice;
+    }
     return GFOLD_FAIL(status, "%s failed on %s (%s) with %s (%d); %s", action, device->id, device->name,
                       gfold_device_error_name(code), code, remedy);
 }

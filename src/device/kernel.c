@@ -1,6 +1,7 @@
 #include "core/hash.h"
 #include "core/memory.h"
 #include "core/progress.h"
+#include "device/limits.h"
 #include "device/state.h"
 #include "device/turns.h"
 #include <math.h>
@@ -118,6 +119,7 @@ static size_t width_of(const gfold_context *context, piece range) {
 static gfold_status launch_first(gfold_kernel *kernel, piece range) {
     gfold_context *context = kernel->queue->context;
     GFOLD_CHECK(gfold_queue_finish(kernel->queue));
+    GFOLD_CHECK(gfold_limits_allow_compiling());
     cl_int code = context->takes_turns ? gfold_turns_begin_alone() : CL_SUCCESS;
     const double start = gfold_seconds();
     code = code == CL_SUCCESS ? enqueue(kernel, range, NULL) : code;

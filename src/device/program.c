@@ -1,6 +1,7 @@
 // Programs, built when first needed and shared by every queue of a context.
 #include "core/memory.h"
 #include "core/progress.h"
+#include "device/limits.h"
 #include "device/sources.h"
 #include "device/state.h"
 #include <stdio.h>
@@ -46,6 +47,7 @@ static void add_build_log(const gfold_context *context, const gfold_program *pro
 }
 
 static gfold_status build(gfold_context *context, gfold_program *program) {
+    GFOLD_CHECK(gfold_limits_allow_compiling());
     char *source = NULL;
     GFOLD_CHECK(gfold_source_expand(program->file, &source));
     cl_int code = CL_SUCCESS;

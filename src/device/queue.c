@@ -1,5 +1,6 @@
 #include "core/memory.h"
 #include "core/progress.h"
+#include "device/limits.h"
 #include "device/state.h"
 #include "device/turns.h"
 
@@ -149,6 +150,7 @@ static gfold_status call_in_turn(gfold_queue *queue, gfold_library_call *call, v
 
 static gfold_status call_compiling(gfold_queue *queue, gfold_library_call *call, void *arguments) {
     GFOLD_CHECK(gfold_queue_finish(queue));
+    GFOLD_CHECK(gfold_limits_allow_library(&queue->context->device.info));
     pthread_mutex_lock(&queue->context->compiling);
     const double start = gfold_seconds();
     const gfold_status status = call_alone(queue, call, arguments);

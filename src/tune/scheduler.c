@@ -1,6 +1,7 @@
 // Planning a run of a search, and starting and joining its workers round by round.
 #include "tune/scheduler.h"
 #include "core/memory.h"
+#include "device/limits.h"
 #include <math.h>
 #include <stdio.h>
 
@@ -128,8 +129,9 @@ static gfold_status plan_station(const gfold_scheduler *scheduler, gfold_station
     const size_t available = gfold_context_available(context);
     station->least_memory = memory.least;
     station->task_memory = GFOLD_MIN(memory.ideal, available);
+    const size_t allowed = gfold_limits_jobs(gfold_context_device(context), memory.ideal, WORKER_STACK_BYTES);
     station->pace = gfold_pace_start(gfold_context_device(context), scheduler->options.jobs_per_device,
-                                     GFOLD_MAX(available / memory.ideal, 1));
+                                     GFOLD_MIN(GFOLD_MAX(available / memory.ideal, 1), allowed));
     return GFOLD_OK;
 }
 
