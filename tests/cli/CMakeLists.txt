@@ -9,3 +9,11 @@ if(GRIDFOLD_MPI)
     # Open MPI leaks in plugins that it unloads, which no suppression can name.
     set_property(TEST cli.mpi APPEND PROPERTY ENVIRONMENT LSAN_OPTIONS=detect_leaks=0)
 endif()
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+    gridfold_pytest(kernel_cache)
+    # A sanitizer reserves terabytes as it starts.
+    if(NOT GRIDFOLD_SANITIZE)
+        gridfold_preload(greedy_blas Threads::Threads)
+        gridfold_pytest(ulimit)
+    endif()
+endif()
