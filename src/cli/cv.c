@@ -19,7 +19,8 @@ static gfold_status parse_shard(cli_run *run, gfold_run_options *options) {
         gfold_options_set(table, options, "shard-count", count + 1) != GFOLD_OK ||
         options->shard >= options->shard_count) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
-                          "--shard must be I/N with I from 0 to N - 1, such as 0/4, not '%s'",
+                          "--shard must be I/N with I from 0 to N - 1, such as 0/4, not '%s'; N counts all "
+                          "the shards, even when only some run again",
                           run->arguments.common->shard);
     }
     if (run->cluster != NULL) {

@@ -4,6 +4,7 @@ gridfold_pytest(limits)
 gridfold_pytest(schedules)
 gridfold_pytest(out)
 gridfold_pytest(streams)
+gridfold_pytest(slurm_array)
 if(GRIDFOLD_MPI)
     gridfold_pytest(mpi)
     # Open MPI leaks in plugins that it unloads, which no suppression can name.

@@ -23,7 +23,9 @@ def reference(gridfold, job, tmp_path_factory):
 @pytest.fixture(scope="session")
 def as_a_user(programs):
     """Runs the command so that files' permissions bind it, even for root."""
-    drop = ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] if os.geteuid() == 0 else []
+    drop = (
+        ["setpriv", "--bounding-set=-dac_override", "--inh-caps=-dac_override"] if os.geteuid() == 0 else []
+    )
 
     def run(*arguments, env=None):
         command = [*drop, programs / "gridfold", *map(str, arguments)]

@@ -90,6 +90,14 @@ def environment(**more):
     return os.environ | TWO_DEVICES | more
 
 
+def keep_kernel_cache(program, folder):
+    """Wraps the program for a Slurm script, whose empty kernel cache would cost a test its time."""
+    cache = os.environ.get("POCL_CACHE_DIR")
+    setting = f"POCL_CACHE_DIR={cache}" if cache else "-u POCL_CACHE_DIR"
+    (folder / program.name).write_text(f'#!/bin/bash\nexec env {setting} {program} "$@"\n')
+    (folder / program.name).chmod(0o755)
+
+
 def data_limit(job):
     """A memory limit that holds the job's data, and no fit."""
     return "120K" if job[0] == "image" else "20K"

@@ -1,4 +1,4 @@
-"""gridfold-mpi under a real mpirun, and the example Slurm scripts."""
+"""gridfold-mpi under a real mpirun, and its example for Slurm."""
 
 import os
 import signal
@@ -6,6 +6,7 @@ import subprocess
 from pathlib import Path
 
 import numpy as np
+import pytest
 from astropy.io import fits
 from cli.jobs import (
     TASKS,
@@ -13,6 +14,8 @@ from cli.jobs import (
     await_records,
     data_limit,
     environment,
+    image_job,
+    keep_kernel_cache,
     records,
     score_bytes,
     score_rows,
@@ -121,7 +124,8 @@ def test_closed_streams_reach_no_file(programs, job, reference, tmp_path):
     assert sum(records(tmp_path)) == TASKS
 
 
-def test_the_slurm_examples_run(programs, job, reference, tmp_path):
+@pytest.mark.parametrize("job", [image_job], ids=["image"], indirect=True)
+def test_the_slurm_example_runs(programs, job, reference, tmp_path):
     stand_ins = {  # for Slurm's own commands, on one node
         "sbcast": 'cp "$@"',
         "srun": f'[[ $1 == --mpi=* ]] && launch="{" ".join(MPIRUN)} -n 2" && shift\nexec $launch "${{@:3}}"',
@@ -129,12 +133,7 @@ def test_the_slurm_examples_run(programs, job, reference, tmp_path):
     for name, script in stand_ins.items():
         (tmp_path / name).write_text(f"#!/bin/bash\n{script}\n")
         (tmp_path / name).chmod(0o755)
-    # The scripts start with an empty kernel cache; a wrapper keeps the warm one, to save the test that time.
-    cache = os.environ.get("POCL_CACHE_DIR")
-    for name in ("gridfold", "gridfold-mpi"):
-        setting = f"POCL_CACHE_DIR={cache}" if cache else "-u POCL_CACHE_DIR"
-        (tmp_path / name).write_text(f'#!/bin/bash\nexec env {setting} {programs / name} "$@"\n')
-        (tmp_path / name).chmod(0o755)
+    keep_kernel_cache(programs / "gridfold-mpi", tmp_path)
     slurm = environment(
         PATH=f"{tmp_path}:{os.environ['PATH']}",
         SLURM_TMPDIR=str(tmp_path),
@@ -143,16 +142,7 @@ def test_the_slurm_examples_run(programs, job, reference, tmp_path):
         SLURM_CPUS_PER_TASK="1",
     )
     out = tmp_path / "out"
-    if job[0] == "image":
-        subprocess.run([SLURM / "mpi.sbatch", job[2], out, *job[3:]], env=slurm, check=True)
-    else:
-        command = [SLURM / "array.sbatch", job[3], job[5], out, *job[6:]]
-        for index in "01":
-            subprocess.run(
-                command, env=slurm | {"SLURM_ARRAY_TASK_ID": index, "SLURM_ARRAY_TASK_COUNT": "2"}, check=True
-            )
-        subprocess.run(command, env=slurm, check=True)
-        assert summary(out)["tasks"]["reused"] == TASKS
+    subprocess.run([SLURM / "mpi.sbatch", job[2], out, *job[3:]], env=slurm, check=True)
     assert score_bytes(out) == score_bytes(reference)
     assert not any(path.is_dir() for path in tmp_path.glob("gridfold-*"))
 
