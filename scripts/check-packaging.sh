@@ -35,7 +35,8 @@ check_install() {
     run_command "$prefix" "$scratch/from-prefix"
     test -s "$scratch/from-prefix/fit/image.png"
     local manual
-    manual=$(man --warnings -l "$prefix/share/man/man1/gridfold.1" 2>"$scratch/warnings")
+    # In Ubuntu's containers, man is a stub that prints a notice.
+    manual=$("$(command -v man.REAL || echo man)" --warnings -l "$prefix/share/man/man1/gridfold.1" 2>"$scratch/warnings")
     [[ $manual == *--memory-limit* && ! -s $scratch/warnings ]] || die "bad manual: $(cat "$scratch/warnings")"
     bash -ec 'source "$1"; complete -p gridfold' - "$prefix/share/bash-completion/completions/gridfold" >/dev/null
 }
