@@ -19,6 +19,9 @@ WARNINGS = (
 ALLOWED_OPTION = re.compile(r"-cl-std=CL1\.2|-cl-denorms-are-zero|-D\w+=-?\d+")
 INEXACT_FUNCTION = re.compile(r"(native|half|fast)_\w+")
 BARRIERS = {"barrier", "wait_group_events"}
+LAUNCH_QUERIES = {"get_group_id", "get_num_groups", "get_global_size"}
+# The first defines group_index, and the kernels of the second are never launched in pieces.
+MAY_QUERY_LAUNCH = {"compute/inline.cl", "compute/sums.cl"}
 # Random123's headers, which are not ours to change.
 FOREIGN_SUFFIX = ".h"
 
@@ -150,6 +153,12 @@ class Tree:
             ):
                 yield node, "a literal widens a vector; use a swizzle, or list the scalars"
 
+    def launch_queries(self, program: Program) -> Iterator[Finding]:
+        for node, _ in self.nodes:
+            name = function_named_by(node)
+            if name in LAUNCH_QUERIES and program.place(start_of(node)["offset"])[0] not in MAY_QUERY_LAUNCH:
+                yield node, f"{name} sees only a piece of a long launch; use group_index or an argument"
+
     def local_arguments(self) -> Iterator[Finding]:
         for kernel in self.kernels:
             for node in children(kernel):
@@ -165,7 +174,7 @@ def broken_rules(program: Program) -> Iterator[str]:
     findings = [*tree.doubles(), *tree.forbidden_calls(), *tree.changed_structs(), *tree.struct_casts()]
     findings += tree.local_arguments()
     if not program.cpu_form:
-        findings += [*tree.unmarked_teamwork(), *tree.widening_literals()]
+        findings += [*tree.unmarked_teamwork(), *tree.widening_literals(), *tree.launch_queries(program)]
     for node, message in findings:
         # Types have no place, but what is declared with them has.
         if "offset" in start_of(node):

@@ -34,6 +34,7 @@ VALID = {
     "*: const gfold_image_options * options": "&valid.image_options",
     "*: const gfold_option_table * table": "gfold_image_option_table()",
     "*: const gfold_option * option": "gfold_image_option_table()->options",
+    "*: const gfold_device_info * device": "gfold_context_device(test_context())",
     "*: const gfold_observer * observer": "&valid.observer",
     "*: const gfold_visibilities * block": "&valid.block",
     "*: const gfold_visibility_summary * summary": "&valid.summary",

@@ -56,6 +56,11 @@ TEAMWORK void marked(void) { barrier(CLK_LOCAL_MEM_FENCE); }
 INLINE void indirect(void) { marked(); } // indirect reaches a barrier
 __kernel void teams(void) { direct(); indirect(); }
 
+__kernel void pieces(__global int *n) {
+    n[get_group_id(0)] = 0; // only a piece
+    n[group_index()] = get_num_groups(0); // only a piece
+}
+
 __kernel void vectors(float4 a, __global float8 *x) {
     x[0] = (float8)(a, a); // widens a vector
     x[1] = (float8)(a.x, a.y, (float2)(0.0f), 0, 0, 0, 0); // widens a vector
@@ -117,7 +122,8 @@ def targets(tmp_path_factory):
 
 
 def test_each_broken_rule_is_reported_at_its_line(tmp_path):
-    source = (ROOT / "cl/compute/inline.cl").read_text() + '#line 1 "rules.cl"\n' + RULES
+    shared = '#line 1 "compute/inline.cl"\n' + (ROOT / "cl/compute/inline.cl").read_text()
+    source = shared + '#line 1 "rules.cl"\n' + RULES
     reported = re.findall(r"(?m)^rules\.cl:(\d+): (.*)", faults(tmp_path, source))
     expected = {str(n): line.split("// ")[1] for n, line in enumerate(RULES.split("\n"), 1) if "// " in line}
     assert {line for line, _ in reported} == set(expected)
