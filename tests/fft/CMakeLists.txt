@@ -1,1 +1,2 @@
 gridfold_test(transform DEVICE)
+gridfold_test(replacements DEVICE LABELS tiny)
