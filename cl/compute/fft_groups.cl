@@ -1,11 +1,22 @@
-// The FFT of src/compute/fft.h by work-groups, for any even n. It stands in where VkFFT is wrong.
+// The FFT of src/compute/fft.h by work-groups, for any even n. It stands in where VkFFT cannot be trusted.
 //
 // A spectrum is n rows of n / 2 + 1 complex numbers. A work-group owns one line, counted through all the
-// planes from `first` on, and two lines of `scratch`, between which Stockham's stages pass it. roots[k] is
-// exp(-2πi k / n). The inverse is the conjugate of the forward transform of the conjugate.
+// planes from `first` on, and room for two, between which Stockham's stages pass it. That room is in local
+// memory if LONGEST_LINE, a bound on n, is defined, and else in `scratch`. roots[k] is exp(-2πi k / n). The
+// inverse is the conjugate of the forward transform of the conjugate.
 #include "compute/inline.cl"
 
 #define LARGEST_BUTTERFLY 5
+
+#ifdef LONGEST_LINE
+#define LINE_SPACE __local
+#define LINE_FENCE CLK_LOCAL_MEM_FENCE
+#define DECLARE_LINES __local float2 lines[2 * LONGEST_LINE]
+#else
+#define LINE_SPACE __global
+#define LINE_FENCE CLK_GLOBAL_MEM_FENCE
+#define DECLARE_LINES __global float2 *lines = scratch + group_index() * 2 * n
+#endif
 
 #define FOR_SHARE(index, count)                                                                              \
     for (uint index = get_local_id(0); index < (count); index += get_local_size(0))
@@ -19,7 +30,7 @@ INLINE float2 conjugate_if(bool inverse, float2 a) {
 }
 
 // Joins transforms of length `span`, `radix` at a time. A work-item owns whole butterflies.
-INLINE void butterflies(const __global float2 *from, __global float2 *to, const __global float2 *roots,
+INLINE void butterflies(const LINE_SPACE float2 *from, LINE_SPACE float2 *to, const __global float2 *roots,
                         uint n, uint span, uint radix) {
     const uint count = n / radix, step = count / span;
     FOR_SHARE(j, count) {
@@ -46,12 +57,12 @@ INLINE void butterflies(const __global float2 *from, __global float2 *to, const 
 }
 
 // The same for any radix, as direct sums. A work-item owns single results.
-INLINE void direct_sums(const __global float2 *from, __global float2 *to, const __global float2 *roots,
+INLINE void direct_sums(const LINE_SPACE float2 *from, LINE_SPACE float2 *to, const __global float2 *roots,
                         uint n, uint span, uint radix) {
     const uint count = n / radix, length = span * radix;
     FOR_SHARE(at, n) {
         const uint step = at % length * (n / length);
-        const __global float2 *terms = from + at / length * span + at % span;
+        const LINE_SPACE float2 *terms = from + at / length * span + at % span;
         // A radix may be in the thousands, so what rounding loses is carried along.
         float2 sum = 0.0f, lost = 0.0f;
         for (uint q = 0, root = 0; q < radix; q++, root += root + step < n ? step : step - n) {
@@ -72,13 +83,14 @@ INLINE uint next_radix(uint left) {
 }
 
 // Transforms the first of two lines, and gives the one that then holds the result.
-TEAMWORK const __global float2 *transform_line(__global float2 *lines, const __global float2 *roots, uint n) {
+TEAMWORK const LINE_SPACE float2 *transform_line(LINE_SPACE float2 *lines, const __global float2 *roots,
+                                                 uint n) {
     uint side = 0;
-    barrier(CLK_GLOBAL_MEM_FENCE);
+    barrier(LINE_FENCE);
     for (uint span = 1; span < n; side = n - side) {
         const uint radix = next_radix(n / span);
-        const __global float2 *from = lines + side;
-        __global float2 *to = lines + (n - side);
+        const LINE_SPACE float2 *from = lines + side;
+        LINE_SPACE float2 *to = lines + (n - side);
         if (radix == 2) {
             butterflies(from, to, roots, n, span, 2);
         } else if (radix == 3) {
@@ -91,7 +103,7 @@ TEAMWORK const __global float2 *transform_line(__global float2 *lines, const __g
             direct_sums(from, to, roots, n, span, radix);
         }
         span *= radix;
-        barrier(CLK_GLOBAL_MEM_FENCE);
+        barrier(LINE_FENCE);
     }
     return lines + side;
 }
@@ -102,11 +114,11 @@ __kernel void fft_groups_rows(const __global float *image, __global float2 *spec
                               __global float2 *scratch, const __global float2 *roots, uint n, ulong first) {
     const uint columns = n / 2 + 1;
     const size_t row = 2 * (first + group_index());
-    __global float2 *lines = scratch + group_index() * 2 * n;
+    DECLARE_LINES;
     FOR_SHARE(l, n) {
         lines[l] = (float2)(image[row * n + l], image[(row + 1) * n + l]);
     }
-    const __global float2 *line = transform_line(lines, roots, n);
+    const LINE_SPACE float2 *line = transform_line(lines, roots, n);
     FOR_SHARE(k, columns) {
         const float2 ahead = 0.5f * line[k], behind = 0.5f * line[k == 0 ? 0 : n - k];
         spectrum[row * columns + k] = (float2)(ahead.x + behind.x, ahead.y - behind.y);
@@ -119,14 +131,14 @@ __kernel void fft_groups_rows_inverse(__global float *image, const __global floa
                                       ulong first) {
     const uint columns = n / 2 + 1;
     const size_t row = 2 * (first + group_index());
-    __global float2 *lines = scratch + group_index() * 2 * n;
+    DECLARE_LINES;
     FOR_SHARE(k, n) {
         const uint stored = min(k, n - k);
         const float sign = stored == 0 || stored == n / 2 ? 0.0f : k < columns ? 1.0f : -1.0f;
         const float2 a = spectrum[row * columns + stored], b = spectrum[(row + 1) * columns + stored];
         lines[k] = (float2)(a.x - sign * b.y, -sign * a.y - b.x);
     }
-    const __global float2 *line = transform_line(lines, roots, n);
+    const LINE_SPACE float2 *line = transform_line(lines, roots, n);
     FOR_SHARE(l, n) {
         const float2 pixels = line[l];
         image[row * n + l] = pixels.x;
@@ -139,11 +151,11 @@ __kernel void fft_groups_columns(int inverse, __global float2 *spectrum, __globa
                                  const __global float2 *roots, uint n, ulong first) {
     const size_t columns = n / 2 + 1, index = first + group_index();
     __global float2 *column = spectrum + index / columns * n * columns + index % columns;
-    __global float2 *lines = scratch + group_index() * 2 * n;
+    DECLARE_LINES;
     FOR_SHARE(m, n) {
         lines[m] = conjugate_if(inverse, column[m * columns]);
     }
-    const __global float2 *line = transform_line(lines, roots, n);
+    const LINE_SPACE float2 *line = transform_line(lines, roots, n);
     FOR_SHARE(m, n) {
         column[m * columns] = conjugate_if(inverse, line[m]);
     }

@@ -6,6 +6,7 @@
 #include "compute/fft_vkfft.h"
 #include "core/hash.h"
 #include "core/memory.h"
+#include <stdio.h>
 
 #define FILTER_SOURCE "compute/fft_filter.cl"
 
@@ -34,7 +35,7 @@ size_t gfold_fft_spectrum_bytes(const gfold_context *context, int n, int columns
 size_t gfold_fft_plan_bytes(const gfold_context *context, int n, int planes) {
     return in_lanes(context, n)
                ? gfold_lanes_fft_plan_bytes(context, n)
-               : GFOLD_MAX(gfold_vkfft_scratch_limit(n, planes), gfold_groups_fft_plan_bytes(n, planes));
+               : GFOLD_MAX(gfold_vkfft_scratch_limit(n, planes), gfold_groups_fft_plan_bytes(n));
 }
 
 int gfold_fft_stored_columns(const gfold_context *context, int n, int columns) {
@@ -78,6 +79,7 @@ static gfold_status check_with(gfold_fft *fft, gfold_vkfft *vkfft, bool *right) 
     return status;
 }
 
+// `fault` completes "VkFFT ...".
 static gfold_status replace_vkfft(gfold_fft *fft, const char *fault) {
     gfold_context *context = gfold_queue_context(fft->queue);
     const gfold_device_info *device = gfold_context_device(context);
@@ -89,17 +91,18 @@ static gfold_status replace_vkfft(gfold_fft *fft, const char *fault) {
                           "`gridfold devices --check`, and update its driver or select another",
                           fft->n, fft->n, device->id, device->name);
     }
-    return gfold_context_add_note(
-        context,
-        "VkFFT %s at %d x %d on %s, so gridfold's own FFT took its place. That passed "
-        "the same check, but may be slower.",
-        fault, fft->n, fft->n, device->id);
+    return gfold_context_add_note(context,
+                                  "VkFFT %s, so on %s gridfold's own FFT took its place. That gave a known "
+                                  "answer correctly, but may be slower.",
+                                  fault, device->id);
 }
 
-// VkFFT 1.2.26 is wrong at many sizes, which differ between devices, and gives no sign of it. So this makes a
-// plan that has given a known answer, or NULL once the work-groups have.
+// Makes a plan of VkFFT's that has given a known answer, or NULL once the work-groups have.
 static gfold_status make_checked_vkfft(void *arguments, void **thing) {
     gfold_fft *fft = arguments;
+    if (!gfold_vkfft_is_safe(fft->n)) {
+        return replace_vkfft(fft, "before 1.3 is not reliable at sizes other than powers of two");
+    }
     gfold_vkfft *vkfft = NULL;
     bool right = false;
     gfold_status status = gfold_vkfft_create(fft->queue, fft->n, fft->planes, &vkfft);
@@ -111,7 +114,10 @@ static gfold_status make_checked_vkfft(void *arguments, void **thing) {
     gfold_vkfft_destroy(vkfft);
     // Memory may be free at the next attempt, and the choice must not depend on it.
     GFOLD_CHECK(status == GFOLD_ERROR_DEVICE ? GFOLD_OK : status);
-    return replace_vkfft(fft, status == GFOLD_OK ? "gives wrong answers" : "does not run");
+    char fault[64];
+    snprintf(fault, sizeof fault, "%s at %d x %d",
+             status == GFOLD_OK ? "gives wrong answers" : "cannot be used", fft->n, fft->n);
+    return replace_vkfft(fft, fault);
 }
 
 static void destroy_vkfft(void *thing) {
@@ -153,6 +159,10 @@ void gfold_fft_destroy(gfold_fft *fft) {
     release_buffers(fft);
     gfold_queue_destroy(fft->queue);
     free(fft);
+}
+
+bool gfold_fft_is_vkfft(const gfold_fft *fft) {
+    return fft->vkfft != NULL;
 }
 
 static gfold_status run(gfold_fft *fft, bool inverse, const gfold_buffer *image,

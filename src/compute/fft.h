@@ -17,6 +17,8 @@ gfold_status gfold_fft_create(gfold_queue *queue, int n, int columns, gfold_fft 
 // For `planes` images, one after another, whose spectra likewise follow each other.
 gfold_status gfold_fft_create_planes(gfold_queue *queue, int n, int columns, int planes, gfold_fft **fft);
 void gfold_fft_destroy(gfold_fft *fft);
+// For tests.
+bool gfold_fft_is_vkfft(const gfold_fft *fft);
 
 // The size of one plane's spectrum on the device, and of everything else that a plan holds.
 size_t gfold_fft_spectrum_bytes(const gfold_context *context, int n, int columns);

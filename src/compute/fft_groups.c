@@ -3,25 +3,29 @@
 #include "core/memory.h"
 #include "core/random.h"
 #include <math.h>
+#include <stdio.h>
 
 #define SOURCE "compute/fft_groups.cl"
 
-// Enough to fill a GPU, while their lines stay in its cache.
 enum {
-    MOST_GROUPS = 512
+    // Two such lines fill the local memory that every device has.
+    LONGEST_LOCAL_LINE = 2048,
+    SHORTEST_BOUND = 512,
+    // With longer lines, so many groups run at a time: enough to fill a GPU, while their lines stay in its
+    // cache.
+    SCRATCH_GROUPS = 512
 };
-
-// Their scratch is no larger than about one spectrum.
-static size_t group_count(int n, int planes) {
-    return GFOLD_MIN((size_t)planes * ((size_t)n / 4 + 1), MOST_GROUPS);
-}
 
 static size_t line_bytes(int n) {
     return (size_t)n * sizeof(cl_float2);
 }
 
-size_t gfold_groups_fft_plan_bytes(int n, int planes) {
-    return (1 + 2 * group_count(n, planes)) * line_bytes(n);
+static size_t scratch_bytes(int n) {
+    return n > LONGEST_LOCAL_LINE ? line_bytes(n) * 2 * SCRATCH_GROUPS : 0;
+}
+
+size_t gfold_groups_fft_plan_bytes(int n) {
+    return line_bytes(n) + scratch_bytes(n);
 }
 
 gfold_status gfold_groups_fft_create(gfold_queue *queue, int n, int planes, gfold_groups_fft *fft) {
@@ -35,8 +39,7 @@ gfold_status gfold_groups_fft_create(gfold_queue *queue, int n, int planes, gfol
     const gfold_status status = gfold_buffer_upload(queue, roots, line_bytes(n), "the FFT", &fft->roots);
     free(roots);
     GFOLD_CHECK(status);
-    return gfold_buffer_create(gfold_queue_context(queue), 2 * group_count(n, planes) * line_bytes(n),
-                               "the FFT", &fft->scratch);
+    return gfold_buffer_create(gfold_queue_context(queue), scratch_bytes(n), "the FFT", &fft->scratch);
 }
 
 void gfold_groups_fft_release(gfold_groups_fft *fft) {
@@ -48,9 +51,18 @@ void gfold_groups_fft_release(gfold_groups_fft *fft) {
 static gfold_status transform_lines(const gfold_groups_fft *fft, const char *name, int lines_in_plane,
                                     gfold_argument leading, const gfold_buffer *spectrum) {
     gfold_kernel *kernel = NULL;
-    GFOLD_CHECK(gfold_kernel_get(fft->queue, SOURCE, "", name, &kernel));
+    // Few bounds, since each is another program; but a tight one lets more groups share a compute unit.
+    int bound = SHORTEST_BOUND;
+    while (bound < fft->n) {
+        bound *= 2;
+    }
+    char defines[32] = "";
+    if (fft->scratch.bytes == 0) {
+        snprintf(defines, sizeof defines, "-DLONGEST_LINE=%d", bound);
+    }
+    GFOLD_CHECK(gfold_kernel_get(fft->queue, SOURCE, defines, name, &kernel));
     const size_t lines = (size_t)lines_in_plane * (size_t)fft->planes;
-    const size_t groups = group_count(fft->n, fft->planes);
+    const size_t groups = fft->scratch.bytes > 0 ? SCRATCH_GROUPS : lines;
     gfold_range range = gfold_range_of(kernel, 0);
     range.effort = (double)fft->n;
     for (size_t first = 0; first < lines; first += groups) {

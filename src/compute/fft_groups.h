@@ -11,7 +11,7 @@ typedef struct gfold_groups_fft {
     gfold_buffer roots, scratch;
 } gfold_groups_fft;
 
-size_t gfold_groups_fft_plan_bytes(int n, int planes);
+size_t gfold_groups_fft_plan_bytes(int n);
 
 gfold_status gfold_groups_fft_create(gfold_queue *queue, int n, int planes, gfold_groups_fft *fft);
 void gfold_groups_fft_release(gfold_groups_fft *fft);

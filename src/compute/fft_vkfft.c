@@ -70,11 +70,21 @@ static uint64_t bluestein_length(uint64_t n) {
     return length;
 }
 
+// VkFFT has the same radices as the CPU form.
+static bool is_direct(int n) {
+    return gfold_lanes_fft_supports(n);
+}
+
+// With mixed radices, 1.2.26 is wrong at a fifth of the sizes on some devices. Even where it is right, it may
+// read far beyond its buffers, which on a GPU can end the process.
+bool gfold_vkfft_is_safe(int n) {
+    return VkFFTGetVersion() >= 10300 || !is_direct(n) || (n & (n - 1)) == 0;
+}
+
 size_t gfold_vkfft_scratch_limit(int n, int planes) {
-    // VkFFT has the same radices as the CPU form.
-    const bool direct = gfold_lanes_fft_supports(n);
+    const bool direct = is_direct(n);
     const size_t length = direct ? (size_t)n : bluestein_length((uint64_t)n);
-    if (length <= LONGEST_IN_ONE_PASS) {
+    if (length <= LONGEST_IN_ONE_PASS || !gfold_vkfft_is_safe(n)) {
         return 0;
     }
     return direct ? spectrum_bytes(n, planes) : (size_t)planes * (size_t)n * (length + 1) * sizeof(cl_float2);

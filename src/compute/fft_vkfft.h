@@ -8,6 +8,9 @@
 // A compiled plan. All the queues of a context may share it, each with a scratch buffer of its own.
 typedef struct gfold_vkfft gfold_vkfft;
 
+// False where it must not even be tried.
+bool gfold_vkfft_is_safe(int n);
+
 // An upper bound on that buffer, before the plan is made.
 size_t gfold_vkfft_scratch_limit(int n, int planes);
 

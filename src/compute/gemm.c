@@ -15,7 +15,7 @@ typedef struct chosen_route {
 
 static chosen_route by_clblast = {gfold_gemm_by_clblast}, by_kernel = {gfold_gemm_by_kernel};
 
-// Before 1.6.3, CLBlast is wrong for some sizes with the tiles that it picks for some devices.
+// CLBlast picks its kernels and tiles by the device, and few of those choices are ever tested.
 static gfold_status choose_route(void *arguments, void **route) {
     const gfold_matrix_product *work = arguments;
     gfold_context *context = gfold_queue_context(work->queue);
@@ -38,8 +38,8 @@ static gfold_status choose_route(void *arguments, void **route) {
     return gfold_context_add_note(
         context,
         "CLBlast %s for some matrix products on %s, so gridfold's own kernel took its "
-        "place. That passed the same check, but may be slower.",
-        status == GFOLD_OK ? "gives wrong answers" : "does not run", device->id);
+        "place. That gave a known answer correctly, but may be slower.",
+        status == GFOLD_OK ? "gives wrong answers" : "cannot be used", device->id);
 }
 
 static gfold_status multiply_checked(gfold_matrix_product work) {

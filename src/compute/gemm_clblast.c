@@ -21,6 +21,26 @@ static void clear_clblast_cache(void) {
     CLBlastClearCache();
 }
 
+// What CLBlast would borrow for an untransposed product whose matrices start at `offset`. An offset makes it
+// copy them all, padded to its tiles, unless the product is small enough for its direct kernel.
+static size_t borrowed_bytes(cl_command_queue queue, size_t rows, size_t columns, size_t depth,
+                             size_t offset) {
+    size_t bytes = 0;
+    CLBlastSGemmTempBufferSize(CLBlastLayoutRowMajor, CLBlastTransposeNo, CLBlastTransposeNo, rows, columns,
+                               depth, offset, depth, offset, columns, offset, columns, &queue, &bytes);
+    return bytes;
+}
+
+// Before 1.6.3, CLBlast's second kernel for large products writes beyond its buffers unless its tiles are
+// square, so it must not even be tried. Only that kernel takes rows as they lie, and so borrows nothing.
+static bool would_overrun(cl_command_queue queue, const gfold_matrix_product *work) {
+    const int version = 10000 * CLBLAST_VERSION_MAJOR + 100 * CLBLAST_VERSION_MINOR + CLBLAST_VERSION_PATCH;
+    const size_t side = 64 * (size_t)PADDING;
+    return version < 10603 && borrowed_bytes(queue, side, side, side, 0) == 0 &&
+           borrowed_bytes(queue, side + 1, side, side, 1) != borrowed_bytes(queue, side, side + 1, side, 1) &&
+           borrowed_bytes(queue, work->c.rows, work->c.columns, work->depth, 1) > 0;
+}
+
 static gfold_status call_clblast(cl_command_queue queue, void *arguments) {
     const call *made = arguments;
     const gfold_matrix_product *work = made->work;
@@ -32,6 +52,10 @@ static gfold_status call_clblast(cl_command_queue queue, void *arguments) {
         CLBlastLayoutRowMajor, transposition(a), transposition(b), c.rows, c.columns, work->depth, a.offset,
         a.stride, b.offset, b.stride, c.offset, c.stride, &queue, &bytes);
     GFOLD_CHECK(gfold_context_check(context, code, "planning a matrix product with CLBlast"));
+    if (made->first && would_overrun(queue, work)) {
+        return GFOLD_FAIL(GFOLD_ERROR_DEVICE,
+                          "this CLBlast would write beyond its buffers; install 1.6.3 or later");
+    }
 
     cl_mem scratch = NULL;
     GFOLD_CHECK(gfold_queue_scratch(work->queue, bytes, "a matrix product", &scratch));

@@ -56,6 +56,16 @@ static void the_fft_by_work_groups_matches_direct_sums(void **state) {
     check_planes(2 * 7, 1);
 }
 
+// Lines too long for local memory take another program. It is built here for the vendors' compilers to see,
+// and run by the posed devices' tests.
+static void the_longest_lines_have_their_programs(void **state) {
+    (void)state;
+    gfold_kernel *kernel = NULL;
+    assert_ok(
+        gfold_kernel_get(queue, "compute/fft_groups.cl", "-DLONGEST_LINE=2048", "fft_groups_rows", &kernel));
+    assert_ok(gfold_kernel_get(queue, "compute/fft_groups.cl", "", "fft_groups_rows", &kernel));
+}
+
 // The float of c's buffer that `spoiling` changes, and by how much.
 static size_t spoiled_place;
 static float spoiled_by;
@@ -91,6 +101,7 @@ static void a_product_passes_unless_one_number_is_wrong(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(the_fft_by_work_groups_matches_direct_sums),
+                                       cmocka_unit_test(the_longest_lines_have_their_programs),
                                        cmocka_unit_test(a_product_passes_unless_one_number_is_wrong)};
     assert_ok(gfold_queue_create(test_context(), &queue));
     const int failed = cmocka_run_group_tests(tests, NULL, NULL);

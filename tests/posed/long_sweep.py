@@ -19,7 +19,7 @@ def has_small_factors(size):
 def report(pose, found):
     replaced = [size for size, (route, _) in found.items() if route == "own"]
     worst = max(error for _, error in found.values())
-    print(f"\n{pose}: {len(found)} tried, largest error {worst:.1e}, {len(replaced)} replaced:", *replaced)
+    print(f"\n{pose}: {len(found)} tried, largest error {worst:.1e}, {len(replaced)} by our own code")
 
 
 @pytest.mark.parametrize("pose", POSES)
@@ -56,7 +56,7 @@ def test_a_real_image(gridfold, disc, tmp_path, pose):
     fit, expected = disc
     gridfold(*fit, "--out", tmp_path, env=posed(pose))
     found = jobs.summary(tmp_path)
-    print(f"\n{pose}, {fit[4]}: {found['loss']:.6g} for {expected:.6g}; {len(found['device_notes'])} replaced")
+    print(f"\n{pose}, {fit[4]}: {found['loss']:.6g} for {expected:.6g}")
     assert found["loss"] == pytest.approx(expected, rel=1e-3)
 
 

@@ -6,13 +6,13 @@ from cli import jobs
 
 from posed.poses import POSES, posed, products, transforms, with_option
 
-# Where Debian 12's VkFFT is wrong on that device.
+# Where Debian 12's VkFFT would be wrong on that device. At 350 it would read beyond its buffers.
 AWKWARD = {"h100": 1350, "mi250": 450, "arc": 750, "intel-integrated": 450, "m1": 450}
 
 
 @pytest.mark.parametrize("pose", POSES)
 def test_transforms(pose):
-    transforms([64, 2 * 67, AWKWARD[pose]], posed(pose))
+    transforms([64, 2 * 67, 350, AWKWARD[pose]], posed(pose))
 
 
 def test_a_transform_that_needs_scratch():
@@ -20,7 +20,8 @@ def test_a_transform_that_needs_scratch():
 
 
 def test_products_where_clblast_is_wrong():
-    products([(1100, 1200, 1000, 1)], posed("intel-integrated"))
+    # In the second it would write beyond its buffers.
+    products([(1100, 1200, 1000, 1), (1107, 1049, 1001, 2)], posed("intel-integrated"))
 
 
 @pytest.mark.parametrize("pose", POSES)

@@ -17,18 +17,9 @@ static double largest_error(const float *found, const double *expected, double s
     return largest / sqrt(squares / (double)count);
 }
 
-static size_t note_count(gfold_context *context) {
-    size_t count = 0;
-    while (gfold_context_note(context, count) != NULL) {
-        count++;
-    }
-    return count;
-}
-
 static gfold_status measure(gfold_queue *queue, int n) {
     gfold_status status = GFOLD_OK;
     const size_t pixels = (size_t)n * (size_t)n, parts = pixels + 2 * (size_t)n;
-    const size_t notes = note_count(gfold_queue_context(queue));
     gfold_fft *fft = NULL;
     float *image = NULL, *spectrum = NULL;
     double *true_image = NULL, *true_spectrum = NULL;
@@ -51,7 +42,7 @@ static gfold_status measure(gfold_queue *queue, int n) {
         spectrum[i] = (float)true_spectrum[i];
     }
     GFOLD_TRY(gfold_fft_inverse_host(fft, spectrum, image));
-    printf("%d %s %.2e %.2e\n", n, note_count(gfold_queue_context(queue)) > notes ? "own" : "VkFFT", forward,
+    printf("%d %s %.2e %.2e\n", n, gfold_fft_is_vkfft(fft) ? "VkFFT" : "own", forward,
            largest_error(image, true_image, (double)pixels, pixels));
     fflush(stdout);
 done:

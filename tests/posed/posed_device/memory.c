@@ -1,12 +1,16 @@
-// A posed device's memory. A buffer is allocated at its first use, and then holds NaN.
+// A posed device's memory. A buffer counts against it only from its first use. It starts out as NaN, and
+// whatever reaches past its end crashes.
 #include "posed/posed_device/layer.h"
 
 #include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/mman.h>
 
 enum {
-    MOST_ARGUMENTS = 64
+    MOST_ARGUMENTS = 64,
+    ALIGNMENT = 128,
+    GUARD_BYTES = 1 << 20
 };
 
 // A buffer, a kernel or a queue.
@@ -71,16 +75,10 @@ static bool take_room(object *buffer) {
     return buffer->allocated;
 }
 
-static void fill_with_nan(cl_command_queue queue, cl_mem memory, size_t bytes);
-
 // Called with the lock.
 static bool allocate(cl_command_queue queue, cl_mem memory, cl_int *code) {
     object *buffer = memory != NULL ? *link_to(memory) : NULL;
-    if (buffer == NULL || buffer->bytes == 0 || buffer->allocated) {
-        return true;
-    }
-    if (take_room(buffer)) {
-        fill_with_nan(queue, memory, buffer->bytes);
+    if (buffer == NULL || buffer->bytes == 0 || buffer->allocated || take_room(buffer)) {
         return true;
     }
     *code = reports_at("wait") ? CL_SUCCESS : exhaustion_code();
@@ -123,19 +121,49 @@ static cl_int after_wait(cl_command_queue queue, cl_int code) {
     return code;
 }
 
+typedef struct mapping {
+    char *start;
+    size_t length;
+} mapping;
+
+static void CL_CALLBACK unmap(cl_mem memory, void *user) {
+    (void)memory;
+    mapping *pages = user;
+    munmap(pages->start, pages->length);
+    free(pages);
+}
+
+// Gives the place of `bytes` that end where the pages stop being accessible.
+static char *map_before_guard(size_t bytes, mapping **made) {
+    const size_t usable = (bytes / GUARD_BYTES + 1) * GUARD_BYTES;
+    char *start = mmap(NULL, usable + GUARD_BYTES, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+    *made = malloc(sizeof **made);
+    if (start == MAP_FAILED || *made == NULL || mprotect(start, usable, PROT_READ | PROT_WRITE) != 0) {
+        abort();
+    }
+    **made = (mapping){start, usable + GUARD_BYTES};
+    return start + (usable - bytes) / ALIGNMENT * ALIGNMENT;
+}
+
 INTERPOSE(cl_mem, clCreateBuffer,
           (cl_context context, cl_mem_flags flags, size_t bytes, void *host, cl_int *code)) {
     FIND_REAL(clCreateBuffer);
     if (fault_at_buffer(context, code)) {
         return NULL;
     }
-    if (pose() != NULL && bytes > pose()->buffer_bytes) {
+    if (pose() == NULL) {
+        return real(context, flags, bytes, host, code);
+    }
+    if (bytes == 0 || bytes > pose()->buffer_bytes) {
         *code = CL_INVALID_BUFFER_SIZE;
         return NULL;
     }
-    cl_mem memory = real(context, flags, bytes, host, code);
-    if (memory == NULL || pose() == NULL) {
-        return memory;
+    mapping *pages = NULL;
+    char *place = map_before_guard(bytes, &pages);
+    place = host != NULL ? memcpy(place, host, bytes) : memset(place, 0xff, bytes);
+    cl_mem memory = real(context, CL_MEM_USE_HOST_PTR, bytes, place, code);
+    if (memory == NULL || clSetMemObjectDestructorCallback(memory, unmap, pages) != CL_SUCCESS) {
+        abort();
     }
     pthread_mutex_lock(&lock);
     object *buffer = find_or_add(memory);
@@ -167,19 +195,6 @@ INTERPOSE(cl_int, clEnqueueFillBuffer,
     return transfers(queue, memory, bytes, &code)
                ? real(queue, memory, pattern, width, at, bytes, waits, list, event)
                : skip_command(queue, code, event);
-}
-
-// It has ended before any other queue can use the buffer.
-static void fill_with_nan(cl_command_queue queue, cl_mem memory, size_t bytes) {
-    FIND_REAL(clEnqueueFillBuffer);
-    unsigned char ones[128];
-    const size_t whole = bytes & (0 - bytes), width = whole < sizeof ones ? whole : sizeof ones;
-    cl_event filled = NULL;
-    if (real(queue, memory, memset(ones, 0xff, sizeof ones), width, 0, bytes, 0, NULL, &filled) ==
-        CL_SUCCESS) {
-        clWaitForEvents(1, &filled);
-        clReleaseEvent(filled);
-    }
 }
 
 INTERPOSE(cl_int, clEnqueueWriteBuffer,
