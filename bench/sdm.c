@@ -6,7 +6,7 @@
 // kernel's time; with `dump` it writes mu.f32 and loadings.f64 there and reports the loss of exactly those
 // parameters.
 #include "core/memory.h"
-#include "sdm/model.h"
+#include "sdm/model/model.h"
 #include <gridfold/profile.h>
 #include <gridfold/sdm_community.h>
 #include <stdio.h>

@@ -12,7 +12,7 @@ add_library(gridfold_plot STATIC ${plot_sources})
 target_include_directories(gridfold_plot PUBLIC ${PROJECT_SOURCE_DIR}/include ${PROJECT_SOURCE_DIR}/src)
 target_link_libraries(gridfold_plot PRIVATE $<TARGET_NAME_IF_EXISTS:PkgConfig::CAIRO> m)
 
-gridfold_sources(cli_sources cli)
+gridfold_sources(cli_sources cli workflow)
 list(FILTER cli_sources EXCLUDE REGEX "/src/cli/main[^/]*\\.c$")
 add_library(gridfold_commands STATIC ${cli_sources})
 target_link_libraries(gridfold_commands PUBLIC gridfold_plot gridfold_io PkgConfig::JANSSON Threads::Threads m)

@@ -1,4 +1,4 @@
-// The constraint on each plane's flux: see src/imaging/flux.h.
+// The constraint on each plane's flux: see src/imaging/model/flux.h.
 #include "compute/reduce.cl"
 #include "imaging/rows.cl"
 

@@ -7,7 +7,7 @@
 // `width` real parts, then as many imaginary parts.
 #include "compute/sums.cl"
 
-// As in src/imaging/nufft.h and nufft.c.
+// As in src/imaging/fourier/nufft.h and nufft.c.
 #define TAPS 8
 #define BEFORE 3
 #define SHARPNESS 18.4f

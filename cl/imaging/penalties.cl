@@ -1,7 +1,7 @@
 // The regularizers of docs/imaging-model.md: their sums, and their gradient added to the data term's.
 #include "imaging/rows.cl"
 
-// The order of the sums, and the bits of `wanted`; as in src/imaging/penalties.h.
+// The order of the sums, and the bits of `wanted`; as in src/imaging/model/penalties.h.
 enum {
     TSV,
     TV,

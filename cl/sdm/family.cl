@@ -16,7 +16,7 @@ enum {
 // The log of a mean count is held within this of the log of the observed count, so that sums stay finite.
 #define LOG_MEAN_LIMIT 40.0f
 
-// A run of sites; gfold_sdm_chunk in src/sdm/workspace.h says what the fields are.
+// A run of sites; gfold_sdm_chunk in src/sdm/model/workspace.h says what the fields are.
 typedef struct {
     ulong key;
     int family, byte_responses;

@@ -17,7 +17,7 @@ enum {
 #define SELU_FLOOR 1.75809934f // the scale times alpha
 #define LEAK 0.01f
 
-// gfold_sdm_input in src/sdm/workspace.h.
+// gfold_sdm_input in src/sdm/model/workspace.h.
 typedef struct {
     float centre_high, centre_low, scale, shift;
     uint column, row;

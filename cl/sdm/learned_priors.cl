@@ -1,5 +1,5 @@
-// The gradients of the learned priors, for the steps of the joint model. src/sdm/learned_priors.c defines
-// them.
+// The gradients of the learned priors, for the steps of the joint model. src/sdm/priors/learned_priors.c
+// defines them.
 #ifndef SDM_LEARNED_PRIORS_CL
 #define SDM_LEARNED_PRIORS_CL
 

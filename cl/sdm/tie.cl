@@ -11,7 +11,7 @@
 
 #include "sdm/newton.cl"
 
-// The rows of a tie, as in src/sdm/tie.c. The marginal coefficients follow, and then their departures.
+// The rows of a tie, as in src/sdm/priors/tie.c. The marginal coefficients follow, and then their departures.
 enum {
     TIE_VARIANCE, // of the marginal linear predictor
     TIE_PREVALENCE,

@@ -1,5 +1,5 @@
 // The manual page and the shell completion, generated from the commands at build time.
-#include "cli/commands.h"
+#include "workflow/job/commands.h"
 #include <stdio.h>
 #include <string.h>
 
@@ -19,8 +19,8 @@ static void print_roff(const char *text) {
     printf("\n");
 }
 
-static void print_manual_section(const cli_arguments *arguments) {
-    const cli_command *command = arguments->command;
+static void print_manual_section(const gfold_job_arguments *arguments) {
+    const gfold_command *command = arguments->command;
     printf(".SS gridfold %s %s\n", command->name, command->operands != NULL ? command->operands : "");
     print_roff(command->description != NULL ? command->description : command->summary);
     for (size_t index = 0; index < arguments->entry_count; index++) {
@@ -35,7 +35,7 @@ static void print_manual_section(const cli_arguments *arguments) {
     print_roff(command->example);
 }
 
-static void print_completion_case(const cli_arguments *arguments) {
+static void print_completion_case(const gfold_job_arguments *arguments) {
     printf("    \"%s \"*)\n        options='--help", arguments->command->name);
     for (size_t index = 0; index < arguments->entry_count; index++) {
         const gfold_option *option = arguments->entries[index].option;
@@ -51,16 +51,16 @@ static void print_completion_case(const cli_arguments *arguments) {
     printf("        esac ;;\n");
 }
 
-static gfold_status for_each_command(void (*print)(const cli_arguments *arguments)) {
+static gfold_status for_each_command(void (*print)(const gfold_job_arguments *arguments)) {
     gfold_status status = GFOLD_OK;
-    for (const cli_command *const *command = cli_commands; *command != NULL && status == GFOLD_OK;
+    for (const gfold_command *const *command = gfold_commands; *command != NULL && status == GFOLD_OK;
          command++) {
-        cli_arguments arguments = {0};
-        status = cli_arguments_prepare(&arguments, *command, (*command)->traits);
+        gfold_job_arguments arguments = {0};
+        status = gfold_job_arguments_prepare(&arguments, *command, (*command)->traits);
         if (status == GFOLD_OK) {
             print(&arguments);
         }
-        cli_arguments_release(&arguments);
+        gfold_job_arguments_release(&arguments);
     }
     return status;
 }
@@ -83,7 +83,7 @@ static gfold_status print_completion(void) {
     printf("_gridfold() {\n    local typed=\"${COMP_WORDS[*]:1:COMP_CWORD-1} \" options='--help --version' "
            "words= name\n"
            "    typed=${typed# }\n    typed=${typed#advise }\n    for name in");
-    for (const cli_command *const *command = cli_commands; *command != NULL; command++) {
+    for (const gfold_command *const *command = gfold_commands; *command != NULL; command++) {
         printf(" '%s'", (*command)->name);
     }
     printf(

@@ -1,4 +1,4 @@
-#include "cli/commands.h"
+#include "workflow/job/commands.h"
 #include <stdio.h>
 #include <string.h>
 
@@ -31,11 +31,11 @@ static const char *value_name(const gfold_option *option) {
     return option->choices != NULL ? option->choices : BY_TYPE[option->type];
 }
 
-void cli_spell_option(const cli_arguments *arguments, const gfold_option *option, char *usage,
+void cli_spell_option(const gfold_job_arguments *arguments, const gfold_option *option, char *usage,
                       char *explanation, size_t size) {
     const bool flag = option->type == GFOLD_OPTION_FLAG;
     const bool has_default = !flag && option->initial != NULL && option->initial[0] != '\0';
-    const bool tunable = arguments->traits & CLI_TUNES && option->traits & GFOLD_OPTION_TUNABLE;
+    const bool tunable = arguments->traits & JOB_TUNES && option->traits & GFOLD_OPTION_TUNABLE;
     snprintf(usage, size, "--%s%s%s%s%s", cli_option_is_negated(option) ? "no-" : "", option->name,
              flag ? "" : " ", value_name(option), option->traits & GFOLD_OPTION_ALLOWS_AUTO ? "|auto" : "");
     snprintf(explanation, size, "%s%s%s%s%s%s", cli_option_is_negated(option) ? "do not " : "", option->help,
@@ -43,7 +43,7 @@ void cli_spell_option(const cli_arguments *arguments, const gfold_option *option
              tunable ? " [tunable]" : "");
 }
 
-static void print_option(const cli_arguments *arguments, const gfold_option *option) {
+static void print_option(const gfold_job_arguments *arguments, const gfold_option *option) {
     char usage[TEXT_BYTES];
     char explanation[TEXT_BYTES];
     cli_spell_option(arguments, option, usage, explanation, TEXT_BYTES);
@@ -54,10 +54,10 @@ static void print_option(const cli_arguments *arguments, const gfold_option *opt
 }
 
 // Groups with one title print as one.
-static void print_options(const cli_arguments *arguments) {
-    const cli_entry *end = arguments->entries + arguments->entry_count;
-    for (const cli_entry *leader = arguments->entries; leader < end; leader++) {
-        const cli_entry *first = arguments->entries;
+static void print_options(const gfold_job_arguments *arguments) {
+    const gfold_job_entry *end = arguments->entries + arguments->entry_count;
+    for (const gfold_job_entry *leader = arguments->entries; leader < end; leader++) {
+        const gfold_job_entry *first = arguments->entries;
         while (strcmp(first->title, leader->title) != 0) {
             first++;
         }
@@ -65,7 +65,7 @@ static void print_options(const cli_arguments *arguments) {
             continue;
         }
         printf("\n%s:\n", leader->title);
-        for (const cli_entry *entry = leader; entry < end; entry++) {
+        for (const gfold_job_entry *entry = leader; entry < end; entry++) {
             if (strcmp(entry->title, leader->title) == 0) {
                 print_option(arguments, entry->option);
             }
@@ -73,12 +73,12 @@ static void print_options(const cli_arguments *arguments) {
     }
 }
 
-void cli_print_help(const cli_arguments *arguments) {
-    const cli_command *command = arguments->command;
+void cli_print_help(const gfold_job_arguments *arguments) {
+    const gfold_command *command = arguments->command;
     printf("usage: gridfold %s%s%s [options]\n\n", command->name, command->operands != NULL ? " " : "",
            command->operands != NULL ? command->operands : "");
     print_wrapped(command->description != NULL ? command->description : command->summary, 0, 0);
-    if (arguments->traits & CLI_TUNES) {
+    if (arguments->traits & JOB_TUNES) {
         printf("\nA [tunable] option takes a list (0,1e-4,1e-3) or a logarithmic range with a count "
                "(1e-5:1e-2:6).\n"
                "After an interruption, the same command continues where it stopped.\n");
@@ -91,10 +91,10 @@ void cli_print_overview(const char *prefix) {
     printf("gridfold trains and cross-validates radio images and species models on any OpenCL device.\n\n"
            "usage: gridfold COMMAND [options]\n\nCommands:\n");
     const char *example = NULL;
-    for (const cli_command *const *command = cli_commands; *command != NULL; command++) {
+    for (const gfold_command *const *command = gfold_commands; *command != NULL; command++) {
         if (strncmp((*command)->name, prefix, strlen(prefix)) == 0) {
             printf("  %-16s %s\n", (*command)->name, (*command)->summary);
-            example = example == NULL || (*command)->traits & CLI_TUNES ? (*command)->example : example;
+            example = example == NULL || (*command)->traits & JOB_TUNES ? (*command)->example : example;
         }
     }
     printf(

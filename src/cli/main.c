@@ -1,4 +1,4 @@
-#include "cli/cluster.h"
+#include "workflow/job/cluster.h"
 
 int main(int count, char **words) {
     cli_fill_closed_streams();

@@ -1,7 +1,7 @@
 // gridfold-mpi: the same commands, with the tasks of `cv` pulled by every rank from a counter on the first.
 // MPI's own errors end the job, as is its default.
-#include "cli/cluster.h"
-#include "cli/command.h"
+#include "workflow/job/cluster.h"
+#include "workflow/job/command.h"
 #include <mpi.h>
 #include <pthread.h>
 #include <stdatomic.h>
@@ -13,7 +13,7 @@ enum {
     TAG_TICKET
 };
 
-static cli_cluster cluster;
+static gfold_cluster cluster;
 static atomic_llong counter;
 static pthread_t server;
 static bool serving;
@@ -89,8 +89,8 @@ static gfold_status gather(const void *mine, size_t count, size_t width, void **
     char *records = NULL;
     const int own = (int)count;
     MPI_Request request;
-    GFOLD_TRY(CLI_NEW(counts, cluster.size));
-    GFOLD_TRY(CLI_NEW(starts, cluster.size + 1));
+    GFOLD_TRY(JOB_NEW(counts, cluster.size));
+    GFOLD_TRY(JOB_NEW(starts, cluster.size + 1));
     MPI_Iallgather(&own, 1, MPI_INT, counts, 1, MPI_INT, MPI_COMM_WORLD, &request);
     doze_until_complete(request);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
@@ -98,7 +98,7 @@ static gfold_status gather(const void *mine, size_t count, size_t width, void **
         starts[rank + 1] = starts[rank] + counts[rank];
     }
     *total = (size_t)starts[cluster.size];
-    GFOLD_TRY(CLI_NEW(records, *total * width));
+    GFOLD_TRY(JOB_NEW(records, *total * width));
     MPI_Datatype record;
     MPI_Type_contiguous((int)width, MPI_BYTE, &record);
     MPI_Type_commit(&record);
@@ -121,10 +121,10 @@ int main(int count, char **words) {
         fputs("gridfold: this MPI does not support threads; use one that does, or --shard\n", stderr);
         MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
     }
-    cluster = (cli_cluster){.open_tickets = open_tickets,
-                            .close_tickets = close_tickets,
-                            .next_ticket = next_ticket,
-                            .gather = gather};
+    cluster = (gfold_cluster){.open_tickets = open_tickets,
+                              .close_tickets = close_tickets,
+                              .next_ticket = next_ticket,
+                              .gather = gather};
     MPI_Comm node;
     MPI_Comm_rank(MPI_COMM_WORLD, &cluster.rank);
     MPI_Comm_size(MPI_COMM_WORLD, &cluster.size);

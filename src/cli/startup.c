@@ -1,5 +1,5 @@
 // Fitting the process under `ulimit -v` and `ulimit -d` as it starts.
-#include "cli/run.h"
+#include "workflow/job/job.h"
 
 static int lowered_threads;
 
@@ -7,9 +7,9 @@ void cli_fit_limits(void) {
     lowered_threads = gfold_process_fit_limits();
 }
 
-void cli_note_lowered_threads(cli_run *run) {
+void cli_note_lowered_threads(gfold_job *job) {
     if (lowered_threads > 0) {
-        gfold_log(cli_observer(run), GFOLD_LOG_NOTE,
+        gfold_log(gfold_job_observer(job), GFOLD_LOG_NOTE,
                   "POCL_MAX_PTHREAD_COUNT is set to %d, so that PoCL's threads fit under ulimit",
                   lowered_threads);
     }

@@ -1,5 +1,5 @@
 // Standard streams that the caller has closed.
-#include "cli/cluster.h"
+#include "workflow/job/cluster.h"
 #include <fcntl.h>
 #include <unistd.h>
 

@@ -1,7 +1,7 @@
 // Opening a device, and its memory budget.
 #include "core/memory.h"
+#include "device/exclusive_launch.h"
 #include "device/state.h"
-#include "device/turns.h"
 
 static const gfold_option OPTIONS[] = {
     {GFOLD_OPTION(CHOICE, "kernels", gfold_context_options, kernels), .traits = GFOLD_OPTION_NEUTRAL,
@@ -81,7 +81,7 @@ static gfold_status open_device(const gfold_device *device, cl_command_queue hos
     pthread_mutex_init(&context->caching, NULL);
     pthread_mutex_init(&context->compiling, NULL);
     context->device = *device;
-    context->takes_turns = gfold_turns_needed(&device->info);
+    context->needs_exclusive = gfold_exclusive_needed(&device->info);
     context->has_watchdog = gfold_device_has_watchdog(device);
     context->limited = options.memory_limit != 0 && options.memory_limit < device->info.memory_bytes;
     const uint64_t limit = context->limited ? options.memory_limit : usable_memory(&device->info);

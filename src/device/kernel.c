@@ -1,9 +1,9 @@
 #include "core/hash.h"
 #include "core/memory.h"
 #include "core/progress.h"
+#include "device/exclusive_launch.h"
 #include "device/limits.h"
 #include "device/state.h"
-#include "device/turns.h"
 #include <math.h>
 #include <stdio.h>
 
@@ -111,7 +111,7 @@ static cl_int enqueue(const gfold_kernel *kernel, piece range, cl_event *event) 
 
 // How wide a launch is, as far as its driver cares.
 static size_t width_of(const gfold_context *context, piece range) {
-    return context->takes_turns ? GFOLD_MAX(range.items[0], range.items[1]) : 1;
+    return context->needs_exclusive ? GFOLD_MAX(range.items[0], range.items[1]) : 1;
 }
 
 // Drivers finish compiling at the first launch of each group size, so that launch is waited for and its time
@@ -120,13 +120,13 @@ static gfold_status launch_first(gfold_kernel *kernel, piece range) {
     gfold_context *context = kernel->queue->context;
     GFOLD_CHECK(gfold_queue_finish(kernel->queue));
     GFOLD_CHECK(gfold_limits_allow_compiling());
-    cl_int code = context->takes_turns ? gfold_turns_begin_alone() : CL_SUCCESS;
+    cl_int code = context->needs_exclusive ? gfold_exclusive_begin_alone() : CL_SUCCESS;
     const double start = gfold_seconds();
     code = code == CL_SUCCESS ? enqueue(kernel, range, NULL) : code;
     code = code == CL_SUCCESS ? clFinish(kernel->queue->handle) : code;
     gfold_context_add_compile_time(context, gfold_seconds() - start);
-    if (context->takes_turns) {
-        gfold_turns_end_alone();
+    if (context->needs_exclusive) {
+        gfold_exclusive_end_alone();
     }
     return gfold_context_check(context, code, kernel->name);
 }
@@ -158,12 +158,12 @@ static gfold_status launch_if_first(gfold_kernel *kernel, piece range, bool *ran
 static gfold_status launch_again(gfold_kernel *kernel, piece range) {
     gfold_queue *queue = kernel->queue;
     cl_event *event = gfold_queue_next_event(queue);
-    if (queue->context->takes_turns) {
-        gfold_turns_begin_shared();
+    if (queue->context->needs_exclusive) {
+        gfold_exclusive_begin_shared();
     }
     const cl_int code = enqueue(kernel, range, event);
-    if (queue->context->takes_turns) {
-        gfold_turns_end_shared();
+    if (queue->context->needs_exclusive) {
+        gfold_exclusive_end_shared();
     }
     return gfold_queue_enqueued(queue, code, kernel->name, 0);
 }

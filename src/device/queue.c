@@ -1,8 +1,8 @@
 #include "core/memory.h"
 #include "core/progress.h"
+#include "device/exclusive_launch.h"
 #include "device/limits.h"
 #include "device/state.h"
-#include "device/turns.h"
 
 static gfold_status open_handle(gfold_queue *queue, cl_command_queue host_queue) {
     gfold_context *context = queue->context;
@@ -30,8 +30,8 @@ static gfold_status create(gfold_context *context, cl_command_queue host_queue, 
         free(queue);
         return status;
     }
-    if (context->takes_turns) {
-        gfold_turns_join(queue);
+    if (context->needs_exclusive) {
+        gfold_exclusive_join(queue);
     }
     *created = queue;
     return GFOLD_OK;
@@ -90,8 +90,8 @@ void gfold_queue_destroy(gfold_queue *queue) {
         return;
     }
     gfold_queue_settle(queue);
-    if (queue->context->takes_turns) {
-        gfold_turns_leave(queue);
+    if (queue->context->needs_exclusive) {
+        gfold_exclusive_leave(queue);
     }
     gfold_queue_release_scratch(queue);
     gfold_kernels_destroy(queue->kernels);
@@ -132,8 +132,8 @@ gfold_status gfold_queue_enqueued(gfold_queue *queue, cl_int code, const char *n
     return gfold_context_check(queue->context, code, name);
 }
 
-// Held by a library call that compiles, and by every one on a driver that needs turns (device/turns.h), since
-// the widths of a library's launches are not known.
+// Held by a library call that compiles, and by every one on a driver that needs exclusive launches
+// (device/exclusive_launch.h), since the widths of a library's launches are not known.
 static pthread_mutex_t one_at_a_time = PTHREAD_MUTEX_INITIALIZER;
 
 static gfold_status call_alone(gfold_queue *queue, gfold_library_call *call, void *arguments) {
@@ -144,8 +144,9 @@ static gfold_status call_alone(gfold_queue *queue, gfold_library_call *call, voi
     return status;
 }
 
-static gfold_status call_in_turn(gfold_queue *queue, gfold_library_call *call, void *arguments) {
-    return queue->context->takes_turns ? call_alone(queue, call, arguments) : call(queue->handle, arguments);
+static gfold_status call_guarded(gfold_queue *queue, gfold_library_call *call, void *arguments) {
+    return queue->context->needs_exclusive ? call_alone(queue, call, arguments)
+                                           : call(queue->handle, arguments);
 }
 
 static gfold_status call_compiling(gfold_queue *queue, gfold_library_call *call, void *arguments) {
@@ -166,13 +167,13 @@ gfold_status gfold_queue_call(gfold_queue *queue, const char *name, bool compile
         return call_compiling(queue, call, arguments);
     }
     if (!queue->profiling) {
-        return call_in_turn(queue, call, arguments);
+        return call_guarded(queue, call, arguments);
     }
     gfold_status status = GFOLD_OK;
     cl_event before = NULL;
     GFOLD_CHECK(gfold_context_check(queue->context,
                                     clEnqueueMarkerWithWaitList(queue->handle, 0, NULL, &before), name));
-    GFOLD_TRY(call_in_turn(queue, call, arguments));
+    GFOLD_TRY(call_guarded(queue, call, arguments));
     GFOLD_TRY(gfold_queue_enqueued(
         queue, clEnqueueMarkerWithWaitList(queue->handle, 0, NULL, gfold_queue_next_event(queue)), name, 0));
     queue->timed[queue->timed_count - 1].before = before;

@@ -27,9 +27,9 @@ struct gfold_context {
     int vector_width;
     size_t group_limit;
     size_t limit_bytes;
-    bool limited;      // by the caller, not by the device
-    bool takes_turns;  // see device/turns.h
-    bool has_watchdog; // long launches may be killed
+    bool limited;         // by the caller, not by the device
+    bool needs_exclusive; // see device/exclusive_launch.h
+    bool has_watchdog;    // long launches may be killed
 
     pthread_mutex_t accounts; // guards the fields down to the next gap; never held for long
     size_t bytes, peak_bytes;
@@ -63,7 +63,7 @@ struct gfold_queue {
     gfold_context *context;
     cl_command_queue handle;
     gfold_kernel *kernels;
-    gfold_queue *next_member; // of those that take turns
+    gfold_queue *next_member; // of those that make way for exclusive launches
     gfold_buffer scratch;
     bool profiling;
     size_t timed_count;

@@ -24,11 +24,11 @@ typedef struct plot_box {
     double left, top, right, bottom;
 } plot_box;
 
-uint32_t plot_series_colour(int number);
+uint32_t gfold_plot_series_colour(int number);
 // The colour at `share`, from 0 to 1, along a map.
-uint32_t plot_map_colour(bool diverging, double share);
-uint32_t plot_mix(uint32_t from, uint32_t to, double share);
-void plot_use_colour(cairo_t *canvas, uint32_t colour, double opacity);
+uint32_t gfold_plot_map_colour(bool diverging, double share);
+uint32_t gfold_plot_mix(uint32_t from, uint32_t to, double share);
+void gfold_plot_use_colour(cairo_t *canvas, uint32_t colour, double opacity);
 
 typedef struct plot_lettering {
     double size;
@@ -38,15 +38,15 @@ typedef struct plot_lettering {
 } plot_lettering;
 
 // Text may be NULL, and may hold any bytes.
-double plot_text_width(cairo_t *canvas, const char *text, plot_lettering lettering);
+double gfold_plot_text_width(cairo_t *canvas, const char *text, plot_lettering lettering);
 // The middle of a digit's height goes through the point.
-void plot_text(cairo_t *canvas, const char *text, double x, double y, plot_lettering lettering);
+void gfold_plot_text(cairo_t *canvas, const char *text, double x, double y, plot_lettering lettering);
 
 // These use the current colour.
-void plot_line(cairo_t *canvas, double x0, double y0, double x1, double y1, double width);
-void plot_disc(cairo_t *canvas, double x, double y, double radius);
+void gfold_plot_line(cairo_t *canvas, double x0, double y0, double x1, double y1, double width);
+void gfold_plot_disc(cairo_t *canvas, double x, double y, double radius);
 
 // Adds the box to the current path.
-void plot_trace_box(cairo_t *canvas, plot_box box);
+void gfold_plot_trace_box(cairo_t *canvas, plot_box box);
 
 #endif

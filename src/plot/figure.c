@@ -58,11 +58,11 @@ static layout lay_out(const plot_figure *figure) {
 
 static void draw_panel(cairo_t *canvas, const plot_panel *panel, plot_box cell) {
     static void (*const drawers[])(cairo_t *, const plot_panel *,
-                                   plot_box) = {[PLOT_SERIES] = plot_draw_series_panel,
-                                                [PLOT_RASTER] = plot_draw_raster_panel,
-                                                [PLOT_INTERVALS] = plot_draw_intervals_panel,
-                                                [PLOT_BARS] = plot_draw_bars_panel,
-                                                [PLOT_TERNARY] = plot_draw_ternary_panel};
+                                   plot_box) = {[PLOT_SERIES] = gfold_plot_draw_series_panel,
+                                                [PLOT_RASTER] = gfold_plot_draw_raster_panel,
+                                                [PLOT_INTERVALS] = gfold_plot_draw_intervals_panel,
+                                                [PLOT_BARS] = gfold_plot_draw_bars_panel,
+                                                [PLOT_TERNARY] = gfold_plot_draw_ternary_panel};
     const double top = cell.top + MARGIN + (panel->title != NULL ? TITLE_ROOM : 4);
     cairo_save(canvas);
     drawers[panel->kind](
@@ -71,7 +71,7 @@ static void draw_panel(cairo_t *canvas, const plot_panel *panel, plot_box cell) 
 }
 
 static void draw_figure(cairo_t *canvas, const plot_figure *figure, const layout *plan) {
-    plot_use_colour(canvas, PLOT_PAPER, 1);
+    gfold_plot_use_colour(canvas, PLOT_PAPER, 1);
     cairo_paint(canvas);
     cairo_scale(canvas, PLOT_PIXELS_PER_POINT, PLOT_PIXELS_PER_POINT);
     cairo_select_font_face(canvas, "DejaVu Sans", CAIRO_FONT_SLANT_NORMAL, CAIRO_FONT_WEIGHT_NORMAL);
@@ -85,8 +85,8 @@ static void draw_figure(cairo_t *canvas, const plot_figure *figure, const layout
     cairo_font_options_destroy(options);
 
     const double width = plan->cell.width * (double)plan->columns;
-    plot_text(canvas, figure->title, width / 2, MARGIN + 10,
-              (plot_lettering){.size = PLOT_TITLE_SIZE + 1, .room = width - 2 * MARGIN, .align = 0.5});
+    gfold_plot_text(canvas, figure->title, width / 2, MARGIN + 10,
+                    (plot_lettering){.size = PLOT_TITLE_SIZE + 1, .room = width - 2 * MARGIN, .align = 0.5});
     for (size_t i = 0; i < figure->panel_count; i++) {
         const size_t row = i / plan->columns;
         const double left = plan->cell.width * (double)(i % plan->columns);
@@ -135,11 +135,11 @@ static gfold_status check_figure(const plot_figure *figure) {
     return GFOLD_OK;
 }
 
-bool plot_available(void) {
+bool gfold_plot_available(void) {
     return true;
 }
 
-gfold_status plot_write(const char *path, const plot_figure *figure) {
+gfold_status gfold_plot_write(const char *path, const plot_figure *figure) {
     GFOLD_CHECK(check_figure(figure));
     const layout plan = lay_out(figure);
     cairo_surface_t *surface = cairo_image_surface_create(

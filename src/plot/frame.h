@@ -5,7 +5,7 @@
 #include "plot/canvas.h"
 #include "plot/scale.h"
 
-// The width to leave at the right for plot_colour_bar.
+// The width to leave at the right for gfold_plot_colour_bar.
 #define PLOT_COLOUR_BAR_ROOM 84.0
 
 typedef struct plot_frame {
@@ -14,14 +14,14 @@ typedef struct plot_frame {
 } plot_frame;
 
 // Leaves room in `cell` for both axes' text and places the scales on the rest.
-void plot_frame_place(cairo_t *canvas, plot_frame *frame, plot_box cell, bool equal_scale);
-void plot_frame_draw_grid(cairo_t *canvas, const plot_frame *frame);
-void plot_frame_draw_axes(cairo_t *canvas, const plot_frame *frame, const char *title);
+void gfold_plot_frame_place(cairo_t *canvas, plot_frame *frame, plot_box cell, bool equal_scale);
+void gfold_plot_frame_draw_grid(cairo_t *canvas, const plot_frame *frame);
+void gfold_plot_frame_draw_axes(cairo_t *canvas, const plot_frame *frame, const char *title);
 // Confines drawing to the area, until cairo_restore.
-void plot_frame_clip(cairo_t *canvas, const plot_frame *frame);
+void gfold_plot_frame_clip(cairo_t *canvas, const plot_frame *frame);
 
 // Centred above an area.
-void plot_title(cairo_t *canvas, const char *title, plot_box area);
+void gfold_plot_title(cairo_t *canvas, const char *title, plot_box area);
 
 // Of series, or else of the parts of bars.
 typedef struct plot_legend {
@@ -31,7 +31,7 @@ typedef struct plot_legend {
 } plot_legend;
 
 // Draws it along the bottom of the cell, where it hides no data, and shrinks the cell.
-void plot_draw_legend(cairo_t *canvas, const plot_legend *legend, plot_box *cell);
+void gfold_plot_draw_legend(cairo_t *canvas, const plot_legend *legend, plot_box *cell);
 
 typedef struct plot_colouring {
     plot_scale scale;
@@ -39,14 +39,14 @@ typedef struct plot_colouring {
 } plot_colouring;
 
 // Fits `style`'s colour bar to `count` of its values.
-plot_colouring plot_colouring_fit(const plot_raster *style, size_t count);
+plot_colouring gfold_plot_colouring_fit(const plot_raster *style, size_t count);
 
-uint32_t plot_colouring_colour(const plot_colouring *colouring, double value);
+uint32_t gfold_plot_colouring_colour(const plot_colouring *colouring, double value);
 // To the right of an area.
-void plot_colour_bar(cairo_t *canvas, const plot_colouring *colouring, plot_box area);
+void gfold_plot_colour_bar(cairo_t *canvas, const plot_colouring *colouring, plot_box area);
 
 // A scale's label, with the factor that its ticks leave out.
-void plot_axis_label(cairo_t *canvas, const plot_scale *scale, const char *factor, double across,
-                     bool upright);
+void gfold_plot_axis_label(cairo_t *canvas, const plot_scale *scale, const char *factor, double across,
+                           bool upright);
 
 #endif

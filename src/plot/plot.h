@@ -1,9 +1,9 @@
-// Figures as PNG files. Describe one in plain structs, which only borrow their data, and call plot_write.
-// A field left zero takes a sensible default:
+// Figures as PNG files. Describe one in plain structs, which only borrow their data, and call
+// gfold_plot_write. A field left zero takes a sensible default:
 //
 //     const plot_series loss = {.count = epochs, .y = {.doubles = history}};
 //     const plot_panel panel = {.x.label = "epoch", .y.label = "loss", .series = &loss, .series_count = 1};
-//     GFOLD_CHECK(plot_write(path, &(plot_figure){.panels = &panel, .panel_count = 1}));
+//     GFOLD_CHECK(gfold_plot_write(path, &(plot_figure){.panels = &panel, .panel_count = 1}));
 //
 // Text is UTF-8, never markup, and is shortened to fit. Values that are not finite are left out.
 #ifndef GFOLD_PLOT_PLOT_H
@@ -120,9 +120,9 @@ typedef struct plot_figure {
     size_t columns; // 0 chooses
 } plot_figure;
 
-// False in a build without cairo, where plot_write fails.
-bool plot_available(void);
+// False in a build without cairo, where gfold_plot_write fails.
+bool gfold_plot_available(void);
 
-gfold_status plot_write(const char *path, const plot_figure *figure);
+gfold_status gfold_plot_write(const char *path, const plot_figure *figure);
 
 #endif

@@ -10,7 +10,7 @@ static plot_scale fit_edges(const plot_axis *given, size_t pixels, bool reversed
         axis.to = reversed ? -0.5 : last;
         axis.name_count = axis.name_count < pixels ? axis.name_count : pixels;
     }
-    return plot_scale_fit(&axis, PLOT_NO_EXTENT, 0);
+    return gfold_plot_scale_fit(&axis, PLOT_NO_EXTENT, 0);
 }
 
 // The mean of the values that one pixel of a smaller picture covers.
@@ -45,7 +45,7 @@ static void draw_pixels(cairo_t *canvas, const plot_raster *raster, const plot_c
     for (size_t y = 0; y < height && pixels != NULL; y++) {
         uint32_t *row = (uint32_t *)(void *)(pixels + (top_down ? y : height - 1 - y) * pitch);
         for (size_t x = 0; x < width; x++) {
-            row[x] = plot_colouring_colour(colouring, block_mean(raster, x, y, width, height));
+            row[x] = gfold_plot_colouring_colour(colouring, block_mean(raster, x, y, width, height));
         }
     }
     cairo_surface_mark_dirty(picture);
@@ -75,31 +75,32 @@ static void draw_beam(cairo_t *canvas, plot_beam beam, const plot_frame *frame) 
                       frame->area.bottom - 10 - reach + per_y * (along * cosine - aside * sine));
     }
     cairo_close_path(canvas);
-    plot_use_colour(canvas, PLOT_PAPER, 0.9);
+    gfold_plot_use_colour(canvas, PLOT_PAPER, 0.9);
     cairo_fill_preserve(canvas);
-    plot_use_colour(canvas, PLOT_INK, 1);
+    gfold_plot_use_colour(canvas, PLOT_INK, 1);
     cairo_set_line_width(canvas, 0.7);
     cairo_stroke(canvas);
 }
 
-void plot_draw_raster_panel(cairo_t *canvas, const plot_panel *panel, plot_box cell) {
+void gfold_plot_draw_raster_panel(cairo_t *canvas, const plot_panel *panel, plot_box cell) {
     const plot_raster *raster = &panel->raster;
     const bool top_down = raster->top_down || panel->y.names != NULL;
     const bool named = panel->x.names != NULL || panel->y.names != NULL;
-    const plot_colouring colouring = plot_colouring_fit(raster, raster->columns * raster->rows);
+    const plot_colouring colouring = gfold_plot_colouring_fit(raster, raster->columns * raster->rows);
     plot_frame frame = {.x = fit_edges(&panel->x, raster->columns, false),
                         .y = fit_edges(&panel->y, raster->rows, top_down)};
-    plot_draw_legend(canvas, &(plot_legend){.series = panel->series, .count = panel->series_count}, &cell);
+    gfold_plot_draw_legend(canvas, &(plot_legend){.series = panel->series, .count = panel->series_count},
+                           &cell);
     cell.right -= PLOT_COLOUR_BAR_ROOM;
-    plot_frame_place(canvas, &frame, cell, !named || raster->columns == raster->rows);
+    gfold_plot_frame_place(canvas, &frame, cell, !named || raster->columns == raster->rows);
 
-    plot_frame_clip(canvas, &frame);
+    gfold_plot_frame_clip(canvas, &frame);
     draw_pixels(canvas, raster, &colouring, frame.area, top_down);
     cairo_restore(canvas);
-    plot_frame_clip(canvas, &frame);
+    gfold_plot_frame_clip(canvas, &frame);
     draw_beam(canvas, raster->beam, &frame);
     cairo_restore(canvas);
-    plot_draw_series(canvas, panel, &frame);
-    plot_frame_draw_axes(canvas, &frame, panel->title);
-    plot_colour_bar(canvas, &colouring, frame.area);
+    gfold_plot_draw_series(canvas, panel, &frame);
+    gfold_plot_frame_draw_axes(canvas, &frame, panel->title);
+    gfold_plot_colour_bar(canvas, &colouring, frame.area);
 }

@@ -29,7 +29,7 @@ static void fit_logarithms(plot_scale *scale, plot_extent extent) {
     }
 }
 
-plot_scale plot_scale_fit(const plot_axis *axis, plot_extent extent, double margin) {
+plot_scale gfold_plot_scale_fit(const plot_axis *axis, plot_extent extent, double margin) {
     plot_scale scale = {.axis = *axis, .zero = NAN, .gap = NAN, .start = 0, .end = 1};
     const bool fixed = fabs(axis->from) < 1e300 && fabs(axis->to) < 1e300 && axis->from != axis->to;
     if (axis->names == NULL) {
@@ -64,18 +64,18 @@ plot_scale plot_scale_fit(const plot_axis *axis, plot_extent extent, double marg
     return scale;
 }
 
-double plot_place_scaled(const plot_scale *scale, double scaled) {
+double gfold_plot_place_scaled(const plot_scale *scale, double scaled) {
     const double share = (scaled - scale->from) / (scale->to - scale->from);
     // Far outside is far enough, and cairo's coordinates have 24 bits.
     const double bounded = share < -100 ? -100 : share > 100 ? 100 : share;
     return scale->start + bounded * (scale->end - scale->start);
 }
 
-double plot_place(const plot_scale *scale, double value) {
+double gfold_plot_place(const plot_scale *scale, double value) {
     if (scale->axis.log && value <= 0) {
-        return plot_place_scaled(scale, isnan(scale->zero) ? -(double)INFINITY : scale->zero);
+        return gfold_plot_place_scaled(scale, isnan(scale->zero) ? -(double)INFINITY : scale->zero);
     }
-    return plot_place_scaled(scale, scale->axis.log ? log10(value) : value);
+    return gfold_plot_place_scaled(scale, scale->axis.log ? log10(value) : value);
 }
 
 static void write_power(char *text, const char *prefix, int exponent, const char *suffix) {
@@ -144,7 +144,7 @@ static void add_log_ticks(double low, double high, double wanted, plot_ticks *ti
     }
 }
 
-void plot_choose_ticks(const plot_scale *scale, double wanted, plot_ticks *ticks) {
+void gfold_plot_choose_ticks(const plot_scale *scale, double wanted, plot_ticks *ticks) {
     double low = fmin(scale->from, scale->to);
     const double high = fmax(scale->from, scale->to);
     ticks->count = 0;

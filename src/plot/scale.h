@@ -44,12 +44,12 @@ typedef struct plot_scale {
 } plot_scale;
 
 // `margin` is the share of the data's range to leave free at each end.
-plot_scale plot_scale_fit(const plot_axis *axis, plot_extent extent, double margin);
+plot_scale gfold_plot_scale_fit(const plot_axis *axis, plot_extent extent, double margin);
 
 // The place of a value on the canvas; NaN for NaN.
-double plot_place(const plot_scale *scale, double value);
+double gfold_plot_place(const plot_scale *scale, double value);
 // The same for a number in the terms of `from` and `to`.
-double plot_place_scaled(const plot_scale *scale, double scaled);
+double gfold_plot_place_scaled(const plot_scale *scale, double scaled);
 
 typedef struct plot_tick {
     double value;
@@ -63,6 +63,6 @@ typedef struct plot_ticks {
 } plot_ticks;
 
 // Round numbers, about `wanted` of them with a text.
-void plot_choose_ticks(const plot_scale *scale, double wanted, plot_ticks *ticks);
+void gfold_plot_choose_ticks(const plot_scale *scale, double wanted, plot_ticks *ticks);
 
 #endif

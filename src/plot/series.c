@@ -15,9 +15,9 @@ static double end_of(const plot_series *series, size_t i, int side) {
 
 static uint32_t colour_of(const plot_series *series, size_t i) {
     if (series->groups == NULL) {
-        return plot_series_colour(series->colour);
+        return gfold_plot_series_colour(series->colour);
     }
-    return plot_series_colour(series->groups[i] == 255 ? PLOT_GREY : series->groups[i]);
+    return gfold_plot_series_colour(series->groups[i] == 255 ? PLOT_GREY : series->groups[i]);
 }
 
 static void measure(const plot_series *series, bool log_y, plot_extent *across, plot_extent *up) {
@@ -55,8 +55,8 @@ static void draw_line(cairo_t *canvas, const plot_series *series, const plot_fra
     cairo_set_line_cap(canvas, CAIRO_LINE_CAP_ROUND);
     cairo_set_dash(canvas, (const double[]){4, 4}, series->style == PLOT_DASHED ? 2 : 0, 0);
     for (size_t i = 0; i < series->count; i++) {
-        const double x = plot_place(&frame->x, x_of(series, i));
-        const double y = plot_place(&frame->y, plot_value(series->y, i));
+        const double x = gfold_plot_place(&frame->x, x_of(series, i));
+        const double y = gfold_plot_place(&frame->y, plot_value(series->y, i));
         if (fabs(x - last_x) + fabs(y - last_y) < 0.3) {
             continue;
         }
@@ -87,8 +87,8 @@ static void draw_band(cairo_t *canvas, const plot_series *series, const plot_fra
         for (size_t step = 0; step < 2 * (end - first); step++) {
             const bool outward = first + step < end;
             const size_t i = outward ? first + step : 2 * end - first - step - 1;
-            cairo_line_to(canvas, plot_place(&frame->x, x_of(series, i)),
-                          plot_place(&frame->y, end_of(series, i, outward ? 1 : -1)));
+            cairo_line_to(canvas, gfold_plot_place(&frame->x, x_of(series, i)),
+                          gfold_plot_place(&frame->y, end_of(series, i, outward ? 1 : -1)));
         }
         cairo_fill(canvas);
     }
@@ -96,25 +96,25 @@ static void draw_band(cairo_t *canvas, const plot_series *series, const plot_fra
 
 static void draw_error_bars(cairo_t *canvas, const plot_series *series, const plot_frame *frame) {
     for (size_t i = 0; i < series->count; i++) {
-        const double x = plot_place(&frame->x, x_of(series, i));
-        const double low = plot_place(&frame->y, end_of(series, i, -1));
-        const double high = plot_place(&frame->y, end_of(series, i, 1));
+        const double x = gfold_plot_place(&frame->x, x_of(series, i));
+        const double low = gfold_plot_place(&frame->y, end_of(series, i, -1));
+        const double high = gfold_plot_place(&frame->y, end_of(series, i, 1));
         if (!isnan(x + low + high)) {
-            plot_use_colour(canvas, colour_of(series, i), 1);
-            plot_line(canvas, x, low, x, high, 1);
-            plot_line(canvas, x - 2.5, low, x + 2.5, low, 1);
-            plot_line(canvas, x - 2.5, high, x + 2.5, high, 1);
+            gfold_plot_use_colour(canvas, colour_of(series, i), 1);
+            gfold_plot_line(canvas, x, low, x, high, 1);
+            gfold_plot_line(canvas, x - 2.5, low, x + 2.5, low, 1);
+            gfold_plot_line(canvas, x - 2.5, high, x + 2.5, high, 1);
         }
     }
 }
 
 static void draw_marks(cairo_t *canvas, const plot_series *series, const plot_frame *frame) {
     for (size_t i = 0; i < series->count; i++) {
-        const double x = plot_place(&frame->x, x_of(series, i));
-        const double y = plot_place(&frame->y, plot_value(series->y, i));
-        plot_use_colour(canvas, colour_of(series, i), 1);
+        const double x = gfold_plot_place(&frame->x, x_of(series, i));
+        const double y = gfold_plot_place(&frame->y, plot_value(series->y, i));
+        gfold_plot_use_colour(canvas, colour_of(series, i), 1);
         if (series->style != PLOT_RINGS) {
-            plot_disc(canvas, x, y, series->count <= 200 ? 3 : 2);
+            gfold_plot_disc(canvas, x, y, series->count <= 200 ? 3 : 2);
         } else if (!isnan(x + y)) {
             cairo_set_line_width(canvas, LINE_WIDTH);
             cairo_arc(canvas, x, y, 7, 0, 2 * PLOT_PI);
@@ -127,11 +127,11 @@ static void draw_rules(cairo_t *canvas, const plot_series *series, const plot_fr
     cairo_set_dash(canvas, (const double[]){5, 3}, 2, 0);
     for (size_t i = 0; i < series->count; i++) {
         if (plot_has(series->x)) {
-            const double x = plot_place(&frame->x, plot_value(series->x, i));
-            plot_line(canvas, x, frame->area.top, x, frame->area.bottom, 1);
+            const double x = gfold_plot_place(&frame->x, plot_value(series->x, i));
+            gfold_plot_line(canvas, x, frame->area.top, x, frame->area.bottom, 1);
         } else {
-            const double y = plot_place(&frame->y, plot_value(series->y, i));
-            plot_line(canvas, frame->area.left, y, frame->area.right, y, 1);
+            const double y = gfold_plot_place(&frame->y, plot_value(series->y, i));
+            gfold_plot_line(canvas, frame->area.left, y, frame->area.right, y, 1);
         }
     }
 }
@@ -162,14 +162,14 @@ static void draw_dots(cairo_t *canvas, const plot_series *series, const plot_fra
     const plot_box area = frame->area;
     uint32_t colours[256];
     for (int group = 0; group < 256; group++) {
-        colours[group] = plot_series_colour(series->groups == NULL ? series->colour
-                                            : group == 255         ? PLOT_GREY
-                                                                   : group);
+        colours[group] = gfold_plot_series_colour(series->groups == NULL ? series->colour
+                                                  : group == 255         ? PLOT_GREY
+                                                                         : group);
     }
     for (size_t i = 0; i < series->count && pixels != NULL; i++) {
         for (int sign = 1; sign >= (series->mirrored ? -1 : 1); sign -= 2) {
-            const double x = plot_place(&frame->x, sign * x_of(series, i));
-            const double y = plot_place(&frame->y, sign * plot_value(series->y, i));
+            const double x = gfold_plot_place(&frame->x, sign * x_of(series, i));
+            const double y = gfold_plot_place(&frame->y, sign * plot_value(series->y, i));
             // The area's margins are wider than any dot.
             if (x >= area.left && x <= area.right && y >= area.top && y <= area.bottom) {
                 const size_t column = (size_t)(x * PLOT_PIXELS_PER_POINT - half);
@@ -189,12 +189,12 @@ static void draw_one(cairo_t *canvas, const plot_series *series, const plot_fram
         return;
     }
     if (style == PLOT_BAND) {
-        plot_use_colour(canvas, plot_series_colour(series->colour), 0.22);
+        gfold_plot_use_colour(canvas, gfold_plot_series_colour(series->colour), 0.22);
         draw_band(canvas, series, frame);
     } else {
         draw_error_bars(canvas, series, frame);
     }
-    plot_use_colour(canvas, plot_series_colour(series->colour), 1);
+    gfold_plot_use_colour(canvas, gfold_plot_series_colour(series->colour), 1);
     if (style == PLOT_RULE) {
         draw_rules(canvas, series, frame);
     } else if (style != PLOT_POINTS && style != PLOT_RINGS) {
@@ -205,9 +205,9 @@ static void draw_one(cairo_t *canvas, const plot_series *series, const plot_fram
     }
 }
 
-void plot_draw_series(cairo_t *canvas, const plot_panel *panel, const plot_frame *frame) {
+void gfold_plot_draw_series(cairo_t *canvas, const plot_panel *panel, const plot_frame *frame) {
     for (size_t i = 0; i < panel->series_count; i++) {
-        plot_frame_clip(canvas, frame);
+        gfold_plot_frame_clip(canvas, frame);
         draw_one(canvas, &panel->series[i], frame);
         cairo_restore(canvas);
     }
@@ -226,20 +226,21 @@ static void match_ranges(plot_scale *x, plot_scale *y) {
     }
 }
 
-void plot_draw_series_panel(cairo_t *canvas, const plot_panel *panel, plot_box cell) {
+void gfold_plot_draw_series_panel(cairo_t *canvas, const plot_panel *panel, plot_box cell) {
     plot_extent across = PLOT_NO_EXTENT;
     plot_extent up = PLOT_NO_EXTENT;
     for (size_t i = 0; i < panel->series_count; i++) {
         measure(&panel->series[i], panel->y.log, &across, &up);
     }
-    plot_frame frame = {.x = plot_scale_fit(&panel->x, across, 0.04),
-                        .y = plot_scale_fit(&panel->y, up, 0.05)};
+    plot_frame frame = {.x = gfold_plot_scale_fit(&panel->x, across, 0.04),
+                        .y = gfold_plot_scale_fit(&panel->y, up, 0.05)};
     if (panel->equal_scale) {
         match_ranges(&frame.x, &frame.y);
     }
-    plot_draw_legend(canvas, &(plot_legend){.series = panel->series, .count = panel->series_count}, &cell);
-    plot_frame_place(canvas, &frame, cell, panel->equal_scale);
-    plot_frame_draw_grid(canvas, &frame);
-    plot_draw_series(canvas, panel, &frame);
-    plot_frame_draw_axes(canvas, &frame, panel->title);
+    gfold_plot_draw_legend(canvas, &(plot_legend){.series = panel->series, .count = panel->series_count},
+                           &cell);
+    gfold_plot_frame_place(canvas, &frame, cell, panel->equal_scale);
+    gfold_plot_frame_draw_grid(canvas, &frame);
+    gfold_plot_draw_series(canvas, panel, &frame);
+    gfold_plot_frame_draw_axes(canvas, &frame, panel->title);
 }

@@ -121,27 +121,28 @@ done:
 }
 
 // Short memory lowers the concurrency first, and only a lone task's chunks after that.
-static gfold_status plan_station(const gfold_scheduler *scheduler, gfold_station *station) {
-    gfold_context *context = station->problem->context;
+static gfold_status plan_pool(const gfold_scheduler *scheduler, gfold_worker_pool *pool) {
+    gfold_context *context = pool->problem->context;
     gfold_task_memory memory;
-    GFOLD_CHECK(plan_memory(scheduler->search, station->problem, &memory));
+    GFOLD_CHECK(plan_memory(scheduler->search, pool->problem, &memory));
     GFOLD_CHECK(gfold_context_afford(context, memory.least, "one fit"));
     const size_t available = gfold_context_available(context);
-    station->least_memory = memory.least;
-    station->task_memory = GFOLD_MIN(memory.ideal, available);
+    pool->least_memory = memory.least;
+    pool->task_memory = GFOLD_MIN(memory.ideal, available);
     const size_t allowed = gfold_limits_jobs(gfold_context_device(context), memory.ideal, WORKER_STACK_BYTES);
-    station->pace = gfold_pace_start(gfold_context_device(context), scheduler->options.jobs_per_device,
-                                     GFOLD_MIN(GFOLD_MAX(available / memory.ideal, 1), allowed));
+    pool->concurrency =
+        gfold_concurrency_start(gfold_context_device(context), scheduler->options.jobs_per_device,
+                                GFOLD_MIN(GFOLD_MAX(available / memory.ideal, 1), allowed));
     return GFOLD_OK;
 }
 
 // A device without room sits out, unless it is the last.
-static gfold_status plan_stations(gfold_scheduler *scheduler, gfold_problem *const *problems, size_t count) {
+static gfold_status plan_pools(gfold_scheduler *scheduler, gfold_problem *const *problems, size_t count) {
     size_t usable = count;
-    for (; scheduler->station_count < count; scheduler->station_count++) {
-        gfold_station *station = &scheduler->stations[scheduler->station_count];
-        station->problem = problems[scheduler->station_count];
-        const gfold_status status = plan_station(scheduler, station);
+    for (; scheduler->pool_count < count; scheduler->pool_count++) {
+        gfold_worker_pool *pool = &scheduler->pools[scheduler->pool_count];
+        pool->problem = problems[scheduler->pool_count];
+        const gfold_status status = plan_pool(scheduler, pool);
         if (status == GFOLD_ERROR_DEVICE_MEMORY && --usable > 0) {
             gfold_warn(scheduler->observer, "device-left-out", "a device is left out: %s",
                        gfold_last_error());
@@ -154,7 +155,7 @@ static gfold_status plan_stations(gfold_scheduler *scheduler, gfold_problem *con
 
 static gfold_status start_worker(gfold_worker *worker) {
     char *options = NULL;
-    GFOLD_CHECK(GFOLD_NEW(options, worker->station->problem->option_table->struct_size));
+    GFOLD_CHECK(GFOLD_NEW(options, worker->pool->problem->option_table->struct_size));
     worker->options = options;
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
@@ -173,10 +174,10 @@ static gfold_status start_worker(gfold_worker *worker) {
 static size_t list_workers(gfold_scheduler *scheduler, gfold_worker *workers) {
     size_t count = 0;
     for (int rank = 0; rank < GFOLD_MAX_JOBS; rank++) {
-        for (size_t index = 0; index < scheduler->station_count; index++) {
-            gfold_station *station = &scheduler->stations[index];
-            if (rank < station->pace.most && rank < gfold_scheduler_tickets(scheduler)) {
-                workers[count++] = (gfold_worker){.scheduler = scheduler, .station = station, .rank = rank};
+        for (size_t index = 0; index < scheduler->pool_count; index++) {
+            gfold_worker_pool *pool = &scheduler->pools[index];
+            if (rank < pool->concurrency.most && rank < gfold_scheduler_tickets(scheduler)) {
+                workers[count++] = (gfold_worker){.scheduler = scheduler, .pool = pool, .rank = rank};
             }
         }
     }
@@ -186,8 +187,8 @@ static size_t list_workers(gfold_scheduler *scheduler, gfold_worker *workers) {
 static gfold_status run_round(gfold_scheduler *scheduler, gfold_worker *workers) {
     scheduler->next_ticket = 0;
     scheduler->exhausted = false;
-    for (size_t index = 0; index < scheduler->station_count; index++) {
-        scheduler->stations[index].occupants = 0;
+    for (size_t index = 0; index < scheduler->pool_count; index++) {
+        scheduler->pools[index].memory_holders = 0;
     }
     const size_t count = list_workers(scheduler, workers);
     size_t started = 0;
@@ -251,13 +252,13 @@ gfold_status gfold_search_run(gfold_search *search, gfold_problem *const *proble
     scheduler->observer = observer;
     GFOLD_TRY(gfold_options_adopt(&TABLE, options, &scheduler->options));
     GFOLD_TRY(check_arguments(search, problems, problem_count, &scheduler->options));
-    GFOLD_TRY(plan_stations(scheduler, problems, problem_count));
+    GFOLD_TRY(plan_pools(scheduler, problems, problem_count));
     GFOLD_TRY(GFOLD_NEW(workers, problem_count * GFOLD_MAX_JOBS));
     GFOLD_TRY(GFOLD_NEW(scheduler->returned, problem_count * GFOLD_MAX_JOBS));
     GFOLD_TRY(run_rounds(scheduler, workers));
 done:
     for (size_t index = 0; index < GFOLD_MAX_PROBLEMS; index++) {
-        search->jobs[index] = scheduler->stations[index].pace.best_jobs;
+        search->jobs[index] = scheduler->pools[index].concurrency.best_jobs;
     }
     pthread_mutex_destroy(&scheduler->calling);
     pthread_mutex_destroy(&scheduler->lock);

@@ -1,28 +1,28 @@
-// One run of a search: a station for each device, and worker threads that pull chains of tasks.
+// One run of a search: a pool for each device, and worker threads that pull chains of tasks.
 #ifndef GFOLD_TUNE_SCHEDULER_H
 #define GFOLD_TUNE_SCHEDULER_H
 
-#include "tune/pace.h"
+#include "tune/concurrency.h"
 #include "tune/search.h"
 #include <pthread.h>
 #include <stdatomic.h>
 
-typedef struct gfold_station {
+typedef struct gfold_worker_pool {
     const gfold_problem *problem;
     size_t task_memory, least_memory;
-    gfold_pace pace; // its `jobs` is 0 for a device that has failed or has no room
-    int running;     // workers with a chain
-    int occupants;   // workers that may hold its memory: those, and any between two chains
+    gfold_concurrency concurrency; // its `jobs` is 0 for a device that has failed or has no room
+    int running;                   // workers with a chain
+    int memory_holders;            // workers that may hold its memory: those, and any between two chains
     int64_t steps;
-} gfold_station;
+} gfold_worker_pool;
 
 typedef struct gfold_scheduler {
     gfold_search *search;
     gfold_run_options options;
     const gfold_observer *observer;
     gfold_round round;
-    size_t station_count;
-    gfold_station stations[GFOLD_MAX_PROBLEMS];
+    size_t pool_count;
+    gfold_worker_pool pools[GFOLD_MAX_PROBLEMS];
     atomic_bool stopping;
 
     // Held for every call of the caller's code, which may be slow, and guards the fields down to the gap.
@@ -31,7 +31,7 @@ typedef struct gfold_scheduler {
     gfold_progress progress;
     double reported_at;
 
-    pthread_mutex_t lock; // guards the stations and the rest
+    pthread_mutex_t lock; // guards the pools and the rest
     pthread_cond_t changed;
     int64_t next_ticket, steps, step_limit;
     bool exhausted; // no tickets are left, though a chain may yet be handed back
@@ -44,9 +44,9 @@ typedef struct gfold_scheduler {
 
 typedef struct gfold_worker {
     gfold_scheduler *scheduler;
-    gfold_station *station;
-    int rank; // it works while this is below the station's number of jobs
-    bool occupies;
+    gfold_worker_pool *pool;
+    int rank; // it works while this is below the pool's number of jobs
+    bool holds_memory;
     bool alone; // it has had the device to itself since it took its chain
     pthread_t thread;
     gfold_queue *queue;

@@ -23,17 +23,18 @@ static void report(gfold_scheduler *scheduler) {
 
 static void count_steps(gfold_worker *worker, int64_t steps, int64_t limit) {
     gfold_scheduler *scheduler = worker->scheduler;
-    gfold_station *station = worker->station;
+    gfold_worker_pool *pool = worker->pool;
     gfold_context_usage usage;
-    gfold_context_get_usage(station->problem->context, &usage, sizeof usage);
+    gfold_context_get_usage(pool->problem->context, &usage, sizeof usage);
     const int64_t added = GFOLD_MAX(steps - worker->steps_seen, 0);
     worker->steps_seen += added;
     pthread_mutex_lock(&scheduler->lock);
-    station->steps += added;
+    pool->steps += added;
     scheduler->steps += added;
     scheduler->step_limit = GFOLD_MAX(scheduler->step_limit, limit);
-    const gfold_pace_reading now = {gfold_seconds(), usage.compile_seconds, station->steps, station->running};
-    if (gfold_pace_update(&station->pace, now)) {
+    const gfold_concurrency_reading now = {gfold_seconds(), usage.compile_seconds, pool->steps,
+                                           pool->running};
+    if (gfold_concurrency_update(&pool->concurrency, now)) {
         pthread_cond_broadcast(&scheduler->changed);
     }
     pthread_mutex_unlock(&scheduler->lock);
@@ -64,7 +65,7 @@ static void warn(gfold_scheduler *scheduler, const char *code, const char *start
 
 static void discard_model(gfold_worker *worker) {
     if (worker->model != NULL) {
-        worker->station->problem->destroy_model(worker->model);
+        worker->pool->problem->destroy_model(worker->model);
         worker->model = NULL;
     }
 }
@@ -72,7 +73,7 @@ static void discard_model(gfold_worker *worker) {
 // What a fit would log is left out: its result's state says the same, once, in a table.
 static gfold_status fit(gfold_worker *worker, size_t setting, int fold, bool warm,
                         gfold_task_result *result) {
-    const gfold_problem *problem = worker->station->problem;
+    const gfold_problem *problem = worker->pool->problem;
     memcpy(worker->options, problem->options, problem->option_table->struct_size);
     GFOLD_CHECK(gfold_space_apply(&worker->scheduler->search->space, setting, worker->options));
     if (worker->queue == NULL) {
@@ -84,7 +85,7 @@ static gfold_status fit(gfold_worker *worker, size_t setting, int fold, bool war
                              .setting = (int)setting,
                              .fold = fold,
                              .warm = warm && worker->model != NULL,
-                             .memory = worker->station->task_memory,
+                             .memory = worker->pool->task_memory,
                              .observer = &observer};
     worker->step_unit = NULL;
     worker->steps_seen = 0;
@@ -172,29 +173,30 @@ static int64_t fetch_shared_ticket(gfold_scheduler *scheduler) {
 }
 
 // Called with the lock, once the worker has no model.
-static void vacate(gfold_worker *worker) {
-    worker->occupies = false;
-    worker->station->occupants--;
+static void release_place(gfold_worker *worker) {
+    worker->holds_memory = false;
+    worker->pool->memory_holders--;
     pthread_cond_broadcast(&worker->scheduler->changed);
 }
 
 // Called with the lock. After its jobs are lowered, a device starts nothing new until the surplus has left.
 static bool has_place(const gfold_worker *worker) {
-    const gfold_station *station = worker->station;
-    return worker->rank < station->pace.jobs && (worker->occupies || station->occupants < station->pace.jobs);
+    const gfold_worker_pool *pool = worker->pool;
+    return worker->rank < pool->concurrency.jobs &&
+           (worker->holds_memory || pool->memory_holders < pool->concurrency.jobs);
 }
 
 // Called with the lock. An idle worker holds no device memory, and frees it without holding up the others.
 static void idle(gfold_worker *worker) {
     gfold_scheduler *scheduler = worker->scheduler;
-    if (!worker->occupies) {
+    if (!worker->holds_memory) {
         pthread_cond_wait(&scheduler->changed, &scheduler->lock);
         return;
     }
     pthread_mutex_unlock(&scheduler->lock);
     discard_model(worker);
     pthread_mutex_lock(&scheduler->lock);
-    vacate(worker);
+    release_place(worker);
 }
 
 // Waits for a ticket; false when the round is over. A worker stays to the end, in case a device fails.
@@ -211,9 +213,9 @@ static bool take(gfold_worker *worker, int64_t *ticket) {
             idle(worker);
             continue;
         }
-        worker->station->occupants += !worker->occupies;
-        worker->occupies = true;
-        worker->alone = worker->station->pace.jobs == 1 && worker->station->occupants == 1;
+        worker->pool->memory_holders += !worker->holds_memory;
+        worker->holds_memory = true;
+        worker->alone = worker->pool->concurrency.jobs == 1 && worker->pool->memory_holders == 1;
         scheduler->holders++;
         if (scheduler->returned_count > 0) {
             *ticket = scheduler->returned[--scheduler->returned_count];
@@ -225,7 +227,7 @@ static bool take(gfold_worker *worker, int64_t *ticket) {
             pthread_mutex_lock(&scheduler->lock);
         }
         taken = *ticket >= 0 && *ticket < gfold_scheduler_tickets(scheduler);
-        worker->station->running += taken;
+        worker->pool->running += taken;
         if (!taken) {
             scheduler->holders--;
             scheduler->exhausted = true;
@@ -239,21 +241,21 @@ static bool take(gfold_worker *worker, int64_t *ticket) {
 // Takes a device that failed out of the run. One that ran short of memory after all halves its jobs, then
 // takes the smallest chunks, and leaves only when such a fit finds no room on its own. False if no device is
 // left.
-static bool stand_down(gfold_worker *worker, gfold_status status) {
+static bool reduce_jobs(gfold_worker *worker, gfold_status status) {
     gfold_scheduler *scheduler = worker->scheduler;
-    gfold_station *station = worker->station;
-    gfold_pace *pace = &station->pace;
+    gfold_worker_pool *pool = worker->pool;
+    gfold_concurrency *concurrency = &pool->concurrency;
     pthread_mutex_lock(&scheduler->lock);
-    const bool hopeless = worker->alone && station->task_memory == station->least_memory;
-    const int half = GFOLD_MAX(station->occupants / 2, 1);
-    const int jobs = status == GFOLD_ERROR_DEVICE || hopeless ? 0 : GFOLD_MIN(pace->jobs, half);
+    const bool cannot_shrink = worker->alone && pool->task_memory == pool->least_memory;
+    const int half = GFOLD_MAX(pool->memory_holders / 2, 1);
+    const int jobs = status == GFOLD_ERROR_DEVICE || cannot_shrink ? 0 : GFOLD_MIN(concurrency->jobs, half);
     if (worker->alone) {
-        station->task_memory = station->least_memory;
+        pool->task_memory = pool->least_memory;
     }
-    pace->jobs = pace->most = pace->best_jobs = jobs;
+    concurrency->jobs = concurrency->most = concurrency->best_jobs = jobs;
     bool any_left = false;
-    for (size_t index = 0; index < scheduler->station_count; index++) {
-        any_left |= scheduler->stations[index].pace.jobs > 0;
+    for (size_t index = 0; index < scheduler->pool_count; index++) {
+        any_left |= scheduler->pools[index].concurrency.jobs > 0;
     }
     pthread_mutex_unlock(&scheduler->lock);
     if (any_left) {
@@ -263,7 +265,7 @@ static bool stand_down(gfold_worker *worker, gfold_status status) {
     return any_left;
 }
 
-static void put_down(gfold_worker *worker, int64_t ticket, gfold_status status) {
+static void finish_chain(gfold_worker *worker, int64_t ticket, gfold_status status) {
     gfold_scheduler *scheduler = worker->scheduler;
     const bool device_fault = status == GFOLD_ERROR_DEVICE || lacks_memory(status);
     if (device_fault) {
@@ -272,16 +274,16 @@ static void put_down(gfold_worker *worker, int64_t ticket, gfold_status status) 
         gfold_queue_destroy(worker->queue);
         worker->queue = NULL;
     }
-    const bool handed_back = device_fault && stand_down(worker, status);
+    const bool handed_back = device_fault && reduce_jobs(worker, status);
     if (status != GFOLD_OK && !handed_back) {
         gfold_scheduler_stop(scheduler, status);
     }
     pthread_mutex_lock(&scheduler->lock);
     if (handed_back) {
         scheduler->returned[scheduler->returned_count++] = ticket;
-        vacate(worker);
+        release_place(worker);
     }
-    worker->station->running--;
+    worker->pool->running--;
     scheduler->holders--;
     if (scheduler->exhausted) {
         pthread_cond_broadcast(&scheduler->changed);
@@ -293,7 +295,7 @@ void *gfold_worker_main(void *argument) {
     gfold_worker *worker = argument;
     int64_t ticket = 0;
     while (take(worker, &ticket)) {
-        put_down(worker, ticket, run_chain(worker, gfold_scheduler_chain(worker->scheduler, ticket)));
+        finish_chain(worker, ticket, run_chain(worker, gfold_scheduler_chain(worker->scheduler, ticket)));
     }
     discard_model(worker);
     gfold_queue_destroy(worker->queue);

@@ -1,4 +1,4 @@
-gridfold_test(verdict SOURCES ${PROJECT_SOURCE_DIR}/src/cli/verdict.c)
+gridfold_test(recommendation SOURCES ${PROJECT_SOURCE_DIR}/src/workflow/devices/recommendation.c)
 gridfold_pytest(usage)
 gridfold_pytest(limits)
 gridfold_pytest(schedules)

@@ -1,5 +1,5 @@
-#include "sdm/draw.h"
-#include "sdm/explain.h"
+#include "sdm/explain/explain.h"
+#include "sdm/simulation/draw.h"
 #include "support/support.h"
 #include <gridfold/io.h>
 

@@ -3,7 +3,7 @@
 #include "core/memory.h"
 #include "device/inventory.h"
 #include "folds/problem.h"
-#include "io/npz.h"
+#include "io/npz/npz.h"
 #include "support/support.h"
 
 #include <gridfold/io.h>

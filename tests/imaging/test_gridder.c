@@ -1,5 +1,5 @@
 // Gridding, folds for cells, and the other imaging calls that need no device.
-#include "imaging/cells.h"
+#include "imaging/data/cells.h"
 #include "imaging/oracle.h"
 
 static const gfold_image_grid GRID = {16, 0.5};

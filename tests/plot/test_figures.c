@@ -14,7 +14,7 @@ typedef struct patch {
 
 static const char *draw(const plot_panel *panel) {
     const char *path = test_scratch_path("figure.png");
-    assert_ok(plot_write(path, &(plot_figure){.panels = panel, .panel_count = 1}));
+    assert_ok(gfold_plot_write(path, &(plot_figure){.panels = panel, .panel_count = 1}));
     return path;
 }
 
@@ -37,10 +37,10 @@ static patch find(const char *path, uint32_t colour) {
 
 static void assert_ticks(plot_axis axis, double low, double least_positive, double high,
                          const char *expected) {
-    const plot_scale scale = plot_scale_fit(&axis, (plot_extent){low, high, least_positive}, 0);
+    const plot_scale scale = gfold_plot_scale_fit(&axis, (plot_extent){low, high, least_positive}, 0);
     plot_ticks ticks;
     char joined[512] = "";
-    plot_choose_ticks(&scale, 4, &ticks);
+    gfold_plot_choose_ticks(&scale, 4, &ticks);
     for (size_t i = 0; i <= ticks.count; i++) {
         const char *text = i < ticks.count ? ticks.ticks[i].text : ticks.factor;
         snprintf(joined + strlen(joined), sizeof joined - strlen(joined), "%s%s", text, text[0] ? "|" : "");
@@ -69,7 +69,7 @@ static void a_log_axis_spaces_decades_evenly_and_shows_zero(void **state) {
     const char *path = draw(&(plot_panel){.x.log = true, .series = &points, .series_count = 1});
     patch at[5];
     for (int i = 0; i < 5; i++) {
-        at[i] = find(path, plot_series_colour(i));
+        at[i] = find(path, gfold_plot_series_colour(i));
     }
     assert_true(at[0].x < at[1].x - 50 && at[1].x < at[2].x && at[0].y > at[1].y);
     assert_near(at[2].x - at[1].x, at[3].x - at[2].x, 1);
@@ -87,10 +87,10 @@ static void an_image_has_north_up_and_follows_a_reversed_axis(void **state) {
                            .raster = {.columns = 2, .rows = 2, .values = VALUES(0, 0.5, 1, 0.75)},
                            .series = &east,
                            .series_count = 1});
-    const patch first = find(path, plot_map_colour(false, 0));
-    const patch right = find(path, plot_map_colour(false, 0.5));
-    const patch above = find(path, plot_map_colour(false, 1));
-    const patch marker = find(path, plot_series_colour(0));
+    const patch first = find(path, gfold_plot_map_colour(false, 0));
+    const patch right = find(path, gfold_plot_map_colour(false, 0.5));
+    const patch above = find(path, gfold_plot_map_colour(false, 1));
+    const patch marker = find(path, gfold_plot_series_colour(0));
     assert_true(right.x > first.x + 300);
     assert_near(right.x - first.x, first.y - above.y, 2);
     assert_near(marker.x, above.x, 2);
@@ -101,18 +101,18 @@ static void bars_are_as_long_as_their_parts(void **state) {
     (void)state;
     const char *path = draw(&(plot_panel){
         .kind = PLOT_BARS, .parts = {.count = 1, .part_count = 3, .values = VALUES(0.6, -0.1, 0.3)}});
-    const patch first = find(path, plot_series_colour(0));
-    const patch third = find(path, plot_series_colour(2));
+    const patch first = find(path, gfold_plot_series_colour(0));
+    const patch third = find(path, gfold_plot_series_colour(2));
     assert_near(first.count / third.count, 2, 0.03);
-    assert_true(find(path, plot_series_colour(1)).x < first.x && first.x < third.x);
+    assert_true(find(path, gfold_plot_series_colour(1)).x < first.x && first.x < third.x);
 }
 
 static void intervals_around_zero_are_grey(void **state) {
     (void)state;
     const char *path = draw(&(plot_panel){.kind = PLOT_INTERVALS,
                                           .intervals = {2, VALUES(2, 0.1), VALUES(1, -0.9), VALUES(3, 1.1)}});
-    const patch clear = find(path, plot_series_colour(0));
-    const patch doubtful = find(path, plot_series_colour(PLOT_GREY));
+    const patch clear = find(path, gfold_plot_series_colour(0));
+    const patch doubtful = find(path, gfold_plot_series_colour(PLOT_GREY));
     assert_true(clear.x > doubtful.x + 100 && clear.y < doubtful.y - 100);
 }
 
@@ -123,7 +123,7 @@ static void ternary_points_lie_at_their_weighted_corners(void **state) {
     for (int i = 0; i < 4; i++) {
         const plot_panel panel = {.kind = PLOT_TERNARY,
                                   .parts = {.count = 1, .part_count = 3, .values = items[i]}};
-        at[i] = find(draw(&panel), plot_series_colour(0));
+        at[i] = find(draw(&panel), gfold_plot_series_colour(0));
     }
     assert_true(at[0].x < at[2].x && at[2].x < at[1].x && at[2].y < at[0].y);
     assert_near(at[3].x, (at[0].x + at[1].x + 2 * at[2].x) / 4, 1);
@@ -169,7 +169,7 @@ static void any_text_and_any_values_draw(void **state) {
                              .parts = {count / 3, 3, names, values, values, endless}};
         }
         const char *path = test_scratch_path("awkward.png");
-        assert_ok(plot_write(path, &(plot_figure){endless, panels, PLOT_TERNARY + 1, 0}));
+        assert_ok(gfold_plot_write(path, &(plot_figure){endless, panels, PLOT_TERNARY + 1, 0}));
         assert_true(find(path, PLOT_INK).count > 10000);
     }
 }
@@ -177,7 +177,7 @@ static void any_text_and_any_values_draw(void **state) {
 static void a_figure_that_cannot_be_written_names_its_file(void **state) {
     (void)state;
     const plot_figure figure = {.panels = &(plot_panel){0}, .panel_count = 1};
-    assert_fails(plot_write(test_scratch_path("absent/figure.png"), &figure), GFOLD_ERROR_SYSTEM,
+    assert_fails(gfold_plot_write(test_scratch_path("absent/figure.png"), &figure), GFOLD_ERROR_SYSTEM,
                  "figure.png");
 }
 

@@ -1,6 +1,6 @@
 // What gridfold writes, it reads back unchanged.
 #include "core/text.h"
-#include "io/npz.h"
+#include "io/npz/npz.h"
 #include "properties/chance.h"
 
 #include <gridfold/io.h>

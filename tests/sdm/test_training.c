@@ -1,8 +1,8 @@
 // What training promises: the same bits, folds, memory, moving, stopping, and clear refusals.
 #include "core/memory.h"
 #include "sdm/fixture.h"
-#include "sdm/metrics.h"
-#include "sdm/schedule.h"
+#include "sdm/prediction/metrics.h"
+#include "sdm/training/schedule.h"
 #include <stdio.h>
 
 #define BUSY_MODEL "factors=2 hidden=3 dropout=0.2 sampler=posterior samples=8 batch=8 "

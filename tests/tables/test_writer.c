@@ -1,5 +1,5 @@
 #include "core/random.h"
-#include "io/table.h"
+#include "io/tables/table.h"
 #include "support/support.h"
 #include <float.h>
 #include <gridfold/io.h>

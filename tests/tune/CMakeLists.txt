@@ -1,5 +1,5 @@
 gridfold_test(space SOURCES toy.c)
 gridfold_test(scheduler SOURCES toy.c)
 gridfold_test(journal SOURCES toy.c)
-gridfold_test(pace)
+gridfold_test(concurrency)
 target_compile_definitions(test_tune_journal PRIVATE FIXTURES="${CMAKE_CURRENT_SOURCE_DIR}/fixtures")

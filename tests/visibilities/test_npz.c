@@ -1,5 +1,5 @@
 // The npz reader and writer against each other; tests/image_commands tries them against NumPy.
-#include "io/npz.h"
+#include "io/npz/npz.h"
 #include "support/support.h"
 
 #include <gridfold/file.h>

@@ -1,0 +1,58 @@
+// The occupied cells, as the rest of the library sees them.
+#ifndef GFOLD_IMAGING_DATA_CELLS_H
+#define GFOLD_IMAGING_DATA_CELLS_H
+
+#include "core/references.h"
+#include <gridfold/cells.h>
+
+// A visibility kept for the exact and auto likelihoods.
+typedef struct gfold_kept_visibility {
+    double u, v; // in cells
+    float re, im, weight;
+    uint32_t cell;
+} gfold_kept_visibility;
+
+struct gfold_cells {
+    gfold_cells_info info; // its arrays are the ones below
+    gfold_references references;
+    size_t *channel_start;
+    int32_t *iu, *iv;
+    double *weight, *re, *im;
+    uint64_t *channel_visibilities; // how many fell in each channel
+    gfold_kept_visibility *kept;    // info.visibilities of them, by channel, then as given; or NULL
+};
+
+gfold_status gfold_image_grid_check(gfold_image_grid grid);
+
+// Refuses pixels that are not finite. `what` names the image: "the prior image".
+gfold_status gfold_image_check_pixels(gfold_image_grid grid, const float *image, int planes,
+                                      const char *what);
+
+// A cell's side, in wavelengths.
+static inline double gfold_cell_spacing(gfold_image_grid grid) {
+    return 1 / (grid.npix * grid.cell * GFOLD_ARCSEC);
+}
+
+static inline size_t gfold_plane_pixels(gfold_image_grid grid) {
+    return (size_t)grid.npix * (size_t)grid.npix;
+}
+
+// The device's cubes are padded with zeros to whole blocks.
+size_t gfold_cube_bytes(gfold_image_grid grid, int planes);
+
+// Room for `count` cells, all zero.
+gfold_status gfold_cells_allocate(gfold_image_grid grid, int channels, size_t count, gfold_cells **cells);
+
+// Returns `cells`; gfold_cells_destroy lets go of it.
+gfold_cells *gfold_cells_retain(gfold_cells *cells);
+
+// The index of a cell; false if it is not occupied.
+bool gfold_cells_lookup(const gfold_cells *cells, int channel, int32_t iu, int32_t iv, size_t *index);
+
+// Refuses cells that did not keep their visibilities.
+gfold_status gfold_cells_check_kept(const gfold_cells *cells);
+
+// Continues a checksum with the grid and all the data.
+uint64_t gfold_cells_hash(uint64_t hash, const gfold_cells *cells);
+
+#endif

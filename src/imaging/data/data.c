@@ -1,0 +1,139 @@
+#include "imaging/data/data.h"
+
+#include "core/hash.h"
+#include "core/memory.h"
+#include "folds/folds.h"
+
+// The kernels count rows, blocks and tiles in 32 bits.
+static const double MOST_PIXELS = 4e9;
+
+static gfold_status check_folds(const gfold_cells *cells, const gfold_folds *folds) {
+    const size_t count = cells->info.count;
+    if (gfold_folds_items(folds) != count) {
+        return GFOLD_FAIL(
+            GFOLD_ERROR_ARGUMENT,
+            "the folds label %zu items but there are %zu cells; make them with gfold_cells_folds",
+            gfold_folds_items(folds), count);
+    }
+    for (int fold = 0; fold < gfold_folds_count(folds); fold++) {
+        for (size_t i = 0; i < count; i++) {
+            if (gfold_folds_sits_out(folds, fold, i)) {
+                return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                                  "cells cannot sit out of a fold; use folds without a buffer");
+            }
+        }
+    }
+    return GFOLD_OK;
+}
+
+static void count_labels(gfold_image_data *data, const uint8_t *labels) {
+    const gfold_cells *cells = data->cells;
+    for (size_t i = 0; i < cells->info.count; i++) {
+        const int label = labels != NULL ? labels[i] : GFOLD_ALWAYS_TRAIN;
+        data->cells_by_label[label]++;
+        data->weight_by_label[label] += cells->weight[i];
+    }
+    for (size_t i = 0; cells->kept != NULL && i < cells->info.visibilities; i++) {
+        const gfold_kept_visibility *kept = &cells->kept[i];
+        const int label = labels != NULL ? labels[kept->cell] : GFOLD_ALWAYS_TRAIN;
+        const double re = kept->re - cells->re[kept->cell];
+        const double im = kept->im - cells->im[kept->cell];
+        data->visibilities_by_label[label]++;
+        data->scatter_by_label[label] += kept->weight * (re * re + im * im);
+    }
+}
+
+size_t gfold_image_data_bytes(const gfold_context *context, const gfold_cells *cells, int first_channel,
+                              int channels) {
+    return gfold_sampling_bytes(context, cells, first_channel, channels) +
+           (cells->kept != NULL ? gfold_exact_data_bytes(gfold_exact_size_of(cells, first_channel, channels))
+                                : 0);
+}
+
+gfold_status gfold_image_data_upload(gfold_queue *queue, gfold_cells *cells, gfold_folds *folds,
+                                     const gfold_image_maps *maps, gfold_image_data **data) {
+    gfold_context *context = gfold_queue_context(queue);
+    const gfold_cells_info *info = &cells->info;
+    if ((double)gfold_plane_pixels(info->grid) * info->channels > MOST_PIXELS) {
+        return GFOLD_FAIL(
+            GFOLD_ERROR_INPUT,
+            "%d channels of %d x %d pixels are more than the 4e9 that can be fitted together; fit "
+            "the channels apart, or fewer of them",
+            info->channels, info->grid.npix, info->grid.npix);
+    }
+    GFOLD_CHECK(folds != NULL ? check_folds(cells, folds) : GFOLD_OK);
+    GFOLD_CHECK(gfold_context_afford(
+        context, gfold_image_data_bytes(context, cells, 0, info->channels),
+        cells->kept != NULL ? "this dataset, with visibilities that the gridded likelihood would not keep,"
+                            : "this dataset"));
+    gfold_status status = GFOLD_OK;
+    const uint8_t *labels = folds != NULL ? gfold_folds_labels(folds) : NULL;
+    gfold_image_data *made = NULL;
+    GFOLD_CHECK(GFOLD_NEW(made, 1));
+    made->context = gfold_context_retain(context);
+    made->cells = gfold_cells_retain(cells);
+    made->folds = gfold_folds_retain(folds);
+    GFOLD_TRY(gfold_maps_copy(maps, cells, &made->maps));
+    GFOLD_TRY(gfold_image_units_of(cells, &made->units));
+    made->hash =
+        gfold_folds_hash(gfold_maps_hash(gfold_cells_hash(0, cells), &made->maps, info->grid), folds);
+    count_labels(made, labels);
+    GFOLD_TRY(gfold_sampling_create(queue, cells, labels, made->units, &made->sampling));
+    if (cells->kept != NULL) {
+        GFOLD_TRY(gfold_exact_data_create(
+            queue, (gfold_exact_source){cells, 0, info->visibilities, labels, NULL},
+            gfold_exact_size_of(cells, 0, info->channels), made->units, &made->exact));
+    }
+    *data = made;
+    made = NULL;
+done:
+    gfold_image_data_destroy(made);
+    return status;
+}
+
+gfold_status gfold_image_data_create(gfold_context *context, gfold_cells *cells, gfold_folds *folds,
+                                     const gfold_image_maps *maps, gfold_image_data **data) {
+    GFOLD_REQUIRE(context != NULL && cells != NULL && data != NULL);
+    *data = NULL;
+    gfold_queue *queue = NULL;
+    GFOLD_CHECK(gfold_queue_create(context, &queue));
+    const gfold_status status = gfold_image_data_upload(queue, cells, folds, maps, data);
+    gfold_queue_destroy(queue);
+    return status;
+}
+
+// The layout depends on the device, so a copy is made afresh from what the host has.
+gfold_status gfold_image_data_copy(const gfold_image_data *data, gfold_context *context,
+                                   gfold_image_data **copy) {
+    GFOLD_REQUIRE(data != NULL);
+    return gfold_image_data_create(context, data->cells, data->folds, &data->maps, copy);
+}
+
+gfold_image_data *gfold_image_data_retain(gfold_image_data *data) {
+    gfold_references_add(&data->references);
+    return data;
+}
+
+void gfold_image_data_destroy(gfold_image_data *data) {
+    if (data == NULL || !gfold_references_drop(&data->references)) {
+        return;
+    }
+    gfold_sampling_release(&data->sampling);
+    gfold_exact_data_release(&data->exact);
+    gfold_maps_release(&data->maps);
+    gfold_folds_destroy(data->folds);
+    gfold_cells_destroy(data->cells);
+    gfold_context_destroy(data->context);
+    free(data);
+}
+
+gfold_status gfold_image_data_check_fold(const gfold_image_data *data, int fold) {
+    const int count = data->folds != NULL ? gfold_folds_count(data->folds) : 0;
+    if (fold != GFOLD_NO_FOLD && (fold < 0 || fold >= count)) {
+        return GFOLD_FAIL(
+            GFOLD_ERROR_ARGUMENT,
+            "there is no fold %d: the dataset has %d, counted from 0; GFOLD_NO_FOLD uses all the data", fold,
+            count);
+    }
+    return GFOLD_OK;
+}

@@ -1,0 +1,222 @@
+#include "imaging/model/objective.h"
+
+#include "core/memory.h"
+#include "core/random.h"
+#include "imaging/model/options.h"
+#include <math.h>
+
+enum {
+    SLOT_LIKELIHOOD = GFOLD_SOLVER_SLOTS,
+    SLOT_CONSTRAINT = SLOT_LIKELIHOOD + GFOLD_LIKELIHOOD_SLOTS,
+    SLOT_PENALTIES
+};
+
+_Static_assert(SLOT_PENALTIES + GFOLD_PENALTY_SLOTS <= GFOLD_SUM_SLOTS, "the sums have too few slots");
+
+// The solver's curvature, in those of the loss in one pixel. Ten times more or less makes little difference.
+static const double CURVATURE_FACTOR = 3;
+// The diagonal of the Hann filter's square, alone and about TSV's Hessian.
+static const double HANN_DIAGONAL = 9.0 / 64;
+static const double TSV_DIAGONAL = 3.0 / 8;
+// The stiffest flux constraint that the solver sees, over the data term's curvature in a point source's flux.
+static const double FLUX_STIFFNESS = 1;
+// Noiseless data can be fitted exactly; a loss below this share of an empty image's counts as that share.
+static const double LEAST_MAGNITUDE = 1e-8;
+
+size_t gfold_image_objective_bytes(const gfold_context *context, const gfold_cells *cells, int first_channel,
+                                   int channels, const gfold_image_maps *maps,
+                                   const gfold_image_options *options) {
+    const gfold_image_grid grid = cells->info.grid;
+    return gfold_layers_bytes(grid, maps, options) + gfold_penalties_bytes(grid, maps, options) +
+           gfold_flux_bytes(grid, channels) +
+           gfold_likelihood_bytes(context, cells, first_channel, channels, options->likelihood) +
+           GFOLD_SUMS_BYTES;
+}
+
+gfold_status gfold_image_objective_create(gfold_queue *queue, gfold_image_data *data,
+                                          const gfold_image_options *options,
+                                          gfold_image_objective *objective) {
+    *objective = (gfold_image_objective){
+        .queue = gfold_queue_retain(queue), .data = gfold_image_data_retain(data), .options = *options};
+    GFOLD_CHECK(gfold_layers_create(queue, data, options, &objective->layers));
+    GFOLD_CHECK(gfold_penalties_create(queue, data, &objective->options, &objective->penalties));
+    GFOLD_CHECK(gfold_flux_create(queue, data, &objective->flux));
+    GFOLD_CHECK(gfold_likelihood_create(queue, data, options->likelihood, &objective->likelihood));
+    GFOLD_CHECK(gfold_sums_create(queue, &objective->sums));
+    return gfold_image_objective_retune(objective, options);
+}
+
+void gfold_image_objective_release(gfold_image_objective *objective) {
+    gfold_layers_release(&objective->layers);
+    gfold_penalties_release(&objective->penalties);
+    gfold_flux_release(&objective->flux);
+    gfold_likelihood_release(&objective->likelihood);
+    gfold_sums_release(&objective->sums);
+    gfold_image_data_destroy(objective->data);
+    gfold_queue_destroy(objective->queue);
+    *objective = (gfold_image_objective){0};
+}
+
+gfold_status gfold_image_objective_retune(gfold_image_objective *objective,
+                                          const gfold_image_options *options) {
+    objective->options = *options;
+    objective->function.curvature = 0;
+    gfold_image_options_resolve(&objective->options, objective->data->cells);
+    return gfold_layers_set_smoothing(&objective->layers, options->smoothing);
+}
+
+void gfold_image_objective_forget(gfold_image_objective *objective) {
+    gfold_likelihood_rebase(&objective->likelihood);
+    gfold_flux_start(&objective->flux, NULL);
+    objective->function.curvature = 0;
+}
+
+static gfold_status enqueue_data_term(gfold_image_objective *objective, const gfold_buffer *seen,
+                                      const gfold_buffer *gradient) {
+    return gfold_likelihood_enqueue(&objective->likelihood, seen, gradient, &objective->sums,
+                                    SLOT_LIKELIHOOD);
+}
+
+// The image lives in `gradient` until the gradient in the image, gathered in `scratch`, takes its place.
+gfold_status gfold_image_objective_enqueue(gfold_image_objective *objective, const gfold_buffer *base,
+                                           const gfold_buffer *gradient, const gfold_buffer *scratch,
+                                           const gfold_projection *projection) {
+    const gfold_layers *layers = &objective->layers;
+    const gfold_buffer *image = gradient;
+    GFOLD_CHECK(gfold_layers_forward(layers, base, image, scratch));
+    if (layers->beam.bytes > 0) {
+        GFOLD_CHECK(gfold_layers_weigh(layers, image, scratch, &layers->beam, 1));
+        GFOLD_CHECK(enqueue_data_term(objective, scratch, scratch));
+        GFOLD_CHECK(gfold_layers_weigh(layers, scratch, scratch, &layers->beam, 1));
+    } else {
+        GFOLD_CHECK(enqueue_data_term(objective, image, scratch));
+    }
+    gfold_buffer pull = {0};
+    if (objective->flux.strength > 0) {
+        GFOLD_CHECK(gfold_flux_enqueue(&objective->flux, !objective->as_defined, image, &objective->sums,
+                                       SLOT_CONSTRAINT));
+        pull = objective->flux.pull;
+    }
+    GFOLD_CHECK(gfold_penalties_enqueue(&objective->penalties, objective->settings, image, pull, scratch,
+                                        &objective->sums, SLOT_PENALTIES));
+    return gfold_layers_adjoint(layers, scratch, gradient, projection);
+}
+
+static gfold_status enqueue(void *self, const gfold_buffer *base, const gfold_buffer *gradient,
+                            const gfold_buffer *scratch) {
+    gfold_image_objective *objective = self;
+    const gfold_projection projection = {base, objective->function.stiffness, objective->function.softness};
+    return gfold_image_objective_enqueue(objective, base, gradient, scratch, &projection);
+}
+
+// The gridded data term is diagonal in the uv plane, where its heaviest cells are stiffer than a pixel by
+// orders of magnitude. This takes their excess out, and serves the other likelihoods nearly as well.
+static gfold_status relax(void *self, const gfold_buffer *vector, const gfold_buffer *result) {
+    const gfold_image_objective *objective = self;
+    const gfold_likelihood *likelihood = &objective->likelihood;
+    GFOLD_CHECK(gfold_fft_forward(likelihood->fft, vector, &likelihood->spectrum));
+    GFOLD_CHECK(gfold_sampling_relax(objective->queue, &objective->data->sampling, &likelihood->spectrum,
+                                     likelihood->fold, objective->relaxation));
+    return gfold_fft_inverse(likelihood->fft, &likelihood->spectrum, result);
+}
+
+gfold_image_terms gfold_image_objective_terms(const gfold_image_objective *objective) {
+    const gfold_image_options *options = &objective->options;
+    const double *totals = objective->sums.totals;
+    gfold_image_terms terms = {.size = sizeof terms};
+    gfold_likelihood_read(&objective->likelihood, totals + SLOT_LIKELIHOOD, &terms);
+    gfold_penalties_read(&objective->penalties, objective->settings, totals + SLOT_PENALTIES, &terms);
+    terms.total_flux = objective->data->units.loss *
+                       gfold_flux_read(&objective->flux, !objective->as_defined, totals[SLOT_CONSTRAINT]);
+    terms.loss = terms.data + options->tsv * terms.tsv + options->tv * terms.tv +
+                 options->sparsity * terms.sparsity + options->entropy * terms.entropy +
+                 options->tv_channel * terms.tv_channel + terms.total_flux;
+    return terms;
+}
+
+// The sum of the penalties' sizes, in the user's units: entropy and the soft constraint may be negative.
+static double size_of_penalties(const gfold_image_objective *objective, gfold_image_terms terms) {
+    return terms.loss - terms.data - 2 * objective->options.entropy * fmin(terms.entropy, 0) -
+           2 * fmin(terms.total_flux, 0);
+}
+
+double gfold_image_objective_magnitude(const gfold_image_objective *objective) {
+    const gfold_image_terms terms = gfold_image_objective_terms(objective);
+    const double size =
+        gfold_likelihood_per_cell(&objective->likelihood) * terms.train + size_of_penalties(objective, terms);
+    return fmax(size / objective->data->units.loss, LEAST_MAGNITUDE);
+}
+
+static double noise_of_data_term(const gfold_image_objective *objective) {
+    return gfold_likelihood_noise(&objective->likelihood, objective->sums.totals + SLOT_LIKELIHOOD);
+}
+
+static gfold_value value(void *self) {
+    const gfold_image_objective *objective = self;
+    const gfold_image_terms terms = gfold_image_objective_terms(objective);
+    const double unit = objective->data->units.loss;
+    return (gfold_value){terms.loss / unit,
+                         noise_of_data_term(objective) +
+                             GFOLD_SUM_ROUNDING * size_of_penalties(objective, terms) / unit};
+}
+
+double gfold_image_objective_drift(const gfold_image_objective *objective) {
+    return objective->likelihood.kind == GFOLD_LIKELIHOOD_AUTO ? noise_of_data_term(objective) : 0;
+}
+
+static gfold_status fit_preconditioner(gfold_image_objective *objective) {
+    const gfold_image_data *data = objective->data;
+    const gfold_cells_info *info = &data->cells->info;
+    const int fold = objective->likelihood.fold;
+    const double scale = objective->likelihood.scale;
+    const uint8_t *labels = fold != GFOLD_NO_FOLD ? gfold_folds_labels(data->folds) : NULL;
+    const double pixels = (double)gfold_plane_pixels(info->grid);
+    const double sigma = objective->options.smoothing / (GFOLD_FWHM_SIGMAS * info->grid.cell);
+    const double blur = 4 * GFOLD_PI * GFOLD_PI * sigma * sigma / pixels;
+    double weight = 0;
+    for (size_t i = 0; i < info->count; i++) {
+        if (labels == NULL || labels[i] != fold) {
+            const int iu = info->iu[i];
+            const int iv = info->iv[i];
+            // The floor is for data that the filters all but remove.
+            weight +=
+                info->weight[i] *
+                fmax(gfold_hann_response(info->grid.npix, iu, iv) * exp(-blur * (iu * iu + iv * iv)), 1e-6);
+        }
+    }
+    const double of_data = scale * weight / (data->units.weight * info->channels);
+    const double of_tsv = TSV_DIAGONAL * objective->settings.tsv / pow(1 + 2 * sigma * sigma, 2);
+    const double curvature = CURVATURE_FACTOR * (of_data + of_tsv);
+    GFOLD_CHECK(
+        gfold_flux_choose(&objective->flux, &objective->options, data->units, FLUX_STIFFNESS * of_data));
+    objective->function.curvature = curvature;
+    objective->relaxation = (gfold_relaxation){.scale = 0.5 * pixels * scale / curvature,
+                                               .blur = blur,
+                                               .centre = pixels * objective->flux.soft_strength / curvature,
+                                               .normal = 1 / pixels};
+    return GFOLD_OK;
+}
+
+static gfold_status prepare(gfold_image_objective *objective, int fold, gfold_penalty_settings settings) {
+    gfold_function *function = &objective->function;
+    objective->settings = settings;
+    if (fold != objective->likelihood.fold || function->curvature == 0) {
+        *function = (gfold_function){
+            .self = objective, .sums = &objective->sums, .enqueue = enqueue, .value = value, .relax = relax};
+        gfold_likelihood_choose(&objective->likelihood, fold);
+        GFOLD_CHECK(fit_preconditioner(objective));
+    }
+    function->stiffness = HANN_DIAGONAL * settings.entropy / function->curvature;
+    function->softness = settings.entropy_softness;
+    return GFOLD_OK;
+}
+
+gfold_status gfold_image_objective_choose(gfold_image_objective *objective, int fold, double slack) {
+    objective->as_defined = false;
+    return prepare(objective, fold, gfold_penalties_settings(&objective->penalties, slack, false));
+}
+
+gfold_status gfold_image_objective_define(gfold_image_objective *objective, int fold, bool all_terms) {
+    objective->as_defined = true;
+    return prepare(objective, fold, gfold_penalties_settings(&objective->penalties, 0, all_terms));
+}

@@ -1,0 +1,82 @@
+#include "imaging/model/options.h"
+
+#include "core/memory.h"
+#include <limits.h>
+
+#define ROW(kind, name, member) GFOLD_OPTION(kind, name, gfold_image_options, member)
+#define STRENGTH(name, member)                                                                               \
+    ROW(REAL, name, member), .traits = GFOLD_OPTION_TUNABLE | GFOLD_OPTION_ALLOWS_AUTO, .maximum = 1e30
+
+static const gfold_option OPTIONS[] = {
+    {STRENGTH("tsv", tsv), .help = "strength of total squared variation, which favours smooth images"},
+    {STRENGTH("tv", tv), .help = "strength of total variation, which favours flat regions with sharp edges"},
+    {STRENGTH("sparsity", sparsity), .help = "strength of the summed brightness, which favours an empty sky"},
+    {STRENGTH("entropy", entropy), .help = "strength of entropy, which favours the prior image"},
+    {STRENGTH("tv-channel", tv_channel), .help = "strength of total variation from each channel to the next"},
+    {ROW(REAL, "entropy-prior", entropy_prior), .initial = "1e-7", .minimum = 1e-30, .maximum = 1e30,
+     .help = "entropy's prior brightness in Jy/arcsec², and the floor of a prior image"},
+    {ROW(REAL, "entropy-flux", entropy_flux), .initial = "10", .minimum = 1e-30, .maximum = 1e30,
+     .help = "the constant that entropy is divided by"},
+    {ROW(REAL, "total-flux", total_flux), .traits = GFOLD_OPTION_TUNABLE, .maximum = 1e30, .choices = "JY",
+     .help = "hold each channel's flux near this; 0 leaves it free"},
+    {ROW(REAL, "total-flux-error", total_flux_error), .initial = "0.01", .minimum = 1e-5, .maximum = 1e3,
+     .help = "the relative error in that flux that adds 1/2 to the loss"},
+    {ROW(REAL, "smoothing", smoothing), .traits = GFOLD_OPTION_TUNABLE, .maximum = 1e9, .choices = "ARCSEC",
+     .help = "FWHM of a Gaussian that the image is built from; 0 is none"},
+    {ROW(CHOICE, "mask-mode", mask_mode), .initial = "support", .choices = "support|sparsity",
+     .help = "outside the mask the image is zero, or is the only part that sparsity counts"},
+    {ROW(CHOICE, "primary-beam", primary_beam), .initial = "none", .choices = "none|gaussian|airy",
+     .help = "the antennas' response, which the image is corrected for"},
+    {ROW(REAL, "primary-beam-fwhm", primary_beam_fwhm), .maximum = 1e9, .choices = "ARCSEC",
+     .help = "the primary beam's width; for ALMA, 1.13 wavelengths over the dish's diameter"},
+    {ROW(CHOICE, "likelihood", likelihood), .initial = "gridded", .choices = "gridded|exact|auto",
+     .help = "auto fits every visibility where it lies; gridded fits the means of uv cells, as MPoL does; "
+             "exact is auto with N over the visibilities, and slower"},
+    {ROW(CHOICE, "optimizer", optimizer), .initial = "auto", .choices = "auto|adam",
+     .help = "a quasi-Newton solver, or Adam on softplus as in MPoL"},
+    {ROW(REAL, "learning-rate", learning_rate), .traits = GFOLD_OPTION_TUNABLE, .initial = "0.3",
+     .minimum = 1e-30, .maximum = 1e30, .help = "Adam's step"},
+    {ROW(INT, "max-evaluations", max_evaluations), .initial = "3000", .minimum = 1, .maximum = INT_MAX,
+     .help = "stop a fit after this many evaluations of the loss"},
+    {ROW(REAL, "tolerance", tolerance), .initial = "3e-4", .maximum = 1,
+     .help =
+         "stop when the χ² left to gain is about this times twice the number of cells; 0 runs to the limit"},
+};
+
+const gfold_option_table *gfold_image_option_table(void) {
+    static const gfold_option_table table = GFOLD_OPTION_TABLE(gfold_image_options, OPTIONS);
+    return &table;
+}
+
+void gfold_image_options_init(gfold_image_options *options, size_t size) {
+    gfold_options_init(gfold_image_option_table(), options, size);
+}
+
+gfold_status gfold_image_options_adopt(const gfold_image_options *given, gfold_image_options *options) {
+    GFOLD_CHECK(gfold_options_adopt(gfold_image_option_table(), given, options));
+    if ((options->primary_beam != GFOLD_PRIMARY_BEAM_NONE) != (options->primary_beam_fwhm > 0)) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "a primary beam needs both its shape, primary-beam, and its "
+                                                "width, primary-beam-fwhm; give both or neither");
+    }
+    return GFOLD_OK;
+}
+
+gfold_status gfold_image_options_check(const gfold_image_options *options, const gfold_cells *cells,
+                                       const gfold_image_maps *maps) {
+    const gfold_image_grid grid = cells->info.grid;
+    GFOLD_CHECK(options->likelihood != GFOLD_LIKELIHOOD_GRIDDED ? gfold_cells_check_kept(cells) : GFOLD_OK);
+    if (options->mask_mode == GFOLD_MASK_SPARSITY && maps->mask == NULL) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "mask-mode is sparsity but there is no mask; give one");
+    }
+    if (options->tv_channel != 0 && cells->info.channels == 1) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "tv-channel compares channels, but the image has only one; "
+                                                "fit a cube, or leave tv-channel out");
+    }
+    if (options->smoothing > grid.npix * grid.cell) {
+        char text[GFOLD_NUMBER_TEXT];
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "smoothing is %s arcsec, which is wider than the image; use less",
+                          gfold_format_real(options->smoothing, text));
+    }
+    return GFOLD_OK;
+}

@@ -1,0 +1,54 @@
+// The regularizers: see cl/imaging/penalties.cl.
+#ifndef GFOLD_IMAGING_MODEL_PENALTIES_H
+#define GFOLD_IMAGING_MODEL_PENALTIES_H
+
+#include "imaging/data/data.h"
+
+// The slots of the sums that the penalties fill, counted from their first.
+typedef enum gfold_penalty_slot {
+    GFOLD_SLOT_TSV,
+    GFOLD_SLOT_TV,
+    GFOLD_SLOT_SPARSITY,
+    GFOLD_SLOT_ENTROPY,
+    GFOLD_SLOT_TV_CHANNEL,
+    GFOLD_SLOT_FLUX,
+    GFOLD_PENALTY_SLOTS
+} gfold_penalty_slot;
+
+// penalty_settings of the kernel, in the device's units.
+typedef struct gfold_penalty_settings {
+    cl_float tsv, tv, sparsity, entropy, tv_channel;
+    cl_float tv_knee, channel_knee, entropy_softness, log_prior;
+    cl_int prior_planes, wanted;
+} gfold_penalty_settings;
+
+// Held by value; a zeroed one may be released.
+typedef struct gfold_penalties {
+    gfold_queue *queue; // these three are borrowed
+    const gfold_image_data *data;
+    const gfold_image_options *options;
+    gfold_buffer sparse, log_prior; // or empty
+} gfold_penalties;
+
+size_t gfold_penalties_bytes(gfold_image_grid grid, const gfold_image_maps *maps,
+                             const gfold_image_options *options);
+gfold_status gfold_penalties_create(gfold_queue *queue, const gfold_image_data *data,
+                                    const gfold_image_options *options, gfold_penalties *penalties);
+void gfold_penalties_release(gfold_penalties *penalties);
+
+// The corners of TV and entropy at zero stall a solver, so each is rounded off as far as raises the loss by
+// at most `slack`, in the device's units. With `all_terms`, those of no strength are summed too.
+gfold_penalty_settings gfold_penalties_settings(const gfold_penalties *penalties, double slack,
+                                                bool all_terms);
+
+// Adds the penalties' gradient in the image to `gradient`, with each plane's `pull` unless that is empty, and
+// fills the slots from `slot` on.
+gfold_status gfold_penalties_enqueue(const gfold_penalties *penalties, gfold_penalty_settings settings,
+                                     const gfold_buffer *image, gfold_buffer pull,
+                                     const gfold_buffer *gradient, gfold_sums *sums, int slot);
+
+// Turns those slots' totals into terms, in the user's units.
+void gfold_penalties_read(const gfold_penalties *penalties, gfold_penalty_settings settings,
+                          const double *totals, gfold_image_terms *terms);
+
+#endif

@@ -1,0 +1,167 @@
+// Imaging as the scheduler sees it: the folds of one dataset, or the channels of a cube.
+#include "folds/problem.h"
+#include "core/hash.h"
+#include "core/memory.h"
+#include "imaging/model/model.h"
+#include "imaging/model/options.h"
+
+typedef struct image_problem {
+    gfold_problem base;
+    gfold_image_options options;
+    gfold_image_data *data; // for folds
+    gfold_cells *cells;     // for channels, with the next
+    gfold_image_maps maps;
+} image_problem;
+
+static void destroy_model(void *model) {
+    gfold_image_model_destroy(model);
+}
+
+static void destroy_problem(gfold_problem *base) {
+    image_problem *problem = (image_problem *)base;
+    gfold_image_data_destroy(problem->data);
+    gfold_cells_destroy(problem->cells);
+    gfold_maps_release(&problem->maps);
+    gfold_context_destroy(base->context);
+    free(problem);
+}
+
+// Fills in what both kinds share.
+static gfold_status create_problem(gfold_context *context, const gfold_image_options *options,
+                                   image_problem **problem) {
+    gfold_image_options adopted;
+    GFOLD_CHECK(gfold_image_options_adopt(options, &adopted));
+    GFOLD_CHECK(GFOLD_NEW(*problem, 1));
+    (*problem)->options = adopted;
+    (*problem)->base = (gfold_problem){.context = gfold_context_retain(context),
+                                       .option_table = gfold_image_option_table(),
+                                       .options = &(*problem)->options,
+                                       .metrics = {"loss", "flux"},
+                                       .destroy_model = destroy_model,
+                                       .destroy = destroy_problem};
+    return GFOLD_OK;
+}
+
+static gfold_status fit_and_score(gfold_image_model *model, int fold, const gfold_task *task,
+                                  gfold_task_result *result) {
+    gfold_image_fit fit;
+    gfold_image_terms terms;
+    GFOLD_CHECK(gfold_image_model_descend(model, fold, task->observer, &fit, &terms));
+    result->state = fit.converged ? GFOLD_TASK_CONVERGED : GFOLD_TASK_UNCONVERGED;
+    result->train = terms.train;
+    result->test = fold == GFOLD_NO_FOLD ? terms.train : terms.test;
+    result->steps = fit.evaluations;
+    result->metrics[0] = fit.loss;
+    result->metrics[1] = fit.flux;
+    result->metrics[2] = terms.overall;
+    return GFOLD_OK;
+}
+
+static gfold_status plan_fold(const gfold_problem *base, const void *options, gfold_task_memory *memory) {
+    const gfold_image_data *data = ((const image_problem *)base)->data;
+    GFOLD_CHECK(gfold_image_options_check(options, data->cells, &data->maps));
+    memory->least = memory->ideal = gfold_image_model_bytes(base->context, data->cells, 0,
+                                                            data->cells->info.channels, &data->maps, options);
+    return GFOLD_OK;
+}
+
+static gfold_status run_fold(const gfold_problem *base, const gfold_task *task, void **model,
+                             gfold_task_result *result) {
+    gfold_image_data *data = ((const image_problem *)base)->data;
+    gfold_image_model *own = *model;
+    GFOLD_CHECK(own == NULL ? gfold_image_model_make(task->queue, data, task->options, &own)
+                            : gfold_image_model_retune(own, task->options, task->warm));
+    *model = own;
+    return fit_and_score(own, data->folds != NULL ? task->fold : GFOLD_NO_FOLD, task, result);
+}
+
+gfold_status gfold_image_problem_create(gfold_image_data *data, const gfold_image_options *options,
+                                        gfold_problem **problem) {
+    GFOLD_REQUIRE(data != NULL && problem != NULL);
+    *problem = NULL;
+    image_problem *made = NULL;
+    GFOLD_CHECK(create_problem(data->context, options, &made));
+    made->data = gfold_image_data_retain(data);
+    made->base.data_hash = gfold_hash_text(data->hash, "image folds");
+    made->base.fold_count = data->folds != NULL ? gfold_folds_count(data->folds) : 1;
+    made->base.warm_starts = made->options.optimizer != GFOLD_IMAGE_OPTIMIZER_ADAM;
+    made->base.metrics[2] = made->options.likelihood == GFOLD_LIKELIHOOD_AUTO ? "overall" : NULL;
+    made->base.plan = plan_fold;
+    made->base.run = run_fold;
+    *problem = &made->base;
+    return GFOLD_OK;
+}
+
+static gfold_status check_channel_options(const image_problem *problem, const gfold_image_options *options) {
+    if (options->tv_channel != 0) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "tv-channel ties the channels together, so they cannot be fitted "
+                          "apart; fit the cube as one dataset");
+    }
+    return gfold_image_options_check(options, problem->cells, &problem->maps);
+}
+
+static gfold_status plan_channel(const gfold_problem *base, const void *options, gfold_task_memory *memory) {
+    const image_problem *problem = (const image_problem *)base;
+    const gfold_cells *cells = problem->cells;
+    const gfold_image_maps maps = gfold_maps_of_channel(&problem->maps, cells->info.grid, 0);
+    GFOLD_CHECK(check_channel_options(problem, options));
+    size_t most = 0;
+    for (int channel = 0; channel < cells->info.channels; channel++) {
+        const size_t bytes = gfold_image_data_bytes(base->context, cells, channel, 1) +
+                             gfold_image_model_bytes(base->context, cells, channel, 1, &maps, options);
+        most = GFOLD_MAX(most, bytes);
+    }
+    memory->least = memory->ideal = most;
+    return GFOLD_OK;
+}
+
+static gfold_status run_channel(const gfold_problem *base, const gfold_task *task, void **model,
+                                gfold_task_result *result) {
+    const image_problem *problem = (const image_problem *)base;
+    const gfold_cells_info *info = &problem->cells->info;
+    gfold_image_model_destroy(*model);
+    *model = NULL;
+    if (info->channel_start[task->fold] == info->channel_start[task->fold + 1]) {
+        result->state = GFOLD_TASK_CONVERGED;
+        result->train = result->test = result->metrics[0] = result->metrics[1] = 0;
+        return GFOLD_OK;
+    }
+    gfold_status status = GFOLD_OK;
+    const gfold_image_maps maps = gfold_maps_of_channel(&problem->maps, info->grid, task->fold);
+    gfold_cells *cells = NULL;
+    gfold_image_data *data = NULL;
+    gfold_image_model *own = NULL;
+    GFOLD_TRY(gfold_cells_extract(problem->cells, task->fold, &cells));
+    GFOLD_TRY(gfold_image_data_upload(task->queue, cells, NULL, &maps, &data));
+    GFOLD_TRY(gfold_image_model_make(task->queue, data, task->options, &own));
+    *model = own;
+    GFOLD_TRY(fit_and_score(own, GFOLD_NO_FOLD, task, result));
+done:
+    gfold_image_data_destroy(data);
+    gfold_cells_destroy(cells);
+    return status;
+}
+
+gfold_status gfold_image_channel_problem_create(gfold_context *context, gfold_cells *cells,
+                                                const gfold_image_maps *maps,
+                                                const gfold_image_options *options, gfold_problem **problem) {
+    GFOLD_REQUIRE(context != NULL && cells != NULL && problem != NULL);
+    *problem = NULL;
+    gfold_status status = GFOLD_OK;
+    image_problem *made = NULL;
+    GFOLD_CHECK(create_problem(context, options, &made));
+    made->cells = gfold_cells_retain(cells);
+    GFOLD_TRY(gfold_maps_copy(maps, cells, &made->maps));
+    GFOLD_TRY(check_channel_options(made, &made->options));
+    made->base.data_hash = gfold_hash_text(
+        gfold_maps_hash(gfold_cells_hash(0, cells), &made->maps, cells->info.grid), "image channels");
+    made->base.fold_count = cells->info.channels;
+    made->base.plan = plan_channel;
+    made->base.run = run_channel;
+    *problem = &made->base;
+    return GFOLD_OK;
+done:
+    destroy_problem(&made->base);
+    return status;
+}

@@ -1,0 +1,31 @@
+// A schema that owns its parts.
+#ifndef GFOLD_IO_SURVEY_SCHEMA_H
+#define GFOLD_IO_SURVEY_SCHEMA_H
+
+#include "io/tables/names.h"
+#include <gridfold/survey.h>
+
+typedef enum gfold_schema_part {
+    GFOLD_PART_ENV,
+    GFOLD_PART_SPACE,
+    GFOLD_PART_OFFSET,
+    GFOLD_PART_COUNT
+} gfold_schema_part;
+
+// Start one zeroed, fill in the names, the designs and the view's plain fields, and then publish it.
+typedef struct gfold_schema {
+    gfold_sdm_schema view;
+    gfold_names species;
+    gfold_design *designs[GFOLD_PART_COUNT];
+    const char **species_list;
+} gfold_schema;
+
+// Points the view at the names and designs.
+gfold_status gfold_schema_publish(gfold_schema *schema);
+// Checks a caller's schema, once adopted.
+gfold_status gfold_schema_check(const gfold_sdm_schema *given);
+gfold_status gfold_schema_copy(const gfold_sdm_schema *given, gfold_schema *schema);
+const gfold_design *gfold_schema_design(const gfold_sdm_schema *view, gfold_schema_part part);
+void gfold_schema_clear(gfold_schema *schema);
+
+#endif

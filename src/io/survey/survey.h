@@ -1,0 +1,69 @@
+// A survey's insides. survey_open.c opens the tables, survey.c joins and reads them, survey_design.c makes
+// the model's inputs of them, and survey_checks.c looks for what the user did not mean.
+#ifndef GFOLD_IO_SURVEY_SURVEY_H
+#define GFOLD_IO_SURVEY_SURVEY_H
+
+#include "io/survey/responses.h"
+#include "io/survey/source.h"
+
+typedef enum gfold_survey_table {
+    GFOLD_TABLE_ENV,
+    GFOLD_TABLE_COORDS,
+    GFOLD_TABLE_FOLDS,
+    GFOLD_TABLE_SPECIES,
+    GFOLD_TABLE_COUNT
+} gfold_survey_table;
+
+struct gfold_survey {
+    gfold_survey_sites sites;
+    gfold_sdm_survey numbers;
+    gfold_schema schema;
+    gfold_source sources[GFOLD_TABLE_COUNT];
+    const gfold_source *lead; // in the leading order, with site names if any table in that order has them
+    gfold_responses responses;
+    bool streamed;
+    size_t next_row;
+
+    // For each site now held.
+    size_t *rows; // in the leading table
+    bool *incomplete;
+    double *matrices[GFOLD_PART_COUNT];
+    double *offsets;
+    unsigned char *gathered_responses;
+    uint8_t *fold_labels;
+};
+
+// The table that a design reads.
+static inline gfold_survey_table gfold_survey_table_of(int part) {
+    return part == GFOLD_PART_SPACE ? GFOLD_TABLE_COORDS : GFOLD_TABLE_ENV;
+}
+
+static inline bool gfold_path_is_given(const char *path) {
+    return path != NULL && *path != '\0';
+}
+
+gfold_status gfold_survey_open_sources(gfold_survey *survey, const gfold_survey_files *files,
+                                       const gfold_table_options *options, const gfold_observer *observer);
+
+gfold_status gfold_survey_check_options(const gfold_survey_files *files, gfold_sdm_family family,
+                                        const gfold_survey_options *options);
+// Refuses options that name a column which no table has.
+gfold_status gfold_survey_check_columns(const gfold_survey *survey, const gfold_table_options *options);
+void gfold_survey_warn_of_lacking_species(const gfold_survey *survey, const gfold_observer *observer);
+// Refuses undeclared codes for no data in the columns that the designs use, and in two coordinates.
+gfold_status gfold_survey_check_codes(const gfold_survey *survey);
+// Of a survey that is about to be fitted, once it has its designs.
+gfold_status gfold_survey_review(const gfold_survey *survey, const gfold_observer *observer);
+
+// Moves the formula's offset() terms to the offset.
+gfold_status gfold_survey_move_offsets(gfold_survey_options *options);
+// The offset's design needs no values, so it is made first. `formula` may be empty.
+gfold_status gfold_survey_make_offset(gfold_survey *survey, const char *formula);
+// Marks the sites that lack a value which the designs so far use, or the formulas of `options`, if not NULL.
+gfold_status gfold_survey_mark_incomplete(gfold_survey *survey, const gfold_survey_options *options);
+gfold_status gfold_survey_make_designs(gfold_survey *survey, const gfold_survey_options *options,
+                                       const gfold_observer *observer);
+// Fills in the covariates, offsets, coordinates and fold labels of the sites now held.
+gfold_status gfold_survey_apply_designs(gfold_survey *survey, const gfold_observer *observer);
+
+#endif

@@ -1,0 +1,359 @@
+// Opening a set of visibility files, and checking that they belong together.
+#include "io/visibilities/observation.h"
+
+#include "core/memory.h"
+
+#include <math.h>
+#include <stdio.h>
+#include <strings.h>
+
+// ALMA's longest baseline is shorter than this in metres and in kilo-wavelengths.
+static const double SUSPICIOUS_BASELINE = 5e4;
+
+static const gfold_option observation_options[] = {
+    {GFOLD_OPTION(CHOICE, "uv-units", gfold_observation_options, uv_units), .initial = "auto",
+     .choices = "auto|lambda|klambda|m", .help = "of the baselines; auto is what the file says, else lambda"},
+    {GFOLD_OPTION(REAL, "wavelength", gfold_observation_options, wavelength), .maximum = 1e6,
+     .choices = "METRES", .help = "for baselines in metres; 0 takes the file's"},
+    {GFOLD_OPTION(CHOICE, "sign", gfold_observation_options, sign), .initial = "auto",
+     .choices = "auto|mpol|casa",
+     .help = "of the phases; auto is mpol for MPoL's npz, else casa; the wrong one turns the image by 180 "
+             "degrees"},
+    {GFOLD_OPTION(CHOICE, "spectral", gfold_observation_options, spectral), .initial = "auto",
+     .choices = "auto|cube|continuum",
+     .help = "keep channels apart or combine them; auto is a cube only for npz files with a channel axis"},
+    {GFOLD_OPTION(TEXT, "channels", gfold_observation_options, channels), .choices = "FIRST[:LAST]",
+     .help = "read only these, counted from 0 across all IFs, both ends included"},
+    {GFOLD_OPTION(FLAG, "keep-pairs", gfold_observation_options, keep_pairs),
+     .help = "take both of a Hermitian pair as measurements"},
+    {GFOLD_OPTION(TEXT, "field", gfold_observation_options, field), .choices = "NAME|N",
+     .help = "which source of a file that has several, by its name or the file's own number"},
+    {GFOLD_OPTION(INT, "flag-table", gfold_observation_options, flag_table),
+     .traits = GFOLD_OPTION_ALLOWS_AUTO, .initial = "auto", .maximum = INT32_MAX,
+     .help = "the version of a UVFITS file's flag table; auto is the highest, and 0 applies none"},
+    {GFOLD_OPTION(TEXT, "columns", gfold_observation_options, columns), .choices = "NAMES",
+     .help = "what a text file's columns are, such as u,v,re,im,weight or -,u[m],v[m],amp,phase[rad],sigma"},
+    {GFOLD_OPTION(CHOICE, "scatter", gfold_observation_options, scatter), .initial = "cells",
+     .choices = "cells|neighbours",
+     .help =
+         "an automatic sigma scale compares near neighbours, or whole cells, across which a source may vary"},
+};
+
+const gfold_option_table *gfold_observation_option_table(void) {
+    static const gfold_option_table table =
+        GFOLD_OPTION_TABLE(gfold_observation_options, observation_options);
+    return &table;
+}
+
+void gfold_observation_options_init(gfold_observation_options *options, size_t size) {
+    gfold_options_init(gfold_observation_option_table(), options, size);
+}
+
+static bool take_channel(const char **text, uint32_t *channel) {
+    const size_t digits = strspn(*text, "0123456789");
+    *channel = (uint32_t)strtoul(*text, NULL, 10);
+    *text += digits;
+    return digits > 0 && digits < 9;
+}
+
+static gfold_status parse_channels(const char *text, gfold_channel_selection *selection) {
+    const char *rest = text;
+    bool valid = take_channel(&rest, &selection->first);
+    selection->last = selection->first;
+    if (valid && *rest != '\0' && strchr(":-~", *rest++) != NULL) {
+        valid = take_channel(&rest, &selection->last);
+    } else {
+        valid = valid && text[strspn(text, "0123456789")] == '\0';
+    }
+    if (!valid || *rest != '\0' || selection->last < selection->first) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "--channels takes one channel or a range, such as 5:20, not '%s'", text);
+    }
+    return GFOLD_OK;
+}
+
+static gfold_status select_channels(gfold_observation *observation,
+                                    const gfold_observation_options *options) {
+    gfold_observation_info *info = &observation->info;
+    gfold_channel_selection *selection = &observation->selection;
+    const gfold_visibility_file *first = observation->files;
+    const gfold_visibility_file *end = first + info->files;
+    selection->apart = options->spectral == GFOLD_SPECTRAL_CUBE;
+    for (const gfold_visibility_file *file = first; file < end; file++) {
+        selection->last = GFOLD_MAX(selection->last, (uint32_t)file->header.channels - 1);
+        selection->apart |= options->spectral == GFOLD_SPECTRAL_AUTO && file->header.is_cube;
+    }
+    const bool has_range = options->channels[0] != '\0';
+    if (has_range) {
+        GFOLD_CHECK(parse_channels(options->channels, selection));
+    }
+    for (const gfold_visibility_file *file = first; file < end; file++) {
+        if (selection->last >= (uint32_t)file->header.channels && (has_range || selection->apart)) {
+            return GFOLD_FAIL(GFOLD_ERROR_INPUT,
+                              "%s has channels 0 to %d, and channel %u is wanted; choose --channels that "
+                              "every file has%s",
+                              file->path, file->header.channels - 1, (unsigned)selection->last,
+                              has_range ? "" : ", or --spectral continuum");
+        }
+    }
+    observation->frame.first_channel = (int)selection->first;
+    info->channels = (int)(selection->last - selection->first) + 1;
+    info->planes = selection->apart ? info->channels : 1;
+    return GFOLD_OK;
+}
+
+// A cube's planes take the first file's frequencies, which the others must match to half a channel.
+static gfold_status find_plane_frequencies(gfold_observation *observation) {
+    const gfold_visibility_file *first = observation->files;
+    double *planes = observation->frequency;
+    const size_t count = (size_t)observation->info.planes;
+    memcpy(planes, first->header.frequency + observation->selection.first, count * sizeof *planes);
+    for (const gfold_visibility_file *file = first + 1; file < first + observation->info.files; file++) {
+        for (size_t plane = 0; plane < count; plane++) {
+            const double frequency = file->header.frequency[observation->selection.first + plane];
+            if (fabs(frequency - planes[plane]) > fabs(planes[1] - planes[0]) / 2) {
+                return GFOLD_FAIL(
+                    GFOLD_ERROR_INPUT,
+                    "channel %zu is at %.9g Hz in %s but %.9g Hz in %s; put the files on one spectral "
+                    "grid (CASA's mstransform), or use --spectral continuum",
+                    observation->selection.first + plane, planes[plane], first->path, frequency, file->path);
+            }
+        }
+    }
+    return GFOLD_OK;
+}
+
+static gfold_status find_frequencies(gfold_observation *observation) {
+    double sum = 0;
+    double count = 0;
+    for (size_t i = 0; i < observation->info.files; i++) {
+        const gfold_visibility_header *header = &observation->files[i].header;
+        if (header->frequency == NULL) {
+            return GFOLD_OK;
+        }
+        const uint32_t last = GFOLD_MIN(observation->selection.last, (uint32_t)header->channels - 1);
+        for (uint32_t channel = observation->selection.first; channel <= last; channel++) {
+            sum += header->frequency[channel];
+            count++;
+        }
+    }
+    GFOLD_CHECK(GFOLD_NEW(observation->frequency, observation->info.planes));
+    observation->frame.frequency = observation->frequency;
+    const gfold_visibility_header *first = &observation->files[0].header;
+    const double line =
+        first->rest_frequencies != NULL ? first->rest_frequencies[observation->selection.first] : 0;
+    observation->frame.spectral_system = first->spectral_system;
+    observation->frame.rest_frequency = line > 0 ? line : first->rest_frequency;
+    observation->frequency[0] = sum / count;
+    return observation->info.planes > 1 ? find_plane_frequencies(observation) : GFOLD_OK;
+}
+
+// The first names that the files give, and their earliest date.
+static void find_names(gfold_observation *observation) {
+    gfold_sky_frame *frame = &observation->frame;
+    for (size_t i = 0; i < observation->info.files; i++) {
+        const gfold_visibility_header *header = &observation->files[i].header;
+        if (frame->object == NULL && header->object[0] != '\0') {
+            frame->object = header->object;
+        }
+        if (frame->telescope == NULL && header->telescope[0] != '\0') {
+            frame->telescope = header->telescope;
+        }
+        if (header->start_mjd > 0 && (frame->start_mjd == 0 || header->start_mjd < frame->start_mjd)) {
+            frame->start_mjd = header->start_mjd;
+        }
+    }
+}
+
+static void find_pointing(gfold_observation *observation, const gfold_observer *observer) {
+    gfold_sky_frame *frame = &observation->frame;
+    const double resolution = 1 / (observation->summary.max_baseline * GFOLD_ARCSEC);
+    for (size_t i = 0; i < observation->info.files; i++) {
+        const gfold_visibility_header *header = &observation->files[i].header;
+        if (header->has_pointing && !frame->has_pointing) {
+            frame->has_pointing = true;
+            frame->ra = header->ra < 0 ? header->ra + 360 : header->ra;
+            frame->dec = header->dec;
+            frame->equinox = header->equinox;
+            frame->celestial_system = header->celestial_system;
+        }
+        const double east = remainder(header->ra - frame->ra, 360) * cos(frame->dec * 3600 * GFOLD_ARCSEC);
+        const double apart = 3600 * hypot(east, header->dec - frame->dec);
+        if (header->has_pointing && apart > resolution / 10) {
+            gfold_warn(
+                observer, "phase-centres-differ",
+                "the phase centre of %s is %.3g arcsec from an earlier file's, and they are combined as if "
+                "equal; shift them to one centre first (CASA's phaseshift)",
+                observation->files[i].path, apart);
+        }
+    }
+}
+
+double gfold_observation_rms_w(const gfold_observation *observation) {
+    double squares = 0;
+    double weight = 0;
+    for (size_t i = 0; i < observation->info.files; i++) {
+        squares += observation->files[i].w_squares;
+        weight += observation->files[i].w_weight;
+    }
+    return weight > 0 ? sqrt(squares / weight) : 0;
+}
+
+static gfold_status report_on_file(const gfold_visibility_file *file, int selected,
+                                   const gfold_observer *observer) {
+    if (file->shown.visibilities == 0) {
+        return GFOLD_FAIL(
+            GFOLD_ERROR_INPUT,
+            "%s has no usable visibilities: all %llu are flagged, or have a weight that is not positive or a "
+            "value that is not finite",
+            file->path, (unsigned long long)file->flagged);
+    }
+    if (file->flagged > 0) {
+        gfold_log(observer, GFOLD_LOG_NOTE, "%s: %llu flagged samples are left out", file->path,
+                  (unsigned long long)file->flagged);
+    }
+    if (file->header.is_cube &&
+        file->shown.visibilities + file->flagged < (uint64_t)selected * (uint64_t)file->header.channels) {
+        gfold_warn(
+            observer, "transposed-arrays",
+            "%s has %d channels and fewer visibilities in each; if its arrays are (visibility, channel), "
+            "transpose them",
+            file->path, file->header.channels);
+    }
+    if (file->units_assumed && file->max_baseline < SUSPICIOUS_BASELINE) {
+        gfold_warn(
+            observer, "uv-units",
+            "%s: its longest baseline, %.5g, was taken as wavelengths but looks like kilo-wavelengths or "
+            "metres; say which with --uv-units klambda, --uv-units m --wavelength METRES or --uv-units "
+            "lambda",
+            file->path, file->max_baseline);
+    } else if (file->units_assumed) {
+        gfold_log(observer, GFOLD_LOG_NOTE, "%s: baselines are taken as wavelengths; --uv-units changes that",
+                  file->path);
+    }
+    return GFOLD_OK;
+}
+
+// An option that no file heeds is a mistake, about the option or about the files.
+static gfold_status check_options_apply(const gfold_observation *observation) {
+    const char *field = observation->options.field;
+    bool has_field = field[0] == '\0' || gfold_field_number(field) == 1;
+    bool has_columns = observation->options.columns[0] == '\0';
+    for (size_t i = 0; i < observation->info.files; i++) {
+        const gfold_visibility_header *header = &observation->files[i].header;
+        has_field |= header->lists_sources || strcasecmp(field, header->object) == 0;
+        has_columns |= header->is_text;
+    }
+    if (!has_field) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "%s holds one source, and nothing says that it is %s; leave --field out",
+                          observation->files[0].path, field);
+    }
+    if (!has_columns) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "--columns is for text files, and %s is %s; leave it out",
+                          observation->files[0].path, observation->files[0].header.format);
+    }
+    return GFOLD_OK;
+}
+
+static gfold_status open_files(gfold_observation *observation, const char *const *paths, const double *scales,
+                               size_t count, const gfold_observer *observer) {
+    GFOLD_CHECK(GFOLD_NEW(observation->files, count));
+    observation->info.files = count;
+    for (size_t i = 0; i < count; i++) {
+        const double scale = scales == NULL ? 1 : scales[i];
+        GFOLD_REQUIRE(paths[i] != NULL && (scale == GFOLD_AUTO || (scale > 0 && isfinite(scale))));
+        gfold_visibility_file *file = &observation->files[i];
+        GFOLD_CHECK(gfold_visibility_file_init(file, paths[i], &observation->options, observer));
+        file->scale_pending = scale == GFOLD_AUTO;
+        file->shown.sigma_scale = file->scale_pending ? 1 : scale;
+    }
+    GFOLD_CHECK(check_options_apply(observation));
+    GFOLD_CHECK(select_channels(observation, &observation->options));
+    find_names(observation);
+    return find_frequencies(observation);
+}
+
+static void attach_dominance(gfold_observation *observation, gfold_dominant_weight *dominance) {
+    for (size_t i = 0; i < observation->info.files; i++) {
+        observation->files[i].dominance = dominance;
+    }
+}
+
+// A summary, with a new search for dominant weights in place of any earlier one.
+static gfold_status summarise_with_dominance(gfold_observation *observation, const gfold_observer *observer,
+                                             gfold_dominant_weight **dominance) {
+    gfold_dominant_weight_destroy(*dominance);
+    GFOLD_CHECK(gfold_dominant_weight_create(observation->info.planes, dominance));
+    attach_dominance(observation, *dominance);
+    const gfold_status status = gfold_observation_summarise(observation, observer);
+    attach_dominance(observation, NULL);
+    return status;
+}
+
+static gfold_status examine(gfold_observation *observation, const gfold_observer *observer) {
+    gfold_status status = GFOLD_OK;
+    gfold_dominant_weight *dominance = NULL;
+    GFOLD_TRY(summarise_with_dominance(observation, observer, &dominance));
+    for (size_t i = 0; i < observation->info.files; i++) {
+        GFOLD_TRY(report_on_file(&observation->files[i],
+                                 GFOLD_MIN(observation->info.channels, observation->files[i].header.channels),
+                                 observer));
+    }
+    if (observation->summary.paired > 0 && !observation->options.keep_pairs) {
+        observation->drops_mirrors = true;
+        GFOLD_TRY(summarise_with_dominance(observation, observer, &dominance));
+        gfold_warn(
+            observer, "hermitian-pairs",
+            "the data already holds Hermitian pairs: %llu mirrors are left out, so that nothing counts "
+            "twice; "
+            "--keep-pairs keeps them",
+            (unsigned long long)observation->info.mirrors);
+    }
+    gfold_dominant_weight_report(dominance, observer);
+    find_pointing(observation, observer);
+done:
+    gfold_dominant_weight_destroy(dominance);
+    return status;
+}
+
+gfold_status gfold_observation_open(const char *const *paths, const double *sigma_scales, size_t count,
+                                    const gfold_observation_options *options, const gfold_observer *observer,
+                                    gfold_observation **observation) {
+    GFOLD_REQUIRE(paths != NULL && count > 0 && observation != NULL);
+    gfold_status status = GFOLD_OK;
+    gfold_observation *opened = NULL;
+    *observation = NULL;
+    GFOLD_TRY(GFOLD_NEW(opened, 1));
+    GFOLD_TRY(gfold_options_adopt(gfold_observation_option_table(), options, &opened->options));
+    gfold_frame_lend(&opened->frame, &opened->frame_loan);
+    opened->info.frame = &opened->frame;
+    opened->info.summary = &opened->summary;
+    GFOLD_TRY(open_files(opened, paths, sigma_scales, count, observer));
+    GFOLD_TRY(examine(opened, observer));
+    *observation = opened;
+    opened = NULL;
+done:
+    gfold_observation_destroy(opened);
+    return status;
+}
+
+void gfold_observation_destroy(gfold_observation *observation) {
+    if (observation != NULL) {
+        for (size_t i = 0; i < observation->info.files; i++) {
+            gfold_visibility_file_release(&observation->files[i]);
+        }
+        gfold_frame_withdraw(&observation->frame);
+        free(observation->files);
+        free(observation->frequency);
+        free(observation);
+    }
+}
+
+const gfold_observation_info *gfold_observation_get_info(const gfold_observation *observation) {
+    return observation == NULL ? NULL : &observation->info;
+}
+
+const gfold_observed_file *gfold_observation_get_file(const gfold_observation *observation, size_t index) {
+    return observation == NULL || index >= observation->info.files ? NULL : &observation->files[index].shown;
+}

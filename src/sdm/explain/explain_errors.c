@@ -1,0 +1,260 @@
+// Standard errors. For species j, the other species at a site say that its latent term L_j z has a mean and a
+// variance v. Given that, the species is a regression of its own, on the covariates and on the factors'
+// means, whose information I covers its coefficients and its loadings together. What the others explain of
+// the latent term is as uncertain as a regression of z on X makes it, so
+//
+//     Var(b_j) = [I^-1]_bb + (|L_j|^2 - mean v) (X'X)^-1
+//
+// For Gaussian responses with known loadings this is exact. A prior that the species share has shrunk the
+// estimates, so its precision joins I, and the errors are then posterior standard deviations.
+#include "core/progress.h"
+#include "sdm/algebra/regressors.h"
+#include "sdm/algebra/symmetric.h"
+#include "sdm/model/options.h"
+#include <lapacke.h>
+#include <math.h>
+
+// A unit normal prior stands in where the data says nothing of a loading.
+#define LOADING_PRECISION 1.0
+
+// Information is held for a block of species at a time, and each block takes a pass over the sites. A block
+// has room for this many numbers, 32 MiB, or for 4 rows of every species' matrix, which bounds the passes.
+#define INFORMATION_ROOM ((size_t)1 << 22U)
+#define ROWS_OF_ROOM 4
+
+typedef struct analysis {
+    const gfold_sdm_options *options;
+    size_t sites, species, factors;
+    gfold_regressors regressors;
+    size_t order; // of a species' information: the regressors, then the factors
+    double *loadings, *units;
+    double *prior;                  // its precision, over the regressors; NULL without one
+    size_t first, end;              // the block of species
+    double *information;            // for each of those, the lower triangle, row by row
+    double *unexplained, *observed; // for each species: the sum of v, and its number of terms
+    double *covariance;             // factors x factors: of z at one site
+    double *row, *direction;        // scratch: order, and factors
+} analysis;
+
+// The model at a chunk of sites.
+typedef struct chunk {
+    uint32_t *sites;
+    float *mu, *score, *curvature, *factors;
+} chunk;
+
+// Laplace's approximation, (I + L' W L)^-1. False where the curvatures are not finite.
+static bool invert_precision(analysis *a, const float *curvature) {
+    const size_t n = a->factors;
+    for (size_t d = 0; d < n * n; d++) {
+        a->covariance[d] = d % (n + 1) == 0;
+    }
+    for (size_t j = 0; j < a->species; j++) {
+        const double *loadings = &a->loadings[j * n];
+        for (size_t d = 0; d < n; d++) {
+            for (size_t e = 0; e <= d; e++) {
+                a->covariance[d * n + e] += curvature[j] * loadings[d] * loadings[e];
+            }
+        }
+    }
+    if (n > 0 &&
+        (LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', (lapack_int)n, a->covariance, (lapack_int)n) != 0 ||
+         LAPACKE_dpotri_work(LAPACK_COL_MAJOR, 'U', (lapack_int)n, a->covariance, (lapack_int)n) != 0)) {
+        return false;
+    }
+    for (size_t d = 0; d < n; d++) {
+        for (size_t e = 0; e < d; e++) {
+            a->covariance[e * n + d] = a->covariance[d * n + e];
+        }
+    }
+    return true;
+}
+
+// A loading moves the response through the factor's mean, and also by widening v. This is the multiple of
+// Cov(z) L_j to add to E[z] for the two together; `kept` is 1 / (1 + curvature v).
+static double widening(const analysis *a, double eta, double score, double variance, double kept) {
+    if (a->options->family != GFOLD_SDM_BINOMIAL) {
+        return a->options->family != GFOLD_SDM_GAUSSIAN; // the mean of a count grows as exp(v / 2)
+    }
+    // P(present) is close to Phi(eta / sqrt(own + v)), at the eta that leaves this response out.
+    const double own =
+        a->options->link == GFOLD_SDM_PROBIT ? 1 : GFOLD_SDM_PROBIT_SCALE * GFOLD_SDM_PROBIT_SCALE;
+    return -(score + (eta - variance * score) / (own + variance)) / kept;
+}
+
+static void add_response(analysis *a, size_t j, const chunk *at, size_t site) {
+    const size_t n = a->factors;
+    const size_t cell = site * a->species + j;
+    const double *loadings = &a->loadings[j * n];
+    double *latent = a->row + a->regressors.rank;
+    for (size_t d = 0; d < n; d++) {
+        a->direction[d] = gfold_dot(&a->covariance[d * n], loadings, n);
+        latent[d] = at->factors[site * n + d];
+    }
+    const double spread = gfold_dot(a->direction, loadings, n);
+    const double kept = fmax(1 - at->curvature[cell] * spread, 1e-12);
+    const double variance = spread / kept;
+    const double shift =
+        widening(a, at->mu[cell] + gfold_dot(latent, loadings, n), at->score[cell], variance, kept);
+    for (size_t d = 0; d < n; d++) {
+        latent[d] += shift * a->direction[d];
+    }
+    double *information = &a->information[(j - a->first) * gfold_triangle(a->order)];
+    for (size_t r = 0; r < a->order; information += ++r) {
+        const double weighted = at->curvature[cell] * kept * a->row[r];
+        for (size_t c = 0; c <= r; c++) {
+            information[c] += weighted * a->row[c];
+        }
+    }
+    a->unexplained[j] += variance;
+    a->observed[j]++;
+}
+
+static gfold_status add_site(analysis *a, const chunk *at, size_t site) {
+    const float *curvature = &at->curvature[site * a->species];
+    if (!invert_precision(a, curvature)) {
+        return GFOLD_FAIL(GFOLD_ERROR_DIVERGED,
+                          "the likelihood of site %u has no finite curvature; fit the model again with a "
+                          "lower learning rate",
+                          at->sites[site] + 1);
+    }
+    for (size_t k = 0; k < a->regressors.rank; k++) {
+        a->row[k] = a->regressors.basis[k * a->sites + at->sites[site]];
+    }
+    for (size_t j = a->first; j < a->end; j++) {
+        if (curvature[j] > 0) {
+            add_response(a, j, at, site);
+        }
+    }
+    return GFOLD_OK;
+}
+
+static gfold_status gather(analysis *a, gfold_sdm_model *model, const gfold_sdm_data *data,
+                           const gfold_observer *observer) {
+    gfold_status status = GFOLD_OK;
+    const size_t most = GFOLD_MIN(a->sites, gfold_divide_up(GFOLD_EXPLAIN_CELLS, a->species + a->factors));
+    chunk at = {0};
+    GFOLD_TRY(GFOLD_NEW(at.sites, most));
+    GFOLD_TRY(GFOLD_NEW(at.mu, most * (3 * a->species + a->factors)));
+    at.score = at.mu + most * a->species;
+    at.curvature = at.score + most * a->species;
+    at.factors = at.curvature + most * a->species;
+    for (size_t first = 0; first < a->sites; first += most) {
+        const size_t count = GFOLD_MIN(most, a->sites - first);
+        for (size_t i = 0; i < count; i++) {
+            at.sites[i] = (uint32_t)(first + i);
+        }
+        GFOLD_TRY(gfold_sdm_predict(model, data, GFOLD_SDM_LINK, at.sites, count, at.mu));
+        GFOLD_TRY(gfold_sdm_infer(
+            model, data, at.sites, count, observer,
+            &(gfold_sdm_posterior){.score = at.score, .curvature = at.curvature, .factors = at.factors}));
+        for (size_t i = 0; i < count; i++) {
+            GFOLD_TRY(add_site(a, &at, i));
+            GFOLD_TRY(gfold_report(observer, (gfold_progress){.unit = "site",
+                                                              .done = (int64_t)(first + i + 1),
+                                                              .total = (int64_t)a->sites,
+                                                              .loss = NAN}));
+        }
+    }
+done:
+    free(at.mu);
+    free(at.sites);
+    return status;
+}
+
+// The prior is on the marginal coefficients, which for presences are smaller than the model's.
+static void add_prior(const analysis *a, size_t j, double *information) {
+    const double *loadings = &a->loadings[j * a->factors];
+    const double latent = pow(gfold_sdm_link_scale(a->options) / GFOLD_SDM_PROBIT_SCALE, 2) *
+                          gfold_dot(loadings, loadings, a->factors);
+    const double variance = a->options->family == GFOLD_SDM_BINOMIAL ? 1 + latent : a->units[j] * a->units[j];
+    for (size_t r = 0; a->prior != NULL && r < a->regressors.rank; r++) {
+        for (size_t c = 0; c <= r; c++) {
+            *information++ += a->prior[r * a->regressors.rank + c] / variance;
+        }
+    }
+}
+
+// With I = U'U, the variance of t'b is |U'^-1 t|^2.
+static void finish_species(analysis *a, size_t j, const double *coefficients, gfold_sdm_estimate *estimates) {
+    const gfold_regressors *regressors = &a->regressors;
+    const lapack_int order = (lapack_int)a->order;
+    const double *loadings = &a->loadings[j * a->factors];
+    double *information = &a->information[(j - a->first) * gfold_triangle(a->order)];
+    for (size_t r = regressors->rank; r < a->order; r++) {
+        information[gfold_triangle(r) + r] += LOADING_PRECISION;
+    }
+    add_prior(a, j, information);
+    const bool informed =
+        a->observed[j] > 0 && LAPACKE_dpptrf_work(LAPACK_COL_MAJOR, 'U', order, information) == 0;
+    const double explained =
+        informed ? fmax(gfold_dot(loadings, loadings, a->factors) - a->unexplained[j] / a->observed[j], 0)
+                 : 0;
+    for (size_t c = 0; c < regressors->width; c++) {
+        estimates[c] = (gfold_sdm_estimate){coefficients[c], NAN, NAN, NAN};
+        if (!informed || !regressors->estimable[c]) {
+            continue;
+        }
+        for (size_t k = 0; k < a->order; k++) {
+            a->row[k] = k < regressors->rank ? regressors->map[k * regressors->width + c] : 0;
+        }
+        const double shared = explained * gfold_dot(a->row, a->row, a->order) / (double)a->sites;
+        LAPACKE_dtptrs_work(LAPACK_COL_MAJOR, 'U', 'T', 'N', order, 1, information, a->row, order);
+        estimates[c].error = sqrt(gfold_dot(a->row, a->row, a->order) + shared);
+        estimates[c].z = estimates[c].value / estimates[c].error;
+        estimates[c].p = erfc(fabs(estimates[c].z) / sqrt(2));
+    }
+}
+
+gfold_status gfold_sdm_estimates_within(size_t room, gfold_sdm_model *model, const gfold_sdm_data *data,
+                                        const gfold_observer *observer, gfold_sdm_estimate *estimates) {
+    GFOLD_REQUIRE(estimates != NULL);
+    gfold_sdm_info info;
+    GFOLD_CHECK(gfold_sdm_explain_begin(model, data, &info));
+    gfold_status status = GFOLD_OK;
+    analysis a = {.options = gfold_sdm_model_options(model),
+                  .sites = gfold_sdm_data_sites(data),
+                  .species = info.species,
+                  .factors = info.factors};
+    double *coefficients = NULL;
+    GFOLD_TRY(gfold_regressors_find(gfold_sdm_data_survey(data), &info, a.options->intercept, &a.regressors));
+    const size_t width = a.regressors.width;
+    a.order = a.regressors.rank + a.factors;
+    GFOLD_TRY(GFOLD_NEW(coefficients, a.species * width));
+    const size_t each = GFOLD_MAX(gfold_triangle(a.order), 1);
+    const size_t passes =
+        gfold_divide_up(gfold_product(a.species, each), GFOLD_MAX(room, ROWS_OF_ROOM * a.species * a.order));
+    const size_t block = gfold_divide_up(a.species, passes);
+    GFOLD_TRY(GFOLD_NEW(a.information, gfold_product(block, each)));
+    GFOLD_TRY(GFOLD_NEW(a.loadings, (a.species + a.factors + 1) * a.factors + 2 * a.species + a.order));
+    a.covariance = a.loadings + a.species * a.factors;
+    a.direction = a.covariance + a.factors * a.factors;
+    a.unexplained = a.direction + a.factors;
+    a.observed = a.unexplained + a.species;
+    a.row = a.observed + a.species;
+    GFOLD_TRY(gfold_sdm_model_coefficients(model, coefficients));
+    GFOLD_TRY(gfold_sdm_model_read(model, "loadings", a.loadings));
+    GFOLD_TRY(GFOLD_NEW(a.units, a.species));
+    GFOLD_TRY(gfold_sdm_model_read(model, "units", a.units));
+    GFOLD_TRY(info.shares_prior ? gfold_regressors_prior(&a.regressors, model, data, &a.prior) : GFOLD_OK);
+    for (a.first = 0; a.first < a.species; a.first = a.end) {
+        a.end = GFOLD_MIN(a.first + block, a.species);
+        memset(a.information, 0, block * each * sizeof *a.information);
+        GFOLD_TRY(gather(&a, model, data, observer));
+        for (size_t j = a.first; j < a.end; j++) {
+            finish_species(&a, j, &coefficients[j * width], &estimates[j * width]);
+        }
+    }
+done:
+    free(a.loadings);
+    free(a.units);
+    free(a.prior);
+    free(a.information);
+    free(coefficients);
+    gfold_regressors_clear(&a.regressors);
+    return status;
+}
+
+gfold_status gfold_sdm_estimates(gfold_sdm_model *model, const gfold_sdm_data *data,
+                                 const gfold_observer *observer, gfold_sdm_estimate *estimates) {
+    return gfold_sdm_estimates_within(INFORMATION_ROOM, model, data, observer, estimates);
+}

@@ -1,0 +1,344 @@
+// A model as named arrays of doubles, and back. docs/model-format.md lists them; saved models hold them, so a
+// name and its meaning never change.
+#include "core/memory.h"
+#include "sdm/algebra/symmetric.h"
+#include "sdm/model/model.h"
+#include "sdm/model/options.h"
+#include "sdm/priors/whitening.h"
+#include <math.h>
+#include <stdio.h>
+
+#define HISTORY_COLUMNS (sizeof(gfold_sdm_epoch) / sizeof(double))
+#define MOST_ARRAYS (10 + GFOLD_SDM_TERMS * (3 + 2 * GFOLD_SDM_MAX_HIDDEN_LAYERS))
+
+typedef enum array_kind {
+    PARAMETERS, // stored transposed
+    WHITENED,   // weights of the standardised columns, of which the parameters hold whitened ones
+    COVARIANCES,
+    DISPERSIONS,
+    HOST_VALUES,
+    HISTORY,
+    TRAINING // the number of sites, and whether it converged
+} array_kind;
+
+typedef struct entry {
+    gfold_sdm_array array;
+    array_kind kind;
+    size_t at, stride; // in the parameters; WHITENED has its first column
+    double *values;    // HOST_VALUES
+} entry;
+
+typedef struct catalogue {
+    entry entries[MOST_ARRAYS];
+    size_t count;
+} catalogue;
+
+static const char *const TERM_NAMES[GFOLD_SDM_TERMS] = {"env", "space"};
+
+static char *add_entry(catalogue *list, array_kind kind, size_t rows, size_t columns, size_t at,
+                       size_t stride) {
+    entry *added = &list->entries[list->count++];
+    *added = (entry){{.rows = rows, .columns = columns}, kind, at, stride, NULL};
+    return added->array.name;
+}
+
+static char *add_values(catalogue *list, double *values, size_t rows, size_t columns) {
+    char *name = add_entry(list, HOST_VALUES, rows, columns, 0, 0);
+    list->entries[list->count - 1].values = values;
+    return name;
+}
+
+#define NAME(entry_name, ...) snprintf((entry_name), sizeof((gfold_sdm_array){0}.name), __VA_ARGS__)
+
+static void list_arrays(gfold_sdm_model *model, catalogue *list) {
+    const gfold_sdm_layout *layout = &model->layout;
+    const size_t species = layout->species, stride = layout->stride;
+    const size_t dispersed = model->options.family >= GFOLD_SDM_NBINOM ? species : 0;
+    list->count = 0;
+    NAME(add_entry(list, PARAMETERS, species, 1, layout->output_at, stride), "intercepts");
+    NAME(add_entry(list, PARAMETERS, species, layout->factors, layout->loadings_at, stride), "loadings");
+    NAME(add_entry(list, PARAMETERS, species, 1, layout->units_at, stride), "units");
+    NAME(add_entry(list, DISPERSIONS, dispersed, 1, layout->dispersions_at, stride), "dispersions");
+    for (int term = 0; term < GFOLD_SDM_TERMS; term++) {
+        const gfold_sdm_network *network = &layout->networks[term];
+        const size_t *widths = network->widths;
+        const char *prefix = TERM_NAMES[term];
+        NAME(add_values(list, model->centres + network->first_column, widths[0], 1), "%s_centres", prefix);
+        NAME(add_values(list, model->scales + network->first_column, widths[0], 1), "%s_scales", prefix);
+        for (size_t level = 0; level < network->depth; level++) {
+            const size_t at = network->layers_at[level], step = gfold_sdm_layer_stride(network, level);
+            NAME(add_entry(list, PARAMETERS, widths[level + 1], 1, at, step), "%s_biases_%zu", prefix,
+                 level + 1);
+            NAME(add_entry(list, PARAMETERS, widths[level + 1], widths[level], at + step, step),
+                 "%s_weights_%zu", prefix, level + 1);
+        }
+        NAME(add_entry(list, layout->shares_prior ? WHITENED : PARAMETERS, species, widths[network->depth],
+                       layout->shares_prior ? network->first_column : gfold_sdm_output_of(layout, term),
+                       stride),
+             "%s_weights", prefix);
+    }
+    NAME(add_entry(list, HISTORY, model->epochs, HISTORY_COLUMNS, 0, 0), "history");
+    NAME(add_entry(list, TRAINING, 1, 2, 0, 0), "training");
+    if (layout->shares_prior) {
+        NAME(add_values(list, model->whitening, layout->columns, layout->columns), "whitening");
+        NAME(add_entry(list, COVARIANCES, species, gfold_triangle(layout->features), 0, stride),
+             "covariances");
+        NAME(add_values(list, model->prior_mean, layout->features, 1), "prior_mean");
+        NAME(add_values(list, model->prior_covariance, layout->features, layout->features),
+             "prior_covariance");
+    } else if (gfold_sdm_learns_priors(&model->options)) {
+        NAME(add_values(list, &model->strength, 1, 1), "strength");
+    }
+}
+
+bool gfold_sdm_model_array(const gfold_sdm_model *model, size_t index, gfold_sdm_array *array) {
+    if (model == NULL || array == NULL) {
+        return false;
+    }
+    catalogue list;
+    gfold_sdm_model copy = *model; // a catalogue has pointers that could change it
+    list_arrays(&copy, &list);
+    if (index < list.count) {
+        *array = list.entries[index].array;
+    }
+    return index < list.count;
+}
+
+// For COVARIANCES, `parameters` is a copy of those.
+static double read_value(const gfold_sdm_model *model, const float *parameters, const entry *from, size_t row,
+                         size_t column) {
+    switch (from->kind) {
+    case PARAMETERS:
+    case COVARIANCES:
+        return parameters[from->at + column * from->stride + row];
+    case WHITENED:
+        return gfold_sdm_standard_weight(model, parameters, from->at + column, row);
+    case DISPERSIONS:
+        return parameters[model->layout.units_at + row] * exp((double)parameters[from->at + row]);
+    case HOST_VALUES:
+        return from->values[row * from->array.columns + column];
+    case HISTORY: {
+        double fields[HISTORY_COLUMNS];
+        memcpy(fields, &model->history[row], sizeof fields);
+        return fields[column];
+    }
+    default:
+        return column == 0 ? (double)model->sites : model->converged;
+    }
+}
+
+gfold_status gfold_sdm_model_read(gfold_sdm_model *model, const char *name, double *values) {
+    GFOLD_REQUIRE(model != NULL && name != NULL && values != NULL);
+    catalogue list;
+    list_arrays(model, &list);
+    const entry *from = list.entries;
+    while (from < list.entries + list.count && strcmp(from->array.name, name) != 0) {
+        from++;
+    }
+    if (from == list.entries + list.count) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "the model has no array '%s'; gfold_sdm_model_array lists them", name);
+    }
+    float *parameters = NULL;
+    const gfold_buffer *source = from->kind == COVARIANCES ? &model->covariances : &model->parameters;
+    const size_t bytes = from->kind == HOST_VALUES ? 0 : source->bytes;
+    GFOLD_CHECK(GFOLD_NEW(parameters, bytes / sizeof *parameters));
+    const gfold_status status = gfold_buffer_read(model->queue, source, 0, bytes, parameters);
+    for (size_t index = 0; index < from->array.rows * from->array.columns; index++) {
+        values[index] =
+            read_value(model, parameters, from, index / from->array.columns, index % from->array.columns);
+    }
+    free(parameters);
+    return status;
+}
+
+gfold_status gfold_sdm_model_coefficients(gfold_sdm_model *model, double *coefficients) {
+    GFOLD_REQUIRE(model != NULL && coefficients != NULL);
+    const gfold_sdm_layout *layout = &model->layout;
+    float *parameters = NULL;
+    GFOLD_CHECK(GFOLD_NEW(parameters, layout->total));
+    const gfold_status status = gfold_sdm_model_download(model, parameters);
+    for (size_t j = 0; j < layout->species; j++) {
+        double *row = coefficients + j * (1 + layout->columns);
+        row[0] = parameters[layout->output_at + j];
+        for (int term = 0; term < GFOLD_SDM_TERMS; term++) {
+            const gfold_sdm_network *network = &layout->networks[term];
+            const float *weights = parameters + gfold_sdm_output_of(layout, term) + j;
+            for (size_t index = 0; index < network->widths[0]; index++) {
+                const size_t column = network->first_column + index;
+                const double weight = layout->shares_prior
+                                          ? gfold_sdm_standard_weight(model, parameters, column, j)
+                                      : network->depth > 0 ? NAN
+                                                           : weights[index * layout->stride];
+                row[1 + column] = weight * model->scales[column];
+                row[0] -= network->depth > 0 ? 0 : row[1 + column] * model->centres[column];
+            }
+        }
+    }
+    free(parameters);
+    return status;
+}
+
+typedef struct given_arrays {
+    const gfold_sdm_array *arrays;
+    size_t count;
+} given_arrays;
+
+static gfold_status find_given(given_arrays given, const char *name, const gfold_sdm_array **found) {
+    for (size_t index = 0; index < given.count; index++) {
+        if (strncmp(given.arrays[index].name, name, sizeof given.arrays[index].name) == 0) {
+            *found = &given.arrays[index];
+            return GFOLD_OK;
+        }
+    }
+    return GFOLD_FAIL(GFOLD_ERROR_INPUT, "the model lacks its array '%s'; fit and save it again", name);
+}
+
+static gfold_status check_given(const entry *expected, const gfold_sdm_array *given) {
+    const gfold_sdm_array *array = &expected->array;
+    if (given->rows != array->rows || given->columns != array->columns) {
+        return GFOLD_FAIL(
+            GFOLD_ERROR_INPUT,
+            "the model's array '%s' is %zu x %zu where its options and other arrays need %zu x %zu; "
+            "fit and save it again",
+            array->name, given->rows, given->columns, array->rows, array->columns);
+    }
+    GFOLD_REQUIRE(given->values != NULL || array->rows * array->columns == 0);
+    const bool positive = expected->kind == DISPERSIONS || strcmp(array->name, "units") == 0 ||
+                          strcmp(array->name, "strength") == 0;
+    const double least = positive ? 1e-30 : expected->kind == TRAINING ? 0 : -3e38;
+    const double most = expected->kind == TRAINING ? UINT32_MAX : 3e38;
+    for (size_t index = 0; index < array->rows * array->columns; index++) {
+        if (!(given->values[index] >= least && given->values[index] <= most)) {
+            return GFOLD_FAIL(GFOLD_ERROR_INPUT,
+                              "value %zu of the model's array '%s' is impossible; fit and save it again",
+                              index + 1, array->name);
+        }
+    }
+    return GFOLD_OK;
+}
+
+// The units come before the dispersions in the catalogue.
+static void store_array(gfold_sdm_model *model, float *parameters, const entry *to, const double *values) {
+    const size_t columns = to->array.columns;
+    for (size_t row = 0; row < to->array.rows; row++) {
+        switch (to->kind) {
+        case WHITENED: // they wait for the whitening
+            break;
+        case PARAMETERS:
+        case COVARIANCES:
+            for (size_t column = 0; column < columns; column++) {
+                parameters[to->at + column * to->stride + row] = (float)values[row * columns + column];
+            }
+            break;
+        case DISPERSIONS:
+            parameters[to->at + row] = (float)log(values[row] / parameters[model->layout.units_at + row]);
+            break;
+        case HOST_VALUES:
+            memcpy(to->values + row * columns, values + row * columns, columns * sizeof *values);
+            break;
+        case HISTORY:
+            memcpy(&model->history[row], values + row * columns, sizeof *model->history);
+            model->posterior |=
+                model->history[row].posterior != 0 && gfold_sdm_uses_posterior(&model->options);
+            break;
+        default:
+            model->sites = (size_t)values[0];
+            model->converged = values[1] != 0;
+        }
+    }
+}
+
+static gfold_status fill_model(gfold_sdm_model *model, given_arrays given) {
+    const gfold_sdm_layout *layout = &model->layout;
+    gfold_status status = GFOLD_OK;
+    float *parameters = NULL, *covariances = NULL;
+    const double *weights[GFOLD_SDM_TERMS] = {NULL, NULL};
+    catalogue list;
+    list_arrays(model, &list);
+    GFOLD_TRY(GFOLD_NEW(model->history, model->epochs));
+    model->history_capacity = model->epochs;
+    GFOLD_TRY(GFOLD_NEW(parameters, layout->total));
+    GFOLD_TRY(GFOLD_NEW(covariances, model->covariances.bytes / sizeof *covariances));
+    for (size_t at = layout->trained; at < layout->total; at++) {
+        parameters[at] = 1;
+    }
+    for (size_t index = 0, term = 0; index < list.count; index++) {
+        const entry *to = &list.entries[index];
+        const gfold_sdm_array *array = NULL;
+        GFOLD_TRY(find_given(given, to->array.name, &array));
+        GFOLD_TRY(check_given(to, array));
+        store_array(model, to->kind == COVARIANCES ? covariances : parameters, to, array->values);
+        if (to->kind == WHITENED) {
+            weights[term++] = array->values;
+        }
+    }
+    if (layout->shares_prior) {
+        GFOLD_TRY(gfold_sdm_whiten_weights(model, weights, parameters));
+        GFOLD_TRY(
+            gfold_buffer_write(model->queue, &model->covariances, 0, model->covariances.bytes, covariances));
+    }
+    status = gfold_buffer_write(model->queue, &model->parameters, 0, model->parameters.bytes, parameters);
+done:
+    free(parameters);
+    free(covariances);
+    return status;
+}
+
+// The layout that the options and the arrays' shapes give. The arrays must be large enough to fill it, so
+// that a small damaged file cannot ask for a vast model.
+static gfold_status infer_layout(given_arrays given, gfold_sdm_options *options, gfold_sdm_layout *layout) {
+    const gfold_sdm_array *loadings = NULL, *env = NULL, *space = NULL;
+    GFOLD_CHECK(find_given(given, "loadings", &loadings));
+    GFOLD_CHECK(find_given(given, "env_centres", &env));
+    GFOLD_CHECK(find_given(given, "space_centres", &space));
+    if (loadings->rows == 0 || loadings->rows > GFOLD_SDM_MAX_SPECIES ||
+        loadings->columns > GFOLD_SDM_MAX_FACTORS ||
+        GFOLD_MAX(env->rows, space->rows) > GFOLD_SDM_MAX_COLUMNS) {
+        return GFOLD_FAIL(GFOLD_ERROR_INPUT,
+                          "the model has no species, or too many species, factors or covariates; "
+                          "fit and save it again");
+    }
+    if (options->factors == GFOLD_AUTO) {
+        options->factors = (int)loadings->columns;
+    }
+    gfold_sdm_options_choose(options, GFOLD_SDM_MAX_SITES, loadings->rows);
+    GFOLD_CHECK(gfold_sdm_layout_init(layout, options, loadings->rows, env->rows, space->rows));
+    double values = 0;
+    for (size_t index = 0; index < given.count; index++) {
+        values += (double)given.arrays[index].rows * (double)given.arrays[index].columns;
+    }
+    const size_t held = layout->total + gfold_sdm_covariance_bytes(layout) / sizeof(float);
+    if ((double)held > 4 * GFOLD_SDM_PADDING * values + 1e6) {
+        return GFOLD_FAIL(GFOLD_ERROR_INPUT,
+                          "the model's arrays are too small for its options; fit and save it again");
+    }
+    return GFOLD_OK;
+}
+
+gfold_status gfold_sdm_model_restore(gfold_context *context, const gfold_sdm_options *options,
+                                     const gfold_sdm_array *arrays, size_t count, gfold_sdm_model **model) {
+    GFOLD_REQUIRE(context != NULL && arrays != NULL && model != NULL);
+    *model = NULL;
+    const given_arrays given = {arrays, count};
+    const gfold_sdm_array *history = NULL;
+    gfold_sdm_options adopted;
+    gfold_sdm_layout layout;
+    GFOLD_CHECK(gfold_options_adopt(gfold_sdm_option_table(), options, &adopted));
+    GFOLD_CHECK(infer_layout(given, &adopted, &layout));
+    GFOLD_CHECK(find_given(given, "history", &history));
+
+    gfold_status status = GFOLD_OK;
+    gfold_queue *queue = NULL;
+    gfold_sdm_model *made = NULL;
+    GFOLD_TRY(gfold_queue_create(context, &queue));
+    GFOLD_TRY(gfold_sdm_model_create(queue, &adopted, &layout, &made));
+    made->epochs = history->columns == HISTORY_COLUMNS ? history->rows : 0;
+    GFOLD_TRY(fill_model(made, given));
+    *model = made;
+    made = NULL;
+done:
+    gfold_sdm_model_destroy(made);
+    gfold_queue_destroy(queue);
+    return status;
+}

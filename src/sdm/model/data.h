@@ -1,0 +1,44 @@
+// A survey on a device.
+#ifndef GFOLD_SDM_MODEL_DATA_H
+#define GFOLD_SDM_MODEL_DATA_H
+
+#include "core/references.h"
+#include "device/buffer.h"
+#include <gridfold/sdm.h>
+
+// Rows of species, samples and sites are padded to a multiple of this: a cache line, and the widest vector.
+#define GFOLD_SDM_PADDING 16
+
+// The first response of some kind, for a message.
+typedef struct gfold_sdm_cell {
+    bool found;
+    size_t site, species;
+    float value;
+} gfold_sdm_cell;
+
+struct gfold_sdm_data {
+    gfold_references references;
+    gfold_context *context;
+    gfold_sdm_survey survey; // points into `host`
+    double *host;            // env, space and offsets, in turn
+    size_t stride;           // species, padded
+    size_t columns;          // env, space and the offset
+    gfold_buffer covariates; // sites x columns, each value as the sum of two floats
+    gfold_buffer responses;  // sites x stride, padded with missing ones
+    size_t answered;         // sites whose responses have arrived
+    gfold_sdm_cell not_binary, not_count;
+    uint64_t hash; // of the covariates and responses
+    gfold_folds *folds;
+};
+
+// Refuses responses that are incomplete or that the family cannot have.
+gfold_status gfold_sdm_data_check(const gfold_sdm_data *data, gfold_sdm_family family);
+
+// A covariate; the space columns follow those of the environment, and the offset comes last.
+double gfold_sdm_data_covariate(const gfold_sdm_data *data, size_t site, size_t column);
+
+// Lists the sites that have a role in a fold, in a new array. There is at least one.
+gfold_status gfold_sdm_data_list(const gfold_sdm_data *data, int fold, gfold_role role, uint32_t **sites,
+                                 size_t *count);
+
+#endif

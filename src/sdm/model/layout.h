@@ -1,0 +1,75 @@
+// Where a model's parameters and activations lie.
+//
+// The parameters are one array: the hidden layers, then rows of `stride` species.
+//
+//     each hidden layer   (1 + inputs) x padded width: the biases, then the weights
+//     log dispersions     1 row
+//     L transposed        `factors` rows
+//     the output layer    `features` rows: intercepts, then weights of the environment and of space
+//     ones                1 row, the offset's weights; from here on nothing is trained
+//     units               1 row: the scale of a Gaussian species' responses, else 1
+//
+// The activations have a column for each site. Their first rows are the features and the offset, so that one
+// product gives mu; then come the inputs of each hidden layer, each after a row of ones.
+#ifndef GFOLD_SDM_MODEL_LAYOUT_H
+#define GFOLD_SDM_MODEL_LAYOUT_H
+
+#include <gridfold/sdm_options.h>
+
+enum {
+    GFOLD_SDM_ENV_TERM = 0,
+    GFOLD_SDM_SPACE_TERM = 1,
+    GFOLD_SDM_TERMS = 2,
+    GFOLD_SDM_MOST_SHARED = 128 // coefficients of a species, for a shared prior
+};
+
+// Level 0 is the covariates and level `depth` the term's features; a linear term has depth 0.
+typedef struct gfold_sdm_network {
+    size_t depth;
+    size_t first_column;                            // among the covariates
+    size_t widths[GFOLD_SDM_MAX_HIDDEN_LAYERS + 1]; // of each level
+    size_t rows[GFOLD_SDM_MAX_HIDDEN_LAYERS + 1];   // where each level starts in the activations
+    size_t
+        layers_at[GFOLD_SDM_MAX_HIDDEN_LAYERS]; // where the layer after each level starts in the parameters
+} gfold_sdm_network;
+
+typedef struct gfold_sdm_layout {
+    size_t species, stride, factors, features;
+    size_t columns; // of the environment and of space
+    gfold_sdm_network networks[GFOLD_SDM_TERMS];
+    size_t activation_rows;
+    size_t dispersions_at, loadings_at, output_at, trained, units_at, total;
+    // The species' coefficients have one learned prior, and the output layer acts on whitened covariates.
+    // Saved models depend on when this holds, so the rule can change only with their format.
+    bool shares_prior;
+} gfold_sdm_layout;
+
+// `options` has no automatic factors. Refuses hidden layers that cannot be read, and a model that is too
+// large.
+gfold_status gfold_sdm_layout_init(gfold_sdm_layout *layout, const gfold_sdm_options *options, size_t species,
+                                   size_t env_columns, size_t space_columns);
+
+static inline const gfold_sdm_term *gfold_sdm_term_of(const gfold_sdm_options *options, int term) {
+    return term == GFOLD_SDM_ENV_TERM ? &options->env : &options->space;
+}
+
+// The padded width of the layer after a level.
+size_t gfold_sdm_layer_stride(const gfold_sdm_network *network, size_t level);
+
+// Where a term's rows of the output layer start in the parameters.
+static inline size_t gfold_sdm_output_of(const gfold_sdm_layout *layout, int term) {
+    const gfold_sdm_network *network = &layout->networks[term];
+    return layout->output_at + network->rows[network->depth] * layout->stride;
+}
+
+// The coefficients follow from the marginal fit and the loadings (src/sdm/priors/tie.h), and are not trained.
+// A Poisson model's are trained: large counts settle them far more closely than any marginal fit can.
+static inline bool gfold_sdm_is_tied(const gfold_sdm_options *options, const gfold_sdm_layout *layout) {
+    return layout->shares_prior && layout->factors > 0 && options->family != GFOLD_SDM_POISSON;
+}
+
+static inline bool gfold_sdm_has_layers(const gfold_sdm_layout *layout) {
+    return layout->dispersions_at > 0;
+}
+
+#endif

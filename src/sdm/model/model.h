@@ -1,0 +1,64 @@
+// A species model: its parameters on a device, and the state of its training.
+#ifndef GFOLD_SDM_MODEL_MODEL_H
+#define GFOLD_SDM_MODEL_MODEL_H
+
+#include "compute/optimizer.h"
+#include "sdm/model/data.h"
+#include "sdm/model/layout.h"
+#include "sdm/training/schedule.h"
+
+// A row of the array "history".
+typedef struct gfold_sdm_epoch {
+    double seconds, loss, learning_rate, effective_samples, posterior;
+} gfold_sdm_epoch;
+
+struct gfold_sdm_model {
+    gfold_queue *queue;
+    gfold_sdm_options options;
+    gfold_sdm_layout layout;
+    double *centres, *scales; // a covariate enters as (x - centre) scale; the scale of an unused one is 0
+    gfold_buffer parameters;
+    double strength; // of the fixed priors on the weights: the option, or what was learned
+
+    // With a shared prior. Its coordinates are the intercept and then whitening x the standardised columns.
+    double *whitening;                      // columns x columns
+    double *prior_mean, *prior_covariance;  // of the marginal coefficients, in the species' units
+    gfold_buffer covariances;               // of each species' coefficients, in its units: a triangle of rows
+    gfold_buffer tie;                       // empty until it trains
+    size_t atypical_species, most_atypical; // as in gfold_sdm_info
+    cl_float2 offsets;                      // their mean and variance at the training sites, for the tie
+
+    int setting, fold;         // with the seed, the keys of its random streams
+    uint32_t serial;           // chunks of sites drawn for so far
+    gfold_optimizer optimizer; // empty until it trains
+    gfold_buffer modes;        // the dataset's sites x factors, for the posterior sampler
+    bool posterior;            // the sampler in use
+    gfold_sdm_progress progress;
+    uint64_t training_hash; // of the data and the sites that `modes` and `progress` belong to
+    size_t sites;
+    gfold_sdm_epoch *history;
+    size_t epochs, history_capacity;
+    double clock; // when the last epoch ended, less the time spent compiling
+    bool converged, marginals_converged;
+    double gain; // in log-likelihood, that a Newton step was last found to bring; NaN if none was tried
+};
+
+// A model whose scaling and parameters are still to be set. `options` has its values chosen.
+gfold_status gfold_sdm_model_create(gfold_queue *queue, const gfold_sdm_options *options,
+                                    const gfold_sdm_layout *layout, gfold_sdm_model **model);
+
+// Refuses a dataset on another context or of another shape, and if asked one whose responses do not suit.
+gfold_status gfold_sdm_model_check(const gfold_sdm_model *model, const gfold_sdm_data *data, bool responses);
+
+// Starts the clock of the next epoch.
+void gfold_sdm_model_start_clock(gfold_sdm_model *model);
+// Adds an epoch to the history, with its time.
+gfold_status gfold_sdm_model_add_epoch(gfold_sdm_model *model, gfold_sdm_epoch epoch);
+
+// The size of model->covariances.
+size_t gfold_sdm_covariance_bytes(const gfold_sdm_layout *layout);
+
+// `parameters` has room for layout.total.
+gfold_status gfold_sdm_model_download(gfold_sdm_model *model, float *parameters);
+
+#endif

@@ -1,0 +1,26 @@
+// mu from the covariates, and its gradient back to the weights. Both enqueue work on the workspace's chunk.
+#ifndef GFOLD_SDM_MODEL_NETWORK_H
+#define GFOLD_SDM_MODEL_NETWORK_H
+
+#include "sdm/model/workspace.h"
+
+// Leaves mu in GFOLD_SDM_MEANS. Dropout acts only in training.
+gfold_status gfold_sdm_forward(gfold_sdm_workspace *work);
+
+// Adds to GFOLD_SDM_GRADIENT, given the gradient in mu in GFOLD_SDM_MEANS.
+gfold_status gfold_sdm_backward(gfold_sdm_workspace *work);
+
+// After gfold_sdm_forward: the posterior variance of mu, in GFOLD_SDM_UNKNOWN, if the model has one.
+gfold_status gfold_sdm_forward_unknown(gfold_sdm_workspace *work);
+// Or instead: moves a presence's mu so that the latent term alone gives the mean response that both would.
+gfold_status gfold_sdm_absorb_unknown(gfold_sdm_workspace *work);
+
+// Fills the products of pairs of features, in a triangle that starts with `factors`
+// others.
+gfold_status gfold_sdm_multiply_features(gfold_sdm_workspace *work, size_t factors);
+
+// Each has a column for each site of the chunk.
+gfold_matrix gfold_sdm_features(const gfold_sdm_workspace *work);
+gfold_matrix gfold_sdm_products(const gfold_sdm_workspace *work, size_t order);
+
+#endif

@@ -1,0 +1,216 @@
+// How much device memory a workspace takes, and for what.
+#include "core/memory.h"
+#include "sdm/algebra/symmetric.h"
+#include "sdm/model/options.h"
+#include "sdm/model/workspace.h"
+#include "sdm/training/penalty.h"
+
+// Past these, the Newton steps of the joint model would take more time or memory than the fit that they
+// check.
+#define LARGEST_ORDER 256
+#define MOST_HESSIAN_ENTRIES ((size_t)1 << 26U)
+
+// A chunk aims at a size, between two numbers of sites. A CPU wants it in its cache; a GPU wants a team for
+// every compute unit and tens of thousands of work-items.
+typedef struct form_limits {
+    size_t chunk_bytes, fewest_sites, most_sites;
+    size_t gradient_items, species_run; // of sdm_posterior_gradient
+    size_t growth_tables;               // that sdm_prior_tables writes
+} form_limits;
+
+static const form_limits CPU_LIMITS = {(size_t)8 << 20U, 32, 512, 16, GFOLD_SDM_PADDING, 1};
+static const form_limits GPU_LIMITS = {(size_t)64 << 20U, 128, 4096, 32768, 1, 2};
+
+static size_t order_for(const gfold_sdm_options *options, const gfold_sdm_layout *layout,
+                        gfold_sdm_purpose purpose) {
+    if (purpose == GFOLD_SDM_TO_REFINE) {
+        return layout->factors + (gfold_sdm_is_tied(options, layout) ? 0 : layout->features);
+    }
+    return layout->shares_prior && purpose != GFOLD_SDM_TO_TRAIN ? layout->features : 0;
+}
+
+bool gfold_sdm_has_purpose(const gfold_sdm_options *options, const gfold_sdm_layout *layout,
+                           gfold_sdm_purpose purpose) {
+    if (purpose == GFOLD_SDM_TO_FIT_MARGINALS) {
+        return layout->shares_prior;
+    }
+    if (purpose >= GFOLD_SDM_TO_TRAIN && layout->shares_prior && layout->factors == 0) {
+        return false;
+    }
+    // The prior sampler and dropout each have a loss of their own, which the Newton steps do not follow.
+    const size_t order = order_for(options, layout, purpose);
+    return purpose != GFOLD_SDM_TO_REFINE ||
+           (gfold_sdm_uses_posterior(options) && options->env.dropout + options->space.dropout == 0 &&
+            order <= LARGEST_ORDER && gfold_triangle(order) * layout->stride <= MOST_HESSIAN_ENTRIES);
+}
+
+static bool takes_gradients(gfold_sdm_purpose purpose) {
+    return purpose == GFOLD_SDM_TO_TRAIN || purpose == GFOLD_SDM_TO_REFINE;
+}
+
+// The bytes that each site of a chunk adds to each buffer.
+static void plan_site(const gfold_sdm_options *options, const gfold_sdm_layout *layout,
+                      gfold_sdm_purpose purpose, gfold_sdm_plan *plan) {
+    const bool training = takes_gradients(purpose);
+    const size_t row = layout->stride * sizeof(float);
+    size_t *bytes = plan->bytes;
+    bytes[GFOLD_SDM_MEANS] = row;
+    bytes[GFOLD_SDM_ACTIVATIONS] = layout->activation_rows * sizeof(float);
+    bytes[GFOLD_SDM_PRODUCTS] = gfold_triangle(plan->order) * sizeof(float);
+    bytes[GFOLD_SDM_UNKNOWN] = layout->shares_prior && !training ? row : 0;
+    if (purpose == GFOLD_SDM_TO_PREDICT || purpose == GFOLD_SDM_TO_FIT_MARGINALS) {
+        bytes[GFOLD_SDM_MOMENTS] = purpose == GFOLD_SDM_TO_FIT_MARGINALS ? 3 * row : 0;
+        return;
+    }
+    bytes[GFOLD_SDM_CELLS] = bytes[GFOLD_SDM_OTHER_CELLS] = row;
+    bytes[GFOLD_SDM_MOMENTS] =
+        purpose == GFOLD_SDM_TO_INFER || purpose == GFOLD_SDM_TO_REFINE ? GFOLD_SDM_MOMENT_PLANES * row : 0;
+    bytes[GFOLD_SDM_ANCHOR_SLOPES] = training && gfold_sdm_anchors_means(options, layout) ? row : 0;
+    if (training && gfold_sdm_has_layers(layout)) {
+        bytes[GFOLD_SDM_ACTIVATION_SLOPES] = bytes[GFOLD_SDM_ACTIVATION_GRADIENTS] =
+            bytes[GFOLD_SDM_ACTIVATIONS];
+    }
+    if (!training || gfold_sdm_uses_posterior(options)) {
+        plan->posterior_samples = training ? gfold_sdm_posterior_samples(options, layout->species)
+                                           : gfold_sdm_score_samples(options, layout->species);
+        plan->factor_stride = gfold_round_up(layout->factors, 4);
+        bytes[GFOLD_SDM_WEIGHTS] = gfold_round_up(plan->posterior_samples, GFOLD_SDM_PADDING) * sizeof(float);
+        bytes[GFOLD_SDM_DRAWS] = layout->factors * bytes[GFOLD_SDM_WEIGHTS];
+        bytes[GFOLD_SDM_ALGEBRA] = (plan->factor_stride + 4) * plan->factor_stride * sizeof(float);
+    }
+    if (training && gfold_sdm_uses_prior(options)) {
+        const size_t samples = gfold_round_up(gfold_sdm_prior_samples(options), GFOLD_SDM_PADDING);
+        bytes[GFOLD_SDM_WEIGHTS] = GFOLD_MAX(bytes[GFOLD_SDM_WEIGHTS], samples * sizeof(float));
+        bytes[GFOLD_SDM_KEPT] = (samples + 1) * sizeof(cl_ushort);
+        bytes[GFOLD_SDM_SIZE_SLOPES] = options->family == GFOLD_SDM_NBINOM ? row : 0;
+    }
+}
+
+// The buffers of training that do not grow with the chunk. Gives the most that a matrix product borrows.
+static size_t plan_training(const gfold_context *context, const form_limits *limits,
+                            const gfold_sdm_options *options, const gfold_sdm_layout *layout,
+                            gfold_sdm_plan *plan) {
+    const size_t row = layout->stride * sizeof(float);
+    size_t *bytes = plan->bytes;
+    size_t borrowed = 0;
+    bytes[GFOLD_SDM_GRADIENT] = layout->trained * sizeof(float);
+    bytes[GFOLD_SDM_STRENGTHS] = layout->trained / GFOLD_SDM_PADDING * sizeof(cl_float4);
+    if (gfold_sdm_uses_posterior(options)) {
+        const size_t runs = layout->stride / limits->species_run;
+        plan->slices = GFOLD_MIN(gfold_divide_up(limits->gradient_items, runs), plan->chunk_sites);
+        bytes[GFOLD_SDM_PARTIAL] = plan->slices * (1 + layout->factors) * row;
+    }
+    if (gfold_sdm_uses_prior(options)) {
+        const size_t samples = gfold_round_up(gfold_sdm_prior_samples(options), GFOLD_SDM_PADDING);
+        bytes[GFOLD_SDM_NOISE] = layout->factors * samples * sizeof(float);
+        bytes[GFOLD_SDM_LATENT] = samples * row;
+        bytes[GFOLD_SDM_GROWTH] = limits->growth_tables * samples * row;
+        bytes[GFOLD_SDM_LATENT_SLOPES] = samples * (layout->stride | GFOLD_SDM_PADDING) * sizeof(float);
+        borrowed = gfold_gemm_scratch_bytes(context, layout->stride, samples, layout->factors);
+    }
+    const gfold_sdm_penalty_route route = gfold_sdm_penalty_route_of(options);
+    bytes[GFOLD_SDM_PENALTIES] =
+        route != GFOLD_SDM_NO_ROUTE || gfold_sdm_anchors_means(options, layout) ? 2 * row : 0;
+    if (gfold_sdm_learns_priors(options)) {
+        const size_t order = layout->shares_prior ? layout->features : 1;
+        bytes[GFOLD_SDM_INFORMATION] = row;
+        bytes[GFOLD_SDM_LOADING_PRIOR] = 2 * layout->factors * layout->factors * sizeof(float);
+        bytes[GFOLD_SDM_COEFFICIENT_PRIOR] = (order + 1) * order * sizeof(float);
+    }
+    if (route != GFOLD_SDM_NO_ROUTE || gfold_sdm_prunes_factors(options)) {
+        bytes[GFOLD_SDM_GRAM] =
+            layout->factors * gfold_round_up(layout->factors, GFOLD_SDM_PADDING) * sizeof(float);
+        bytes[GFOLD_SDM_FACTOR_PRECISION] = bytes[GFOLD_SDM_GRAM];
+        borrowed =
+            GFOLD_MAX(borrowed, gfold_gemm_scratch_bytes(context, GFOLD_MAX(layout->stride, layout->factors),
+                                                         layout->factors, layout->factors));
+    }
+    if (route != GFOLD_SDM_NO_ROUTE) {
+        const bool pairwise = route != GFOLD_SDM_BY_GRAM;
+        bytes[GFOLD_SDM_SIDES] = (route == GFOLD_SDM_BY_INVERSE ? 2 : 1) * layout->factors * row;
+        bytes[GFOLD_SDM_PAIRS] = pairwise ? layout->stride * row : 0;
+        const size_t side = pairwise ? layout->stride : layout->factors;
+        borrowed =
+            GFOLD_MAX(borrowed, gfold_gemm_scratch_bytes(context, layout->stride, side, layout->factors));
+    }
+    return borrowed;
+}
+
+// The buffers of either kind of Newton step. Gives the most that a matrix product borrows.
+static size_t plan_newton(const gfold_context *context, const gfold_sdm_layout *layout,
+                          gfold_sdm_purpose purpose, gfold_sdm_plan *plan) {
+    const size_t row = layout->stride * sizeof(float), order = plan->order, triangle = gfold_triangle(order);
+    size_t *bytes = plan->bytes;
+    bytes[GFOLD_SDM_HESSIANS] = triangle * row;
+    bytes[GFOLD_SDM_SAVED] = (order + (purpose == GFOLD_SDM_TO_REFINE ? 1 : 3)) * row;
+    bytes[GFOLD_SDM_STEPS] = (order + 2) * row;
+    bytes[GFOLD_SDM_STEP_MATRIX] = (order + 1) * order * sizeof(float);
+    bytes[GFOLD_SDM_TOTALS] = (triangle + order + 2) * sizeof(float);
+    if (purpose == GFOLD_SDM_TO_REFINE) {
+        bytes[GFOLD_SDM_ROOTS] = triangle * row;
+        return 0;
+    }
+    bytes[GFOLD_SDM_GRAM] = order * gfold_round_up(order, GFOLD_SDM_PADDING) * sizeof(float);
+    return gfold_gemm_scratch_bytes(context, order, order, layout->species);
+}
+
+// The most that a product of the layers borrows.
+static size_t borrowed_by_layers(const gfold_context *context, const gfold_sdm_layout *layout, size_t sites) {
+    size_t borrowed = gfold_gemm_scratch_bytes(context, sites, layout->stride, layout->features + 1);
+    for (int term = 0; term < GFOLD_SDM_TERMS; term++) {
+        const size_t *widths = layout->networks[term].widths;
+        for (size_t level = 0; level < layout->networks[term].depth; level++) {
+            const size_t bytes =
+                gfold_gemm_scratch_bytes(context, sites, widths[level] + 1, widths[level + 1]);
+            borrowed = GFOLD_MAX(borrowed, bytes);
+        }
+    }
+    return borrowed;
+}
+
+static size_t sum_of(const size_t bytes[GFOLD_SDM_BUFFERS]) {
+    size_t sum = 0;
+    for (int buffer = 0; buffer < GFOLD_SDM_BUFFERS; buffer++) {
+        sum += bytes[buffer];
+    }
+    return sum;
+}
+
+// The covariates, the intercept, the offset and a row of ones for each hidden layer.
+static size_t input_count(const gfold_sdm_layout *layout) {
+    return layout->columns + 2 + layout->networks[GFOLD_SDM_ENV_TERM].depth +
+           layout->networks[GFOLD_SDM_SPACE_TERM].depth;
+}
+
+gfold_sdm_plan gfold_sdm_plan_for(const gfold_context *context, const gfold_sdm_options *options,
+                                  const gfold_sdm_layout *layout, gfold_sdm_purpose purpose, size_t listed) {
+    const form_limits *limits =
+        gfold_context_kernels(context) == GFOLD_KERNELS_CPU ? &CPU_LIMITS : &GPU_LIMITS;
+    gfold_sdm_plan plan = {.order = order_for(options, layout, purpose)};
+    plan_site(options, layout, purpose, &plan);
+    const size_t fitting = GFOLD_MAX(limits->chunk_bytes / sum_of(plan.bytes), limits->fewest_sites);
+    const size_t wanted = purpose == GFOLD_SDM_TO_TRAIN ? GFOLD_MIN(listed, (size_t)options->batch) : listed;
+    plan.chunk_sites = GFOLD_MIN(GFOLD_MIN(fitting, limits->most_sites), wanted);
+    plan.site_stride = gfold_round_up(plan.chunk_sites, GFOLD_SDM_PADDING);
+    for (int buffer = 0; buffer < GFOLD_SDM_BUFFERS; buffer++) {
+        const bool in_columns = buffer >= GFOLD_SDM_ACTIVATIONS && buffer <= GFOLD_SDM_ACTIVATION_GRADIENTS;
+        plan.bytes[buffer] *= in_columns ? plan.site_stride : plan.chunk_sites;
+    }
+
+    plan.bytes[GFOLD_SDM_ORDER] = listed * sizeof(cl_uint);
+    plan.bytes[GFOLD_SDM_SUMMARIES] = purpose == GFOLD_SDM_TO_PREDICT ? 0 : listed * sizeof(cl_float2);
+    plan.bytes[GFOLD_SDM_SPECIES_SUMS] = 3 * layout->stride * sizeof(float);
+    plan.bytes[GFOLD_SDM_INPUTS] = input_count(layout) * sizeof(gfold_sdm_input);
+    if (layout->shares_prior) {
+        plan.bytes[GFOLD_SDM_WHITENING] =
+            2 * layout->columns * gfold_round_up(layout->columns, GFOLD_SDM_PADDING) * sizeof(float);
+    }
+    const size_t borrowed[] = {
+        takes_gradients(purpose) ? plan_training(context, limits, options, layout, &plan) : 0,
+        purpose >= GFOLD_SDM_TO_REFINE ? plan_newton(context, layout, purpose, &plan) : 0,
+        gfold_gemm_scratch_bytes(context, plan.chunk_sites, layout->stride, gfold_triangle(plan.order)),
+        borrowed_by_layers(context, layout, plan.chunk_sites)};
+    plan.total_bytes = sum_of(plan.bytes) +
+                       GFOLD_MAX(GFOLD_MAX(borrowed[0], borrowed[1]), GFOLD_MAX(borrowed[2], borrowed[3]));
+    return plan;
+}

@@ -1,0 +1,237 @@
+#include "sdm/priors/marginal_fit.h"
+
+#include "core/memory.h"
+#include "core/progress.h"
+#include "sdm/algebra/symmetric.h"
+#include "sdm/model/network.h"
+#include "sdm/priors/shared_prior.h"
+#include "sdm/priors/tie.h"
+#include "sdm/priors/whitening.h"
+#include "sdm/training/penalty.h"
+#include "sdm/training/start.h"
+#include <math.h>
+
+// A rare species' variance and curvature drive each other into a cycle, unless the curvature is averaged.
+#define NEW_CURVATURE_SHARE 0.5F
+// It has converged when a round gains less log-likelihood than this, and this for each response.
+#define SMALL_GAIN 0.003
+#define SMALL_GAIN_PER_RESPONSE 1e-7
+// With factors it has at least so many rounds, or else max_epochs.
+#define FEWEST_ROUNDS_ALLOWED 1000
+// The observer can cancel after this many species x sites x products.
+#define WORK_BETWEEN_REPORTS 1e10
+
+typedef struct fitter {
+    gfold_sdm_workspace work;
+    const gfold_observer *observer;
+    gfold_progress *progress;
+    gfold_sdm_shared_prior prior;
+    float *packed, *totals, *squares; // copies of the workspace's STEP_MATRIX, TOTALS and GRAM
+    int rounds;
+    double loss, gain;
+} fitter;
+
+static gfold_status start_prior(fitter *run, size_t varying) {
+    gfold_sdm_model *model = run->work.model;
+    const size_t species = model->layout.species;
+    float *intercepts = NULL;
+    GFOLD_CHECK(GFOLD_NEW(intercepts, species));
+    const gfold_status status =
+        gfold_buffer_read(model->queue, &model->parameters, model->layout.output_at * sizeof(float),
+                          species * sizeof(float), intercepts);
+    double mean = 0, squares = 0;
+    for (size_t j = 0; j < species; j++) {
+        const double deviation = intercepts[j] - mean;
+        mean += deviation / (double)(j + 1);
+        squares += deviation * (intercepts[j] - mean);
+    }
+    free(intercepts);
+    GFOLD_CHECK(status);
+    return gfold_sdm_shared_prior_create(&run->prior, &model->options, &model->layout, varying, mean,
+                                         squares / (double)species);
+}
+
+// Adds the chunk to the gradients, the Hessians and the species' sums.
+static gfold_status add_chunk(fitter *run) {
+    gfold_sdm_workspace *work = &run->work;
+    gfold_queue *queue = work->model->queue;
+    const gfold_buffer *buffers = work->buffers;
+    const size_t sites = work->chunk.sites, order = work->plan.order;
+    const bool first = work->chunk.first == 0;
+    const float share = run->rounds == 0 ? 1 : NEW_CURVATURE_SHARE;
+    GFOLD_CHECK(gfold_sdm_forward(work));
+    GFOLD_CHECK(gfold_sdm_forward_unknown(work));
+    GFOLD_CHECK(GFOLD_SDM_LAUNCH(work, "sdm_expect_cells", VECTORS, sites * work->chunk.stride,
+                                 GFOLD_SDM_SURVEY(work), GFOLD_SDM_BUFFER(work, MEANS),
+                                 GFOLD_SDM_BUFFER(work, UNKNOWN), GFOLD_SDM_BUFFER(work, MOMENTS)));
+    GFOLD_CHECK(gfold_gemm(queue, 1, gfold_sdm_features(work),
+                           gfold_sdm_rows(work, &buffers[GFOLD_SDM_MEANS], 0, sites), first ? 0 : 1,
+                           gfold_sdm_rows(work, &buffers[GFOLD_SDM_STEPS], 0, order)));
+    GFOLD_CHECK(gfold_gemm(queue, share, gfold_sdm_products(work, order),
+                           gfold_sdm_rows(work, &buffers[GFOLD_SDM_UNKNOWN], 0, sites), first ? 1 - share : 1,
+                           gfold_sdm_rows(work, &buffers[GFOLD_SDM_HESSIANS], 0, gfold_triangle(order))));
+    return gfold_sdm_add_slices(work, GFOLD_SDM_MOMENTS, sites, (size_t)3 * work->chunk.stride,
+                                GFOLD_SDM_SPECIES_SUMS, 0);
+}
+
+static gfold_status step_species(fitter *run) {
+    gfold_sdm_workspace *work = &run->work;
+    gfold_sdm_model *model = work->model;
+    const gfold_buffer *packed = &work->buffers[GFOLD_SDM_STEP_MATRIX];
+    gfold_sdm_strength dispersion = gfold_sdm_dispersion_strength(model);
+    dispersion.precision *= (float)model->sites;
+    gfold_sdm_shared_prior_pack(&run->prior, run->packed);
+    GFOLD_CHECK(gfold_buffer_start_write(model->queue, packed, packed->bytes, run->packed));
+    GFOLD_CHECK(gfold_buffer_zero(model->queue, &work->buffers[GFOLD_SDM_SPECIES_SUMS]));
+    double unreported = 0;
+    for (size_t first = 0; first < model->sites;) {
+        first += gfold_sdm_select(work, first, model->sites);
+        GFOLD_CHECK(add_chunk(run));
+        unreported +=
+            (double)work->chunk.sites * work->chunk.stride * (double)(100 + gfold_triangle(work->plan.order));
+        if (unreported > WORK_BETWEEN_REPORTS) {
+            unreported = 0;
+            GFOLD_CHECK(gfold_queue_finish(model->queue));
+            GFOLD_CHECK(gfold_report(run->observer, *run->progress));
+        }
+    }
+    return GFOLD_SDM_LAUNCH(
+        work, "sdm_marginal_step", VECTOR_TASKS, work->chunk.stride, GFOLD_STRUCT(work->chunk),
+        GFOLD_UINT(work->plan.order), GFOLD_UINT(model->layout.output_at), GFOLD_FLOAT(model->sites),
+        GFOLD_STRUCT(dispersion), GFOLD_SDM_BUFFER(work, SPECIES_SUMS), GFOLD_SDM_BUFFER(work, HESSIANS),
+        GFOLD_BUFFER(*packed), GFOLD_BUFFER(model->covariances), GFOLD_SDM_BUFFER(work, STEPS),
+        GFOLD_SDM_BUFFER(work, SAVED), GFOLD_BUFFER(model->parameters));
+}
+
+static gfold_status step_prior(fitter *run) {
+    gfold_sdm_workspace *work = &run->work;
+    gfold_sdm_model *model = work->model;
+    const gfold_buffer *steps = &work->buffers[GFOLD_SDM_STEPS], *totals = &work->buffers[GFOLD_SDM_TOTALS];
+    const size_t order = work->plan.order, species = model->layout.species, stride = model->layout.stride;
+    const gfold_matrix deviations = {steps, 0, order, species, stride, false};
+    const gfold_matrix squares = {&work->buffers[GFOLD_SDM_GRAM],           0,    order, order,
+                                  gfold_round_up(order, GFOLD_SDM_PADDING), false};
+    GFOLD_CHECK(gfold_buffer_zero(model->queue, totals));
+    GFOLD_CHECK(gfold_sdm_sum_rows(work, steps, order + 2, species, stride, 0));
+    GFOLD_CHECK(
+        gfold_sdm_sum_rows(work, &model->covariances, gfold_triangle(order), species, stride, order + 2));
+    GFOLD_CHECK(gfold_gemm(model->queue, 1, deviations, gfold_transposed(deviations), 0, squares));
+    GFOLD_CHECK(gfold_buffer_start_read(model->queue, totals, totals->bytes, run->totals));
+    GFOLD_CHECK(gfold_buffer_read(model->queue, squares.buffer, 0, squares.buffer->bytes, run->squares));
+
+    const gfold_sdm_species_sums sums = {run->totals, run->squares, run->totals + order + 2, squares.stride};
+    run->gain = run->totals[order];
+    run->loss =
+        (gfold_sdm_shared_prior_cost(&run->prior, &sums) - run->totals[order + 1]) / (double)model->sites;
+    if (!isfinite(run->loss + run->gain)) {
+        return GFOLD_FAIL(
+            GFOLD_ERROR_DIVERGED,
+            "the loss stopped being finite in round %d of the marginal fit; look for extreme values "
+            "among the responses and offsets",
+            run->rounds + 1);
+    }
+    return gfold_sdm_shared_prior_update(&run->prior, &sums, &run->gain);
+}
+
+static gfold_status run_rounds(fitter *run, bool stops_early, bool *converged) {
+    gfold_sdm_model *model = run->work.model;
+    const bool whole_fit = model->layout.factors == 0;
+    const double small =
+        SMALL_GAIN + SMALL_GAIN_PER_RESPONSE * (double)model->sites * (double)model->layout.species;
+    while (!(*converged && (stops_early || !whole_fit)) &&
+           (whole_fit ? run->progress->done < run->progress->total
+                      : run->rounds < GFOLD_MAX(model->options.max_epochs, FEWEST_ROUNDS_ALLOWED))) {
+        GFOLD_CHECK(step_species(run));
+        GFOLD_CHECK(step_prior(run));
+        gfold_sdm_shared_prior_export(&run->prior, model->prior_mean, model->prior_covariance);
+        // The first round has no variances yet.
+        *converged = ++run->rounds > 1 && run->gain < small;
+        model->gain = run->gain;
+        if (whole_fit) {
+            GFOLD_CHECK(gfold_sdm_model_add_epoch(
+                model, (gfold_sdm_epoch){
+                           .loss = run->loss, .learning_rate = 1, .effective_samples = 1, .posterior = 1}));
+            run->progress->done++;
+            run->progress->loss = run->loss;
+        }
+        GFOLD_CHECK(gfold_report(run->observer, *run->progress));
+    }
+    return GFOLD_OK;
+}
+
+static gfold_status find_atypical_species(fitter *run) {
+    gfold_status status = GFOLD_OK;
+    gfold_sdm_model *model = run->work.model;
+    const gfold_buffer *steps = &run->work.buffers[GFOLD_SDM_STEPS];
+    float *deviations = NULL, *covariances = NULL;
+    double worst = 1;
+    GFOLD_TRY(GFOLD_NEW(deviations, steps->bytes / sizeof(float)));
+    GFOLD_TRY(GFOLD_NEW(covariances, model->covariances.bytes / sizeof(float)));
+    GFOLD_TRY(gfold_buffer_read(model->queue, steps, 0, steps->bytes, deviations));
+    GFOLD_TRY(gfold_buffer_read(model->queue, &model->covariances, 0, model->covariances.bytes, covariances));
+    for (size_t j = 0; j < model->layout.species; j++) {
+        double strain = 0;
+        // It fails only where V has just moved below the covariance, for a species that says next to nothing.
+        if (gfold_sdm_shared_prior_strain(&run->prior, deviations + j, covariances + j, model->layout.stride,
+                                          &strain) == GFOLD_OK) {
+            model->atypical_species += strain > 1;
+            model->most_atypical = strain > worst ? j : model->most_atypical;
+            worst = fmax(worst, strain);
+        }
+    }
+done:
+    free(deviations);
+    free(covariances);
+    return status;
+}
+
+static gfold_status clear_dispersions(gfold_sdm_model *model) {
+    float *zeros = NULL;
+    GFOLD_CHECK(GFOLD_NEW(zeros, model->layout.stride));
+    const gfold_status status =
+        gfold_buffer_write(model->queue, &model->parameters, model->layout.dispersions_at * sizeof(float),
+                           model->layout.stride * sizeof(float), zeros);
+    free(zeros);
+    return status;
+}
+
+gfold_status gfold_sdm_fit_marginals(gfold_sdm_model *model, const gfold_sdm_data *data,
+                                     const uint32_t *sites, size_t count, bool stops_early,
+                                     const gfold_observer *observer, gfold_progress *progress,
+                                     bool *converged) {
+    gfold_status status = GFOLD_OK;
+    fitter run = {.observer = observer, .progress = progress};
+    // The factors of a Poisson model give it overdispersion, which here a size stands for.
+    const bool borrows_sizes = model->options.family == GFOLD_SDM_POISSON && model->layout.factors > 0;
+    double variances[GFOLD_SDM_MOST_SHARED] = {0}, offset_mean = 0, offset_variance = 0;
+    size_t varying = 0;
+    *converged = false;
+    model->atypical_species = model->most_atypical = 0;
+    GFOLD_TRY(gfold_sdm_whiten(model, data, sites, count, variances, &varying));
+    GFOLD_TRY(gfold_buffer_zero(model->queue, &model->covariances));
+    GFOLD_TRY(gfold_sdm_workspace_create(&run.work, model, data, GFOLD_SDM_TO_FIT_MARGINALS, sites, count));
+    run.work.chunk.family = borrows_sizes ? GFOLD_SDM_NBINOM : run.work.chunk.family;
+    GFOLD_TRY(GFOLD_NEW(run.packed, run.work.plan.bytes[GFOLD_SDM_STEP_MATRIX] / sizeof(float)));
+    GFOLD_TRY(GFOLD_NEW(run.totals, run.work.plan.bytes[GFOLD_SDM_TOTALS] / sizeof(float)));
+    GFOLD_TRY(GFOLD_NEW(run.squares, run.work.plan.bytes[GFOLD_SDM_GRAM] / sizeof(float)));
+    GFOLD_TRY(start_prior(&run, varying));
+    GFOLD_TRY(run_rounds(&run, stops_early, converged));
+    GFOLD_TRY(*converged ? find_atypical_species(&run) : GFOLD_OK);
+    GFOLD_TRY(borrows_sizes ? clear_dispersions(model) : GFOLD_OK);
+    if (gfold_sdm_is_tied(&model->options, &model->layout)) {
+        gfold_sdm_measure_offsets(data, sites, count, &offset_mean, &offset_variance);
+        model->offsets = (cl_float2){{(float)offset_mean, (float)offset_variance}};
+        GFOLD_TRY(gfold_sdm_tie_start(&run.work, variances));
+    }
+    status = gfold_queue_finish(model->queue);
+done:
+    if (status != GFOLD_OK) {
+        gfold_queue_settle(model->queue);
+    }
+    gfold_sdm_workspace_release(&run.work);
+    gfold_sdm_shared_prior_release(&run.prior);
+    free(run.packed);
+    free(run.totals);
+    free(run.squares);
+    return status;
+}

@@ -1,0 +1,80 @@
+#include "sdm/priors/tie.h"
+
+#include "core/memory.h"
+
+// As in cl/sdm/tie.cl.
+#define TIE_ROWS 8
+#define STEPS_TO_SETTLE 8
+
+// The departures' prior covariance is up to this multiple of the posterior's. With few sites they would only
+// undo the shrinkage, so it is half that at so many sites for each of a species' parameters, and soon less
+// below.
+#define MOST_FREEDOM 2.0
+#define SITES_PER_PARAMETER 30.0
+#define DEPARTURE_RATE 0.03
+
+size_t gfold_sdm_tie_bytes(const gfold_sdm_options *options, const gfold_sdm_layout *layout) {
+    return gfold_sdm_is_tied(options, layout)
+               ? (TIE_ROWS + 2 * layout->features) * layout->stride * sizeof(float)
+               : 0;
+}
+
+#define COEFFICIENTS(work)                                                                                   \
+    GFOLD_STRUCT((work)->chunk), GFOLD_UINT((work)->model->layout.features),                                 \
+        GFOLD_UINT((work)->model->layout.output_at)
+
+gfold_status gfold_sdm_tie_start(gfold_sdm_workspace *work, const double *variances) {
+    gfold_sdm_model *model = work->model;
+    float values[GFOLD_SDM_MOST_SHARED] = {0};
+    for (size_t column = 0; column < model->layout.columns; column++) {
+        values[column] = (float)variances[column];
+    }
+    gfold_buffer_release(&model->tie);
+    GFOLD_CHECK(gfold_buffer_upload(model->queue, NULL, gfold_sdm_tie_bytes(&model->options, &model->layout),
+                                    "the marginal fit", &model->tie));
+    GFOLD_CHECK(gfold_buffer_write(model->queue, &work->buffers[GFOLD_SDM_STEP_MATRIX], 0,
+                                   model->layout.features * sizeof *values, values));
+    GFOLD_CHECK(GFOLD_SDM_LAUNCH(work, "sdm_tie_start", VECTORS, work->chunk.stride, COEFFICIENTS(work),
+                                 GFOLD_BUFFER(model->parameters), GFOLD_BUFFER(model->covariances),
+                                 GFOLD_SDM_BUFFER(work, STEP_MATRIX), GFOLD_STRUCT(model->offsets),
+                                 GFOLD_BUFFER(model->tie)));
+    return gfold_sdm_tie_settle(work);
+}
+
+static gfold_status follow(gfold_sdm_workspace *work, int steps, const gfold_buffer *covariances) {
+    gfold_sdm_model *model = work->model;
+    if (model->tie.bytes == 0) {
+        return GFOLD_OK;
+    }
+    return GFOLD_SDM_LAUNCH(work, "sdm_tie_follow", VECTORS, work->chunk.stride, COEFFICIENTS(work),
+                            GFOLD_UINT(steps), GFOLD_STRUCT(model->offsets), GFOLD_BUFFER(model->tie),
+                            GFOLD_BUFFER(*covariances), GFOLD_BUFFER(model->parameters));
+}
+
+gfold_status gfold_sdm_tie_follow(gfold_sdm_workspace *work) {
+    return follow(work, 1, &(gfold_buffer){0});
+}
+
+gfold_status gfold_sdm_tie_settle(gfold_sdm_workspace *work) {
+    return follow(work, STEPS_TO_SETTLE, &work->model->covariances);
+}
+
+static double freedom_of(const gfold_sdm_model *model) {
+    const double parameters = (double)(model->layout.features + model->layout.factors);
+    const double lack = SITES_PER_PARAMETER * parameters / (double)model->sites;
+    return MOST_FREEDOM / (1 + lack * lack);
+}
+
+gfold_status gfold_sdm_tie_gradient(gfold_sdm_workspace *work, bool departs) {
+    gfold_sdm_model *model = work->model;
+    if (model->tie.bytes == 0) {
+        return GFOLD_OK;
+    }
+    const double slowing =
+        gfold_sdm_progress_rate(&model->progress, &model->options) / model->options.learning_rate;
+    const double rate = departs && model->options.family == GFOLD_SDM_BINOMIAL ? DEPARTURE_RATE * slowing : 0;
+    return GFOLD_SDM_LAUNCH(work, "sdm_tie_gradient", VECTORS, work->chunk.stride, COEFFICIENTS(work),
+                            GFOLD_FLOAT(rate), GFOLD_FLOAT(freedom_of(model) * (double)model->sites),
+                            GFOLD_BUFFER(model->covariances), GFOLD_BUFFER(model->tie),
+                            GFOLD_BUFFER(model->parameters), GFOLD_SDM_BUFFER(work, GRADIENT));
+}

@@ -1,0 +1,137 @@
+// The ways to start a fit: on its own, or as a task of a search.
+#include "core/memory.h"
+#include "sdm/explain/refit.h"
+#include "sdm/model/options.h"
+#include "sdm/priors/strength.h"
+#include "sdm/priors/whitening.h"
+#include "sdm/training/penalty.h"
+#include "sdm/training/start.h"
+#include "sdm/training/train.h"
+
+// Checks the options against the data, chooses the automatic ones, and lays the model out.
+static gfold_status design_model(const gfold_sdm_data *data, gfold_sdm_options *options,
+                                 gfold_sdm_layout *layout) {
+    const gfold_sdm_survey *survey = &data->survey;
+    GFOLD_CHECK(gfold_sdm_data_check(data, options->family));
+    gfold_sdm_options_choose(options, survey->sites, survey->species);
+    GFOLD_CHECK(gfold_sdm_penalty_check(options, survey->species));
+    return gfold_sdm_layout_init(layout, options, survey->species, survey->env_columns,
+                                 survey->space_columns);
+}
+
+// The model and the largest workspace among the purposes from `first` on.
+static size_t peak_bytes(const gfold_sdm_data *data, const gfold_sdm_options *options,
+                         const gfold_sdm_layout *layout, gfold_sdm_purpose first) {
+    size_t largest = 0;
+    for (gfold_sdm_purpose purpose = first; purpose <= GFOLD_SDM_TO_FIT_MARGINALS; purpose++) {
+        if (!gfold_sdm_has_purpose(options, layout, purpose)) {
+            continue;
+        }
+        const gfold_sdm_plan plan =
+            gfold_sdm_plan_for(data->context, options, layout, purpose, data->survey.sites);
+        largest = GFOLD_MAX(largest, plan.total_bytes);
+    }
+    return gfold_sdm_model_bytes(options, layout, data->survey.sites) + largest;
+}
+
+gfold_status gfold_sdm_plan_task(const gfold_sdm_data *data, const gfold_sdm_options *options,
+                                 gfold_task_memory *memory) {
+    gfold_sdm_options chosen = *options;
+    gfold_sdm_layout layout;
+    GFOLD_CHECK(design_model(data, &chosen, &layout));
+    memory->least = memory->ideal = peak_bytes(data, &chosen, &layout, GFOLD_SDM_TO_PREDICT);
+    return GFOLD_OK;
+}
+
+// Of a model that learns its priors but cannot share one. A penalty is the caller's own choice of strength.
+static gfold_status choose_strength(gfold_sdm_model *model, const gfold_sdm_data *data, gfold_task task,
+                                    gfold_sdm_refit refit) {
+    if (!gfold_sdm_learns_priors(&model->options) || model->layout.shares_prior) {
+        return GFOLD_OK;
+    }
+    if (refit.strength > 0 || model->layout.columns == 0 || gfold_sdm_penalises_weights(&model->options)) {
+        model->strength = refit.strength > 0 ? refit.strength : 1;
+        return GFOLD_OK;
+    }
+    task.options = &model->options;
+    return gfold_sdm_learn_strength(data, &task, &refit, &model->strength);
+}
+
+gfold_status gfold_sdm_fit_task(const gfold_sdm_data *data, const gfold_task *task,
+                                const gfold_sdm_refit *refit, gfold_sdm_model **model) {
+    gfold_sdm_model_destroy(*model);
+    *model = NULL;
+    const bool without[GFOLD_SDM_TERMS] = {refit->without_env, refit->without_space};
+    gfold_sdm_options options = *(const gfold_sdm_options *)task->options;
+    for (int term = 0; term < GFOLD_SDM_TERMS; term++) {
+        if (without[term]) {
+            memcpy(term == GFOLD_SDM_ENV_TERM ? options.env.hidden : options.space.hidden, "none",
+                   sizeof "none");
+        }
+    }
+    gfold_sdm_layout layout;
+    GFOLD_CHECK(design_model(data, &options, &layout));
+    GFOLD_CHECK(gfold_context_afford(data->context, peak_bytes(data, &options, &layout, GFOLD_SDM_TO_TRAIN),
+                                     "this fit"));
+
+    gfold_status status = GFOLD_OK;
+    gfold_sdm_model *made = NULL;
+    uint32_t *every_site = NULL;
+    size_t count = refit->count;
+    if (refit->sites == NULL) {
+        GFOLD_TRY(gfold_sdm_data_list(data, GFOLD_NO_FOLD, GFOLD_ROLE_TRAIN, &every_site, &count));
+    }
+    const uint32_t *sites = refit->sites != NULL ? refit->sites : every_site;
+    GFOLD_TRY(gfold_sdm_model_create(task->queue, &options, &layout, &made));
+    made->setting = task->setting;
+    made->fold = task->fold;
+    gfold_sdm_model_start_clock(made);
+    GFOLD_TRY(choose_strength(made, data, *task,
+                              (gfold_sdm_refit){sites, count, without[0], without[1], refit->strength}));
+    GFOLD_TRY(gfold_sdm_model_start(made, data, sites, count, without));
+    GFOLD_TRY(gfold_sdm_train_sites(made, data, sites, count, options.epochs, task->observer));
+    *model = made;
+    made = NULL;
+done:
+    gfold_sdm_model_destroy(made);
+    free(every_site);
+    return status;
+}
+
+gfold_status gfold_sdm_fit(gfold_sdm_data *data, int fold, const gfold_sdm_options *options,
+                           const gfold_observer *observer, gfold_sdm_model **model) {
+    GFOLD_REQUIRE(data != NULL && model != NULL);
+    *model = NULL;
+    gfold_sdm_options adopted;
+    GFOLD_CHECK(gfold_options_adopt(gfold_sdm_option_table(), options, &adopted));
+    gfold_status status = GFOLD_OK;
+    gfold_task task = {.options = &adopted, .fold = fold, .observer = observer};
+    gfold_sdm_model *made = NULL;
+    uint32_t *sites = NULL;
+    size_t count = 0;
+    GFOLD_TRY(gfold_sdm_data_list(data, fold, GFOLD_ROLE_TRAIN, &sites, &count));
+    GFOLD_TRY(gfold_queue_create(data->context, &task.queue));
+    GFOLD_TRY(gfold_sdm_fit_task(data, &task, &(gfold_sdm_refit){.sites = sites, .count = count}, &made));
+    GFOLD_TRY(gfold_sdm_warn_of_collinearity(made, data, sites, count, observer));
+    *model = made;
+    made = NULL;
+done:
+    gfold_sdm_model_destroy(made);
+    gfold_queue_destroy(task.queue);
+    free(sites);
+    return status;
+}
+
+gfold_status gfold_sdm_train(gfold_sdm_model *model, const gfold_sdm_data *data, int fold, int epochs,
+                             const gfold_observer *observer) {
+    GFOLD_REQUIRE(model != NULL && data != NULL && (epochs >= 0 || epochs == GFOLD_AUTO));
+    GFOLD_CHECK(gfold_sdm_model_check(model, data, true));
+    GFOLD_CHECK(gfold_sdm_penalty_check(&model->options, model->layout.species));
+    uint32_t *sites = NULL;
+    size_t count = 0;
+    GFOLD_CHECK(gfold_sdm_data_list(data, fold, GFOLD_ROLE_TRAIN, &sites, &count));
+    gfold_sdm_model_start_clock(model);
+    const gfold_status status = gfold_sdm_train_sites(model, data, sites, count, epochs, observer);
+    free(sites);
+    return status;
+}

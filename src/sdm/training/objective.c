@@ -1,0 +1,126 @@
+#include "sdm/training/objective.h"
+
+#include "core/memory.h"
+#include "core/progress.h"
+#include "sdm/model/network.h"
+#include "sdm/model/options.h"
+#include "sdm/priors/tie.h"
+#include "sdm/training/start.h"
+#include <math.h>
+
+// The host waits for the device once an epoch, and in a long one after this many species x sites x samples,
+// so that the observer can cancel.
+#define WORK_BETWEEN_REPORTS 2e9
+
+static bool is_anchored(const gfold_sdm_model *model) {
+    return gfold_sdm_anchors_means(&model->options, &model->layout);
+}
+
+gfold_status gfold_sdm_objective_create(gfold_sdm_objective *objective, gfold_sdm_model *model,
+                                        const gfold_sdm_data *data, gfold_sdm_purpose purpose,
+                                        const uint32_t *sites) {
+    gfold_sdm_workspace *work = &objective->work;
+    const bool learns = gfold_sdm_learns_priors(&model->options);
+    GFOLD_CHECK(gfold_sdm_workspace_create(work, model, data, purpose, sites, model->sites));
+    GFOLD_CHECK(GFOLD_NEW(objective->summaries, model->sites));
+    GFOLD_CHECK(GFOLD_NEW(objective->strengths, model->layout.trained / GFOLD_SDM_PADDING));
+    GFOLD_CHECK(GFOLD_NEW(objective->parameters, model->layout.total));
+    GFOLD_CHECK(GFOLD_NEW(objective->penalties, 2 * model->layout.stride));
+    gfold_sdm_set_strengths(model, objective->strengths);
+    const gfold_buffer *strengths = &work->buffers[GFOLD_SDM_STRENGTHS];
+    GFOLD_CHECK(gfold_buffer_write(model->queue, strengths, 0, strengths->bytes, objective->strengths));
+    GFOLD_CHECK(learns || is_anchored(model) ? gfold_sdm_summarise(work, sites, model->sites) : GFOLD_OK);
+    GFOLD_CHECK(learns ? gfold_sdm_learned_priors_create(&objective->priors, work, sites) : GFOLD_OK);
+    return gfold_sdm_objective_weigh(objective);
+}
+
+void gfold_sdm_objective_release(gfold_sdm_objective *objective) {
+    gfold_sdm_workspace_release(&objective->work);
+    gfold_sdm_learned_priors_release(&objective->priors);
+    free(objective->summaries);
+    free(objective->strengths);
+    free(objective->parameters);
+    free(objective->penalties);
+}
+
+gfold_status gfold_sdm_objective_weigh(gfold_sdm_objective *objective) {
+    gfold_sdm_workspace *work = &objective->work;
+    gfold_sdm_model *model = work->model;
+    GFOLD_CHECK(gfold_buffer_start_read(model->queue, &model->parameters, model->parameters.bytes,
+                                        objective->parameters));
+    double of_factors = 0;
+    GFOLD_CHECK(gfold_sdm_prunes_factors(&model->options) ? gfold_sdm_weigh_factors(work, &of_factors)
+                                                          : gfold_queue_finish(model->queue));
+    objective->unreported = 0;
+    objective->weight_penalty =
+        of_factors + gfold_sdm_weight_penalty(model, objective->strengths, objective->parameters);
+    return gfold_sdm_learned_priors_weigh(&objective->priors, work, objective->parameters,
+                                          &objective->weight_penalty);
+}
+
+gfold_status gfold_sdm_objective_begin_chunk(gfold_sdm_objective *objective) {
+    GFOLD_CHECK(gfold_sdm_forward(&objective->work));
+    return is_anchored(objective->work.model) ? gfold_sdm_anchor_means(&objective->work) : GFOLD_OK;
+}
+
+// In the work of one species at one prior sample, of which a chunk's launches take about a million.
+static double chunk_work(const gfold_sdm_workspace *work) {
+    const double samples = work->chunk.samples, factors = work->chunk.factors;
+    const bool posterior = work->model->posterior || work->purpose == GFOLD_SDM_TO_REFINE;
+    const double each = posterior ? 10 * samples + factors * (samples + factors) / 2 : samples;
+    return work->chunk.sites * (work->chunk.stride * each + (double)work->model->layout.trained) + 1e6;
+}
+
+gfold_status gfold_sdm_objective_end_chunk(gfold_sdm_objective *objective, bool gradient) {
+    gfold_sdm_workspace *work = &objective->work;
+    if (gradient && is_anchored(work->model)) {
+        const size_t cells = (size_t)work->chunk.sites * work->chunk.stride;
+        GFOLD_CHECK(gfold_sdm_add_slices(work, GFOLD_SDM_ANCHOR_SLOPES, 1, cells, GFOLD_SDM_MEANS, 0));
+    }
+    GFOLD_CHECK(gradient ? gfold_sdm_backward(work) : GFOLD_OK);
+
+    objective->unreported += chunk_work(work);
+    if (objective->unreported < WORK_BETWEEN_REPORTS) {
+        return GFOLD_OK;
+    }
+    objective->unreported = 0;
+    GFOLD_CHECK(gfold_queue_finish(work->model->queue));
+    return gfold_report(objective->observer, *objective->progress);
+}
+
+gfold_status gfold_sdm_objective_penalise(gfold_sdm_objective *objective) {
+    GFOLD_CHECK(gfold_sdm_penalise_associations(&objective->work));
+    GFOLD_CHECK(gfold_sdm_learned_priors_apply(&objective->priors, &objective->work));
+    return gfold_sdm_tie_gradient(&objective->work, objective->work.purpose == GFOLD_SDM_TO_TRAIN);
+}
+
+gfold_status gfold_sdm_objective_measure(gfold_sdm_objective *objective, gfold_sdm_epoch *epoch) {
+    gfold_sdm_model *model = objective->work.model;
+    const gfold_buffer *penalties = &objective->work.buffers[GFOLD_SDM_PENALTIES];
+    const double weight_penalty = objective->weight_penalty, sites = (double)model->sites;
+    GFOLD_CHECK(gfold_buffer_start_read(model->queue, &objective->work.buffers[GFOLD_SDM_SUMMARIES],
+                                        model->sites * sizeof *objective->summaries, objective->summaries));
+    GFOLD_CHECK(gfold_buffer_start_read(model->queue, penalties, penalties->bytes, objective->penalties));
+    GFOLD_CHECK(gfold_buffer_zero(model->queue, penalties));
+    GFOLD_CHECK(gfold_sdm_objective_weigh(objective));
+
+    // The posterior sampler weighs pairs.
+    const float samples_in_weight = epoch->posterior != 0 ? 2 : 1;
+    for (size_t index = 0; index < model->sites; index++) {
+        const cl_float2 summary = objective->summaries[index];
+        epoch->loss -= summary.s[0];
+        epoch->effective_samples += summary.s[1] > 0 ? samples_in_weight / summary.s[1] : 1;
+    }
+    epoch->loss = epoch->loss / sites + weight_penalty;
+    epoch->effective_samples /= sites;
+    for (size_t j = 0; j < model->layout.species; j++) {
+        epoch->loss += objective->penalties[j] + objective->penalties[model->layout.stride + j] / sites;
+    }
+    return GFOLD_OK;
+}
+
+// The Gaussian's loss has an arbitrary zero, and that of counts starts far above its end.
+double gfold_sdm_loss_scale(const gfold_sdm_model *model, double loss) {
+    const double species = (double)model->layout.species;
+    return model->options.family == GFOLD_SDM_GAUSSIAN ? species : fmax(loss, 0.01 * species);
+}

@@ -1,0 +1,157 @@
+#include "sdm/training/start.h"
+
+#include "core/memory.h"
+#include "core/random.h"
+#include "sdm/model/options.h"
+#include <math.h>
+
+// A column whose spread is smaller counts as constant, since its scale would not fit in a float.
+#define SMALLEST_SPREAD 1e-30
+// The same for a Gaussian species' responses, whose curvature is the inverse square of it.
+#define SMALLEST_UNIT 1e-15
+
+static double column_mean(const gfold_sdm_data *data, const uint32_t *sites, size_t count, size_t column) {
+    // Summing differences gives a constant column's value exactly.
+    const double first = gfold_sdm_data_covariate(data, sites[0], column);
+    double sum = 0;
+    for (size_t index = 0; index < count; index++) {
+        sum += gfold_sdm_data_covariate(data, sites[index], column) - first;
+    }
+    return first + sum / (double)count;
+}
+
+static void set_scaling(gfold_sdm_model *model, const gfold_sdm_data *data, const uint32_t *sites,
+                        size_t count, const bool without[GFOLD_SDM_TERMS]) {
+    for (size_t column = 0; column < model->layout.columns; column++) {
+        const double centre = model->options.intercept ? column_mean(data, sites, count, column) : 0;
+        double squares = 0;
+        for (size_t index = 0; index < count; index++) {
+            const double deviation = gfold_sdm_data_covariate(data, sites[index], column) - centre;
+            squares += deviation * deviation;
+        }
+        const double spread = sqrt(squares / (double)count);
+        const bool unused =
+            without[column < data->survey.env_columns ? GFOLD_SDM_ENV_TERM : GFOLD_SDM_SPACE_TERM];
+        model->centres[column] = centre;
+        model->scales[column] = unused || spread < SMALLEST_SPREAD ? 0 : 1 / spread;
+    }
+}
+
+gfold_status gfold_sdm_summarise(gfold_sdm_workspace *work, const uint32_t *sites, size_t count) {
+    const gfold_sdm_data *data = work->data;
+    const double usual_offset = column_mean(data, sites, count, data->columns - 1);
+    for (size_t first = 0; first < count;) {
+        first += gfold_sdm_select(work, first, count);
+        GFOLD_CHECK(GFOLD_SDM_LAUNCH(work, "sdm_summarise", VECTORS, work->chunk.stride,
+                                     GFOLD_SDM_SURVEY(work), GFOLD_BUFFER(data->covariates),
+                                     GFOLD_UINT(data->columns), GFOLD_FLOAT(usual_offset),
+                                     GFOLD_SDM_BUFFER(work, SPECIES_SUMS)));
+    }
+    return GFOLD_OK;
+}
+
+void gfold_sdm_measure_offsets(const gfold_sdm_data *data, const uint32_t *sites, size_t count, double *mean,
+                               double *variance) {
+    *mean = column_mean(data, sites, count, data->columns - 1);
+    *variance = 0;
+    for (size_t index = 0; index < count; index++) {
+        *variance +=
+            pow(gfold_sdm_data_covariate(data, sites[index], data->columns - 1) - *mean, 2) / (double)count;
+    }
+}
+
+// Half an observation is added, to keep it finite.
+double gfold_sdm_null_intercept(const gfold_sdm_options *options, double count, double mean) {
+    const double total = count * mean;
+    if (options->family == GFOLD_SDM_BINOMIAL) {
+        return log((total + 0.5) / (fmax(count - total, 0) + 0.5)) / gfold_sdm_link_scale(options);
+    }
+    return options->family == GFOLD_SDM_GAUSSIAN ? mean : log((total + 0.5) / (count + 0.5));
+}
+
+static gfold_status start_species(const gfold_sdm_model *model, const float *summaries, double usual_offset,
+                                  float *parameters) {
+    const gfold_sdm_layout *layout = &model->layout;
+    for (size_t at = layout->trained; at < layout->total; at++) {
+        parameters[at] = 1;
+    }
+    for (size_t j = 0; j < layout->species; j++) {
+        const double count = summaries[j], mean = summaries[layout->stride + j];
+        const double intercept = gfold_sdm_null_intercept(&model->options, count, mean);
+        parameters[layout->output_at + j] = model->options.intercept ? (float)(intercept - usual_offset) : 0;
+        if (model->options.family != GFOLD_SDM_GAUSSIAN) {
+            continue;
+        }
+        const double centre = model->options.intercept ? 0 : mean - usual_offset;
+        const double spread = sqrt(summaries[2 * layout->stride + j] / fmax(count, 1) + centre * centre);
+        // The squares of smaller responses may have underflowed, so their mean tells of them too.
+        if (spread < SMALLEST_UNIT && (spread > 0 || (mean != 0 && fabs(mean) < SMALLEST_UNIT))) {
+            return GFOLD_FAIL(
+                GFOLD_ERROR_INPUT,
+                "the responses of species %zu vary by less than %g, which single precision cannot "
+                "fit; give them in smaller units",
+                j + 1, SMALLEST_UNIT);
+        }
+        parameters[layout->units_at + j] = spread > 0 ? (float)spread : 1;
+    }
+    return GFOLD_OK;
+}
+
+// Uniform within +-limit, times each column's unit if there are any.
+static void randomise(gfold_random *random, float *values, size_t rows, size_t columns, size_t stride,
+                      double limit, const float *units) {
+    for (size_t row = 0; row < rows; row++) {
+        for (size_t column = 0; column < columns; column++) {
+            const double unit = units != NULL ? units[column] : 1;
+            values[row * stride + column] = (float)(unit * limit * (2 * gfold_random_uniform(random) - 1));
+        }
+    }
+}
+
+// Hidden layers keep the variance of their inputs. The output layer starts at 0, so that a fit starts as the
+// null.
+static void start_weights(const gfold_sdm_model *model, float *parameters) {
+    const gfold_sdm_layout *layout = &model->layout;
+    gfold_random random = {
+        .key = gfold_random_key(model->options.seed, "sdm start", model->setting, model->fold)};
+    randomise(&random, parameters + layout->loadings_at, layout->factors, layout->species, layout->stride,
+              sqrt(1.5 / (double)(layout->species + layout->factors)), parameters + layout->units_at);
+    for (int term = 0; term < GFOLD_SDM_TERMS; term++) {
+        const gfold_sdm_network *network = &layout->networks[term];
+        for (size_t level = 0; level < network->depth; level++) {
+            const size_t stride = gfold_sdm_layer_stride(network, level), inputs = network->widths[level];
+            randomise(&random, parameters + network->layers_at[level] + stride, inputs,
+                      network->widths[level + 1], stride, sqrt(3 / (double)inputs), NULL);
+        }
+    }
+}
+
+gfold_status gfold_sdm_model_start(gfold_sdm_model *model, const gfold_sdm_data *data, const uint32_t *sites,
+                                   size_t count, const bool without[GFOLD_SDM_TERMS]) {
+    gfold_status status = GFOLD_OK;
+    const double usual_offset = column_mean(data, sites, count, data->columns - 1);
+    gfold_sdm_workspace work = {0};
+    const gfold_buffer *sums = &work.buffers[GFOLD_SDM_SPECIES_SUMS];
+    float *summaries = NULL, *parameters = NULL;
+    set_scaling(model, data, sites, count, without);
+    GFOLD_TRY(GFOLD_NEW(summaries, 3 * model->layout.stride));
+    GFOLD_TRY(GFOLD_NEW(parameters, model->layout.total));
+    GFOLD_TRY(gfold_sdm_workspace_create(&work, model, data, GFOLD_SDM_TO_PREDICT, sites, count));
+    GFOLD_TRY(gfold_sdm_summarise(&work, sites, count));
+    GFOLD_TRY(gfold_buffer_read(model->queue, sums, 0, sums->bytes, summaries));
+    GFOLD_TRY(start_species(model, summaries, usual_offset, parameters));
+    if (model->epochs == 0) {
+        start_weights(model, parameters);
+    } else {
+        const gfold_sdm_layout *layout = &model->layout;
+        GFOLD_TRY(gfold_buffer_read(model->queue, &model->parameters, layout->loadings_at * sizeof(float),
+                                    (layout->output_at - layout->loadings_at) * sizeof(float),
+                                    parameters + layout->loadings_at));
+    }
+    status = gfold_buffer_write(model->queue, &model->parameters, 0, model->parameters.bytes, parameters);
+done:
+    gfold_sdm_workspace_release(&work);
+    free(summaries);
+    free(parameters);
+    return status;
+}

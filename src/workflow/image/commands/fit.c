@@ -1,0 +1,37 @@
+#include "workflow/image/fit/workload.h"
+#include "workflow/job/commands.h"
+
+static gfold_status run_fit(gfold_job *job) {
+    gfold_status status = GFOLD_OK;
+    void *loaded = NULL;
+    gfold_context *const *contexts = NULL;
+    size_t count = 0;
+    GFOLD_TRY(gfold_job_contexts(job, &contexts, &count));
+    GFOLD_TRY(gfold_job_image_workload.load(job, &loaded));
+    GFOLD_TRY(gfold_job_image_workload.claim(job, loaded));
+    const gfold_image_state *state = loaded;
+    if (state->joint) {
+        gfold_context *only = NULL;
+        GFOLD_TRY(gfold_job_context(job, &only));
+    }
+    GFOLD_TRY(gfold_job_image_workload.finish(job, loaded));
+done:
+    gfold_job_image_workload.destroy(loaded);
+    return status;
+}
+
+const gfold_command gfold_image_fit_command = {
+    .name = "image fit",
+    .summary = "fit an image or a cube to visibilities",
+    .description =
+        "Reads visibility files (npz, UVFITS or text) and finds the non-negative image that fits them "
+        "best under the given strengths. Writes image.fits (Jy/arcsec²), residual.fits, history.csv and "
+        "pictures. A cube's channels are spread over the devices, unless --tv-channel joins them.",
+    .operands = "VIS...",
+    .example = "image fit disk.uvfits --npix 128 --cell 0.05 --tsv 0.1 --sparsity 1e-3 --out fit",
+    .traits = JOB_USES_DEVICE | JOB_WRITES | JOB_SCHEDULES,
+    .groups = {IMAGE_FIT_GROUPS},
+    .defaults = gfold_job_image_defaults,
+    .workload = &gfold_job_image_workload,
+    .run = run_fit,
+};

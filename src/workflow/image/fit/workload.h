@@ -1,0 +1,75 @@
+// What `image fit` and `image cv` share: their inputs, the fit of all the data, and its products.
+#ifndef GFOLD_WORKFLOW_IMAGE_FIT_WORKLOAD_H
+#define GFOLD_WORKFLOW_IMAGE_FIT_WORKLOAD_H
+
+#include "workflow/image/fit/input.h"
+#include "workflow/search/workload.h"
+
+typedef struct gfold_image_state {
+    image_input input;
+    gfold_image_options *options; // the run's
+    gfold_image_maps maps;        // owns its arrays
+    bool joint;                   // the planes are one fit; else each is its own
+
+    // What is tuned or tried: all the cells if they are joint, else one channel's.
+    int tuned_plane;
+    double tried_tolerance, auto_tsv;
+    gfold_cells *one_channel;
+    gfold_folds *folds;
+    gfold_image_data *data; // on the first device, which is the next
+    gfold_context *data_context;
+    gfold_stability *stability;
+    float *stability_map;
+    int fold_images; // that `stability` has seen
+} gfold_image_state;
+
+extern const gfold_workload gfold_job_image_workload;
+
+const gfold_option_table *gfold_job_image_map_table(void);
+const gfold_option_table *gfold_job_image_tuning_table(void);
+const gfold_option_table *gfold_job_image_product_table(void);
+
+// The groups of options that both commands have.
+#define IMAGE_FIT_GROUPS                                                                                     \
+    IMAGE_GRID_GROUP, {"Model and solver", gfold_image_option_table, NULL},                                  \
+        {"Images that shape the fit", gfold_job_image_map_table, NULL}, IMAGE_READING_GROUPS,                \
+        {"Products", gfold_job_image_product_table, NULL},                                                   \
+        {"Radial profile", gfold_disk_geometry_table, NULL}, {                                               \
+        "Residual image", gfold_dirty_option_table, NULL                                                     \
+    }
+
+static inline gfold_cells *image_tuned_cells(const gfold_image_state *state) {
+    return state->one_channel != NULL ? state->one_channel : state->input.cells;
+}
+
+// maps.c: --mask, --start and --prior.
+gfold_status gfold_job_image_add_map_inputs(gfold_job *job);
+bool gfold_job_image_has_maps(gfold_job *job);
+gfold_status gfold_job_image_read_maps(gfold_job *job, const image_input *input, gfold_image_maps *maps);
+void gfold_job_image_release_maps(gfold_image_maps *maps);
+
+// strengths.c: a strength that is `auto` becomes an axis of a search, as TSV and sparsity do when no strength
+// is given. In a fit it becomes one value, so that every channel gets the same.
+gfold_status gfold_job_image_resolve_strengths(gfold_job *job, gfold_image_state *state);
+// That one value.
+gfold_status gfold_job_image_auto_strength(const gfold_cells *cells, const gfold_image_options *options,
+                                           const char *name, double *value);
+
+// field.c: the field in arcsec that an automatic grid should cover, or 0 to leave that to the baselines.
+gfold_status gfold_job_image_find_field(gfold_job *job, const image_input *input, double *field);
+
+// solve.c: fits all the data, and writes the image, its history and its products.
+gfold_status gfold_job_image_solve(gfold_job *job, gfold_image_state *state);
+
+// products.c
+gfold_status gfold_job_image_check_product_options(gfold_job *job);
+// Claims those of a fit's results that the options alone decide.
+gfold_status gfold_job_image_claim_results(gfold_job *job);
+// Overwrites `cube`, which holds the fitted planes.
+gfold_status gfold_job_image_write_products(gfold_job *job, gfold_context *context,
+                                            const gfold_image_state *state, float *cube);
+
+// radial_profile.c
+gfold_status gfold_job_image_write_profile(gfold_job *job, const image_input *input, const float *cube);
+
+#endif

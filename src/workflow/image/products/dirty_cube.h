@@ -1,0 +1,24 @@
+// The dirty or residual image of every channel.
+#ifndef GFOLD_WORKFLOW_IMAGE_PRODUCTS_DIRTY_CUBE_H
+#define GFOLD_WORKFLOW_IMAGE_PRODUCTS_DIRTY_CUBE_H
+
+#include "workflow/image/fit/input.h"
+
+// Zeroed, it may be released.
+typedef struct image_dirty_cube {
+    gfold_imager *imager;
+    gfold_sky_image image;        // with the brightest channel's beam
+    float *pixels, *beams;        // `beams` only if asked for
+    gfold_dirty_result *channels; // one for each
+    int brightest;
+} image_dirty_cube;
+
+// Images the input, less the planes of `model` unless it is NULL.
+gfold_status gfold_job_image_dirty_cube_make(gfold_job *job, gfold_context *context, const image_input *input,
+                                             const float *model, bool keep_beams, image_dirty_cube *cube);
+void gfold_job_image_dirty_cube_release(image_dirty_cube *cube);
+
+// A beam for a summary.
+json_t *gfold_job_image_describe_beam(gfold_beam beam);
+
+#endif

@@ -1,0 +1,122 @@
+// What a command declares, and what it can ask of the run that carries it out.
+#ifndef GFOLD_WORKFLOW_JOB_COMMAND_H
+#define GFOLD_WORKFLOW_JOB_COMMAND_H
+
+#include <gridfold/gridfold.h>
+#include <gridfold/io.h>
+#include <jansson.h>
+#include <stdlib.h>
+
+// The width of an option that holds a path.
+#define JOB_PATH 4096
+#define JOB_MAX_GROUPS 12
+
+// Points `pointer` at `count` zeroed elements and gives a status.
+#define JOB_NEW(pointer, count)                                                                              \
+    (((pointer) = calloc((size_t)(count) + 1, sizeof *(pointer))) != NULL ? GFOLD_OK : JOB_NO_MEMORY)
+#define JOB_NO_MEMORY                                                                                        \
+    GFOLD_FAIL(GFOLD_ERROR_HOST_MEMORY, "out of memory; close other programs or use less data")
+
+typedef struct gfold_job gfold_job;
+typedef struct gfold_workload gfold_workload;
+
+// Options under one heading of --help. A name in several groups, such as `seed`, is set in them all.
+typedef struct gfold_option_group {
+    const char *title;
+    const gfold_option_table *(*table)(void);
+    const char *hidden; // NULL, or the table's options that this command lacks: "tv|entropy"
+} gfold_option_group;
+
+// Each brings its common options.
+enum {
+    JOB_USES_DEVICE = 1,  // --device, --kernels, --memory-limit, --profile
+    JOB_WRITES = 2,       // --out, --overwrite, --no-plots, and summary.json
+    JOB_SCHEDULES = 4,    // --jobs-per-device
+    JOB_TUNES = 8,        // --folds, --search, --trials, --shard, ...; tunable options take lists
+    JOB_WARM_STARTS = 16, // --no-warm-start
+    JOB_REFINES = 32,     // --no-refine
+    JOB_SELECTS = 64      // --select, for a problem with the metric "log_loss"
+};
+
+// A default that is better than the one in an option's table, which the first release fixed.
+typedef struct gfold_improved_default {
+    const char *name, *value;
+} gfold_improved_default;
+
+typedef struct gfold_command {
+    const char *name;        // "image fit"
+    const char *summary;     // one line, for lists of commands
+    const char *description; // for --help: what it reads and writes
+    const char *operands;    // NULL for none, "MODEL" for one, "VIS..." for one or more
+    const char *example;     // without the word gridfold
+    unsigned traits;
+    gfold_option_group groups[JOB_MAX_GROUPS];
+    const gfold_improved_default
+        *defaults;                  // NULL, or ended by a NULL name; the command may lack some of the options
+    const gfold_workload *workload; // fit and cv have one
+    gfold_status (*run)(gfold_job *job);
+} gfold_command;
+
+// Arguments. What a command stores in an options struct, such as a size it chose, goes into the summary.
+void *gfold_job_values(gfold_job *job, const gfold_option_table *table);
+bool gfold_job_given(const gfold_job *job, const char *option);
+size_t gfold_job_operand_count(const gfold_job *job);
+const char *gfold_job_operand(const gfold_job *job, size_t index);
+uint64_t gfold_job_seed(const gfold_job *job);
+bool gfold_job_wants_plots(const gfold_job *job);
+
+// Gives an option that the user left out a value or, in a search, a list to tune over. A journal remembers
+// it.
+gfold_status gfold_job_choose(gfold_job *job, const char *option, const char *text);
+// Gives the options that the user left out the defaults of their tables.
+gfold_status gfold_job_use_first_defaults(gfold_job *job);
+// Takes over what the journal in --out chose for this command. Call it once the inputs are added, and before
+// any option is changed.
+gfold_status gfold_job_recall_choices(gfold_job *job);
+
+// Prints notes, warnings (which the summary keeps) and the progress bar, and cancels on a signal.
+const gfold_observer *gfold_job_observer(gfold_job *job);
+bool gfold_job_has_warned(const gfold_job *job, const char *code);
+// A line of results, on standard output.
+void gfold_job_report(gfold_job *job, const char *format, ...) GFOLD_PRINTF(2);
+
+// gfold_devices_select, after which a crash in their drivers is explained; see last_words.c.
+gfold_status gfold_job_select_devices(const char *selector, const gfold_observer *observer,
+                                      gfold_devices **devices);
+// The selected devices, opened when first asked for and owned by the run. gfold_job_context is for work that
+// is one task, and refuses several.
+gfold_status gfold_job_contexts(gfold_job *job, gfold_context *const **contexts, size_t *count);
+gfold_status gfold_job_context(gfold_job *job, gfold_context **context);
+
+// Makes a file's contents part of what tells this run from another. The operands already are.
+gfold_status gfold_job_note_input(gfold_job *job, const char *path);
+// Call once the inputs are added and before the work, with the results to come, "image.fits image.png", and
+// again as more become known. Refuses an --out in which anything would keep them from their places.
+gfold_status gfold_job_claim_output(gfold_job *job, const char *names);
+// The part of that which needs no option settled: --out can be written, and no other run is at work in it.
+gfold_status gfold_job_reserve_output(gfold_job *job);
+// Where to write the result `name`; valid until the run ends. Results move into --out together, on success.
+gfold_status gfold_job_output(gfold_job *job, const char *name, const char **path);
+// Opens a result that is a table, and starts its header with `names`.
+gfold_status gfold_job_start_table(gfold_job *job, const char *file, const char *names, gfold_csv **csv);
+// Commits the table if `status` is GFOLD_OK, and destroys it.
+gfold_status gfold_job_end_table(gfold_csv *csv, gfold_status status);
+
+// Adds keys to summary.json, with json_pack's arguments: gfold_job_summarise(run, "{s:i}", "cells", cells).
+gfold_status gfold_job_summarise(gfold_job *job, const char *format, ...);
+// A number for format "o": null unless finite.
+json_t *gfold_json_real(double value);
+// Text for format "o", such as a path, that may not be UTF-8.
+json_t *gfold_json_text(const char *text);
+// An option's value as the summary gives it, where that is not what its struct holds. Takes `value`.
+gfold_status gfold_job_record_option(gfold_job *job, const char *name, json_t *value);
+
+// Time counts towards a phase until the next begins. Compilation is taken out and reported apart.
+typedef enum gfold_job_phase {
+    JOB_PHASE_OTHER,
+    JOB_PHASE_READ,
+    JOB_PHASE_TRAIN
+} gfold_job_phase;
+void gfold_job_enter(gfold_job *job, gfold_job_phase phase);
+
+#endif

@@ -1,0 +1,43 @@
+#include "workflow/job/commands.h"
+#include "workflow/sdm/sdm.h"
+
+static gfold_status load(gfold_job *job, void **state) {
+    return gfold_job_sdm_load(job, NULL, state);
+}
+
+static gfold_status fit(gfold_job *job) {
+    gfold_status status = GFOLD_OK;
+    gfold_context *context = NULL;
+    void *state = NULL;
+    gfold_job_enter(job, JOB_PHASE_READ);
+    GFOLD_TRY(load(job, &state));
+    gfold_job_enter(job, JOB_PHASE_OTHER);
+    GFOLD_TRY(gfold_job_sdm_claim_fit(job, state));
+    GFOLD_TRY(gfold_job_context(job, &context));
+    status = gfold_job_sdm_fit_all(job, state, context);
+done:
+    gfold_job_sdm_destroy(state);
+    return status;
+}
+
+static const gfold_workload workload = {
+    .model_table = gfold_sdm_option_table,
+    .load = load,
+    .problem = gfold_job_sdm_problem,
+    .batch = gfold_job_sdm_batch,
+    .destroy = gfold_job_sdm_destroy,
+};
+
+const gfold_command gfold_sdm_fit_command = {
+    .name = "sdm fit",
+    .summary = "fit a joint species distribution model",
+    .description =
+        "Fits the species' responses to the environment, to space and to each other. Writes model.npz, "
+        "coefficients.csv, loadings.csv, correlations.csv (up to 2000 species), history.csv and pictures.",
+    .example = "sdm fit --species species.csv --env env.csv --out fit",
+    .traits = JOB_USES_DEVICE | JOB_WRITES,
+    .groups = {JOB_SDM_MODEL_GROUPS},
+    .defaults = gfold_job_sdm_defaults,
+    .workload = &workload,
+    .run = fit,
+};

@@ -1,0 +1,136 @@
+// The files of a fit.
+#include "workflow/sdm/sdm.h"
+#include <math.h>
+
+double gfold_job_sdm_correlation(const double *scaled, size_t factors, size_t species, size_t other) {
+    double sum = 0;
+    for (size_t d = 0; d < factors; d++) {
+        sum += scaled[species * factors + d] * scaled[other * factors + d];
+    }
+    return species == other ? 1 : sum;
+}
+
+static gfold_job_sdm_matrix per_species(const gfold_sdm_schema *schema, size_t columns,
+                                        const char *const *names, const double *values) {
+    return (gfold_job_sdm_matrix){.corner = "species",
+                                  .rows = schema->species,
+                                  .columns = columns,
+                                  .row_names = schema->species_names,
+                                  .column_names = names,
+                                  .column_stem = "factor",
+                                  .values = values};
+}
+
+static gfold_status write_coefficients(gfold_job *job, gfold_sdm_model *model,
+                                       const gfold_sdm_schema *schema) {
+    gfold_status status = GFOLD_OK;
+    const size_t columns = gfold_job_sdm_column_count(schema);
+    const size_t count = schema->species * columns;
+    double *values = NULL;
+    const char **names = NULL;
+    gfold_sdm_estimate *estimates = NULL;
+    GFOLD_TRY(JOB_NEW(values, count));
+    GFOLD_TRY(gfold_job_sdm_column_names(schema, &names));
+    GFOLD_TRY(JOB_NEW(estimates, count));
+    GFOLD_TRY(gfold_sdm_model_coefficients(model, values));
+    for (size_t i = 0; i < count; i++) {
+        estimates[i] = (gfold_sdm_estimate){values[i], NAN, NAN, NAN};
+    }
+    const gfold_job_sdm_matrix matrix = per_species(schema, columns, names, values);
+    GFOLD_TRY(gfold_job_sdm_write_matrix(job, "coefficients.csv", &matrix));
+    status = gfold_job_sdm_draw_coefficients(job, schema, names, estimates);
+done:
+    free(estimates);
+    free(names);
+    free(values);
+    return status;
+}
+
+static gfold_status write_correlations(gfold_job *job, const gfold_sdm_schema *schema, const double *scaled,
+                                       size_t factors) {
+    if (schema->species > JOB_SDM_MAX_PAIRED) {
+        gfold_log(gfold_job_observer(job), GFOLD_LOG_NOTE,
+                  "correlations.csv is left out above %d species; it follows from loadings.csv",
+                  JOB_SDM_MAX_PAIRED);
+        return GFOLD_OK;
+    }
+    gfold_csv *csv = NULL;
+    gfold_status status = gfold_job_sdm_start_species_table(job, "correlations.csv", "species", schema, &csv);
+    for (size_t j = 0; status == GFOLD_OK && j < schema->species; j++) {
+        float row[JOB_SDM_MAX_PAIRED];
+        for (size_t other = 0; other < schema->species; other++) {
+            row[other] = (float)gfold_job_sdm_correlation(scaled, factors, j, other);
+        }
+        gfold_csv_text(csv, schema->species_names[j]);
+        gfold_csv_floats(csv, row, schema->species);
+        status = gfold_csv_end_row(csv);
+    }
+    return gfold_job_end_table(csv, status);
+}
+
+static bool has_dispersions(const gfold_sdm_schema *schema) {
+    return schema->family == GFOLD_SDM_NBINOM || schema->family == GFOLD_SDM_GAUSSIAN;
+}
+
+static gfold_status write_covariance(gfold_job *job, gfold_sdm_model *model, const gfold_sdm_schema *schema,
+                                     size_t factors) {
+    gfold_status status = GFOLD_OK;
+    double *values = NULL;
+    GFOLD_CHECK(JOB_NEW(values, schema->species * (factors + 1)));
+    gfold_job_sdm_matrix matrix = per_species(schema, factors, NULL, values);
+    GFOLD_TRY(gfold_sdm_model_read(model, "loadings", values));
+    GFOLD_TRY(gfold_job_sdm_write_matrix(job, "loadings.csv", &matrix));
+    GFOLD_TRY(gfold_sdm_scaled_loadings(model, values));
+    GFOLD_TRY(write_correlations(job, schema, values, factors));
+    GFOLD_TRY(gfold_job_sdm_draw_associations(job, schema, values, factors, NULL));
+    if (has_dispersions(schema)) {
+        const char *name = schema->family == GFOLD_SDM_NBINOM ? "size" : "deviation";
+        matrix = per_species(schema, 1, &name, values);
+        GFOLD_TRY(gfold_sdm_model_read(model, "dispersions", values));
+        GFOLD_TRY(gfold_job_sdm_write_matrix(job, "dispersions.csv", &matrix));
+    }
+done:
+    free(values);
+    return status;
+}
+
+static gfold_status write_history(gfold_job *job, gfold_sdm_model *model, size_t epochs) {
+    static const char *const names[JOB_SDM_HISTORY_COLUMNS] = {"seconds", "loss", "learning_rate",
+                                                               "effective_samples", "posterior"};
+    gfold_status status = GFOLD_OK;
+    double *history = NULL;
+    GFOLD_CHECK(JOB_NEW(history, epochs * JOB_SDM_HISTORY_COLUMNS));
+    GFOLD_TRY(gfold_sdm_model_read(model, "history", history));
+    GFOLD_TRY(gfold_job_sdm_write_matrix(job, "history.csv",
+                                         &(gfold_job_sdm_matrix){.corner = "epoch",
+                                                                 .rows = epochs,
+                                                                 .columns = JOB_SDM_HISTORY_COLUMNS,
+                                                                 .column_names = names,
+                                                                 .row_stem = "",
+                                                                 .values = history}));
+    status = gfold_job_sdm_draw_loss(job, history, epochs);
+done:
+    free(history);
+    return status;
+}
+
+gfold_status gfold_job_sdm_claim_fit(gfold_job *job, const gfold_sdm_state *state) {
+    const gfold_sdm_schema *schema = gfold_survey_get_schema(state->survey);
+    GFOLD_CHECK(gfold_job_claim_output(
+        job,
+        "model.npz coefficients.csv coefficients.png loadings.csv associations.png history.csv loss.png"));
+    GFOLD_CHECK(gfold_job_claim_output(job, schema->species <= JOB_SDM_MAX_PAIRED ? "correlations.csv" : ""));
+    return gfold_job_claim_output(job, has_dispersions(schema) ? "dispersions.csv" : "");
+}
+
+gfold_status gfold_job_sdm_write_fit(gfold_job *job, gfold_sdm_model *model, const gfold_survey *survey) {
+    const gfold_sdm_schema *schema = gfold_survey_get_schema(survey);
+    const char *path = NULL;
+    gfold_sdm_info info;
+    gfold_sdm_model_get_info(model, &info, sizeof info);
+    GFOLD_CHECK(gfold_job_output(job, "model.npz", &path));
+    GFOLD_CHECK(gfold_sdm_save_fitted(path, model, survey));
+    GFOLD_CHECK(write_coefficients(job, model, schema));
+    GFOLD_CHECK(write_covariance(job, model, schema, info.factors));
+    return write_history(job, model, (size_t)info.epochs);
+}
