@@ -5,7 +5,7 @@ string(REGEX MATCH "[0-9.]+" version "${version_line}")
 project(gridfold VERSION ${version} LANGUAGES C
         DESCRIPTION "Cross-validated imaging and species models on any OpenCL device")
 
-option(GRIDFOLD_IO "Build gridfold_io and the command line" ON)
+option(GRIDFOLD_IO "Build gridfold_io, gridfold_workflow and the command line" ON)
 option(GRIDFOLD_PLOTS "Draw figures, with cairo" ON)
 option(GRIDFOLD_MPI "Build gridfold-mpi" ON)
 option(GRIDFOLD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})

@@ -25,6 +25,8 @@ gridfold_install_library(gridfold "${PROJECT_DESCRIPTION}" "" ${GRIDFOLD_ALGEBRA
 if(GRIDFOLD_IO)
     gridfold_install_library(gridfold_io "The file formats of gridfold" gridfold ${GRIDFOLD_FORMATS_LDFLAGS} -lcsv
                              ${Iconv_LIBRARIES} -lm)
+    gridfold_install_library(gridfold_workflow "The commands of gridfold as jobs" gridfold_io ${GRIDFOLD_JSON_LDFLAGS}
+                             ${GRIDFOLD_CAIRO_LDFLAGS} -pthread -lm)
     foreach(program gridfold_cli gridfold_mpi)
         if(TARGET ${program})
             set_target_properties(${program} PROPERTIES INSTALL_RPATH ${origin}/${bin_to_lib})

@@ -1,4 +1,4 @@
-# The two libraries, each shared and static from one set of objects.
+# The three libraries, each shared and static from one set of objects.
 
 # gridfold_sources(<variable> <folder under src>...)
 function(gridfold_sources variable)
@@ -54,4 +54,16 @@ if(GRIDFOLD_IO)
     gridfold_library(gridfold_io SOURCES ${io_sources} LINK ${file_dependencies})
     target_link_libraries(gridfold_io PUBLIC gridfold)
     target_link_libraries(gridfold_io_static PUBLIC gridfold_static)
+
+    gridfold_find_workflow_dependencies(workflow_dependencies ${GRIDFOLD_PLOTS})
+    gridfold_sources(workflow_sources workflow)
+    gridfold_sources(plot_sources plot)
+    if(GRIDFOLD_PLOTS)
+        list(FILTER plot_sources EXCLUDE REGEX "/absent\\.c$")
+    else()
+        list(FILTER plot_sources INCLUDE REGEX "/absent\\.c$")
+    endif()
+    gridfold_library(gridfold_workflow SOURCES ${workflow_sources} ${plot_sources} LINK ${workflow_dependencies})
+    target_link_libraries(gridfold_workflow PUBLIC gridfold_io)
+    target_link_libraries(gridfold_workflow_static PUBLIC gridfold_io_static)
 endif()

@@ -1,8 +1,9 @@
 // What the command says when a driver ends the process: PoCL aborts or crashes on a damaged kernel cache, and
 // LLVM exits when it cannot write there. The words are made ready beforehand, since a handler can only write.
-#include "workflow/job/job.h"
+#include "cli/cli.h"
 #include <signal.h>
 #include <stdatomic.h>
+#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -75,14 +76,11 @@ void cli_withdraw_crash_report(void) {
     working = false;
 }
 
-gfold_status gfold_job_select_devices(const char *selector, const gfold_observer *observer,
-                                      gfold_devices **devices) {
-    GFOLD_CHECK(gfold_devices_select(selector, observer, devices));
-    for (size_t index = 0; index < gfold_devices_count(*devices) && cache_advice[0] == '\0'; index++) {
-        cached_device = *gfold_devices_info(*devices, index);
+void cli_watch_devices(const gfold_devices *devices) {
+    for (size_t index = 0; index < gfold_devices_count(devices) && cache_advice[0] == '\0'; index++) {
+        cached_device = *gfold_devices_info(devices, index);
         gfold_process_cache_advice(&cached_device, cache_advice, sizeof cache_advice);
     }
     // LLVM has put its own handlers in place of ours, and after an abort they call no other.
     catch_crashes(NULL);
-    return GFOLD_OK;
 }

@@ -1,4 +1,4 @@
-#include "workflow/job/cluster.h"
+#include "cli/cli.h"
 
 int main(int count, char **words) {
     cli_fill_closed_streams();

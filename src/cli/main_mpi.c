@@ -1,10 +1,11 @@
 // gridfold-mpi: the same commands, with the tasks of `cv` pulled by every rank from a counter on the first.
 // MPI's own errors end the job, as is its default.
-#include "workflow/job/cluster.h"
-#include "workflow/job/command.h"
+#include "cli/cli.h"
+#include "core/memory.h"
 #include <mpi.h>
 #include <pthread.h>
 #include <stdatomic.h>
+#include <stdio.h>
 #include <time.h>
 
 enum {
@@ -30,7 +31,7 @@ static void doze_until_complete(MPI_Request request) {
 
 // Meanwhile no other thread of the first rank calls MPI.
 static void *serve_tickets(void *unused) {
-    for (int working = cluster.size - 1; working > 0;) {
+    for (int working = cluster.ranks - 1; working > 0;) {
         MPI_Request request;
         MPI_Status status;
         MPI_Irecv(NULL, 0, MPI_BYTE, MPI_ANY_SOURCE, MPI_ANY_TAG, MPI_COMM_WORLD, &request);
@@ -50,7 +51,8 @@ static void *serve_tickets(void *unused) {
     return unused;
 }
 
-static gfold_status open_tickets(void) {
+static gfold_status open_tickets(void *user) {
+    (void)user;
     atomic_store(&counter, 0);
     if (cluster.rank == 0 && pthread_create(&server, NULL, serve_tickets, NULL) != 0) {
         return GFOLD_FAIL(GFOLD_ERROR_SYSTEM, "cannot start a thread; raise the limit on processes");
@@ -59,7 +61,8 @@ static gfold_status open_tickets(void) {
     return GFOLD_OK;
 }
 
-static void close_tickets(void) {
+static void close_tickets(void *user) {
+    (void)user;
     if (serving) {
         pthread_join(server, NULL);
         serving = false;
@@ -82,23 +85,25 @@ static gfold_status next_ticket(void *user, int64_t *ticket) {
     return GFOLD_OK;
 }
 
-static gfold_status gather(const void *mine, size_t count, size_t width, void **all, size_t *total) {
+static gfold_status gather(void *user, const void *mine, size_t count, size_t width, void **all,
+                           size_t *total) {
+    (void)user;
     gfold_status status = GFOLD_OK;
     int *counts = NULL;
     int *starts = NULL;
     char *records = NULL;
     const int own = (int)count;
     MPI_Request request;
-    GFOLD_TRY(JOB_NEW(counts, cluster.size));
-    GFOLD_TRY(JOB_NEW(starts, cluster.size + 1));
+    GFOLD_TRY(GFOLD_NEW(counts, cluster.ranks));
+    GFOLD_TRY(GFOLD_NEW(starts, cluster.ranks + 1));
     MPI_Iallgather(&own, 1, MPI_INT, counts, 1, MPI_INT, MPI_COMM_WORLD, &request);
     doze_until_complete(request);
     MPI_Wait(&request, MPI_STATUS_IGNORE);
-    for (int rank = 0; rank < cluster.size; rank++) {
+    for (int rank = 0; rank < cluster.ranks; rank++) {
         starts[rank + 1] = starts[rank] + counts[rank];
     }
-    *total = (size_t)starts[cluster.size];
-    GFOLD_TRY(JOB_NEW(records, *total * width));
+    *total = (size_t)starts[cluster.ranks];
+    GFOLD_TRY(GFOLD_NEW(records, *total * width));
     MPI_Datatype record;
     MPI_Type_contiguous((int)width, MPI_BYTE, &record);
     MPI_Type_commit(&record);
@@ -121,23 +126,24 @@ int main(int count, char **words) {
         fputs("gridfold: this MPI does not support threads; use one that does, or --shard\n", stderr);
         MPI_Abort(MPI_COMM_WORLD, EXIT_FAILURE);
     }
-    cluster = (gfold_cluster){.open_tickets = open_tickets,
+    cluster = (gfold_cluster){.size = sizeof cluster,
+                              .open_tickets = open_tickets,
                               .close_tickets = close_tickets,
                               .next_ticket = next_ticket,
                               .gather = gather};
     MPI_Comm node;
     MPI_Comm_rank(MPI_COMM_WORLD, &cluster.rank);
-    MPI_Comm_size(MPI_COMM_WORLD, &cluster.size);
+    MPI_Comm_size(MPI_COMM_WORLD, &cluster.ranks);
     MPI_Comm_split_type(MPI_COMM_WORLD, MPI_COMM_TYPE_SHARED, cluster.rank, MPI_INFO_NULL, &node);
     MPI_Comm_rank(node, &cluster.node_rank);
-    MPI_Comm_size(node, &cluster.node_size);
+    MPI_Comm_size(node, &cluster.node_ranks);
     MPI_Comm_free(&node);
 
     const int exit_status = cli_main(count, words, &cluster);
     if (exit_status != EXIT_SUCCESS) {
         aborting = true;
         if (serving) {
-            close_tickets();
+            close_tickets(NULL);
         }
         MPI_Abort(MPI_COMM_WORLD, exit_status); // the other ranks may be waiting for this one
     }

@@ -1,6 +1,6 @@
 // Ctrl-C and SIGTERM. OpenCL drivers and their compilers replace signal handlers at will, so the signals are
 // blocked in every thread, and one thread of ours waits for them.
-#include "workflow/job/cluster.h"
+#include "cli/cli.h"
 #include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>

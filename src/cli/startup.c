@@ -1,5 +1,7 @@
 // Fitting the process under `ulimit -v` and `ulimit -d` as it starts.
-#include "workflow/job/job.h"
+#include "cli/cli.h"
+#include <stdio.h>
+#include <stdlib.h>
 
 static int lowered_threads;
 
@@ -7,12 +9,12 @@ void cli_fit_limits(void) {
     lowered_threads = gfold_process_fit_limits();
 }
 
-void cli_note_lowered_threads(gfold_job *job) {
+void cli_note_lowered_threads(void) {
     if (lowered_threads > 0) {
-        gfold_log(gfold_job_observer(job), GFOLD_LOG_NOTE,
-                  "POCL_MAX_PTHREAD_COUNT is set to %d, so that PoCL's threads fit under ulimit",
-                  lowered_threads);
+        fprintf(stderr, "POCL_MAX_PTHREAD_COUNT is set to %d, so that PoCL's threads fit under ulimit\n",
+                lowered_threads);
     }
+    lowered_threads = 0;
 }
 
 // Some libraries do their harm before main, so this part runs before their constructors. Little of the C

@@ -1,5 +1,5 @@
 // Standard streams that the caller has closed.
-#include "workflow/job/cluster.h"
+#include "cli/cli.h"
 #include <fcntl.h>
 #include <unistd.h>
 

@@ -6,9 +6,11 @@
 #include "core/memory.h"
 
 // The last field that each struct had in the first release. These lines never change.
+#define GFOLD_FIRST_END_gfold_cluster user
 #define GFOLD_FIRST_END_gfold_community_options seed
 #define GFOLD_FIRST_END_gfold_design_recipe projection
 #define GFOLD_FIRST_END_gfold_frame values
+#define GFOLD_FIRST_END_gfold_front_end user
 #define GFOLD_FIRST_END_gfold_image_maps prior_planes
 #define GFOLD_FIRST_END_gfold_sdm_options seed
 #define GFOLD_FIRST_END_gfold_sdm_schema offset

@@ -1,3 +1,3 @@
 if(GRIDFOLD_PLOTS)
-    gridfold_test(figures LINK gridfold_plot gridfold_io_static PkgConfig::CAIRO)
+    gridfold_test(figures LINK gridfold_workflow_static PkgConfig::GRIDFOLD_CAIRO)
 endif()

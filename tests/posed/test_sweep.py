@@ -34,7 +34,18 @@ def test_searches_score_as_in_the_cpu_form(gridfold, job, reference, tmp_path, p
 
 def test_an_image_of_an_awkward_size(gridfold, tmp_path):
     search = with_option(jobs.image_job(tmp_path), "--npix", 450)
-    fit = ["image", "fit", *search[2:7], "--tsv", 1, "--likelihood", "gridded", "--max-evaluations", 10, "--no-plots"]
+    fit = [
+        "image",
+        "fit",
+        *search[2:7],
+        "--tsv",
+        1,
+        "--likelihood",
+        "gridded",
+        "--max-evaluations",
+        10,
+        "--no-plots",
+    ]
     gridfold(*fit, "--out", tmp_path / "cpu")
     done = gridfold(*fit, "--out", tmp_path / "gpu", env=posed("mi250"))
     found, expected = jobs.summary(tmp_path / "gpu"), jobs.summary(tmp_path / "cpu")

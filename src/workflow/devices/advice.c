@@ -38,7 +38,7 @@ static const char *spell_request(const gfold_recommendation *recommendation, cha
     return text;
 }
 
-static gfold_status print_json(const gfold_advice *advice) {
+static gfold_status summarise(gfold_job *job, const gfold_advice *advice) {
     gfold_status status = GFOLD_OK;
     const gfold_recommendation *recommendation = &advice->recommendation;
     char reason[SENTENCE_BYTES];
@@ -61,8 +61,7 @@ static gfold_status print_json(const gfold_advice *advice) {
         GFOLD_TRY(json_array_append_new(json_object_get(report, "trials"), row) == 0 ? GFOLD_OK
                                                                                      : JOB_NO_MEMORY);
     }
-    json_dumpf(report, stdout, JSON_INDENT(2) | JSON_REAL_PRECISION(6));
-    putchar('\n');
+    GFOLD_TRY(json_object_update(job->summary, report) == 0 ? GFOLD_OK : JOB_NO_MEMORY);
 done:
     json_decref(report);
     return status;
@@ -85,8 +84,9 @@ static void print_trials(gfold_job *job, const gfold_advice *advice) {
 }
 
 gfold_status gfold_job_print_advice(gfold_job *job, const gfold_advice *advice) {
+    GFOLD_CHECK(summarise(job, advice));
     if (job->arguments.common->json) {
-        return print_json(advice);
+        return gfold_job_report_json(job, job->summary, 6);
     }
     const gfold_recommendation *recommendation = &advice->recommendation;
     char text[SENTENCE_BYTES];

@@ -3,7 +3,7 @@
 #define GFOLD_WORKFLOW_DEVICES_ADVICE_H
 
 #include "workflow/devices/recommendation.h"
-#include "workflow/job/job.h"
+#include "workflow/job/state.h"
 
 typedef struct gfold_advice {
     size_t trial_count;

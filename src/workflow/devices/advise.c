@@ -6,6 +6,7 @@
 #include <sys/resource.h>
 
 typedef struct stopwatch {
+    const gfold_job *job;
     gfold_context *context;
     double limit;
     double began, compiled; // when the measured stretch began, and the compilation before it
@@ -21,7 +22,7 @@ static double compile_seconds(gfold_context *context) {
 
 static void restart(stopwatch *watch) {
     gfold_profile_reset(watch->context);
-    watch->began = gfold_job_seconds();
+    watch->began = gfold_seconds();
     watch->compiled = compile_seconds(watch->context);
 }
 
@@ -29,14 +30,15 @@ static bool measure(void *user, const gfold_progress *progress) {
     stopwatch *watch = user;
     gfold_trial *trial = watch->trial;
     const double compiled = compile_seconds(watch->context) - watch->compiled;
-    const double seconds = gfold_job_seconds() - watch->began - compiled;
+    const double seconds = gfold_seconds() - watch->began - compiled;
     watch->advice->step_limit = progress->step_limit;
     if (progress->steps > 0 && seconds > 0) {
         trial->seconds = seconds;
         trial->device_seconds = fmin(gfold_profile_busy_seconds(watch->context), seconds);
         trial->steps_per_second = (double)progress->steps / seconds;
     }
-    return cli_signal() == 0 && (seconds < watch->limit || trial->steps_per_second == 0);
+    return gfold_job_check_cancelled(watch->job) == GFOLD_OK &&
+           (seconds < watch->limit || trial->steps_per_second == 0);
 }
 
 static gfold_status count_task(void *user, const gfold_task_result *result, void *model) {
@@ -65,7 +67,7 @@ static gfold_status time_job(gfold_job *job, gfold_problem *problem, stopwatch *
                                                  &(gfold_observer){.progress = measure, .user = watch});
     watch->trial->jobs = gfold_search_jobs(search, 0) < tasks ? gfold_search_jobs(search, 0) : (int)tasks;
     gfold_search_destroy(search);
-    return status == GFOLD_ERROR_CANCELLED && cli_signal() == 0 ? GFOLD_OK : status;
+    return status == GFOLD_ERROR_CANCELLED ? gfold_job_check_cancelled(job) : status;
 }
 
 // The first trial compiles, and finds the number of jobs; the second measures that number undisturbed.
@@ -77,7 +79,8 @@ static gfold_status try_device(gfold_job *job, void *state, const gfold_devices 
     options.profile = true;
     gfold_trial *trial = &advice->trials[advice->trial_count++];
     trial->device = *gfold_devices_info(devices, index);
-    stopwatch watch = {.limit = job->arguments.common->trial_seconds, .trial = trial, .advice = advice};
+    stopwatch watch = {
+        .job = job, .limit = job->arguments.common->trial_seconds, .trial = trial, .advice = advice};
     gfold_problem *problem = NULL;
     gfold_log(gfold_job_observer(job), GFOLD_LOG_NOTE, "trying %s (%s)", trial->device.id,
               trial->device.name);
@@ -104,7 +107,7 @@ done:
 // A CPU is the yardstick, so one joins any selection, if the machine has one.
 static gfold_status select_with_cpu(gfold_job *job, gfold_devices **devices) {
     const char *given = job->arguments.common->device;
-    GFOLD_CHECK(gfold_job_select_devices(given[0] != '\0' ? given : "all", NULL, devices));
+    GFOLD_CHECK(gfold_job_select_devices(job, given[0] != '\0' ? given : "all", NULL, devices));
     for (size_t index = 0; index < gfold_devices_count(*devices); index++) {
         if (gfold_devices_info(*devices, index)->type == GFOLD_DEVICE_CPU) {
             return GFOLD_OK;
@@ -113,7 +116,7 @@ static gfold_status select_with_cpu(gfold_job *job, gfold_devices **devices) {
     char selector[sizeof job->arguments.common->device + 8];
     gfold_devices *widened = NULL;
     snprintf(selector, sizeof selector, "%s,cpu", given);
-    if (gfold_job_select_devices(selector, NULL, &widened) == GFOLD_OK) {
+    if (gfold_job_select_devices(job, selector, NULL, &widened) == GFOLD_OK) {
         gfold_devices_destroy(*devices);
         *devices = widened;
     }
@@ -139,7 +142,7 @@ gfold_status gfold_job_advise(gfold_job *job) {
     GFOLD_TRY(JOB_NEW(advice, 1));
     GFOLD_TRY(select_with_cpu(job, &devices));
     GFOLD_TRY(workload->load(job, &state));
-    advice->size.read_seconds = gfold_job_seconds() - job->started;
+    advice->size.read_seconds = gfold_seconds() - job->started;
     for (size_t index = 0; index < gfold_devices_count(devices); index++) {
         GFOLD_TRY(try_device(job, state, devices, index, advice));
     }

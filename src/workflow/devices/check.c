@@ -44,12 +44,9 @@ gfold_status gfold_job_check_device(gfold_job *job, gfold_context *context, bool
     gfold_progress progress = {.unit = "check", .loss = NAN};
     int failures = 0;
     describe(job, context);
-    fflush(stdout);
     for (size_t group = 0; group < sizeof groups / sizeof groups[0]; group++) {
         for (const gfold_device_check *check = groups[group]; check->name != NULL; check++) {
             failures += !run_check(job, context, check);
-            // If the driver hangs or crashes next, the report shows how far it came.
-            fflush(stdout);
             progress.done++;
             if (!observer->progress(observer->user, &progress)) {
                 return GFOLD_FAIL(GFOLD_ERROR_CANCELLED, "the check was interrupted");

@@ -24,7 +24,7 @@ static const char *type_name(const gfold_device_info *device) {
     return device->type == GFOLD_DEVICE_GPU ? "gpu" : "cpu";
 }
 
-static gfold_status print_json(const gfold_devices *devices) {
+static gfold_status summarise(gfold_job *job, const gfold_devices *devices, bool as_report) {
     gfold_status status = GFOLD_OK;
     json_t *list = json_array();
     for (size_t index = 0; index < gfold_devices_count(devices); index++) {
@@ -37,8 +37,8 @@ static gfold_status print_json(const gfold_devices *devices) {
                                 "pci", device->pci[0] != '\0' ? device->pci : NULL);
         GFOLD_TRY(json_array_append_new(list, row) == 0 ? GFOLD_OK : JOB_NO_MEMORY);
     }
-    json_dumpf(list, stdout, JSON_INDENT(2));
-    putchar('\n');
+    GFOLD_TRY(gfold_job_summarise(job, "{s:O}", "devices", list));
+    GFOLD_TRY(as_report ? gfold_job_report_json(job, list, 0) : GFOLD_OK);
 done:
     json_decref(list);
     return status;
@@ -89,13 +89,12 @@ static gfold_status list_devices(gfold_job *job) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                           "--check prints a report for people to read; leave out --json");
     }
-    GFOLD_TRY(gfold_job_select_devices(options->check ? options->device : "all", gfold_job_observer(job),
+    GFOLD_TRY(gfold_job_select_devices(job, options->check ? options->device : "all", gfold_job_observer(job),
                                        &devices));
+    GFOLD_TRY(summarise(job, devices, options->json));
     if (options->check) {
         GFOLD_TRY(check_devices(job, devices));
-    } else if (options->json) {
-        GFOLD_TRY(print_json(devices));
-    } else {
+    } else if (!options->json) {
         print_table(job, devices);
     }
 done:

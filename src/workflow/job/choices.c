@@ -1,6 +1,6 @@
 // What a command chose for its user. A search's journal remembers it, so that the search goes on with the
 // same values on another device or under a later release.
-#include "workflow/job/job.h"
+#include "workflow/job/state.h"
 #include <string.h>
 
 // The name under which a journal keeps the command's identity, before the choices that go with it.
@@ -60,7 +60,7 @@ static gfold_status adopt_choice(void *user, const char *name, const char *value
 
 gfold_status gfold_job_recall_choices(gfold_job *job) {
     gfold_job_hash_typed_options(job);
-    if (gfold_job_fold_count(job) == 0 || job->arguments.traits & JOB_ADVISED) {
+    if (gfold_job_fold_count(job) == 0 || !gfold_job_has_folder(job)) {
         return GFOLD_OK;
     }
     char folder[JOB_LONG_PATH];

@@ -1,9 +1,11 @@
-// What a command declares, and what it can ask of the run that carries it out.
+// What a command declares, and what it can ask of the job that carries it out.
 #ifndef GFOLD_WORKFLOW_JOB_COMMAND_H
 #define GFOLD_WORKFLOW_JOB_COMMAND_H
 
+#include "core/progress.h"
 #include <gridfold/gridfold.h>
 #include <gridfold/io.h>
+#include <gridfold/job.h>
 #include <jansson.h>
 #include <stdlib.h>
 
@@ -17,7 +19,6 @@
 #define JOB_NO_MEMORY                                                                                        \
     GFOLD_FAIL(GFOLD_ERROR_HOST_MEMORY, "out of memory; close other programs or use less data")
 
-typedef struct gfold_job gfold_job;
 typedef struct gfold_workload gfold_workload;
 
 // Options under one heading of --help. A name in several groups, such as `seed`, is set in them all.
@@ -47,12 +48,13 @@ typedef struct gfold_command {
     const char *name;        // "image fit"
     const char *summary;     // one line, for lists of commands
     const char *description; // for --help: what it reads and writes
-    const char *operands;    // NULL for none, "MODEL" for one, "VIS..." for one or more
+    const char *operands;    // NULL, or placeholders that inputs.c knows: "MODEL", "IMAGE VIS..."
+    const char *results;     // NULL, or every file that it may write, between spaces
     const char *example;     // without the word gridfold
     unsigned traits;
     gfold_option_group groups[JOB_MAX_GROUPS];
-    const gfold_improved_default
-        *defaults;                  // NULL, or ended by a NULL name; the command may lack some of the options
+    // NULL, or ended by a NULL name. The command may lack some of the options.
+    const gfold_improved_default *defaults;
     const gfold_workload *workload; // fit and cv have one
     gfold_status (*run)(gfold_job *job);
 } gfold_command;
@@ -74,16 +76,20 @@ gfold_status gfold_job_use_first_defaults(gfold_job *job);
 // any option is changed.
 gfold_status gfold_job_recall_choices(gfold_job *job);
 
-// Prints notes, warnings (which the summary keeps) and the progress bar, and cancels on a signal.
+// Turns notes, warnings (which the summary keeps) and progress into events, and says when to stop.
 const gfold_observer *gfold_job_observer(gfold_job *job);
 bool gfold_job_has_warned(const gfold_job *job, const char *code);
-// A line of results, on standard output.
+// For work that reports no progress of its own.
+gfold_status gfold_job_check_cancelled(const gfold_job *job);
+// A line of results, which the command line prints on standard output.
 void gfold_job_report(gfold_job *job, const char *format, ...) GFOLD_PRINTF(2);
+// The same for a value, as JSON with `digits` in each number, or all of them if that is 0.
+gfold_status gfold_job_report_json(gfold_job *job, const json_t *value, unsigned digits);
 
-// gfold_devices_select, after which a crash in their drivers is explained; see last_words.c.
-gfold_status gfold_job_select_devices(const char *selector, const gfold_observer *observer,
+// gfold_devices_select, of which the front end hears.
+gfold_status gfold_job_select_devices(gfold_job *job, const char *selector, const gfold_observer *observer,
                                       gfold_devices **devices);
-// The selected devices, opened when first asked for and owned by the run. gfold_job_context is for work that
+// The selected devices, opened when first asked for, or the caller's. gfold_job_context is for work that
 // is one task, and refuses several.
 gfold_status gfold_job_contexts(gfold_job *job, gfold_context *const **contexts, size_t *count);
 gfold_status gfold_job_context(gfold_job *job, gfold_context **context);
@@ -95,14 +101,15 @@ gfold_status gfold_job_note_input(gfold_job *job, const char *path);
 gfold_status gfold_job_claim_output(gfold_job *job, const char *names);
 // The part of that which needs no option settled: --out can be written, and no other run is at work in it.
 gfold_status gfold_job_reserve_output(gfold_job *job);
-// Where to write the result `name`; valid until the run ends. Results move into --out together, on success.
+// Where to write the result `name`; valid until the job ends. It is in memory if there is no --out, and else
+// results move there together, on success.
 gfold_status gfold_job_output(gfold_job *job, const char *name, const char **path);
 // Opens a result that is a table, and starts its header with `names`.
 gfold_status gfold_job_start_table(gfold_job *job, const char *file, const char *names, gfold_csv **csv);
 // Commits the table if `status` is GFOLD_OK, and destroys it.
 gfold_status gfold_job_end_table(gfold_csv *csv, gfold_status status);
 
-// Adds keys to summary.json, with json_pack's arguments: gfold_job_summarise(run, "{s:i}", "cells", cells).
+// Adds keys to summary.json, with json_pack's arguments: gfold_job_summarise(job, "{s:i}", "cells", cells).
 gfold_status gfold_job_summarise(gfold_job *job, const char *format, ...);
 // A number for format "o": null unless finite.
 json_t *gfold_json_real(double value);

@@ -9,3 +9,8 @@ const gfold_command *const gfold_commands[] = {
     &gfold_sdm_explain_command,    &gfold_devices_command,
     &gfold_advise_command,         NULL,
 };
+
+const char *gfold_command_name(size_t index) {
+    return index < sizeof gfold_commands / sizeof(const gfold_command *) - 1 ? gfold_commands[index]->name
+                                                                             : NULL;
+}

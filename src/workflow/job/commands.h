@@ -1,4 +1,4 @@
-// Every command, and the text that describes them.
+// Every command.
 #ifndef GFOLD_WORKFLOW_JOB_COMMANDS_H
 #define GFOLD_WORKFLOW_JOB_COMMANDS_H
 
@@ -18,16 +18,6 @@ extern const gfold_command gfold_image_fit_command, gfold_image_cv_command, gfol
 // Only its help is its own: given a job, it takes that command's options and runs gfold_job_advise.
 extern const gfold_command gfold_advise_command;
 gfold_status gfold_job_advise(gfold_job *job);
-
-// Lists the commands whose names start with `prefix`.
-void cli_print_overview(const char *prefix);
-void cli_print_help(const gfold_job_arguments *arguments);
-
-// "--npix N" and its explanation with the default, for help and for the manual page.
-void cli_spell_option(const gfold_job_arguments *arguments, const gfold_option *option, char *usage,
-                      char *explanation, size_t size);
-
-// Prints the manual page ("man") or the shell completion ("bash").
-gfold_status cli_describe(const char *format);
+gfold_status gfold_job_refuse_advice(void);
 
 #endif

@@ -1,23 +1,33 @@
 // Opening the devices that a run selected, and telling their compilation from the time of its phases.
-#include "workflow/job/job.h"
+#include "core/memory.h"
+#include "workflow/job/state.h"
 #include <math.h>
 #include <string.h>
+
+gfold_status gfold_job_select_devices(gfold_job *job, const char *selector, const gfold_observer *observer,
+                                      gfold_devices **devices) {
+    GFOLD_CHECK(gfold_devices_select(selector, observer, devices));
+    if (job->front_end.on_devices != NULL) {
+        job->front_end.on_devices(job->front_end.user, *devices);
+    }
+    return GFOLD_OK;
+}
 
 static gfold_status select_devices(gfold_job *job, gfold_devices **devices) {
     char *selector = job->arguments.common->device;
     if (selector[0] == '\0') {
         snprintf(selector, sizeof job->arguments.common->device, "auto");
     }
-    if (job->cluster == NULL || job->cluster->node_size == 1 || strcmp(selector, "auto") != 0) {
-        return gfold_job_select_devices(selector, gfold_job_observer(job), devices);
+    if (job->cluster == NULL || job->cluster->node_ranks == 1 || strcmp(selector, "auto") != 0) {
+        return gfold_job_select_devices(job, selector, gfold_job_observer(job), devices);
     }
     // Ranks that share a node share out all its devices of the best kind.
-    GFOLD_CHECK(gfold_job_select_devices(selector, NULL, devices));
+    GFOLD_CHECK(gfold_job_select_devices(job, selector, NULL, devices));
     const bool gpu = gfold_devices_info(*devices, 0)->type == GFOLD_DEVICE_GPU;
     gfold_devices_destroy(*devices);
     gfold_log(gfold_job_observer(job), GFOLD_LOG_NOTE, "auto chose %s for a node's ranks to share",
               gpu ? "gpu:all" : "cpu:all, since no GPU was found,");
-    return gfold_job_select_devices(gpu ? "gpu:all" : "cpu:all", NULL, devices);
+    return gfold_job_select_devices(job, gpu ? "gpu:all" : "cpu:all", NULL, devices);
 }
 
 // Devices are dealt to a node's ranks in turn or, if there are fewer of them, ranks to devices.
@@ -26,7 +36,7 @@ static bool belongs_to_rank(const gfold_cluster *cluster, size_t device, size_t 
         return true;
     }
     const size_t rank = (size_t)cluster->node_rank;
-    const size_t ranks = (size_t)cluster->node_size;
+    const size_t ranks = (size_t)cluster->node_ranks;
     return device_count >= ranks ? device % ranks == rank : rank % device_count == device;
 }
 
@@ -37,7 +47,7 @@ gfold_status gfold_job_forgive_device(gfold_job *job, gfold_status status, bool 
     if (!device_fault || !others || !(job->arguments.traits & JOB_TUNES)) {
         return status;
     }
-    job->console.mute = false; // no other rank knows
+    job->events.mute = false; // no other rank knows
     gfold_warn(gfold_job_observer(job), "device-left-out", "a device is left out: %s", gfold_last_error());
     return GFOLD_OK;
 }
@@ -68,7 +78,6 @@ static gfold_status open_contexts(gfold_job *job) {
         GFOLD_TRY(gfold_job_forgive_device(job, status, job->context_count > 0 || index + 1 < count));
     }
     job->working_count = job->context_count;
-    cli_note_lowered_threads(job);
 done:
     gfold_devices_destroy(devices);
     return status;
@@ -87,6 +96,10 @@ gfold_status gfold_job_context(gfold_job *job, gfold_context **context) {
     GFOLD_CHECK(gfold_job_contexts(job, &contexts, &count));
     // A search has used them all, and finishes on the first that still works.
     if (count > 1 && !(job->arguments.traits & JOB_TUNES)) {
+        if (job->borrows_contexts) {
+            return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                              "the job has %zu contexts, but this is one task; add only one", count);
+        }
         return GFOLD_FAIL(
             GFOLD_ERROR_ARGUMENT,
             "'%s' selects %zu devices, but this is one task and runs on one; select one, such as "
@@ -104,11 +117,11 @@ double gfold_job_compile_seconds(const gfold_job *job) {
         gfold_context_get_usage(job->contexts[index], &usage, sizeof usage);
         longest = fmax(longest, usage.compile_seconds);
     }
-    return longest;
+    return longest - job->compiled_before_job;
 }
 
 void gfold_job_enter(gfold_job *job, gfold_job_phase phase) {
-    const double now = gfold_job_seconds();
+    const double now = gfold_seconds();
     const double compiled = gfold_job_compile_seconds(job);
     job->phase_seconds[job->phase] +=
         fmax(now - job->phase_began - (compiled - job->compiled_before_phase), 0);
@@ -124,4 +137,30 @@ void gfold_job_show_device_notes(gfold_job *job) {
             gfold_log(gfold_job_observer(job), GFOLD_LOG_NOTE, "%s", note);
         }
     }
+}
+
+static gfold_status add_context(gfold_job *job, gfold_context *context) {
+    GFOLD_REQUIRE(context != NULL && job->context_count < JOB_MAX_DEVICES);
+    if ((job->arguments.traits & (JOB_USES_DEVICE | JOB_ADVISED)) != JOB_USES_DEVICE) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "this command takes no context; leave it out");
+    }
+    for (size_t index = 0; index < job->context_count; index++) {
+        GFOLD_REQUIRE(job->contexts[index] != context);
+    }
+    job->contexts[job->context_count++] = context;
+    job->working_count = job->context_count;
+    job->borrows_contexts = true;
+    return GFOLD_OK;
+}
+
+gfold_status gfold_job_add_context(gfold_job *job, gfold_context *context) {
+    GFOLD_CHECK(gfold_job_check_setting_up(job));
+    return gfold_job_remember(job, add_context(job, context));
+}
+
+void gfold_job_close_contexts(gfold_job *job) {
+    for (size_t index = 0; index < job->context_count && !job->borrows_contexts; index++) {
+        gfold_context_destroy(job->contexts[index]);
+    }
+    job->context_count = job->working_count = 0;
 }

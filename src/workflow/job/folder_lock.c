@@ -1,7 +1,7 @@
 // Telling whether another run is at work in --out. Each run read-locks one byte of the folder itself, at a
 // place that stands for the run, so shards and ranks share it, and a killed run leaves nothing behind.
 #define _GNU_SOURCE // NOLINT: for locks that closing another descriptor of the folder does not drop
-#include "workflow/job/job.h"
+#include "workflow/job/state.h"
 #include <fcntl.h>
 #include <time.h>
 #include <unistd.h>

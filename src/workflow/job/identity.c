@@ -1,6 +1,6 @@
 // What makes a run the same run: its command, the contents of its inputs wherever they lie, and the options
 // that affect results.
-#include "workflow/job/job.h"
+#include "workflow/job/state.h"
 #include <string.h>
 #include <sys/stat.h>
 
@@ -107,7 +107,7 @@ static gfold_status hash_inputs(gfold_job *job) {
     folder->input_hash = mix(0, job->arguments.command->name);
     for (size_t index = 0; index < folder->input_count; index++) {
         // A pipe can be read only once, so it is never the same twice.
-        uint64_t contents = folder->inputs[index].pipe ? (uint64_t)(1e9 * gfold_job_seconds()) : 0;
+        uint64_t contents = folder->inputs[index].pipe ? (uint64_t)(1e9 * gfold_seconds()) : 0;
         GFOLD_CHECK(folder->inputs[index].pipe ? GFOLD_OK
                                                : gfold_file_hash(folder->inputs[index].path, &contents));
         char text[GFOLD_NUMBER_TEXT];
@@ -126,10 +126,29 @@ static void spell(uint64_t hash, char text[GFOLD_NUMBER_TEXT]) {
 // wait.
 gfold_status gfold_job_identify(gfold_job *job) {
     gfold_job_folder *folder = &job->folder;
+    if (folder->identity_is_final) {
+        return GFOLD_OK;
+    }
     GFOLD_CHECK(folder->hashed ? GFOLD_OK : hash_inputs(job));
     gfold_job_hash_typed_options(job);
     spell(folder->input_hash + hash_options(job, IN_EFFECT), folder->identity);
     spell(folder->input_hash + folder->typed_hash, folder->first_identity);
     spell(folder->input_hash + folder->command_hash, folder->command_identity);
+    return GFOLD_OK;
+}
+
+gfold_status gfold_job_copy_identity(const gfold_job *ended, gfold_job *other) {
+    const gfold_job_folder *from = &ended->folder;
+    gfold_job_folder *to = &other->folder;
+    GFOLD_CHECK(JOB_NEW(to->inputs, from->input_count));
+    for (; to->input_count < from->input_count; to->input_count++) {
+        to->inputs[to->input_count] = from->inputs[to->input_count];
+        to->inputs[to->input_count].path = NULL; // only their places on the disk still matter
+    }
+    to->input_hash = from->input_hash;
+    to->typed_hash = from->typed_hash;
+    memcpy(to->identity, from->identity, sizeof to->identity);
+    memcpy(to->first_identity, from->first_identity, sizeof to->first_identity);
+    to->identity_is_final = true;
     return GFOLD_OK;
 }

@@ -1,281 +1,177 @@
-// From a command line to an exit status.
-#include "workflow/job/job.h"
-#include "plot/plot.h"
+// Making a job, describing it and setting it up.
+#include "core/sized.h"
 #include "workflow/job/commands.h"
-#include <errno.h>
-#include <signal.h>
-#include <string.h>
-#include <time.h>
+#include "workflow/job/state.h"
 
-enum {
-    EXIT_FAILED = 1,
-    EXIT_BAD_INPUT = 2,
-    EXIT_SIGNAL = 128
-};
+static const gfold_command *find_command(const char *name) {
+    const gfold_command *const *command = gfold_commands;
+    while (*command != NULL && strcmp((*command)->name, name) != 0) {
+        command++;
+    }
+    return *command;
+}
 
-double gfold_job_seconds(void) {
-    struct timespec now;
-    clock_gettime(CLOCK_MONOTONIC, &now);
-    return (double)now.tv_sec + 1e-9 * (double)now.tv_nsec;
+gfold_status gfold_job_refuse_advice(void) {
+    return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                      "advise must be followed by a fit or cv command. For example:\n  gridfold %s",
+                      gfold_advise_command.example);
+}
+
+static gfold_status prepare(gfold_job *job, const char *name) {
+    static const char ADVISE[] = "advise ";
+    const bool advised = strncmp(name, ADVISE, strlen(ADVISE)) == 0;
+    const gfold_command *command = find_command(advised ? name + strlen(ADVISE) : name);
+    if (advised && (command == NULL || command->workload == NULL)) {
+        return gfold_job_refuse_advice();
+    }
+    if (command == NULL) {
+        return gfold_job_refuse_command(name);
+    }
+    return gfold_job_arguments_prepare(&job->arguments, command,
+                                       command->traits | (advised ? JOB_ADVISED : 0));
+}
+
+static void describe(gfold_job *job) {
+    const gfold_command *command = job->arguments.command;
+    if ((job->arguments.traits & (JOB_WRITES | JOB_ADVISED)) == JOB_WRITES) {
+        snprintf(job->result_text, sizeof job->result_text, "%s summary.json", command->results);
+    }
+    char *rest = NULL;
+    const char **name = job->result_names;
+    for (*name = strtok_r(job->result_text, " ", &rest); *name != NULL; *name = strtok_r(NULL, " ", &rest)) {
+        name++;
+    }
+    job->info =
+        (gfold_job_info){.command = command->name,
+                         .summary = command->summary,
+                         .description = command->description,
+                         .operands = command->operands != NULL ? command->operands : "",
+                         .example = command->example,
+                         .results = job->result_names,
+                         .searches = (job->arguments.traits & (JOB_TUNES | JOB_ADVISED)) == JOB_TUNES};
+    gfold_job_list_inputs(job);
+}
+
+gfold_status gfold_job_create(const char *command, gfold_job **job) {
+    GFOLD_REQUIRE(job != NULL);
+    *job = NULL;
+    GFOLD_REQUIRE(command != NULL);
+    gfold_status status = GFOLD_OK;
+    gfold_job *made = NULL;
+    GFOLD_CHECK(GFOLD_NEW(made, 1));
+    GFOLD_TRY(gfold_job_events_init(&made->events));
+    made->summary = json_object();
+    made->recorded_options = json_object();
+    made->folder.staged = json_object();
+    GFOLD_TRY(made->summary && made->recorded_options && made->folder.staged ? GFOLD_OK : JOB_NO_MEMORY);
+    GFOLD_TRY(prepare(made, command));
+    describe(made);
+    *job = made;
+    made = NULL;
+done:
+    gfold_job_destroy(made);
+    return status;
+}
+
+void gfold_job_release(gfold_job *job) {
+    if (!gfold_references_drop(&job->references)) {
+        return;
+    }
+    gfold_job_release_inputs(job);
+    gfold_job_folder_release(&job->folder);
+    gfold_job_arguments_release(&job->arguments);
+    gfold_job_events_release(&job->events);
+    json_decref(job->summary);
+    json_decref(job->recorded_options);
+    free(job);
+}
+
+void gfold_job_destroy(gfold_job *job) {
+    if (job == NULL) {
+        return;
+    }
+    if (job->stage == JOB_RUNNING) {
+        gfold_job_cancel(job);
+        pthread_join(job->thread, NULL);
+    }
+    job->front_end = (gfold_front_end){0}; // its results may outlive the front end
+    gfold_job_release(job);
 }
 
 bool gfold_job_leads(const gfold_job *job) {
     return job->cluster == NULL || job->cluster->rank == 0;
 }
 
-void *gfold_job_values(gfold_job *job, const gfold_option_table *table) {
-    return gfold_job_arguments_values(&job->arguments, table);
+const gfold_job_info *gfold_job_get_info(const gfold_job *job) {
+    return job != NULL ? &job->info : NULL;
 }
 
-bool gfold_job_given(const gfold_job *job, const char *option) {
-    const gfold_job_entry *entry = gfold_job_arguments_find(&job->arguments, option);
-    return entry != NULL && entry->given;
+const gfold_option_info *gfold_job_get_option(const gfold_job *job, size_t index) {
+    return job != NULL && index < job->arguments.entry_count ? &job->arguments.entries[index].info : NULL;
 }
 
-size_t gfold_job_operand_count(const gfold_job *job) {
-    return job->arguments.operand_count;
+gfold_status gfold_job_find_option(const gfold_job *job, const char *name, const gfold_option_info **option) {
+    GFOLD_REQUIRE(job != NULL && name != NULL && option != NULL);
+    const gfold_job_entry *entry = gfold_job_arguments_find(&job->arguments, name);
+    *option = entry != NULL ? &entry->info : NULL;
+    return entry != NULL ? GFOLD_OK
+                         : gfold_job_respell_error(job, gfold_job_refuse_option(&job->arguments, name));
 }
 
-const char *gfold_job_operand(const gfold_job *job, size_t index) {
-    return job->arguments.operands[index];
+gfold_status gfold_job_check_setting_up(const gfold_job *job) {
+    if (job == NULL) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "there is no job; check the status of gfold_job_create");
+    }
+    return job->stage == JOB_SETTING_UP
+               ? GFOLD_OK
+               : GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                            "this job has been started, and runs only once; create another");
 }
 
-uint64_t gfold_job_seed(const gfold_job *job) {
-    return job->arguments.common->seed;
+gfold_status gfold_job_remember(gfold_job *job, gfold_status status) {
+    if (status != GFOLD_OK && job->status == GFOLD_OK) {
+        job->status = status;
+        snprintf(job->error, sizeof job->error, "%s", gfold_last_error());
+    }
+    return gfold_job_respell_error(job, status);
 }
 
-bool gfold_job_wants_plots(const gfold_job *job) {
-    return job->arguments.common->plots && gfold_plot_available();
+static gfold_status set_option(gfold_job *job, const char *name, const char *text) {
+    GFOLD_REQUIRE(name != NULL && text != NULL);
+    return gfold_job_give(job, name, text);
 }
 
-// How many of the words spell the command's name; 0 if they do not.
-static int words_naming(const gfold_command *command, int count, char *const *words) {
-    const char *name = command->name;
-    for (int used = 0; used < count; used++) {
-        const size_t length = strcspn(name, " ");
-        if (strlen(words[used]) != length || strncmp(words[used], name, length) != 0) {
-            break;
-        }
-        if (name[length] == '\0') {
-            return used + 1;
-        }
-        name += length + 1;
-    }
-    return 0;
+gfold_status gfold_job_set(gfold_job *job, const char *name, const char *text) {
+    GFOLD_CHECK(gfold_job_check_setting_up(job));
+    return gfold_job_remember(job, set_option(job, name, text));
 }
 
-static const gfold_command *find_command(int count, char *const *words, int *used) {
-    for (const gfold_command *const *command = gfold_commands; *command != NULL; command++) {
-        *used = words_naming(*command, count, words);
-        if (*used > 0) {
-            return *command;
-        }
+static gfold_status set_cluster(gfold_job *job, const gfold_cluster *cluster) {
+    GFOLD_ADOPT(gfold_cluster, cluster);
+    GFOLD_REQUIRE(cluster->rank >= 0 && cluster->rank < cluster->ranks && cluster->node_rank >= 0 &&
+                  cluster->node_rank < cluster->node_ranks);
+    GFOLD_REQUIRE(cluster->open_tickets && cluster->close_tickets && cluster->next_ticket && cluster->gather);
+    if (!job->info.searches) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "only a cv is shared by a cluster; run %s on one rank",
+                          job->info.command);
     }
-    return NULL;
-}
-
-static bool is_family(const char *word) {
-    for (const gfold_command *const *command = gfold_commands; *command != NULL; command++) {
-        if (strncmp((*command)->name, word, strlen(word)) == 0 && (*command)->name[strlen(word)] == ' ') {
-            return true;
-        }
-    }
-    return false;
-}
-
-static bool asks_for_help(const char *word) {
-    return strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0 || strcmp(word, "help") == 0;
-}
-
-static gfold_status refuse_command(int count, char *const *words) {
-    char typed[128];
-    char hint[128] = "";
-    size_t used = 0;
-    const bool two = count > 1 && words[1][0] != '-';
-    snprintf(typed, sizeof typed, "%s%s%s", words[0], two ? " " : "", two ? words[1] : "");
-    const char *nearest = NULL;
-    size_t distance = SIZE_MAX;
-    gfold_consider_spelling(typed, "--version", &nearest, &distance);
-    for (const gfold_command *const *command = gfold_commands; *command != NULL; command++) {
-        // `fit` alone may be either model's.
-        const char *verb = strchr((*command)->name, ' ');
-        if (verb != NULL && strcmp(verb + 1, words[0]) == 0) {
-            used += (size_t)snprintf(hint + used, sizeof hint - used, "%s'%s'", used > 0 ? " or " : "",
-                                     (*command)->name);
-        }
-        gfold_consider_spelling(typed, (*command)->name, &nearest, &distance);
-    }
-    if (used == 0 && nearest == NULL) {
-        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "there is no command '%s'; `gridfold --help` lists them",
-                          typed);
-    }
-    if (used == 0) {
-        snprintf(hint, sizeof hint, "'%s'", nearest);
-    }
-    return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
-                      "there is no command '%s'; did you mean %s? `gridfold --help` lists them",
-                      used > 0 ? words[0] : typed, hint);
-}
-
-// What is left when the words name no command.
-static gfold_status answer_without_command(int count, char *const *words) {
-    const int family = count > 0 && is_family(words[0]);
-    if (count == family) {
-        cli_print_overview(family ? words[0] : "");
-        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "name one of these commands");
-    }
-    if (asks_for_help(words[family])) {
-        cli_print_overview(family ? words[0] : "");
-        return GFOLD_OK;
-    }
-    if (strcmp(words[0], "--version") == 0) {
-        printf("gridfold %s\n", gfold_version());
-        return GFOLD_OK;
-    }
-    if (count == 2 && strcmp(words[0], "describe") == 0) {
-        return cli_describe(words[1]);
-    }
-    return refuse_command(count, words);
-}
-
-static gfold_status parse(gfold_job_arguments *arguments, const gfold_command *command, int count,
-                          char *const *words) {
-    if (command != &gfold_advise_command) {
-        GFOLD_CHECK(gfold_job_arguments_prepare(arguments, command, command->traits));
-        return cli_arguments_parse(arguments, count, words);
-    }
-    if (count > 0 && asks_for_help(words[0])) {
-        arguments->wants_help = true;
-        return gfold_job_arguments_prepare(arguments, command, command->traits);
-    }
-    int used = 0;
-    const gfold_command *advised = find_command(count, words, &used);
-    if (advised == NULL || advised->workload == NULL) {
-        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
-                          "advise must be followed by a fit or cv command. For example:\n  gridfold %s",
-                          command->example);
-    }
-    GFOLD_CHECK(gfold_job_arguments_prepare(arguments, advised, advised->traits | JOB_ADVISED));
-    return cli_arguments_parse(arguments, count - used, words + used);
-}
-
-static gfold_status carry_out(gfold_job *job) {
-    const gfold_job_arguments *arguments = &job->arguments;
-    GFOLD_CHECK(cli_console_open(&job->console, arguments->common->quiet || !gfold_job_leads(job)));
-    job->summary = json_object();
-    job->recorded_options = json_object();
-    job->folder.staged = json_object();
-    GFOLD_CHECK(job->summary && job->recorded_options && job->folder.staged ? GFOLD_OK : JOB_NO_MEMORY);
-    if (arguments->traits & JOB_ADVISED) {
-        return gfold_job_advise(job);
-    }
-    const bool writes = arguments->traits & JOB_WRITES;
-    if (writes) {
-        signal(SIGPIPE, SIG_IGN); // a reader that has gone must not cost the results
-    }
-    if (writes && arguments->common->plots && !gfold_plot_available()) {
-        gfold_log(gfold_job_observer(job), GFOLD_LOG_NOTE,
-                  "this build has no cairo, so it draws no pictures");
-    }
-    GFOLD_CHECK(arguments->command->run(job));
-    gfold_job_enter(job, JOB_PHASE_OTHER);
-    gfold_job_show_device_notes(job);
-    GFOLD_CHECK(gfold_job_report_profile(job));
-    return writes && gfold_job_leads(job) ? gfold_job_write_summary(job) : GFOLD_OK;
-}
-
-// Whether the first rank has a search to share. Another's command line or environment may differ.
-static gfold_status ask_first_rank(const gfold_job *job, bool mine, bool *first) {
-    void *answers = NULL;
-    size_t count = 0;
-    *first = mine;
-    if (job->cluster != NULL) {
-        GFOLD_CHECK(job->cluster->gather(&mine, 1, sizeof mine, &answers, &count));
-        *first = *(const bool *)answers;
-        free(answers);
-    }
+    job->given_cluster = *cluster;
+    job->cluster = &job->given_cluster;
     return GFOLD_OK;
 }
 
-static gfold_status interpret(gfold_job *job, int count, char *const *words) {
-    int used = 0;
-    const gfold_command *command = find_command(count, words, &used);
-    const gfold_status status =
-        command != NULL ? parse(&job->arguments, command, count - used, words + used) : GFOLD_OK;
-    const bool searches =
-        command != NULL && status == GFOLD_OK && command->traits & JOB_TUNES && !job->arguments.wants_help;
-    // Only cv is shared between ranks. For anything else, a mistake included, the first speaks for all.
-    bool shared = false;
-    GFOLD_CHECK(ask_first_rank(job, searches, &shared));
-    if (!shared && !gfold_job_leads(job)) {
-        return GFOLD_OK;
-    }
-    if (shared && !searches) {
-        GFOLD_CHECK(status);
-        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
-                          "rank 0 runs a cv and this one does not; give all the same command");
-    }
-    job->cluster = shared ? job->cluster : NULL;
-    if (command == NULL) {
-        return answer_without_command(count, words);
-    }
-    GFOLD_CHECK(status);
-    if (job->arguments.wants_help) {
-        cli_print_help(&job->arguments);
-        return GFOLD_OK;
-    }
-    return carry_out(job);
+gfold_status gfold_job_set_cluster(gfold_job *job, const gfold_cluster *cluster) {
+    GFOLD_CHECK(gfold_job_check_setting_up(job));
+    return gfold_job_remember(job, set_cluster(job, cluster));
 }
 
-// Any library may be the one that runs short, and each has its own words for that.
-static void mention_limit(gfold_status status) {
-    char advice[256];
-    const bool may_be_memory = status == GFOLD_ERROR_HOST_MEMORY || status == GFOLD_ERROR_DEVICE_MEMORY ||
-                               status == GFOLD_ERROR_DEVICE || status == GFOLD_ERROR_SYSTEM;
-    if (may_be_memory && strstr(gfold_last_error(), "`ulimit -") == NULL &&
-        gfold_process_limit_advice(advice, sizeof advice)) {
-        fprintf(stderr, "%s\n", advice);
-    }
+static gfold_status set_front_end(gfold_job *job, const gfold_front_end *front_end) {
+    GFOLD_ADOPT(gfold_front_end, front_end);
+    job->front_end = *front_end;
+    return GFOLD_OK;
 }
 
-static int report(gfold_job *job, gfold_status status) {
-    cli_clear_bar(&job->console);
-    if (status == GFOLD_OK && (fflush(stdout) != 0 || ferror(stdout))) {
-        status = GFOLD_FAIL(GFOLD_ERROR_SYSTEM, "cannot write to standard output: %s", strerror(errno));
-    }
-    if (status == GFOLD_OK) {
-        return EXIT_SUCCESS;
-    }
-    if (cli_signal() != 0) {
-        fprintf(stderr, "gridfold: interrupted%s\n",
-                job->arguments.traits & JOB_TUNES ? "; the same command continues from the finished tasks"
-                                                  : "");
-        return EXIT_SIGNAL + cli_signal();
-    }
-    if (gfold_job_leads(job)) {
-        fprintf(stderr, "gridfold: %s\n", gfold_last_error());
-    } else {
-        fprintf(stderr, "gridfold, rank %d: %s\n", job->cluster->rank, gfold_last_error());
-    }
-    mention_limit(status);
-    const bool bad_input =
-        status == GFOLD_ERROR_ARGUMENT || status == GFOLD_ERROR_INPUT || status == GFOLD_ERROR_NO_DEVICE;
-    return bad_input ? EXIT_BAD_INPUT : EXIT_FAILED;
-}
-
-int cli_main(int count, char **words, const gfold_cluster *cluster) {
-    gfold_job job = {.cluster = cluster, .started = gfold_job_seconds(), .phase_began = gfold_job_seconds()};
-    cli_prepare_crash_report();
-    const int exit_status = report(&job, interpret(&job, count - 1, words + 1));
-    for (size_t index = 0; index < job.context_count; index++) {
-        gfold_context_destroy(job.contexts[index]);
-    }
-    gfold_job_folder_release(&job.folder);
-    gfold_job_arguments_release(&job.arguments);
-    json_decref(job.console.warnings);
-    json_decref(job.console.warning_codes);
-    json_decref(job.summary);
-    json_decref(job.recorded_options);
-    cli_withdraw_crash_report();
-    return exit_status;
+gfold_status gfold_job_set_front_end(gfold_job *job, const gfold_front_end *front_end) {
+    GFOLD_CHECK(gfold_job_check_setting_up(job));
+    return gfold_job_remember(job, set_front_end(job, front_end));
 }

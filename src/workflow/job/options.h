@@ -1,4 +1,4 @@
-// A command's options and operands: parsing them, and showing them as help.
+// A job's options and operands.
 #ifndef GFOLD_WORKFLOW_JOB_OPTIONS_H
 #define GFOLD_WORKFLOW_JOB_OPTIONS_H
 
@@ -28,7 +28,7 @@ typedef struct gfold_job_common {
 // A name that the command accepts, with the first group that has it.
 typedef struct gfold_job_entry {
     const gfold_option *option;
-    const char *title;
+    gfold_option_info info;
     void *values;
     bool given;
     bool chosen; // by the command, from the data
@@ -49,13 +49,11 @@ typedef struct gfold_job_arguments {
     gfold_job_entry entries[JOB_MAX_OPTIONS];
     size_t operand_count;
     const char **operands;
-    bool wants_help;
 } gfold_job_arguments;
 
 // Gives zeroed arguments their options, at the defaults. Release them even after a failure.
 gfold_status gfold_job_arguments_prepare(gfold_job_arguments *arguments, const gfold_command *command,
                                          unsigned traits);
-gfold_status cli_arguments_parse(gfold_job_arguments *arguments, int count, char *const *words);
 void gfold_job_arguments_release(gfold_job_arguments *arguments);
 
 // NULL if the command has no such option, or no such table.
@@ -69,11 +67,11 @@ const char *gfold_job_entry_text(const gfold_job_entry *entry, char scratch[GFOL
 // The value that an option has unless it is given.
 const char *gfold_job_option_initial(const gfold_option *option);
 
-// A flag that is on unless it is given as --no-NAME.
-bool cli_option_is_negated(const gfold_option *option);
+// suggestions.c: each sets the error, with what may have been meant.
+gfold_status gfold_job_refuse_option(const gfold_job_arguments *arguments, const char *name);
+gfold_status gfold_job_refuse_command(const char *name);
 
-// Keeps in `*nearest` the candidate that is the fewest edits from `word`, if they are few enough for a slip.
-// Start `*distance` at SIZE_MAX.
-void gfold_consider_spelling(const char *word, const char *candidate, const char **nearest, size_t *distance);
+// Whether `names`, between `separator`s, holds `name`. They may be NULL.
+bool gfold_names_include(const char *names, char separator, const char *name);
 
 #endif

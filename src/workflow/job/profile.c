@@ -1,5 +1,5 @@
 // --profile: each device's time by kernel, printed and added to the summary.
-#include "workflow/job/job.h"
+#include "workflow/job/state.h"
 #include <math.h>
 
 static void print_entry(gfold_job *job, const gfold_profile_entry *entry, double total) {
@@ -40,7 +40,7 @@ static gfold_status report_device(gfold_job *job, gfold_context *context, json_t
     // A command that trains nothing has no such phase, and is measured against its whole time.
     const double trained = job->phase_seconds[JOB_PHASE_TRAIN];
     const double wall =
-        fmax(busy, trained > 0 ? trained : gfold_job_seconds() - job->started - usage.compile_seconds);
+        fmax(busy, trained > 0 ? trained : gfold_seconds() - job->started - usage.compile_seconds);
     const double share = wall > 0 ? busy / wall : 0;
     json_t *profile = json_pack("{s:s s:f s:f s:f s:I s:[] s:[]}", "device", device->id, "busy_seconds", busy,
                                 "host_seconds", wall - busy, "busy_share", share, "peak_bytes",

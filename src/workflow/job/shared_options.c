@@ -60,11 +60,11 @@ static const struct {
     {0, "Output", common_table, "quiet"},
 };
 
-static bool lists(const char *names, const char *name) {
+bool gfold_names_include(const char *names, char separator, const char *name) {
     const size_t length = strlen(name);
-    for (const char *next = names; next != NULL; next = strchr(next, '|')) {
-        next += *next == '|';
-        if (strncmp(next, name, length) == 0 && (next[length] == '|' || next[length] == '\0')) {
+    for (const char *next = names; next != NULL; next = strchr(next, separator)) {
+        next += *next == separator;
+        if (strncmp(next, name, length) == 0 && (next[length] == separator || next[length] == '\0')) {
             return true;
         }
     }
@@ -100,16 +100,18 @@ static gfold_status add_group(gfold_job_arguments *arguments, const char *title,
         arguments->values[arguments->table_count++] = values;
     }
     for (const gfold_option *option = table->options; option < table->options + table->count; option++) {
-        if (lists(names, option->name) != listed ||
+        if (gfold_names_include(names, '|', option->name) != listed ||
             gfold_job_arguments_find(arguments, option->name) != NULL) {
             continue;
         }
         if (arguments->entry_count == JOB_MAX_OPTIONS) {
-            return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "%s has more than CLI_MAX_OPTIONS options",
+            return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "%s has more than JOB_MAX_OPTIONS options",
                               arguments->command->name);
         }
-        arguments->entries[arguments->entry_count++] =
-            (gfold_job_entry){.option = option, .title = title, .values = values};
+        arguments->entries[arguments->entry_count++] = (gfold_job_entry){
+            .option = option,
+            .info = {option, title, arguments->traits & JOB_TUNES && option->traits & GFOLD_OPTION_TUNABLE},
+            .values = values};
     }
     return GFOLD_OK;
 }
@@ -121,7 +123,7 @@ static gfold_status improve_defaults(gfold_job_arguments *arguments, const gfold
             entry->first = entry->option;
             entry->improved = *entry->first;
             entry->improved.initial = defaults->value;
-            entry->option = &entry->improved;
+            entry->option = entry->info.option = &entry->improved;
             GFOLD_CHECK(gfold_job_entry_set(arguments, entry, defaults->value));
         }
     }

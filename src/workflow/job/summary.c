@@ -1,5 +1,5 @@
 // summary.json.
-#include "workflow/job/job.h"
+#include "workflow/job/state.h"
 #include <math.h>
 #include <stdarg.h>
 #include <string.h>
@@ -116,6 +116,28 @@ static json_t *list_device_notes(const gfold_job *job) {
     return finished(notes, failures);
 }
 
+gfold_status gfold_job_sign_summary(const gfold_job *job, json_t *summary, json_t *files) {
+    const bool added = json_object_set_new(summary, "run", json_string(job->folder.identity)) == 0 &&
+                       json_object_set(summary, "files", files) == 0;
+    return added ? GFOLD_OK : JOB_NO_MEMORY;
+}
+
+gfold_status gfold_write_summary_file(const char *path, const json_t *summary) {
+    gfold_status status = GFOLD_OK;
+    gfold_draft *draft = NULL;
+    FILE *stream = NULL;
+    GFOLD_TRY(gfold_draft_create(path, &draft));
+    GFOLD_TRY(gfold_draft_stream(draft, &stream));
+    const bool dumped = json_dumpf(summary, stream, JOB_SUMMARY_STYLE) == 0;
+    GFOLD_TRY(dumped || ferror(stream) ? GFOLD_OK : JOB_NO_MEMORY);
+    fputc('\n', stream);
+    GFOLD_TRY(gfold_draft_commit(draft));
+done:
+    gfold_draft_destroy(draft);
+    return status;
+}
+
+// The job keeps it, for its results.
 gfold_status gfold_job_write_summary(gfold_job *job) {
     GFOLD_CHECK(gfold_job_claim_output(job, ""));
     json_int_t peak_bytes = 0;
@@ -124,11 +146,14 @@ gfold_status gfold_job_write_summary(gfold_job *job) {
         "{s:i s:s s:s s:o s:o s:o s:o s:I s:O s:O s:{s:f s:f s:f s:f}}", "format", SUMMARY_FORMAT, "version",
         gfold_version(), "command", job->arguments.command->name, "inputs", list_inputs(job), "options",
         list_options(job), "devices", devices, "device_notes", list_device_notes(job), "peak_device_bytes",
-        peak_bytes, "warnings", job->console.warnings, "warning_codes", job->console.warning_codes, "seconds",
+        peak_bytes, "warnings", job->events.warnings, "warning_codes", job->events.warning_codes, "seconds",
         "read", job->phase_seconds[JOB_PHASE_READ], "compile", gfold_job_compile_seconds(job), "train",
-        job->phase_seconds[JOB_PHASE_TRAIN], "total", gfold_job_seconds() - job->started);
-    const gfold_status status =
-        json_object_update(summary, job->summary) == 0 ? gfold_job_publish(job, summary) : JOB_NO_MEMORY;
-    json_decref(summary);
-    return status;
+        job->phase_seconds[JOB_PHASE_TRAIN], "total", gfold_seconds() - job->started);
+    if (json_object_update(summary, job->summary) != 0) {
+        json_decref(summary);
+        return JOB_NO_MEMORY;
+    }
+    json_decref(job->summary);
+    job->summary = summary;
+    return gfold_job_publish(job, summary);
 }

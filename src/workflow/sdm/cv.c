@@ -119,6 +119,7 @@ const gfold_command gfold_sdm_cv_command = {
         "best setting, out_of_fold.csv and species_scores.csv; and what `sdm fit` writes, from its "
         "refit on all the sites.",
     .example = "sdm cv --species species.csv --env env.csv --factors 0,2,5 --env-l2 0,0.01 --out cv",
+    .results = "scores.csv cv.png folds.csv out_of_fold.csv species_scores.csv " JOB_SDM_FIT_RESULTS,
     .traits = JOB_USES_DEVICE | JOB_WRITES | JOB_SCHEDULES | JOB_TUNES | JOB_SELECTS,
     .groups = {JOB_SDM_MODEL_GROUPS,
                {"Folds", split_table, NULL},

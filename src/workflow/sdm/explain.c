@@ -363,6 +363,8 @@ const gfold_command gfold_sdm_explain_command = {
     .operands = "MODEL",
     .example =
         "sdm explain fit/model.npz --species species.csv --env env.csv --bootstrap 200 --out explained",
+    .results = "estimates.csv coefficients.png importance.csv importance.png residuals.csv associations.csv "
+               "associations.png anova.csv anova_species.csv anova_sites.csv anova.png ternary.png",
     .traits = JOB_USES_DEVICE | JOB_WRITES | JOB_SCHEDULES,
     .groups = {{"Tables", gfold_job_sdm_path_table, NULL},
                {"Analyses", explain_table, NULL},

@@ -35,6 +35,7 @@ const gfold_command gfold_sdm_fit_command = {
         "Fits the species' responses to the environment, to space and to each other. Writes model.npz, "
         "coefficients.csv, loadings.csv, correlations.csv (up to 2000 species), history.csv and pictures.",
     .example = "sdm fit --species species.csv --env env.csv --out fit",
+    .results = JOB_SDM_FIT_RESULTS,
     .traits = JOB_USES_DEVICE | JOB_WRITES,
     .groups = {JOB_SDM_MODEL_GROUPS},
     .defaults = gfold_job_sdm_defaults,

@@ -18,7 +18,8 @@ const gfold_option_table *gfold_job_sdm_path_table(void) {
 }
 
 const gfold_option_table *gfold_job_sdm_site_table(void) {
-    static const gfold_option_table table = {"cli_sdm_paths", sizeof(gfold_job_sdm_paths), path_rows + 1, 2};
+    static const gfold_option_table table = {"gfold_job_sdm_paths", sizeof(gfold_job_sdm_paths),
+                                             path_rows + 1, 2};
     return &table;
 }
 

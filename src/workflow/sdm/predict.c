@@ -54,6 +54,7 @@ const gfold_command gfold_sdm_predict_command = {
         "Sites are streamed, so there may be millions.",
     .operands = "MODEL",
     .example = "sdm predict fit/model.npz --env new.csv --out predicted",
+    .results = "predictions.csv residuals.csv",
     .traits = JOB_USES_DEVICE | JOB_WRITES,
     .groups = {{"Tables", gfold_job_sdm_site_table, NULL},
                {"Prediction", predict_table, NULL},

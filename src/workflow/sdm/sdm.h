@@ -2,7 +2,7 @@
 #ifndef GFOLD_WORKFLOW_SDM_SDM_H
 #define GFOLD_WORKFLOW_SDM_SDM_H
 
-#include "workflow/search/workload.h"
+#include "workflow/job/workload.h"
 
 // Tables with a cell for each pair of species are written up to this many species.
 #define JOB_SDM_MAX_PAIRED 2000
@@ -86,6 +86,9 @@ gfold_status gfold_job_sdm_fit_all(gfold_job *job, gfold_sdm_state *state, gfold
 void gfold_job_sdm_batch(gfold_job *job, void *state, size_t *batch, size_t *largest);
 void gfold_job_sdm_destroy(void *state);
 
+#define JOB_SDM_FIT_RESULTS                                                                                  \
+    "model.npz coefficients.csv coefficients.png loadings.csv correlations.csv associations.png "            \
+    "dispersions.csv history.csv loss.png"
 #define JOB_SDM_MODEL_GROUPS                                                                                 \
     {"Tables", gfold_job_sdm_path_table, NULL}, {"Reading tables", gfold_table_option_table, NULL},          \
         {"Covariates and responses", gfold_survey_option_table, NULL}, {                                     \

@@ -129,6 +129,7 @@ const gfold_command gfold_sdm_simulate_command = {
         "true_loadings.csv. With --model, writes species.csv alone, drawn from that fit with its "
         "associations.",
     .example = "sdm simulate --sites 500 --species 20 --out community",
+    .results = "species.csv env.csv coords.csv true_coefficients.csv true_loadings.csv",
     .traits = JOB_USES_DEVICE | JOB_WRITES,
     .groups = {{"An invented community", gfold_community_option_table, NULL},
                {"From a fit", simulate_table, NULL},

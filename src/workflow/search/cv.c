@@ -23,6 +23,10 @@ static gfold_status parse_shard(gfold_job *job, gfold_run_options *options) {
                           "the shards, even when only some run again",
                           job->arguments.common->shard);
     }
+    if (!gfold_job_has_folder(job)) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "a shard leaves its results in a journal; give all of them one --out");
+    }
     if (job->cluster != NULL) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                           "MPI ranks share out the tasks themselves; drop --shard, or use gridfold");
@@ -54,7 +58,7 @@ done:
 
 static gfold_status keep_task(void *user, const gfold_task_result *result, void *model) {
     validation *cv = user;
-    if (cv->options.only_setting == GFOLD_AUTO) {
+    if (cv->options.only_setting == GFOLD_AUTO && cv->journal != NULL) {
         GFOLD_CHECK(gfold_journal_append(cv->journal, result));
     }
     const bool wanted = cv->recording && model != NULL && !cv->absorbed[result->fold];
@@ -90,10 +94,13 @@ static gfold_status upload(validation *cv) {
 static gfold_status open_journal(validation *cv, int round, bool overwrite) {
     char folder[JOB_LONG_PATH];
     const size_t pending = gfold_search_pending(cv->search);
+    cv->total += pending;
+    if (!gfold_job_has_folder(cv->job)) {
+        return GFOLD_OK;
+    }
     gfold_journal_destroy(cv->journal);
     GFOLD_CHECK(gfold_journal_open(gfold_job_journal_folder(cv->job, round, folder), cv->search, overwrite,
                                    gfold_job_observer(cv->job), &cv->journal));
-    cv->total += pending;
     cv->reused += pending - gfold_search_pending(cv->search);
     return round == 0 ? gfold_job_remember_choices(cv->job, cv->journal) : GFOLD_OK;
 }
@@ -132,7 +139,7 @@ static gfold_status prepare(validation *cv) {
     cv->options.on_task = keep_task;
     cv->options.user = cv;
     GFOLD_CHECK(parse_shard(job, &cv->options));
-    job->console.mute = !gfold_job_leads(job); // until the search, every rank has the same to say
+    job->events.mute = !gfold_job_leads(job); // until the search, every rank has the same to say
     gfold_context *const *contexts = NULL;
     size_t count = 0;
     GFOLD_CHECK(gfold_job_contexts(job, &contexts, &count));
@@ -242,7 +249,7 @@ static gfold_status search(validation *cv) {
               "%d setting%s x %d fold%s = %zu tasks, %zu of them in the journal", settings,
               settings == 1 ? "" : "s", gfold_search_fold_count(cv->search),
               gfold_search_fold_count(cv->search) == 1 ? "" : "s", cv->total, cv->reused);
-    job->console.mute = false;
+    job->events.mute = false;
     cv->recording = gfold_job_lacks_folds(cv) && settings == 1 && !job->partial &&
                     (gfold_search_axis(cv->search, 0) == NULL || !gfold_job_refines(job));
     gfold_job_enter(job, JOB_PHASE_TRAIN);

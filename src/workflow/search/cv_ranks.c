@@ -15,7 +15,7 @@ static gfold_status exchange_results(validation *cv, bool *shared) {
         mine[count] = *gfold_search_result(cv->search, task / folds, task % folds);
         count += mine[count].state != GFOLD_TASK_PENDING && !shared[task];
     }
-    GFOLD_TRY(cv->job->cluster->gather(mine, count, sizeof *mine, &gathered, &count));
+    GFOLD_TRY(cv->job->cluster->gather(cv->job->cluster->user, mine, count, sizeof *mine, &gathered, &count));
     for (const gfold_task_result *result = gathered; count > 0; count--, result++) {
         GFOLD_TRY(gfold_search_restore(cv->search, result));
         shared[result->setting * folds + result->fold] = true;
@@ -43,7 +43,7 @@ static gfold_status check_ranks(validation *cv) {
     }
     void *gathered = NULL;
     size_t count = 0;
-    GFOLD_TRY(cv->job->cluster->gather(&mine, 1, sizeof mine, &gathered, &count));
+    GFOLD_TRY(cv->job->cluster->gather(cv->job->cluster->user, &mine, 1, sizeof mine, &gathered, &count));
     GFOLD_TRY(gfold_job_summarise(cv->job, "{s:i s:[]}", "ranks", (int)count, "devices"));
     json_t *ids = json_object_get(cv->job->summary, "devices");
     for (const rank_report *report = gathered; count > 0; count--, report++) {
@@ -66,11 +66,16 @@ done:
     return status;
 }
 
+static gfold_status next_ticket(void *user, int64_t *ticket) {
+    const gfold_cluster *cluster = ((const validation *)user)->job->cluster;
+    return cluster->next_ticket(cluster->user, ticket);
+}
+
 // Runs the tasks that this rank draws. One whose devices fail stands down, but stays for the exchanges.
 static gfold_status run_share(validation *cv) {
     const gfold_cluster *cluster = cv->job->cluster;
-    GFOLD_CHECK(cluster->open_tickets());
-    cv->options.next_ticket = cluster->next_ticket;
+    GFOLD_CHECK(cluster->open_tickets(cluster->user));
+    cv->options.next_ticket = next_ticket;
     const gfold_status status = cv->has_no_device ? GFOLD_OK : gfold_job_run_tasks(cv);
     cv->options.next_ticket = NULL;
     if (status == GFOLD_ERROR_DEVICE || status == GFOLD_ERROR_DEVICE_MEMORY) {
@@ -80,7 +85,7 @@ static gfold_status run_share(validation *cv) {
     } else {
         GFOLD_CHECK(status);
     }
-    cluster->close_tickets();
+    cluster->close_tickets(cluster->user);
     return check_ranks(cv);
 }
 
@@ -109,7 +114,8 @@ static gfold_status send_records(validation *cv) {
         const void *mine = cv->records[fold];
         size_t floats = mine != NULL ? cv->workload->record_bytes(cv->state, fold) / sizeof(float) : 0;
         void *record = NULL;
-        GFOLD_CHECK(cv->job->cluster->gather(mine, floats, sizeof(float), &record, &floats));
+        GFOLD_CHECK(
+            cv->job->cluster->gather(cv->job->cluster->user, mine, floats, sizeof(float), &record, &floats));
         if (floats > 0 && gfold_job_leads(cv->job) && !cv->absorbed[fold]) {
             status = gfold_job_absorb_fold(cv, fold, record);
         }

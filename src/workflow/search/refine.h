@@ -2,11 +2,7 @@
 #ifndef GFOLD_WORKFLOW_SEARCH_REFINE_H
 #define GFOLD_WORKFLOW_SEARCH_REFINE_H
 
-#include "workflow/job/job.h"
-
-enum {
-    JOB_MOST_ROUNDS = 12 // after the first
-};
+#include "workflow/job/state.h"
 
 // A search whose tasks have all finished.
 typedef struct gfold_scores {

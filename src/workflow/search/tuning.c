@@ -1,14 +1,5 @@
 #include "workflow/search/tuning.h"
 
-int gfold_job_fold_count(gfold_job *job) {
-    return job->arguments.traits & JOB_TUNES ? job->arguments.common->folds : 0;
-}
-
-const char *gfold_job_axis(const gfold_job *job, const char *name) {
-    const gfold_job_entry *entry = gfold_job_arguments_find(&job->arguments, name);
-    return entry != NULL ? entry->axis : NULL;
-}
-
 gfold_status gfold_job_create_search(gfold_job *job, const gfold_problem *problem, gfold_search **search) {
     const gfold_job_arguments *arguments = &job->arguments;
     gfold_axis axes[JOB_MAX_OPTIONS];

@@ -1,7 +1,7 @@
 // docs/warnings.md explains each test.
 #include "workflow/image/checks/diagnosis.h"
 
-#include "workflow/search/workload.h"
+#include "workflow/job/workload.h"
 
 #include <math.h>
 

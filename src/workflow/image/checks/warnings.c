@@ -1,6 +1,6 @@
 #include "workflow/image/checks/warnings.h"
 
-#include "workflow/search/workload.h"
+#include "workflow/job/workload.h"
 
 #include <math.h>
 

@@ -12,6 +12,7 @@ const gfold_command gfold_image_cv_command = {
     .operands = "VIS...",
     .example =
         "image cv disk.uvfits --npix 128 --cell 0.05 --tsv 1e-3:1:4 --sparsity 0,1e-3 --folds 5 --out cv",
+    .results = "scores.csv cv.png folds.csv stability.fits stability.png " IMAGE_FIT_RESULTS,
     .traits = JOB_USES_DEVICE | JOB_WRITES | JOB_SCHEDULES | JOB_TUNES | JOB_WARM_STARTS | JOB_REFINES,
     .groups = {{"Folds", gfold_cell_split_option_table, NULL},
                {"Cross-validation", gfold_job_image_tuning_table, NULL},

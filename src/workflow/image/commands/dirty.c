@@ -95,6 +95,7 @@ const gfold_command gfold_image_dirty_command = {
         "reports the peak, the thermal noise and the beam's fitted size.",
     .operands = "VIS...",
     .example = "image dirty disk.uvfits --npix 256 --cell 0.03 --weighting briggs --robust 0.5 --out dirty",
+    .results = "dirty.fits dirty.png beam.fits beam.png coverage.png amplitude.png channels.csv",
     .traits = JOB_USES_DEVICE | JOB_WRITES,
     .groups = {IMAGE_GRID_GROUP, {"Weighting", gfold_dirty_option_table, NULL}, IMAGE_READING_GROUPS},
     .defaults = gfold_job_image_defaults,

@@ -29,6 +29,7 @@ const gfold_command gfold_image_fit_command = {
         "pictures. A cube's channels are spread over the devices, unless --tv-channel joins them.",
     .operands = "VIS...",
     .example = "image fit disk.uvfits --npix 128 --cell 0.05 --tsv 0.1 --sparsity 1e-3 --out fit",
+    .results = IMAGE_FIT_RESULTS,
     .traits = JOB_USES_DEVICE | JOB_WRITES | JOB_SCHEDULES,
     .groups = {IMAGE_FIT_GROUPS},
     .defaults = gfold_job_image_defaults,

@@ -1,6 +1,7 @@
 #include "workflow/image/fit/input.h"
 #include "workflow/image/products/pictures.h"
 #include "workflow/job/commands.h"
+#include "workflow/job/state.h"
 
 #include <math.h>
 
@@ -28,7 +29,7 @@ static json_t *describe_frame(const gfold_observation_info *info) {
         frame->celestial_system);
 }
 
-static gfold_status print_json(gfold_job *job, const gfold_observation *observation, gfold_image_grid grid) {
+static gfold_status summarise(gfold_job *job, const gfold_observation *observation, gfold_image_grid grid) {
     const gfold_observation_info *info = gfold_observation_get_info(observation);
     const gfold_visibility_summary *summary = info->summary;
     json_t *object = json_pack(
@@ -39,15 +40,9 @@ static gfold_status print_json(gfold_job *job, const gfold_observation *observat
         "weight_sum", gfold_json_real(summary->weight_sum), "mean_re", gfold_json_real(summary->mean_re),
         "mean_im", gfold_json_real(summary->mean_im), "npix", grid.npix, "cell", grid.cell,
         "visibility_files", gfold_job_image_describe_files(observation));
-    char *text =
-        json_object_update_new(object, describe_frame(info)) == 0 ? json_dumps(object, JSON_INDENT(2)) : NULL;
-    json_decref(object);
-    if (text == NULL) {
-        return JOB_NO_MEMORY;
-    }
-    gfold_job_report(job, "%s", text);
-    free(text);
-    return GFOLD_OK;
+    const bool added = json_object_update_new(job->summary, object) == 0 &&
+                       json_object_update_new(job->summary, describe_frame(info)) == 0;
+    return added ? GFOLD_OK : JOB_NO_MEMORY;
 }
 
 static void print_file(gfold_job *job, const gfold_observed_file *file) {
@@ -112,8 +107,9 @@ static gfold_status run_info(gfold_job *job) {
     GFOLD_TRY(gfold_job_image_open(job, 0, &observation));
     GFOLD_TRY(gfold_job_image_suggest_grid(job, gfold_observation_get_info(observation)->summary, 0, &grid));
     GFOLD_TRY(gfold_observation_check_scatter(observation, grid, gfold_job_observer(job)));
+    GFOLD_TRY(summarise(job, observation, grid));
     if (options->json) {
-        GFOLD_TRY(print_json(job, observation, grid));
+        GFOLD_TRY(gfold_job_report_json(job, job->summary, 0));
     } else {
         print_text(job, observation, grid);
     }

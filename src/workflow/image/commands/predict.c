@@ -4,13 +4,20 @@
 #include "workflow/job/commands.h"
 
 #include <math.h>
+#include <pthread.h>
+
+static gfold_option beam_options[2];
 
 // The rows of the model's table that describe the primary beam, so that they mean what they do in a fit.
+static void copy_beam_options(void) {
+    beam_options[0] = *gfold_option_find(gfold_image_option_table(), "primary-beam");
+    beam_options[1] = *gfold_option_find(gfold_image_option_table(), "primary-beam-fwhm");
+}
+
 static const gfold_option_table *beam_table(void) {
-    static gfold_option options[2];
-    static const gfold_option_table table = GFOLD_OPTION_TABLE(gfold_image_options, options);
-    options[0] = *gfold_option_find(gfold_image_option_table(), "primary-beam");
-    options[1] = *gfold_option_find(gfold_image_option_table(), "primary-beam-fwhm");
+    static const gfold_option_table table = GFOLD_OPTION_TABLE(gfold_image_options, beam_options);
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, copy_beam_options);
     return &table;
 }
 
@@ -76,9 +83,6 @@ static gfold_status write_results(gfold_job *job, const gfold_observation_info *
 }
 
 static gfold_status run_predict(gfold_job *job) {
-    if (gfold_job_operand_count(job) < 2) {
-        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "image predict needs a FITS image and then visibility files");
-    }
     gfold_status status = GFOLD_OK;
     gfold_context *context = NULL;
     gfold_sky_image *image = NULL;
@@ -112,6 +116,7 @@ const gfold_command gfold_image_predict_command = {
         "--cell gives the pixel size of an image that has no coordinates.",
     .operands = "IMAGE VIS...",
     .example = "image predict fit/image.fits disk.uvfits --out predicted",
+    .results = "model.npz residual.npz amplitude.png",
     .traits = JOB_USES_DEVICE | JOB_WRITES,
     .groups = {{"Primary beam", beam_table, NULL},
                {"Image", gfold_job_image_grid_table, "npix|grid-rule"},

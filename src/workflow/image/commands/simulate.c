@@ -106,6 +106,7 @@ const gfold_command gfold_image_simulate_command = {
     .description = "Observes a known sky with 40 antennas for four hours. Writes visibilities.npz, in MPoL's "
                    "layout, and the sky itself as truth.fits and truth.png. It needs no device.",
     .example = "image simulate --visibilities 100000 --out disk",
+    .results = "visibilities.npz truth.fits truth.png",
     .traits = JOB_WRITES,
     .groups = {{"Sky and array", gfold_sky_option_table, NULL},
                {"Grid of truth.fits", gfold_job_image_grid_table, "grid-rule"}},

@@ -2,7 +2,7 @@
 // starts small and grows while a quick trial fit finds emission at its edge or beyond.
 #include "workflow/image/checks/misfit.h"
 #include "workflow/image/fit/workload.h"
-#include "workflow/job/job.h"
+#include "workflow/job/state.h"
 
 #include <math.h>
 

@@ -3,7 +3,7 @@
 #define GFOLD_WORKFLOW_IMAGE_FIT_WORKLOAD_H
 
 #include "workflow/image/fit/input.h"
-#include "workflow/search/workload.h"
+#include "workflow/job/workload.h"
 
 typedef struct gfold_image_state {
     image_input input;
@@ -30,6 +30,9 @@ const gfold_option_table *gfold_job_image_tuning_table(void);
 const gfold_option_table *gfold_job_image_product_table(void);
 
 // The groups of options that both commands have.
+#define IMAGE_FIT_RESULTS                                                                                    \
+    "image.fits image.png residual.fits residual.png history.csv coverage.png amplitude.png profile.csv "    \
+    "profile.png convolved.fits convolved.png channels.csv"
 #define IMAGE_FIT_GROUPS                                                                                     \
     IMAGE_GRID_GROUP, {"Model and solver", gfold_image_option_table, NULL},                                  \
         {"Images that shape the fit", gfold_job_image_map_table, NULL}, IMAGE_READING_GROUPS,                \

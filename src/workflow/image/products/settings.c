@@ -1,6 +1,6 @@
 #include "workflow/image/products/settings.h"
 
-#include "workflow/job/job.h"
+#include "workflow/job/state.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 // A model's side of `cv` and `advise`, which are otherwise the same for both.
-#ifndef GFOLD_WORKFLOW_SEARCH_WORKLOAD_H
-#define GFOLD_WORKFLOW_SEARCH_WORKLOAD_H
+#ifndef GFOLD_WORKFLOW_JOB_WORKLOAD_H
+#define GFOLD_WORKFLOW_JOB_WORKLOAD_H
 
 #include "workflow/job/command.h"
 
