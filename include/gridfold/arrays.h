@@ -43,15 +43,16 @@ typedef struct gfold_array {
 typedef struct gfold_arrays gfold_arrays;
 
 GFOLD_API gfold_status gfold_arrays_create(gfold_arrays **arrays);
-// Copies the name and the description, and borrows what that points to. The name may be NULL for a matrix whose
-// columns have labels or need none, and for an image's pixels.
+// Copies the name and the description, and borrows what that points to. The name may be NULL for a matrix
+// whose columns have labels or need none, and for an image's pixels.
 GFOLD_API gfold_status gfold_arrays_add(gfold_arrays *arrays, const char *name, const gfold_array *array);
 // Reads a CSV table, a FITS image or an npz file that gridfold wrote. The set then owns its data.
 GFOLD_API gfold_status gfold_arrays_read(const char *path, gfold_arrays **arrays);
 GFOLD_API void gfold_arrays_destroy(gfold_arrays *arrays);
 
 GFOLD_API size_t gfold_arrays_count(const gfold_arrays *arrays);
-// These three give NULL where there is no such array.
+// These three give NULL where there is no such array. An unnamed one has the empty name, and the strides of
+// C's order are spelt out.
 GFOLD_API const char *gfold_arrays_name(const gfold_arrays *arrays, size_t index);
 GFOLD_API const gfold_array *gfold_arrays_get(const gfold_arrays *arrays, size_t index);
 GFOLD_API const gfold_array *gfold_arrays_find(const gfold_arrays *arrays, const char *name);
@@ -59,13 +60,14 @@ GFOLD_API const gfold_array *gfold_arrays_find(const gfold_arrays *arrays, const
 // A file with no place on a disk. While it lasts, every call of gridfold_io that takes a path takes its path.
 typedef struct gfold_memory_file gfold_memory_file;
 
-// With `contents`, which it borrows, readers take those arrays for a file of whatever kind they read. Without,
-// it is there to be written, and then read. `name` stands in its path, and so in messages.
+// With `contents`, which it borrows, readers take those arrays for a file of whatever kind they read.
+// Without, it is there to be written, and then read. `name` stands in its path, and so in messages.
 GFOLD_API gfold_status gfold_memory_file_create(const char *name, const gfold_arrays *contents,
                                                 gfold_memory_file **file);
 GFOLD_API void gfold_memory_file_destroy(gfold_memory_file *file);
 GFOLD_API const char *gfold_memory_file_path(const gfold_memory_file *file);
-// What was written to it, or NULL if nothing has been.
+// What was written to it, or NULL if nothing has been. Writing it again frees these bytes, so do that, or
+// destroy it, only once nothing is reading it.
 GFOLD_API const void *gfold_memory_file_bytes(const gfold_memory_file *file, size_t *count);
 
 GFOLD_END_DECLS

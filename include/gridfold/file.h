@@ -14,7 +14,7 @@ GFOLD_API gfold_status gfold_draft_create(const char *path, gfold_draft **draft)
 
 // Write in one of two ways: to this stream, which the draft opens and closes and whose errors it notices ...
 GFOLD_API gfold_status gfold_draft_stream(gfold_draft *draft, FILE **stream);
-// ... or by having a library create this path, which does not exist yet.
+// ... or by having a library create this path, which does not exist yet. A file in memory has none: NULL.
 GFOLD_API const char *gfold_draft_path(const gfold_draft *draft);
 
 // Flushes the file to the disk and gives it its name.

@@ -2,6 +2,7 @@
 #ifndef GRIDFOLD_IO_H
 #define GRIDFOLD_IO_H
 
+#include <gridfold/arrays.h>
 #include <gridfold/csv.h>
 #include <gridfold/file.h>
 #include <gridfold/fits.h>

@@ -6,6 +6,7 @@
 #include "core/memory.h"
 
 // The last field that each struct had in the first release. These lines never change.
+#define GFOLD_FIRST_END_gfold_array level_count
 #define GFOLD_FIRST_END_gfold_community_options seed
 #define GFOLD_FIRST_END_gfold_design_recipe projection
 #define GFOLD_FIRST_END_gfold_frame values

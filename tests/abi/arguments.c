@@ -45,6 +45,8 @@ MAKER(scatter_meter, gfold_scatter_meter_create(GRID, &made))
 MAKER(pair_filter, gfold_pair_filter_create(&made))
 MAKER(community, gfold_community_create(NULL, &made))
 MAKER(design, gfold_design_create(NULL, &valid.frame, NULL, &made))
+MAKER(arrays, gfold_arrays_create(&made))
+MAKER(memory_file, gfold_memory_file_create("file", NULL, &made))
 MAKER(csv, gfold_csv_create(valid.paths.output, &made))
 MAKER(observation, gfold_observation_open(&valid.paths.visibilities, NULL, 1, NULL, NULL, &made))
 MAKER(survey, gfold_survey_read(&valid.files, NULL, GFOLD_SDM_BINOMIAL, NULL, NULL, &made))
@@ -119,6 +121,7 @@ static void make_visibilities(void) {
     }
     valid.block = (gfold_visibilities){sizeof valid.block, BASELINES,  valid.u,    valid.v,
                                        valid.ones,         valid.ones, valid.ones, NULL};
+    valid.array = (gfold_array){.size = sizeof valid.array, .data = valid.u, .rank = 1, .shape = {BASELINES}};
     gfold_tally *tally = new_tally();
     assert_ok(gfold_tally_add(tally, &valid.block));
     gfold_tally_get_summary(tally, &valid.summary, sizeof valid.summary);

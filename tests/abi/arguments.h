@@ -24,6 +24,7 @@ typedef struct valid_arguments {
     cl_mem buffer;
     double ones[BASELINES], u[BASELINES], v[BASELINES];
     float pixels[NPIX * NPIX];
+    gfold_array array;
     gfold_visibilities block;
     gfold_visibility_summary summary;
     gfold_sky_image sky_image;
@@ -82,6 +83,8 @@ gfold_sdm_data *new_sdm_data(void);
 gfold_sdm_model *new_sdm_model(void);
 gfold_sdm_refits *new_sdm_refits(void);
 gfold_sdm_refits *new_bootstrap(void);
+gfold_arrays *new_arrays(void);
+gfold_memory_file *new_memory_file(void);
 gfold_csv *new_csv(void);
 gfold_draft *new_draft(void);
 gfold_journal *new_journal(void);

@@ -158,6 +158,10 @@ gfold_status gfold_csv_end_row(gfold_csv *csv) {
     GFOLD_REQUIRE(csv != NULL && csv->stream != NULL);
     csv->row_started = false;
     if (putc('\n', csv->stream) == EOF || ferror(csv->stream)) {
+        if (gfold_draft_path(csv->draft) == NULL) {
+            return GFOLD_FAIL(GFOLD_ERROR_HOST_MEMORY,
+                              "the host has no memory for %s; write it to a disk instead", csv->path);
+        }
         return GFOLD_FAIL(GFOLD_ERROR_SYSTEM, "cannot write %s: %s; check that the disk has room", csv->path,
                           strerror(errno));
     }

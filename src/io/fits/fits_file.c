@@ -1,5 +1,6 @@
 #include "io/fits/fits_file.h"
 
+#include "io/files/memory_file.h"
 #include "io/fits/sky_frame.h"
 
 #include <math.h>
@@ -17,11 +18,22 @@ gfold_status gfold_fits_check(const char *path, int code) {
                       "%s cannot be read as FITS (%s); check that it is there and complete", path, cause);
 }
 
+static gfold_status open_in_memory(gfold_memory_file *memory, fitsfile **file) {
+    GFOLD_CHECK(gfold_memory_check_written(memory));
+    int code = 0;
+    fits_open_memfile(file, GFOLD_FITS_IN_MEMORY, READONLY, &memory->bytes, &memory->count, 0, NULL, &code);
+    return gfold_fits_check(memory->path, code);
+}
+
 gfold_status gfold_fits_open(const char *path, fitsfile **file) {
+    gfold_memory_file *memory = gfold_memory_find(path);
+    *file = NULL;
+    if (memory != NULL) {
+        return open_in_memory(memory, file);
+    }
     // CFITSIO would take another file, with a compressor's suffix, in place of one that is missing.
     struct stat found;
     int code = stat(path, &found) == 0 ? 0 : FILE_NOT_OPENED;
-    *file = NULL;
     fits_open_diskfile(file, path, READONLY, &code);
     return gfold_fits_check(path, code);
 }
@@ -68,6 +80,15 @@ void gfold_fits_text(fitsfile *file, const char *keyword, int index, char text[F
     gfold_keep_printable(text);
 }
 
+gfold_fits_axis gfold_fits_describe_axis(fitsfile *file, int number, size_t length) {
+    gfold_fits_axis axis = {.length = length,
+                            .value = gfold_fits_real(file, "CRVAL", number, 0),
+                            .step = gfold_fits_real(file, "CDELT", number, 1),
+                            .reference = gfold_fits_real(file, "CRPIX", number, 1)};
+    gfold_fits_text(file, "CTYPE", number, axis.type);
+    return axis;
+}
+
 gfold_status gfold_fits_axes(fitsfile *file, const char *path, gfold_fits_axis axes[GFOLD_FITS_MAX_AXES],
                              int *count) {
     LONGLONG lengths[GFOLD_FITS_MAX_AXES] = {0};
@@ -79,11 +100,7 @@ gfold_status gfold_fits_axes(fitsfile *file, const char *path, gfold_fits_axis a
                           GFOLD_FITS_MAX_AXES);
     }
     for (int i = 0; i < *count; i++) {
-        axes[i] = (gfold_fits_axis){.length = (size_t)lengths[i],
-                                    .value = gfold_fits_real(file, "CRVAL", i + 1, 0),
-                                    .step = gfold_fits_real(file, "CDELT", i + 1, 1),
-                                    .reference = gfold_fits_real(file, "CRPIX", i + 1, 1)};
-        gfold_fits_text(file, "CTYPE", i + 1, axes[i].type);
+        axes[i] = gfold_fits_describe_axis(file, i + 1, (size_t)lengths[i]);
     }
     return GFOLD_OK;
 }

@@ -10,6 +10,9 @@ enum {
     GFOLD_FITS_MAX_AXES = 9
 };
 
+// What CFITSIO calls a file in memory, and so never takes for one on a disk.
+#define GFOLD_FITS_IN_MEMORY "mem://"
+
 // One axis, whose pixel p, counted from 1, is at value + (p - reference) step.
 typedef struct gfold_fits_axis {
     char type[FLEN_VALUE];
@@ -31,6 +34,8 @@ gfold_status gfold_fits_check_length(fitsfile *file, const char *path);
 double gfold_fits_real(fitsfile *file, const char *keyword, int index, double otherwise);
 void gfold_fits_text(fitsfile *file, const char *keyword, int index, char text[FLEN_VALUE]);
 
+// The axis of that number, counted from 1.
+gfold_fits_axis gfold_fits_describe_axis(fitsfile *file, int number, size_t length);
 gfold_status gfold_fits_axes(fitsfile *file, const char *path, gfold_fits_axis axes[GFOLD_FITS_MAX_AXES],
                              int *count);
 

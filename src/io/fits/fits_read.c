@@ -1,5 +1,7 @@
 #include "core/memory.h"
 #include "core/sized.h"
+#include "io/arrays/fits_arrays.h"
+#include "io/files/memory_file.h"
 #include "io/fits/fits_file.h"
 #include "io/fits/sky_frame.h"
 
@@ -13,6 +15,7 @@ static const double SAME_POINTING = 1e-3;
 // An open file, and what the caller knows of the sky that it should show.
 typedef struct reading {
     fitsfile *file;
+    const gfold_array *array; // a host's pixels, for which `file` is only a header; or NULL
     const char *path;
     double cell;
     const gfold_sky_frame *frame;
@@ -160,12 +163,23 @@ static gfold_status check_orientation(fitsfile *file, const char *path, const gf
     return GFOLD_OK;
 }
 
+static gfold_status read_axes(const reading *source, gfold_fits_axis axes[GFOLD_FITS_MAX_AXES], int *count) {
+    if (source->array == NULL) {
+        return gfold_fits_axes(source->file, source->path, axes, count);
+    }
+    *count = source->array->rank;
+    for (int i = 0; i < *count; i++) {
+        axes[i] = gfold_fits_describe_axis(source->file, i + 1, source->array->shape[*count - 1 - i]);
+    }
+    return GFOLD_OK;
+}
+
 static gfold_status read_layout(const reading *source, placement sky[2], gfold_sky_image *image) {
     fitsfile *file = source->file;
     const char *path = source->path;
     gfold_fits_axis axes[GFOLD_FITS_MAX_AXES] = {0};
     int count = 0;
-    GFOLD_CHECK(gfold_fits_axes(file, path, axes, &count));
+    GFOLD_CHECK(read_axes(source, axes, &count));
     for (int i = 0; i < GFOLD_MAX(count, 2); i++) {
         if (axes[i].length == 0) {
             return GFOLD_FAIL(GFOLD_ERROR_INPUT,
@@ -201,7 +215,7 @@ static gfold_status read_layout(const reading *source, placement sky[2], gfold_s
                                .planes = (int)planes,
                                .east = offset(&sky[0]),
                                .north = offset(&sky[1])};
-    return gfold_fits_check_length(file, path);
+    return source->array == NULL ? gfold_fits_check_length(file, path) : GFOLD_OK;
 }
 
 // Sets the image's unit and beam, and returns the factor that brings the file's values to that unit.
@@ -247,7 +261,7 @@ static double read_unit(fitsfile *file, gfold_sky_image *image) {
     return 1;
 }
 
-static gfold_status read_pixels(fitsfile *file, const char *path, const placement sky[2], double factor,
+static gfold_status read_pixels(const reading *source, const placement sky[2], double factor,
                                 const gfold_sky_image *image, float *pixels) {
     const size_t npix = (size_t)image->grid.npix;
     const double middle = 0.5 * image->grid.npix;
@@ -255,9 +269,14 @@ static gfold_status read_pixels(fitsfile *file, const char *path, const placemen
     GFOLD_CHECK(GFOLD_NEW(line, sky[0].length));
     int code = 0;
     for (size_t row = 0; row < (size_t)image->planes * sky[1].length && code == 0; row++) {
-        const size_t first = row * sky[0].length + 1;
+        const size_t first = row * sky[0].length;
         int blanks = 0;
-        fits_read_img_dbl(file, 1, (LONGLONG)first, (LONGLONG)sky[0].length, NAN, line, &blanks, &code);
+        if (source->array != NULL) {
+            gfold_fits_read_array(source->array, first, sky[0].length, line);
+        } else {
+            fits_read_img_dbl(source->file, 1, (LONGLONG)first + 1, (LONGLONG)sky[0].length, NAN, line,
+                              &blanks, &code);
+        }
         const size_t m = (size_t)(middle + displacement(&sky[1], row % sky[1].length));
         float *target = pixels + (row / sky[1].length * npix + m) * npix;
         for (size_t column = 0; column < sky[0].length; column++) {
@@ -266,13 +285,15 @@ static gfold_status read_pixels(fitsfile *file, const char *path, const placemen
         }
     }
     free(line);
-    return gfold_fits_check(path, code);
+    return gfold_fits_check(source->path, code);
 }
 
 gfold_status gfold_fits_read(const char *path, double cell, const gfold_sky_frame *frame,
                              const gfold_observer *observer, gfold_sky_image **image) {
     GFOLD_REQUIRE(path != NULL && cell >= 0 && image != NULL);
     gfold_status status = GFOLD_OK;
+    const gfold_arrays *contents = gfold_memory_contents(path);
+    const gfold_array *array = NULL;
     fitsfile *file = NULL;
     gfold_sky_image *read = NULL;
     float *pixels = NULL;
@@ -281,13 +302,14 @@ gfold_status gfold_fits_read(const char *path, double cell, const gfold_sky_fram
     *image = NULL;
     GFOLD_TRY(gfold_frame_adopt(frame, &adopted));
     GFOLD_TRY(GFOLD_NEW(read, 1));
-    GFOLD_TRY(gfold_fits_open(path, &file));
-    const reading source = {file, path, cell, &adopted, observer};
+    GFOLD_TRY(contents != NULL ? gfold_fits_from_arrays(path, contents, &array, &file)
+                               : gfold_fits_open(path, &file));
+    const reading source = {file, array, path, cell, &adopted, observer};
     GFOLD_TRY(read_layout(&source, sky, read));
     const size_t npix = (size_t)read->grid.npix;
     GFOLD_TRY(GFOLD_NEW(pixels, gfold_product(npix * npix, (size_t)read->planes)));
     read->pixels = pixels;
-    GFOLD_TRY(read_pixels(file, path, sky, read_unit(file, read), read, pixels));
+    GFOLD_TRY(read_pixels(&source, sky, read_unit(file, read), read, pixels));
     *image = read;
     read = NULL;
 done:

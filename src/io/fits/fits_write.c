@@ -1,5 +1,6 @@
 #include "core/memory.h"
 #include "core/sized.h"
+#include "io/files/memory_file.h"
 #include "io/fits/fits_file.h"
 #include "io/fits/sky_frame.h"
 
@@ -8,7 +9,8 @@
 #include <math.h>
 
 enum {
-    HISTORY_WIDTH = 72
+    HISTORY_WIDTH = 72,
+    BLOCK_BYTES = 2880
 };
 
 static void put_real(fitsfile *file, const char *keyword, double value, const char *comment, int *code) {
@@ -162,27 +164,65 @@ static void put_frequency_table(fitsfile *file, const double *frequency, int pla
     fits_write_col_dbl(file, 1, 1, 1, planes, (double *)frequency, code);
 }
 
-// Returns CFITSIO's status.
-static int write_file(const char *path, const gfold_sky_image *image, const gfold_sky_frame *frame,
-                      float *row) {
-    int code = 0;
-    fitsfile *file = NULL;
-    if (fits_create_diskfile(&file, path, &code) != 0) {
-        return code;
-    }
+static void put_image(fitsfile *file, const gfold_sky_image *image, const gfold_sky_frame *frame, float *row,
+                      int *code) {
     long shape[] = {image->grid.npix, image->grid.npix, image->planes};
-    fits_create_img(file, FLOAT_IMG, image->planes > 1 ? 3 : 2, shape, &code);
-    put_description(file, image, frame, &code);
-    put_sky_axes(file, image, frame, &code);
-    put_spectral_axis(file, frame, image->planes, &code);
-    put_history(file, frame->history, &code);
-    put_pixels(file, image, row, &code);
+    fits_create_img(file, FLOAT_IMG, image->planes > 1 ? 3 : 2, shape, code);
+    put_description(file, image, frame, code);
+    put_sky_axes(file, image, frame, code);
+    put_spectral_axis(file, frame, image->planes, code);
+    put_history(file, frame->history, code);
+    put_pixels(file, image, row, code);
     if (image->planes > 1 && frame->frequency != NULL &&
         frequency_step(frame->frequency, image->planes) == 0) {
-        put_frequency_table(file, frame->frequency, image->planes, &code);
+        put_frequency_table(file, frame->frequency, image->planes, code);
     }
-    fits_close_file(file, &code);
-    return code;
+}
+
+static gfold_status write_to_disk(const char *path, const gfold_sky_image *image,
+                                  const gfold_sky_frame *frame, float *row) {
+    gfold_draft *draft = NULL;
+    GFOLD_CHECK(gfold_draft_create(path, &draft));
+    int code = 0;
+    fitsfile *file = NULL;
+    if (fits_create_diskfile(&file, gfold_draft_path(draft), &code) == 0) {
+        put_image(file, image, frame, row, &code);
+        fits_close_file(file, &code);
+    }
+    char cause[FLEN_STATUS];
+    fits_get_errstatus(code, cause);
+    const gfold_status status =
+        code == 0
+            ? gfold_draft_commit(draft)
+            : GFOLD_FAIL(GFOLD_ERROR_SYSTEM,
+                         "cannot write %s: %s; check the folder's permissions and free space", path, cause);
+    gfold_draft_destroy(draft);
+    return status;
+}
+
+static gfold_status write_to_memory(const char *path, const gfold_sky_image *image,
+                                    const gfold_sky_frame *frame, float *row) {
+    // Room for the pixels and a short header, so that it seldom moves.
+    const size_t plane = gfold_product((size_t)image->grid.npix, (size_t)image->grid.npix * sizeof(float));
+    const size_t blocks = gfold_divide_up(gfold_product(plane, (size_t)image->planes), BLOCK_BYTES) + 2;
+    size_t capacity = gfold_product(blocks, BLOCK_BYTES);
+    void *bytes = gfold_zeroed(capacity, 1);
+    int code = bytes != NULL ? 0 : MEMORY_ALLOCATION;
+    fitsfile *file = NULL;
+    LONGLONG end = 0;
+    if (fits_create_memfile(&file, &bytes, &capacity, BLOCK_BYTES, realloc, &code) == 0) {
+        put_image(file, image, frame, row, &code);
+        fits_get_hduaddrll(file, NULL, NULL, &end, &code);
+        fits_close_file(file, &code);
+    }
+    if (code == 0) {
+        return gfold_memory_store(path, bytes, (size_t)end);
+    }
+    free(bytes);
+    char cause[FLEN_STATUS];
+    fits_get_errstatus(code, cause);
+    return GFOLD_FAIL(code == MEMORY_ALLOCATION ? GFOLD_ERROR_HOST_MEMORY : GFOLD_ERROR_SYSTEM,
+                      "cannot write %s: %s", path, cause);
 }
 
 gfold_status gfold_fits_write(const char *path, const gfold_sky_image *image, const gfold_sky_frame *frame) {
@@ -191,22 +231,10 @@ gfold_status gfold_fits_write(const char *path, const gfold_sky_image *image, co
     GFOLD_REQUIRE(image->planes > 0 && image->grid.npix > 0 && image->grid.cell > 0);
     gfold_sky_frame adopted;
     GFOLD_CHECK(gfold_frame_adopt(frame, &adopted));
-    gfold_status status = GFOLD_OK;
-    gfold_draft *draft = NULL;
     float *row = NULL;
-    GFOLD_TRY(GFOLD_NEW(row, image->grid.npix));
-    GFOLD_TRY(gfold_draft_create(path, &draft));
-    const int code = write_file(gfold_draft_path(draft), image, &adopted, row);
-    if (code != 0) {
-        char cause[FLEN_STATUS];
-        fits_get_errstatus(code, cause);
-        GFOLD_TRY(GFOLD_FAIL(GFOLD_ERROR_SYSTEM,
-                             "cannot write %s: %s; check the folder's permissions and free space", path,
-                             cause));
-    }
-    GFOLD_TRY(gfold_draft_commit(draft));
-done:
-    gfold_draft_destroy(draft);
+    GFOLD_CHECK(GFOLD_NEW(row, image->grid.npix));
+    const gfold_status status = gfold_memory_find(path) != NULL ? write_to_memory(path, image, &adopted, row)
+                                                                : write_to_disk(path, image, &adopted, row);
     free(row);
     return status;
 }

@@ -1,5 +1,6 @@
 // The header of a .npy array is a Python literal: {'descr': '<f8', 'fortran_order': False, 'shape': (3, 4), }
 #include "core/memory.h"
+#include "io/arrays/array.h"
 #include "io/npz/npz.h"
 
 typedef struct scanner {
@@ -142,4 +143,37 @@ gfold_status gfold_npy_parse_header(const char *text, size_t length, gfold_npy_h
                           (int)(GFOLD_NPY_MAX_BYTES >> 30U));
     }
     return GFOLD_OK;
+}
+
+static gfold_npy_kind kind_of(gfold_element_type type) {
+    static const gfold_npy_kind kinds[] = {
+        [GFOLD_FLOAT64] = GFOLD_NPY_FLOAT,      [GFOLD_FLOAT32] = GFOLD_NPY_FLOAT,
+        [GFOLD_COMPLEX128] = GFOLD_NPY_COMPLEX, [GFOLD_COMPLEX64] = GFOLD_NPY_COMPLEX,
+        [GFOLD_INT8] = GFOLD_NPY_INT,           [GFOLD_INT16] = GFOLD_NPY_INT,
+        [GFOLD_INT32] = GFOLD_NPY_INT,          [GFOLD_INT64] = GFOLD_NPY_INT,
+        [GFOLD_UINT8] = GFOLD_NPY_UNSIGNED,     [GFOLD_UINT16] = GFOLD_NPY_UNSIGNED,
+        [GFOLD_UINT32] = GFOLD_NPY_UNSIGNED,    [GFOLD_UINT64] = GFOLD_NPY_UNSIGNED,
+        [GFOLD_BOOL] = GFOLD_NPY_BOOL,          [GFOLD_TEXT] = GFOLD_NPY_TEXT};
+    return kinds[type];
+}
+
+bool gfold_npy_element_type(const gfold_npy_header *header, gfold_element_type *type) {
+    for (*type = GFOLD_FLOAT64; *type < GFOLD_TEXT; ++*type) {
+        if (kind_of(*type) == header->kind && gfold_element_bytes(*type) == header->width) {
+            return true;
+        }
+    }
+    if (header->kind != GFOLD_NPY_TEXT) {
+        *type = header->kind == GFOLD_NPY_COMPLEX ? GFOLD_COMPLEX128 : GFOLD_FLOAT64;
+    }
+    return false;
+}
+
+gfold_npy_header gfold_npy_header_of(const gfold_array *array) {
+    gfold_npy_header header = {.kind = gfold_array_is_text(array) ? GFOLD_NPY_TEXT : kind_of(array->type),
+                               .width = gfold_element_bytes(array->type),
+                               .rank = (size_t)array->rank,
+                               .count = gfold_array_count(array)};
+    memcpy(header.shape, array->shape, header.rank * sizeof *header.shape);
+    return header;
 }

@@ -19,6 +19,13 @@ static void reverse_each(unsigned char *bytes, size_t count, size_t width) {
     }
 }
 
+void gfold_npy_order_bytes(const gfold_npy_header *header, unsigned char *stored, size_t count) {
+    const size_t parts = header->kind == GFOLD_NPY_COMPLEX ? 2 : 1;
+    if (header->big_endian != gfold_host_is_big_endian()) {
+        reverse_each(stored, count * parts, header->width / parts);
+    }
+}
+
 static double widen_half(uint16_t bits) {
     const int exponent = (int)(bits >> 10U & 31U);
     const double fraction = bits & 1023U;
@@ -68,9 +75,7 @@ void gfold_npy_decode(const gfold_npy_header *header, unsigned char *stored, siz
         return;
     }
     const size_t parts = header->kind == GFOLD_NPY_COMPLEX ? 2 : 1;
-    if (header->big_endian != gfold_host_is_big_endian()) {
-        reverse_each(stored, count * parts, header->width / parts);
-    }
+    gfold_npy_order_bytes(header, stored, count);
     decode_floats(stored, count * parts, header->width / parts, values);
 }
 

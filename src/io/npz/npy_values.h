@@ -6,6 +6,9 @@
 
 bool gfold_host_is_big_endian(void);
 
+// Puts `count` stored numbers into the host's byte order.
+void gfold_npy_order_bytes(const gfold_npy_header *header, unsigned char *stored, size_t count);
+
 // Converts `count` stored elements, which it may overwrite; a complex one gives two values.
 void gfold_npy_decode(const gfold_npy_header *header, unsigned char *stored, size_t count, double *values);
 

@@ -2,13 +2,14 @@
 #ifndef GFOLD_IO_NPZ_NPZ_H
 #define GFOLD_IO_NPZ_NPZ_H
 
-#include <gridfold/status.h>
+#include <gridfold/arrays.h>
 
 enum {
     GFOLD_NPY_MAX_RANK = 8,
     GFOLD_NPY_MAX_HEADER = 65535, // bytes
     GFOLD_NPY_MAX_TEXT = 1 << 16, // characters in one string
-    GFOLD_NPZ_MAX_MEMBERS = 10000
+    GFOLD_NPZ_MAX_MEMBERS = 10000,
+    GFOLD_NPZ_NAME_SIZE = 256
 };
 // The unpacked size of one array. One that claims more than its packed bytes can hold is refused too.
 #define GFOLD_NPY_MAX_BYTES ((uint64_t)1 << 38)
@@ -34,8 +35,13 @@ typedef struct gfold_npy_header {
 // Parses the dictionary that describes an array. `text` need not be terminated.
 gfold_status gfold_npy_parse_header(const char *text, size_t length, gfold_npy_header *header);
 
-// Reading. Names are NumPy's, without ".npy". Members that are not asked for are not unpacked, and every
-// message names the file and the array.
+// Whether a gfold_element_type stores its elements alike. If none does, `type` is the one that holds them.
+bool gfold_npy_element_type(const gfold_npy_header *header, gfold_element_type *type);
+// The header that an array would be saved with, but for the width of a text. A factor is its levels' texts.
+gfold_npy_header gfold_npy_header_of(const gfold_array *array);
+
+// Reading. A memory file's arrays serve as members. Names are NumPy's, without ".npy". Members that are not
+// asked for are not unpacked, and every message names the file and the array.
 
 typedef struct gfold_npz gfold_npz;
 typedef struct gfold_npy gfold_npy;
@@ -44,6 +50,8 @@ gfold_status gfold_npz_open(const char *path, gfold_npz **archive);
 // Close its arrays first.
 void gfold_npz_close(gfold_npz *archive);
 bool gfold_npz_has(const gfold_npz *archive, const char *name);
+// Of a stored archive's members, in order; false past the last.
+bool gfold_npz_name(const gfold_npz *archive, size_t index, char name[GFOLD_NPZ_NAME_SIZE]);
 
 // Several arrays may be open at once. Fails for one that is absent or of kind GFOLD_NPY_OTHER.
 gfold_status gfold_npy_open(gfold_npz *archive, const char *name, gfold_npy **array);
@@ -54,6 +62,8 @@ const gfold_npy_header *gfold_npy_describe(const gfold_npy *array);
 // values. Memory stays constant, except that an array in Fortran order is held whole. The checksum is
 // verified with the last element.
 gfold_status gfold_npy_read_doubles(gfold_npy *array, size_t count, double *values);
+// All the numbers of a stored array, in C order and the host's byte order but otherwise as they are.
+gfold_status gfold_npy_read_stored(gfold_npy *array, void *elements);
 
 // A whole array of exactly `count` real numbers, in any shape.
 gfold_status gfold_npz_read_doubles(gfold_npz *archive, const char *name, size_t count, double *values);

@@ -1,4 +1,6 @@
 #include "core/memory.h"
+#include "io/arrays/array.h"
+#include "io/files/memory_file.h"
 #include "io/npz/npy_values.h"
 
 #include <stdio.h>
@@ -6,55 +8,84 @@
 #include <zip.h>
 
 enum {
-    BATCH = 4096, // elements converted at a time
-    MEMBER_NAME_SIZE = 256,
+    BATCH = 4096,             // elements converted at a time
     BEST_DEFLATE_RATIO = 1032 // no deflated stream unpacks to more than this times its size
 };
 
 struct gfold_npz {
     zip_t *zip;
+    const gfold_arrays *contents; // in place of `zip`
     char *path;
     uint64_t bytes;
 };
 
 struct gfold_npy {
     const gfold_npz *archive;
-    char name[MEMBER_NAME_SIZE];
+    char name[GFOLD_NPZ_NAME_SIZE];
     zip_file_t *file;
+    const gfold_array *given; // in place of `file`
     gfold_npy_header header;
     size_t position;
     unsigned char *batch; // stored elements on their way to conversion
     unsigned char *whole; // all of an array in Fortran order
 };
 
+// NULL on failure.
+static zip_t *open_on_disk(gfold_npz *archive, zip_error_t *error) {
+    struct stat file;
+    int code = 0;
+    zip_t *zip = zip_open(archive->path, ZIP_RDONLY, &code);
+    zip_error_init_with_code(error, code);
+    archive->bytes = stat(archive->path, &file) == 0 ? (uint64_t)file.st_size : 0;
+    return zip;
+}
+
+static zip_t *open_in_memory(gfold_npz *archive, const gfold_memory_file *memory, zip_error_t *error) {
+    zip_error_init(error);
+    zip_source_t *source = zip_source_buffer_create(memory->bytes, memory->count, 0, error);
+    zip_t *zip = source != NULL ? zip_open_from_source(source, ZIP_RDONLY, error) : NULL;
+    if (zip == NULL) {
+        zip_source_free(source);
+    }
+    archive->bytes = memory->count;
+    return zip;
+}
+
+static gfold_status open_zip(gfold_npz *archive) {
+    const char *path = archive->path;
+    const gfold_memory_file *memory = gfold_memory_find(path);
+    struct stat file;
+    if (memory != NULL) {
+        GFOLD_CHECK(gfold_memory_check_written(memory));
+    } else if (stat(path, &file) == 0 && S_ISDIR(file.st_mode)) {
+        return GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s is a folder; name the file in it, such as model.npz", path);
+    }
+    gfold_status status = GFOLD_OK;
+    zip_error_t error;
+    archive->zip = memory != NULL ? open_in_memory(archive, memory, &error) : open_on_disk(archive, &error);
+    if (archive->zip == NULL) {
+        status = GFOLD_FAIL(zip_error_code_zip(&error) == ZIP_ER_MEMORY ? GFOLD_ERROR_HOST_MEMORY
+                                                                        : GFOLD_ERROR_INPUT,
+                            "%s cannot be read as an npz archive (%s); check that it is there and complete",
+                            path, zip_error_strerror(&error));
+    } else if (zip_get_num_entries(archive->zip, 0) > GFOLD_NPZ_MAX_MEMBERS) {
+        status = GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s holds more than the limit of %d arrays; save fewer", path,
+                            GFOLD_NPZ_MAX_MEMBERS);
+    }
+    zip_error_fini(&error);
+    return status;
+}
+
 gfold_status gfold_npz_open(const char *path, gfold_npz **archive) {
     gfold_status status = GFOLD_OK;
     gfold_npz *opened = NULL;
     *archive = NULL;
-    struct stat file;
-    const bool exists = stat(path, &file) == 0;
-    if (exists && S_ISDIR(file.st_mode)) {
-        return GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s is a folder; name the file in it, such as model.npz", path);
-    }
     GFOLD_TRY(GFOLD_NEW(opened, 1));
     GFOLD_TRY(gfold_copy_text(path, &opened->path));
-    int code = 0;
-    opened->zip = zip_open(path, ZIP_RDONLY, &code);
-    if (opened->zip == NULL || !exists) {
-        zip_error_t error;
-        zip_error_init_with_code(&error, code);
-        status = GFOLD_FAIL(code == ZIP_ER_MEMORY ? GFOLD_ERROR_HOST_MEMORY : GFOLD_ERROR_INPUT,
-                            "%s cannot be read as an npz archive (%s); check that it is there and complete",
-                            path, zip_error_strerror(&error));
-        zip_error_fini(&error);
-    } else if (zip_get_num_entries(opened->zip, 0) > GFOLD_NPZ_MAX_MEMBERS) {
-        status = GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s holds more than the limit of %d arrays; save fewer", path,
-                            GFOLD_NPZ_MAX_MEMBERS);
-    } else {
-        opened->bytes = (uint64_t)file.st_size;
-        *archive = opened;
-        opened = NULL;
-    }
+    opened->contents = gfold_memory_contents(path);
+    GFOLD_TRY(opened->contents == NULL ? open_zip(opened) : GFOLD_OK);
+    *archive = opened;
+    opened = NULL;
 done:
     gfold_npz_close(opened);
     return status;
@@ -69,13 +100,24 @@ void gfold_npz_close(gfold_npz *archive) {
 }
 
 static zip_int64_t locate(const gfold_npz *archive, const char *name) {
-    char member[MEMBER_NAME_SIZE];
+    char member[GFOLD_NPZ_NAME_SIZE];
     snprintf(member, sizeof member, "%s.npy", name);
     return zip_name_locate(archive->zip, member, ZIP_FL_ENC_RAW);
 }
 
 bool gfold_npz_has(const gfold_npz *archive, const char *name) {
-    return locate(archive, name) >= 0;
+    return archive->contents != NULL ? gfold_arrays_find(archive->contents, name) != NULL
+                                     : locate(archive, name) >= 0;
+}
+
+bool gfold_npz_name(const gfold_npz *archive, size_t index, char name[GFOLD_NPZ_NAME_SIZE]) {
+    const char *member = zip_get_name(archive->zip, index, ZIP_FL_ENC_RAW);
+    snprintf(name, GFOLD_NPZ_NAME_SIZE, "%s", member != NULL ? member : "");
+    char *suffix = strrchr(name, '.');
+    if (suffix != NULL && strcmp(suffix, ".npy") == 0) {
+        *suffix = '\0';
+    }
+    return member != NULL;
 }
 
 // Puts the file and the array in front of a failure's message.
@@ -125,7 +167,14 @@ done:
     return status;
 }
 
-static gfold_status start_array(gfold_npy *array, zip_t *zip, zip_uint64_t index) {
+static gfold_status start_array(gfold_npy *array) {
+    array->given = gfold_arrays_find(array->archive->contents, array->name);
+    if (array->given != NULL) {
+        array->header = gfold_npy_header_of(array->given);
+        return GFOLD_OK;
+    }
+    zip_t *zip = array->archive->zip;
+    const zip_uint64_t index = (zip_uint64_t)locate(array->archive, array->name);
     zip_stat_t member;
     if (zip_stat_index(zip, index, 0, &member) != 0 ||
         (array->file = zip_fopen_index(zip, index, 0)) == NULL) {
@@ -154,15 +203,14 @@ static gfold_status start_array(gfold_npy *array, zip_t *zip, zip_uint64_t index
 
 gfold_status gfold_npy_open(gfold_npz *archive, const char *name, gfold_npy **array) {
     *array = NULL;
-    const zip_int64_t index = locate(archive, name);
-    if (index < 0) {
+    if (!gfold_npz_has(archive, name)) {
         return GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s has no array named '%s'", archive->path, name);
     }
     gfold_npy *opened = NULL;
     GFOLD_CHECK(GFOLD_NEW(opened, 1));
     opened->archive = archive;
     snprintf(opened->name, sizeof opened->name, "%s", name);
-    const gfold_status status = blame(opened, start_array(opened, archive->zip, (zip_uint64_t)index));
+    const gfold_status status = blame(opened, start_array(opened));
     if (status != GFOLD_OK) {
         gfold_npy_close(opened);
         return status;
@@ -195,11 +243,14 @@ static size_t fortran_position(const gfold_npy_header *header, size_t index) {
     return position;
 }
 
+static gfold_status check_left(const gfold_npy *array, size_t count) {
+    return count <= array->header.count - array->position
+               ? GFOLD_OK
+               : blame(array, GFOLD_FAIL(GFOLD_ERROR_INPUT, "it has only %zu elements", array->header.count));
+}
+
 static gfold_status fill_batch(gfold_npy *array, size_t count) {
     const gfold_npy_header *header = &array->header;
-    if (count > header->count - array->position) {
-        return GFOLD_FAIL(GFOLD_ERROR_INPUT, "it has only %zu elements", header->count);
-    }
     if (array->whole == NULL) {
         GFOLD_CHECK(unpack(array, array->batch, count * header->width));
     }
@@ -224,10 +275,27 @@ gfold_status gfold_npy_read_doubles(gfold_npy *array, size_t count, double *valu
     if (array->header.kind == GFOLD_NPY_TEXT) {
         return blame(array, GFOLD_FAIL(GFOLD_ERROR_INPUT, "it holds text where numbers are expected"));
     }
+    GFOLD_CHECK(check_left(array, count));
+    if (array->given != NULL) {
+        gfold_array_read_doubles(array->given, array->position, count, values);
+        array->position += count;
+        return GFOLD_OK;
+    }
     for (size_t first = 0; first < count; first += BATCH) {
         const size_t batch = GFOLD_MIN(count - first, BATCH);
         GFOLD_CHECK(blame(array, fill_batch(array, batch)));
         gfold_npy_decode(&array->header, array->batch, batch, values + first * values_per_element(array));
+    }
+    return GFOLD_OK;
+}
+
+gfold_status gfold_npy_read_stored(gfold_npy *array, void *elements) {
+    const gfold_npy_header *header = &array->header;
+    for (size_t first = 0; first < header->count; first += BATCH) {
+        const size_t batch = GFOLD_MIN(header->count - first, BATCH);
+        GFOLD_CHECK(blame(array, fill_batch(array, batch)));
+        gfold_npy_order_bytes(header, array->batch, batch);
+        memcpy((char *)elements + first * header->width, array->batch, batch * header->width);
     }
     return GFOLD_OK;
 }
@@ -238,6 +306,12 @@ static gfold_status read_text(gfold_npy *array, char **text) {
     *text = NULL;
     if (header->kind != GFOLD_NPY_TEXT) {
         return blame(array, GFOLD_FAIL(GFOLD_ERROR_INPUT, "it holds numbers where text is expected"));
+    }
+    GFOLD_CHECK(check_left(array, 1));
+    if (array->given != NULL) {
+        const char *given =
+            gfold_array_text(array->given, gfold_array_element(array->given, array->position++));
+        return gfold_copy_text(given != NULL ? given : "", text);
     }
     GFOLD_CHECK(blame(array, fill_batch(array, 1)));
     size_t bytes = 0;

@@ -1,4 +1,5 @@
 #include "core/memory.h"
+#include "io/files/memory_file.h"
 #include "io/npz/npy_values.h"
 
 #include <gridfold/file.h>
@@ -101,19 +102,12 @@ static gfold_status add_member(zip_t *zip, const gfold_npz_member *member, stage
     return GFOLD_OK;
 }
 
-static gfold_status write_archive(const char *path, const gfold_npz_member *members, size_t count) {
+// Takes `zip`, which is NULL if `error` kept it from opening.
+static gfold_status write_archive(zip_t *zip, zip_error_t *error, const gfold_npz_member *members,
+                                  size_t count) {
     gfold_status status = GFOLD_OK;
     staged_member *staged = NULL;
-    GFOLD_CHECK(GFOLD_NEW(staged, count));
-    int code = 0;
-    zip_t *zip = zip_open(path, ZIP_CREATE | ZIP_EXCL, &code);
-    if (zip == NULL) {
-        zip_error_t error;
-        zip_error_init_with_code(&error, code);
-        status = writing_failed(&error);
-        zip_error_fini(&error);
-        goto done;
-    }
+    GFOLD_TRY(zip != NULL ? GFOLD_NEW(staged, count) : writing_failed(error));
     for (size_t i = 0; i < count; i++) {
         GFOLD_TRY(add_member(zip, &members[i], &staged[i]));
     }
@@ -121,23 +115,68 @@ static gfold_status write_archive(const char *path, const gfold_npz_member *memb
     zip = NULL;
 done:
     zip_discard(zip);
-    for (size_t i = 0; i < count; i++) {
+    for (size_t i = 0; staged != NULL && i < count; i++) {
         free(staged[i].text);
     }
     free(staged);
     return status;
 }
 
-gfold_status gfold_npz_write(const char *path, const gfold_npz_member *members, size_t count) {
-    GFOLD_REQUIRE(count > 0);
+static gfold_status name_file(const char *path, gfold_status status) {
+    return status == GFOLD_OK ? status : GFOLD_FAIL(status, "cannot write %s: %s", path, gfold_last_error());
+}
+
+static gfold_status write_to_disk(const char *path, const gfold_npz_member *members, size_t count) {
+    gfold_status status = GFOLD_OK;
     gfold_draft *draft = NULL;
     GFOLD_CHECK(gfold_draft_create(path, &draft));
-    gfold_status status = write_archive(gfold_draft_path(draft), members, count);
-    if (status == GFOLD_OK) {
-        status = gfold_draft_commit(draft);
-    } else {
-        gfold_set_error("cannot write %s: %s", path, gfold_last_error());
-    }
+    int code = 0;
+    zip_t *zip = zip_open(gfold_draft_path(draft), ZIP_CREATE | ZIP_EXCL, &code);
+    zip_error_t error;
+    zip_error_init_with_code(&error, code);
+    GFOLD_TRY(name_file(path, write_archive(zip, &error, members, count)));
+    status = gfold_draft_commit(draft);
+done:
+    zip_error_fini(&error);
     gfold_draft_destroy(draft);
     return status;
+}
+
+static gfold_status store_buffer(const char *path, zip_source_t *buffer) {
+    zip_stat_t written;
+    if (zip_source_stat(buffer, &written) != 0 || zip_source_open(buffer) != 0) {
+        return name_file(path, writing_failed(zip_source_error(buffer)));
+    }
+    char *bytes = gfold_zeroed(written.size, 1);
+    const bool copied =
+        bytes != NULL && zip_source_read(buffer, bytes, written.size) == (zip_int64_t)written.size;
+    zip_source_close(buffer);
+    if (!copied) {
+        free(bytes);
+        return gfold_no_memory(written.size, 1);
+    }
+    return gfold_memory_store(path, bytes, written.size);
+}
+
+static gfold_status write_to_memory(const char *path, const gfold_npz_member *members, size_t count) {
+    gfold_status status = GFOLD_OK;
+    zip_error_t error;
+    zip_error_init(&error);
+    zip_source_t *buffer = zip_source_buffer_create(NULL, 0, 0, &error);
+    zip_t *zip = buffer != NULL ? zip_open_from_source(buffer, ZIP_TRUNCATE, &error) : NULL;
+    if (zip != NULL) {
+        zip_source_keep(buffer); // closing the archive would free it
+    }
+    GFOLD_TRY(name_file(path, write_archive(zip, &error, members, count)));
+    status = store_buffer(path, buffer);
+done:
+    zip_source_free(buffer);
+    zip_error_fini(&error);
+    return status;
+}
+
+gfold_status gfold_npz_write(const char *path, const gfold_npz_member *members, size_t count) {
+    GFOLD_REQUIRE(path != NULL && count > 0);
+    return gfold_memory_find(path) != NULL ? write_to_memory(path, members, count)
+                                           : write_to_disk(path, members, count);
 }

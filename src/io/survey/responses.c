@@ -118,7 +118,7 @@ static gfold_status store(gfold_responses *responses, size_t cell, double value)
 
 static gfold_status refuse_value(const gfold_table *table, size_t column, double value, const char *cause) {
     char text[GFOLD_NUMBER_TEXT];
-    return GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s, line %zu, column \"%s\": %s %s", table->path,
+    return GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s, %s %zu, column \"%s\": %s %s", table->path, table->unit,
                       table->record.line, table->frame.variables[column].name, gfold_format_real(value, text),
                       cause);
 }
@@ -170,8 +170,8 @@ static gfold_status store_record(const gfold_source *source, size_t row, const d
     const double value = valued ? values[1 - named] : 1;
     // A row without a species lists a site where nothing was found.
     if (*name == '\0' || (isnan(values[named]) && valued && fabs(value) > 0)) {
-        return GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s, line %zu, is a record without a %s; name one in every row",
-                          table->path, table->record.line, *name == '\0' ? "site" : "species");
+        return GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s, %s %zu, is a record without a %s; name one in every row",
+                          table->path, table->unit, table->record.line, *name == '\0' ? "site" : "species");
     }
     if (isnan(values[named])) {
         return GFOLD_OK;
@@ -193,9 +193,10 @@ static gfold_status store_record(const gfold_source *source, size_t row, const d
     recorded[cell / 8] |= (uint8_t)bit;
     if (again && valued && !schema->presence) {
         return GFOLD_FAIL(GFOLD_ERROR_INPUT,
-                          "%s, line %zu, is a second record of \"%s\" at \"%s\"; add the two up, give each "
+                          "%s, %s %zu, is a second record of \"%s\" at \"%s\"; add the two up, give each "
                           "visit a name of its own, or pass --presence",
-                          table->path, table->record.line, table->frame.variables[named].levels[level], name);
+                          table->path, table->unit, table->record.line,
+                          table->frame.variables[named].levels[level], name);
     }
     const double before = again ? load(responses, cell) : 0;
     const double sum = before + value;

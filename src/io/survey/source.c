@@ -28,10 +28,11 @@ static gfold_status merge_records(gfold_source *source) {
             const double value = source->whole[next * columns + column];
             if (first != value && !(isnan(first) && isnan(value))) {
                 return GFOLD_FAIL(GFOLD_ERROR_INPUT,
-                                  "%s, line %zu, column \"%s\", differs from an earlier record of the site "
+                                  "%s, %s %zu, column \"%s\", differs from an earlier record of the site "
                                   "\"%s\"; give each visit a name of its own, or choose the sites' columns "
                                   "with --env-columns and --coord-columns",
-                                  table->path, table->record.line, table->frame.variables[column].name, name);
+                                  table->path, table->unit, table->record.line,
+                                  table->frame.variables[column].name, name);
             }
         }
     }

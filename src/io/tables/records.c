@@ -1,6 +1,7 @@
 #include "io/tables/records.h"
 #include "core/memory.h"
 #include "io/files/csv_guard.h"
+#include "io/files/memory_file.h"
 #include "io/tables/table_cell.h"
 #include "io/tables/table_format.h"
 #include <csv.h>
@@ -17,7 +18,12 @@ enum {
 struct gfold_records {
     const char *path;
     char encoding[64];
+    // It reads one of these three.
     gzFile file;
+    const gfold_memory_file *memory;
+    gfold_array_table arrays;
+    size_t position; // of the next byte in memory, or the next row of arrays
+
     iconv_t converter;
     struct csv_parser parser;
     bool has_converter;
@@ -47,7 +53,21 @@ static gfold_status unreadable(const gfold_records *records) {
                       strerror(errno));
 }
 
-static gfold_status read_raw(gfold_records *records) {
+static gfold_status copy_raw(gfold_records *records) {
+    const char *bytes = records->memory->bytes;
+    const size_t count =
+        GFOLD_MIN(records->memory->count - records->position, RAW_BYTES - records->raw_length);
+    if (records->at_start && count >= 2 && memcmp(bytes, "\x1f\x8b", 2) == 0) {
+        return GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s is compressed; unpack it before putting it in memory",
+                          records->path);
+    }
+    memcpy(records->raw + records->raw_length, bytes + records->position, count);
+    records->position += count;
+    records->raw_length += count;
+    return GFOLD_OK;
+}
+
+static gfold_status unpack_raw(gfold_records *records) {
     const int count = gzread(records->file, records->raw + records->raw_length,
                              (unsigned)(RAW_BYTES - records->raw_length));
     int error = Z_OK;
@@ -61,6 +81,15 @@ static gfold_status read_raw(gfold_records *records) {
                           records->path);
     }
     records->raw_length += (size_t)count;
+    return GFOLD_OK;
+}
+
+static bool is_all_read(const gfold_records *records) {
+    return records->memory != NULL ? records->position == records->memory->count : gzeof(records->file);
+}
+
+static gfold_status read_raw(gfold_records *records) {
+    GFOLD_CHECK(records->memory != NULL ? copy_raw(records) : unpack_raw(records));
     const bool first = records->at_start;
     records->at_start = false;
     return first ? gfold_refuse_other_formats(records->path, records->encoding, records->raw,
@@ -77,7 +106,7 @@ static gfold_status decode(gfold_records *records) {
         char *out = records->text;
         size_t room = TEXT_BYTES;
         const bool stopped = iconv(records->converter, &in, &records->raw_length, &out, &room) == (size_t)-1;
-        records->undecodable = stopped && (errno == EILSEQ || (errno == EINVAL && gzeof(records->file)));
+        records->undecodable = stopped && (errno == EILSEQ || (errno == EINVAL && is_all_read(records)));
         memmove(records->raw, in, records->raw_length);
         *out = '\0';
         records->length = strlen(records->text);
@@ -94,7 +123,11 @@ static gfold_status decode(gfold_records *records) {
 }
 
 gfold_status gfold_records_rewind(gfold_records *records) {
-    if (gzrewind(records->file) != 0) {
+    records->position = 0;
+    if (gfold_records_arrays(records) != NULL) {
+        return GFOLD_OK;
+    }
+    if (records->file != NULL && gzrewind(records->file) != 0) {
         return unreadable(records);
     }
     iconv(records->converter, NULL, NULL, NULL, NULL);
@@ -117,14 +150,19 @@ gfold_status gfold_records_open(const char *path, const gfold_table_options *opt
     made->path = path;
     snprintf(made->encoding, sizeof made->encoding, "%s", options->encoding);
     csv_init(&made->parser, 0);
+    made->memory = gfold_memory_find(path);
+    if (made->memory != NULL && made->memory->contents != NULL) {
+        return gfold_array_table_init(&made->arrays, path, made->memory->contents);
+    }
     made->converter = iconv_open("UTF-8", made->encoding);
     made->has_converter = (intptr_t)made->converter != -1;
     if (!made->has_converter) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "the encoding \"%s\" is unknown; `iconv -l` lists the names",
                           made->encoding);
     }
-    made->file = gzopen(path, "rb");
-    if (made->file == NULL) {
+    if (made->memory != NULL) {
+        GFOLD_CHECK(gfold_memory_check_written(made->memory));
+    } else if ((made->file = gzopen(path, "rb")) == NULL) {
         return unreadable(made);
     }
     GFOLD_CHECK(gfold_records_rewind(made));
@@ -149,7 +187,12 @@ void gfold_records_close(gfold_records *records) {
         iconv_close(records->converter);
     }
     csv_free(&records->parser);
+    gfold_array_table_clear(&records->arrays);
     free(records);
+}
+
+gfold_array_table *gfold_records_arrays(gfold_records *records) {
+    return records->arrays.columns != NULL ? &records->arrays : NULL;
 }
 
 char gfold_records_separator(const gfold_records *records) {
@@ -258,8 +301,22 @@ static gfold_status finish_file(gfold_records *records) {
     return records->status;
 }
 
+static gfold_status next_row(gfold_records *records, gfold_record *record) {
+    const gfold_array_table *arrays = &records->arrays;
+    if (records->position < arrays->rows) {
+        GFOLD_CHECK(GFOLD_RESERVE(record->text, record->text_capacity, arrays->width * GFOLD_NUMBER_TEXT));
+        record->arrays = arrays;
+        record->line = ++records->position;
+        record->count = record->extent = arrays->width;
+    }
+    return GFOLD_OK;
+}
+
 gfold_status gfold_records_next(gfold_records *records, gfold_record *record) {
     record->count = record->extent = record->length = 0;
+    if (gfold_records_arrays(records) != NULL) {
+        return next_row(records, record);
+    }
     records->record = record;
     records->complete = false;
     while (!records->complete) {

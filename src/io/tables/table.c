@@ -7,7 +7,7 @@
 
 typedef struct gfold_table_factor {
     bool is_text;
-    bool is_stated; // by the options or the model, and not just voted for
+    bool is_stated; // by the options, the model or its array, and not just voted for
     gfold_names levels;
     const char **list;
     gfold_spread spread; // if it is not text
@@ -51,15 +51,15 @@ void gfold_table_options_init(gfold_table_options *options, size_t size) {
 
 static gfold_status refuse_cell(const gfold_table *table, size_t variable, const char *text,
                                 const char *cause) {
-    return GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s, line %zu, column \"%s\": \"%.60s\" %s", table->path,
+    return GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s, %s %zu, column \"%s\": \"%.60s\" %s", table->path, table->unit,
                       table->record.line, gfold_names_get(&table->variables, variable), text, cause);
 }
 
 static gfold_status add_name(const gfold_table *table, gfold_names *names, const char *name) {
     if (strlen(name) > GFOLD_TABLE_MAX_NAME) {
         return GFOLD_FAIL(GFOLD_ERROR_INPUT,
-                          "%s, line %zu, has a name of more than %d bytes, \"%.40s...\"; shorten it",
-                          table->path, table->record.line, GFOLD_TABLE_MAX_NAME, name);
+                          "%s, %s %zu, has a name of more than %d bytes, \"%.40s...\"; shorten it",
+                          table->path, table->unit, table->record.line, GFOLD_TABLE_MAX_NAME, name);
     }
     return gfold_names_add(names, name);
 }
@@ -124,6 +124,13 @@ static gfold_status check_mark(gfold_table *table, size_t variable, const char *
                                                   "mark, and none for thousands");
 }
 
+static gfold_status scan_level(gfold_table *table, size_t variable, const char *text, bool is_missing) {
+    table->factors[variable].is_text = true;
+    gfold_names *levels = &table->factors[variable].levels;
+    return !is_missing && gfold_names_find(levels, text) == SIZE_MAX ? add_name(table, levels, text)
+                                                                     : GFOLD_OK;
+}
+
 static gfold_status scan_cell(gfold_table *table, uint8_t *field, size_t variable, const char *text) {
     const gfold_cell cell = gfold_missing_parse(&table->layout.missing, text);
     if (*field == GFOLD_FIELD_UNKNOWN && cell.kind != GFOLD_CELL_MISSING) {
@@ -140,11 +147,7 @@ static gfold_status scan_cell(gfold_table *table, uint8_t *field, size_t variabl
         }
         return cell.mark != '\0' ? check_mark(table, variable, text, cell) : GFOLD_OK;
     }
-    table->factors[variable].is_text = true;
-    gfold_names *levels = &table->factors[variable].levels;
-    return cell.kind != GFOLD_CELL_MISSING && gfold_names_find(levels, text) == SIZE_MAX
-               ? add_name(table, levels, text)
-               : GFOLD_OK;
+    return scan_level(table, variable, text, cell.kind == GFOLD_CELL_MISSING);
 }
 
 static gfold_status scan_record(gfold_table *table) {
@@ -155,10 +158,10 @@ static gfold_status scan_record(gfold_table *table) {
         const bool blank = column >= table->layout.width || table->layout.fields[column] == GFOLD_FIELD_BLANK;
         if (blank ? *text != '\0' : column >= record->count) {
             return GFOLD_FAIL(GFOLD_ERROR_INPUT,
-                              "%s, line %zu, has %zu cells that do not match the table's %zu columns; remove "
+                              "%s, %s %zu, has %zu cells that do not match the table's %zu columns; remove "
                               "any notes, give each "
                               "row a cell for each column, and quote text that holds the separator",
-                              table->path, record->line, record->count, table->layout.width);
+                              table->path, table->unit, record->line, record->count, table->layout.width);
         }
         if (!blank && table->layout.fields[column] == GFOLD_FIELD_SITE) {
             GFOLD_CHECK(add_name(table, &table->sites, text));
@@ -169,13 +172,58 @@ static gfold_status scan_record(gfold_table *table) {
     return GFOLD_OK;
 }
 
+// Whether a cell of arrays is a number or missing as it stands, with no need to spell it and parse it.
+static bool is_plain_number(const gfold_table *table, size_t column, double value) {
+    return table->layout.fields[column] == GFOLD_FIELD_NUMBER && !table->arrays->columns[column].is_text &&
+           !isinf(value);
+}
+
+static double unless_declared(const gfold_missing *missing, double value) {
+    return isnan(value) || (missing->spellings.count > 0 && gfold_missing_has_number(missing, value)) ? NAN
+                                                                                                      : value;
+}
+
+static gfold_status scan_array_cell(gfold_table *table, size_t column, size_t variable) {
+    const char *text = gfold_record_cell(&table->record, column);
+    const bool is_missing = *text == '\0' || gfold_missing_has_text(&table->layout.missing, text);
+    uint8_t *field = &table->layout.fields[column];
+    if (table->arrays->columns[column].is_text == (*field == GFOLD_FIELD_TEXT)) {
+        if (*field == GFOLD_FIELD_TEXT) {
+            return scan_level(table, variable, text, is_missing);
+        }
+        return is_missing
+                   ? GFOLD_OK
+                   : refuse_cell(table, variable, text,
+                                 "is not a finite number; correct it, or make it NaN if it is missing");
+    }
+    return scan_cell(table, field, variable, text); // an option overrides the type
+}
+
+static gfold_status scan_array_row(gfold_table *table) {
+    const double *numbers = gfold_array_table_numbers(table->arrays, table->record.line - 1);
+    for (size_t column = 0, variable = 0; column < table->layout.width; column++) {
+        if (is_plain_number(table, column, numbers[column])) {
+            const double value = unless_declared(&table->layout.missing, numbers[column]);
+            if (!isnan(value)) {
+                gfold_spread_add(&table->factors[variable].spread, value, table->record.line);
+            }
+            variable++;
+        } else if (table->layout.fields[column] == GFOLD_FIELD_SITE) {
+            GFOLD_CHECK(add_name(table, &table->sites, gfold_record_cell(&table->record, column)));
+        } else if (gfold_field_is_variable(table->layout.fields[column])) {
+            GFOLD_CHECK(scan_array_cell(table, column, variable++));
+        }
+    }
+    return GFOLD_OK;
+}
+
 // It may be a row of totals, or lie under a merged cell.
 static void warn_of_unnamed_site(const gfold_table *table, const gfold_observer *observer) {
     if (table->layout.site != SIZE_MAX && *gfold_record_cell(&table->record, table->layout.site) == '\0' &&
         gfold_names_find(&table->sites, "") == SIZE_MAX) {
         gfold_warn(observer, "unnamed-row",
-                   "%s, line %zu, is a row without a name; name every row, and remove any totals",
-                   table->path, table->record.line);
+                   "%s, %s %zu, is a row without a name; name every row, and remove any totals", table->path,
+                   table->unit, table->record.line);
     }
 }
 
@@ -189,8 +237,8 @@ static gfold_status scan(gfold_table *table, const gfold_observer *observer) {
         if (is_row_of_totals(table)) {
             gfold_warn(
                 observer, "row-left-out",
-                "%s, line %zu, is named like a row of totals, so it is left out; rename it if it is not one",
-                table->path, table->record.line);
+                "%s, %s %zu, is named like a row of totals, so it is left out; rename it if it is not one",
+                table->path, table->unit, table->record.line);
             continue;
         }
         warn_of_unnamed_site(table, observer);
@@ -198,7 +246,7 @@ static gfold_status scan(gfold_table *table, const gfold_observer *observer) {
             return GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s has more than %d rows; split it", table->path,
                               GFOLD_TABLE_MAX_ROWS);
         }
-        GFOLD_CHECK(scan_record(table));
+        GFOLD_CHECK(table->arrays != NULL ? scan_array_row(table) : scan_record(table));
         if (table->frame.rows % report_rows == 0) {
             GFOLD_CHECK(gfold_report(
                 observer, (gfold_progress){
@@ -214,9 +262,36 @@ static gfold_status scan(gfold_table *table, const gfold_observer *observer) {
     if (table->mark == grouping && !table->mark_is_certain) {
         return GFOLD_FAIL(
             GFOLD_ERROR_INPUT,
-            "%s, line %zu: in numbers like 1%c234 the mark could be decimal or separate thousands; pass "
+            "%s, %s %zu: in numbers like 1%c234 the mark could be decimal or separate thousands; pass "
             "--decimal %s, or save the table without thousands separators",
-            table->path, table->mark_line, grouping, grouping == '.' ? "point" : "comma");
+            table->path, table->unit, table->mark_line, grouping, grouping == '.' ? "point" : "comma");
+    }
+    return GFOLD_OK;
+}
+
+// Puts the levels that occur into the order that the array gives them.
+static gfold_status order_levels(const gfold_array *array, gfold_names *levels) {
+    gfold_status status = GFOLD_OK;
+    gfold_names ordered = {0};
+    for (size_t i = 0; status == GFOLD_OK && i < array->level_count; i++) {
+        if (array->levels[i] != NULL && gfold_names_find(levels, array->levels[i]) != SIZE_MAX) {
+            status = gfold_names_include(&ordered, array->levels[i], NULL);
+        }
+    }
+    gfold_names_clear(levels);
+    *levels = ordered;
+    return status;
+}
+
+static gfold_status take_stated_factors(gfold_table *table) {
+    for (size_t column = 0, variable = 0; column < table->layout.width; column++) {
+        const gfold_array *array = table->arrays->columns[column].array;
+        if (table->layout.fields[column] == GFOLD_FIELD_TEXT) {
+            table->factors[variable].is_stated = true;
+            GFOLD_CHECK(array->levels != NULL ? order_levels(array, &table->factors[variable].levels)
+                                              : GFOLD_OK);
+        }
+        variable += gfold_field_is_variable(table->layout.fields[column]);
     }
     return GFOLD_OK;
 }
@@ -227,8 +302,9 @@ static gfold_status describe(gfold_table *table, const gfold_table_request *requ
         table_factor *factor = &table->factors[i];
         table->descriptions[i].name = gfold_names_get(&table->variables, i);
         if (factor->is_text) {
-            factor->is_stated = gfold_stated_field(request, table->descriptions[i].name,
-                                                   GFOLD_FIELD_UNKNOWN) == GFOLD_FIELD_TEXT;
+            factor->is_stated =
+                factor->is_stated || gfold_stated_field(request, table->descriptions[i].name,
+                                                        GFOLD_FIELD_UNKNOWN) == GFOLD_FIELD_TEXT;
             GFOLD_CHECK(gfold_names_list(&factor->levels, &factor->list));
             table->descriptions[i].levels = factor->list;
             table->descriptions[i].level_count = factor->levels.count;
@@ -246,6 +322,8 @@ gfold_status gfold_table_peek(const gfold_table_request *request, gfold_table **
     made->mark_is_certain = options->decimal != GFOLD_DECIMAL_AUTO;
     GFOLD_CHECK(gfold_copy_text(request->path, &made->path));
     GFOLD_CHECK(gfold_records_open(made->path, options, &made->records));
+    made->arrays = gfold_records_arrays(made->records);
+    made->unit = made->arrays != NULL ? "row" : "line";
     GFOLD_CHECK(gfold_layout_find(made->records, request, &made->layout));
     return gfold_table_rewind(made);
 }
@@ -255,6 +333,7 @@ gfold_status gfold_table_open(const gfold_table_request *request, gfold_table **
     gfold_table *made = *table;
     GFOLD_CHECK(name_variables(made, request));
     GFOLD_CHECK(scan(made, request->observer));
+    GFOLD_CHECK(made->arrays != NULL ? take_stated_factors(made) : GFOLD_OK);
     GFOLD_CHECK(describe(made, request));
     return gfold_table_rewind(made);
 }
@@ -312,9 +391,10 @@ gfold_status gfold_table_refuse_codes(const gfold_table *table, size_t variable,
     gfold_format_real(spread->code, code);
     return GFOLD_FAIL(
         GFOLD_ERROR_INPUT,
-        "%s, line %zu, column \"%s\": %s is far from any other value, and looks like a code for no data; add "
+        "%s, %s %zu, column \"%s\": %s is far from any other value, and looks like a code for no data; add "
         "it to the missing values with --na %s, or pass --na none if it was measured",
-        table->path, spread->code_line, gfold_names_get(&table->variables, variable), code, code);
+        table->path, table->unit, spread->code_line, gfold_names_get(&table->variables, variable), code,
+        code);
 }
 
 // ---- The second
@@ -327,6 +407,28 @@ static double cell_value(const gfold_table *table, const table_factor *factor, c
     return level != SIZE_MAX ? (double)level : NAN;
 }
 
+static void read_record(const gfold_table *table, double *values) {
+    for (size_t column = 0, variable = 0; column < table->layout.width; column++) {
+        if (gfold_field_is_variable(table->layout.fields[column])) {
+            *values++ =
+                cell_value(table, &table->factors[variable++], gfold_record_cell(&table->record, column));
+        }
+    }
+}
+
+static void read_array_row(gfold_table *table, double *values) {
+    const double *numbers = gfold_array_table_numbers(table->arrays, table->record.line - 1);
+    for (size_t column = 0, variable = 0; column < table->layout.width; column++) {
+        if (is_plain_number(table, column, numbers[column])) {
+            values[variable++] = unless_declared(&table->layout.missing, numbers[column]);
+        } else if (gfold_field_is_variable(table->layout.fields[column])) {
+            values[variable] =
+                cell_value(table, &table->factors[variable], gfold_record_cell(&table->record, column));
+            variable++;
+        }
+    }
+}
+
 gfold_status gfold_table_read(gfold_table *table, size_t rows, double *values) {
     for (size_t row = 0; row < rows; row++) {
         do {
@@ -335,11 +437,10 @@ gfold_status gfold_table_read(gfold_table *table, size_t rows, double *values) {
         if (table->record.count == 0) {
             return GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s changed while it was read; run again", table->path);
         }
-        for (size_t column = 0, variable = 0; column < table->layout.width; column++) {
-            if (gfold_field_is_variable(table->layout.fields[column])) {
-                *values++ =
-                    cell_value(table, &table->factors[variable++], gfold_record_cell(&table->record, column));
-            }
+        if (table->arrays != NULL) {
+            read_array_row(table, values + row * table->frame.columns);
+        } else {
+            read_record(table, values + row * table->frame.columns);
         }
     }
     return GFOLD_OK;

@@ -9,6 +9,7 @@
 
 typedef struct gfold_table {
     char *path;
+    const char *unit;      // what messages count: "line" of a file, or "row" of arrays
     gfold_frame frame;     // the rows and variables, without values
     gfold_names variables; // their names; V1, V2, ... where there are none
     gfold_names sites;     // empty without a site column
@@ -16,6 +17,7 @@ typedef struct gfold_table {
     gfold_record record; // the row last read
 
     gfold_records *records;
+    gfold_array_table *arrays; // NULL for a file of text
     gfold_variable *descriptions;
     struct gfold_table_factor *factors; // for each variable
     char mark;                          // the decimal mark, once one is seen

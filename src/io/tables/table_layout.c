@@ -241,17 +241,42 @@ static void settle_fields(gfold_sample *s) {
     }
 }
 
+static gfold_status guess_columns(gfold_sample *s, char separator) {
+    vote_on_fields(s, s->count / 2);
+    GFOLD_CHECK(read_header(s, separator));
+    settle_fields(s);
+    return GFOLD_OK;
+}
+
+// Arrays state their names and types. Numbers may still be declared a factor, and labels that only count the
+// rows yield to a column of sites, as they do in a file.
+static gfold_status take_columns(gfold_sample *s) {
+    s->layout->has_header = s->arrays->has_names;
+    for (size_t i = 0; i < s->width; i++) {
+        const gfold_array_column *column = &s->arrays->columns[i];
+        GFOLD_CHECK(add_name(s, column->name));
+        s->layout->fields[i] =
+            (uint8_t)(column->is_text ? GFOLD_FIELD_TEXT
+                                      : gfold_stated_field(s->request, column->name, GFOLD_FIELD_NUMBER));
+    }
+    if (s->arrays->has_row_labels && gfold_sample_counts_up(s, 0, 0, s->count, true)) {
+        s->layout->fields[0] = GFOLD_FIELD_NUMBER;
+    }
+    return GFOLD_OK;
+}
+
 gfold_status gfold_layout_find(gfold_records *records, const gfold_table_request *request,
                                gfold_layout *layout) {
     gfold_status status = GFOLD_OK;
-    gfold_sample s = {.request = request, .layout = layout, .from_biom = gfold_records_from_biom(records)};
+    gfold_sample s = {.request = request,
+                      .layout = layout,
+                      .from_biom = gfold_records_from_biom(records),
+                      .arrays = gfold_records_arrays(records)};
     GFOLD_TRY(gfold_missing_declare(request->options->na, &layout->missing));
     GFOLD_TRY(read_sample(records, &s));
     s.width = layout->width = usual_width(&s);
     GFOLD_TRY(GFOLD_NEW(layout->fields, s.width));
-    vote_on_fields(&s, s.count / 2);
-    GFOLD_TRY(read_header(&s, gfold_records_separator(records)));
-    settle_fields(&s);
+    GFOLD_TRY(s.arrays != NULL ? take_columns(&s) : guess_columns(&s, gfold_records_separator(records)));
     gfold_sample_find_sites(&s);
     status = gfold_sample_choose_columns(&s);
 done:

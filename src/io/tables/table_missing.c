@@ -23,17 +23,27 @@ void gfold_missing_clear(gfold_missing *missing) {
     free(missing->numbers);
 }
 
+bool gfold_missing_has_number(const gfold_missing *missing, double value) {
+    for (size_t i = 0; i < missing->spellings.count; i++) {
+        const double size = fabs(missing->numbers[i]);
+        if (fabs(value - missing->numbers[i]) <= (size > HUGE_CODE ? HUGE_CODE_PRECISION * size : 0)) {
+            return true;
+        }
+    }
+    return false;
+}
+
+bool gfold_missing_has_text(const gfold_missing *missing, const char *text) {
+    return !missing->trusts_codes && gfold_names_find(&missing->spellings, text) != SIZE_MAX;
+}
+
 gfold_cell gfold_missing_parse(const gfold_missing *missing, const char *text) {
     const gfold_cell cell = gfold_cell_parse(text);
     if (missing->spellings.count == 0 || missing->trusts_codes) {
         return cell;
     }
-    bool declared = cell.kind == GFOLD_CELL_TEXT && gfold_names_find(&missing->spellings, text) != SIZE_MAX;
-    for (size_t i = 0; !declared && i < missing->spellings.count; i++) {
-        const double size = fabs(missing->numbers[i]);
-        declared =
-            fabs(cell.value - missing->numbers[i]) <= (size > HUGE_CODE ? HUGE_CODE_PRECISION * size : 0);
-    }
+    const bool declared = cell.kind == GFOLD_CELL_TEXT ? gfold_missing_has_text(missing, text)
+                                                       : gfold_missing_has_number(missing, cell.value);
     return declared ? (gfold_cell){.kind = GFOLD_CELL_MISSING, .value = NAN} : cell;
 }
 

@@ -14,6 +14,9 @@ typedef struct gfold_missing {
 
 gfold_status gfold_missing_declare(const char *list, gfold_missing *missing);
 void gfold_missing_clear(gfold_missing *missing);
+// Whether --na names this number, or spells this text.
+bool gfold_missing_has_number(const gfold_missing *missing, double value);
+bool gfold_missing_has_text(const gfold_missing *missing, const char *text);
 // gfold_cell_parse, with the declared values missing too.
 gfold_cell gfold_missing_parse(const gfold_missing *missing, const char *text);
 

@@ -18,6 +18,7 @@ typedef struct gfold_sample {
     size_t width;
     gfold_layout *layout;
     bool from_biom;
+    const gfold_array_table *arrays; // NULL for a file of text
 } gfold_sample;
 
 static inline const char *gfold_sample_cell(const gfold_sample *s, size_t record, size_t column) {

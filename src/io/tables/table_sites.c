@@ -178,8 +178,9 @@ void gfold_sample_find_sites(gfold_sample *s) {
     if (first == s->width) {
         return;
     }
-    const bool indexed =
-        layout->has_header && (*name_of(s, first) == '\0' || is_placeholder(name_of(s, first)));
+    const bool nameless =
+        s->arrays != NULL ? s->arrays->has_row_labels : layout->has_header && *name_of(s, first) == '\0';
+    const bool indexed = nameless || is_placeholder(name_of(s, first));
     while (indexed && first + 2 < s->width && layout->fields[first] == GFOLD_FIELD_NUMBER &&
            is_earlier_index(s, first + 1)) {
         layout->fields[first++] = GFOLD_FIELD_IGNORED;

@@ -1,8 +1,9 @@
 #include "io/visibilities/visibility_file.h"
 
 #include "core/memory.h"
+#include "io/files/input.h"
+#include "io/files/memory_file.h"
 
-#include <errno.h>
 #include <math.h>
 #include <stdio.h>
 #include <strings.h>
@@ -18,8 +19,10 @@ int gfold_field_number(const char *field) {
     return digits > 0 && digits < 10 && field[digits] == '\0' ? (int)strtol(field, NULL, 10) : -1;
 }
 
-// By the first bytes, since extensions mean little.
 static gfold_status find_format(const char *path, const gfold_visibility_format **format) {
+    static const gfold_visibility_format *const formats[] = {[GFOLD_FILE_TEXT] = &gfold_text_visibilities,
+                                                             [GFOLD_FILE_ZIP] = &gfold_npz_visibilities,
+                                                             [GFOLD_FILE_FITS] = &gfold_uvfits_visibilities};
     struct stat found;
     if (stat(path, &found) == 0 && !S_ISREG(found.st_mode)) {
         return GFOLD_FAIL(
@@ -28,22 +31,9 @@ static gfold_status find_format(const char *path, const gfold_visibility_format 
                 ? "a folder; if it is a Measurement Set, save it as npz, as docs/visibility-files.md shows"
                 : "not a plain file, and visibilities are read more than once; save them to one");
     }
-    FILE *file = fopen(path, "rb");
-    if (file == NULL) {
-        return GFOLD_FAIL(GFOLD_ERROR_INPUT, "cannot open %s: %s", path, strerror(errno));
-    }
-    char start[10] = "";
-    start[fread(start, 1, sizeof start - 1, file)] = '\0';
-    fclose(file);
-    if (strncmp(start, "\x1f\x8b", 2) == 0) {
-        return GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s is compressed; unpack it with gunzip", path);
-    }
-    *format = &gfold_text_visibilities;
-    if (strncmp(start, "PK\3\4", 4) == 0 || strncmp(start, "PK\5\6", 4) == 0) {
-        *format = &gfold_npz_visibilities;
-    } else if (strcmp(start, "SIMPLE  =") == 0) {
-        *format = &gfold_uvfits_visibilities;
-    }
+    gfold_file_kind kind = GFOLD_FILE_ZIP; // a host's arrays are an archive's members
+    GFOLD_CHECK(gfold_memory_contents(path) == NULL ? gfold_file_find_kind(path, &kind) : GFOLD_OK);
+    *format = formats[kind];
     return GFOLD_OK;
 }
 

@@ -1,6 +1,7 @@
 #include "io/visibilities/uvtable/lines.h"
 
 #include "core/memory.h"
+#include "io/files/input.h"
 
 #include <errno.h>
 #include <gridfold/options.h>
@@ -16,10 +17,7 @@ void gfold_lower_ascii(char *text) {
 
 gfold_status gfold_lines_open(const char *path, gfold_lines *lines) {
     lines->path = path;
-    lines->file = fopen(path, "rb");
-    if (lines->file == NULL) {
-        return GFOLD_FAIL(GFOLD_ERROR_INPUT, "cannot open %s: %s", path, strerror(errno));
-    }
+    GFOLD_CHECK(gfold_file_open(path, &lines->file));
     return gfold_lines_next(lines);
 }
 
