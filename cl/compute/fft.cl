@@ -5,6 +5,7 @@
 // order[kv] after both. Along the rows, sixteen real ones go through one complex transform: eight as its real
 // part and eight as its imaginary part.
 #include "compute/fft_lines.cl"
+#include "compute/unaligned.cl"
 
 #define BAND 16
 
@@ -44,10 +45,7 @@ INLINE void transpose(float8 *tile) {
     }
 }
 
-// PoCL splits vload8 and vstore8; an access through this stays whole.
-typedef struct __attribute__((packed, aligned(4))) {
-    float8 pixels;
-} row_piece;
+DECLARE_UNALIGNED(float8);
 
 // Mesa 22 loses the index if this is written as a cast to float8.
 #define PART(element, part) (*((part) == 0 ? &(element).re : &(element).im))
@@ -59,7 +57,7 @@ INLINE void gather_rows(__global const float *rows, int row_count, size_t n, __g
         float8 tile[8];
 #pragma unroll
         for (int i = 0; i < 8; i++) {
-            tile[i] = ((__global const row_piece *)(rows + i * n + l))->pixels;
+            tile[i] = UNALIGNED(float8, rows + i * n + l);
         }
         transpose(tile);
 #pragma unroll
@@ -86,7 +84,7 @@ INLINE void scatter_rows(__global const lanes *line, int part, int row_count, si
         transpose(tile);
 #pragma unroll
         for (int i = 0; i < 8; i++) {
-            ((__global row_piece *)(rows + i * n + l))->pixels = tile[i];
+            UNALIGNED(float8, rows + i * n + l) = tile[i];
         }
     }
     for (; l < n; l++) {

@@ -4,9 +4,8 @@
 #define COMPUTE_FFT_LINES_CL
 
 #include "compute/inline.cl"
+#include "compute/shared.h"
 
-// The largest odd radix; src/compute/fft_lanes.c has the same number.
-#define MAX_RADIX 13
 // Sub-transforms of this length or less are finished one at a time, within the first-level cache.
 #define CACHED_LENGTH 256
 
@@ -95,7 +94,7 @@ INLINE void butterfly_4(__global lanes *x, size_t span, __global const float2 *p
 // Elements q and radix - q share their cosines and have opposite sines. roots[unit] = exp(-2πi / radix).
 INLINE void butterfly_odd(__global lanes *x, size_t span, __global const float2 *roots, size_t root,
                           int radix, size_t unit, bool inverse) {
-    lanes sums[MAX_RADIX / 2], differences[MAX_RADIX / 2];
+    lanes sums[GFOLD_FFT_MAX_RADIX / 2], differences[GFOLD_FFT_MAX_RADIX / 2];
     const lanes first = x[0];
     lanes total = first;
     for (int q = 1; q <= radix / 2; q++) {

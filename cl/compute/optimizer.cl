@@ -1,20 +1,9 @@
-// SGD, RMSprop, Adam and Adamax, with the constants that src/compute/optimizer.h lists.
+// SGD, RMSprop, Adam and Adamax, with the constants that compute/shared.h lists.
 #ifndef COMPUTE_OPTIMIZER_CL
 #define COMPUTE_OPTIMIZER_CL
 
+#include "compute/shared.h"
 #include "compute/vector.cl"
-
-enum {
-    OPTIMIZER_SGD,
-    OPTIMIZER_RMSPROP,
-    OPTIMIZER_ADAM,
-    OPTIMIZER_ADAMAX
-};
-
-typedef struct {
-    int method;
-    float rate, correction;
-} optimizer_rule;
 
 // Moments that decay for ever would become denormal, which is slow on a CPU.
 static inline floatv unless_negligible(floatv moment) {
@@ -22,21 +11,22 @@ static inline floatv unless_negligible(floatv moment) {
 }
 
 // Updates the two moments and returns what to subtract from the parameter.
-static inline floatv optimizer_update(optimizer_rule rule, floatv gradient, floatv *first, floatv *second) {
+static inline floatv optimizer_update(gfold_optimizer_rule rule, floatv gradient, floatv *first,
+                                      floatv *second) {
     const float epsilon = 1e-8f;
     *first = unless_negligible(*first);
     *second = unless_negligible(*second);
-    if (rule.method == OPTIMIZER_SGD) {
+    if (rule.method == GFOLD_OPTIMIZER_SGD) {
         *first = 0.9f * *first + gradient;
         return rule.rate * *first;
     }
-    if (rule.method == OPTIMIZER_RMSPROP) {
+    if (rule.method == GFOLD_OPTIMIZER_RMSPROP) {
         *second = 0.99f * *second + 0.01f * gradient * gradient;
         *first = 0.1f * *first + gradient / (sqrt(*second) + epsilon);
         return rule.rate * *first;
     }
     *first = 0.9f * *first + 0.1f * gradient;
-    if (rule.method == OPTIMIZER_ADAM) {
+    if (rule.method == GFOLD_OPTIMIZER_ADAM) {
         *second = 0.999f * *second + 0.001f * gradient * gradient;
         return rule.rate * *first / (sqrt(*second) * rule.correction + epsilon);
     }

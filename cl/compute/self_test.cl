@@ -29,7 +29,7 @@ __kernel void draw(ulong key, __global uint2 *bits, __global float4 *normals, __
 
 // One step of an optimizer. `moments` holds `count` first moments, then as many second ones. A work-item owns
 // one vector of parameters; `count` is a multiple of its width.
-__kernel void descend(optimizer_rule rule, uint count, const __global float *gradient,
+__kernel void descend(gfold_optimizer_rule rule, uint count, const __global float *gradient,
                       __global float *moments, __global float *parameters) {
     const size_t at = get_global_id(0) * VECTOR_WIDTH;
     if (at < count) {

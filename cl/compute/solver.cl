@@ -7,10 +7,6 @@
 #include "compute/bound.cl"
 #include "compute/sums.cl"
 
-// As in src/compute/solver.h.
-#define PAIRS 3
-#define DOTS (2 * PAIRS + 3)
-
 // The arrays are padded and aligned, and a plain access keeps a vector whole where vload and vstore may not.
 #define FLOATS(array) (*(__global floatv *)((array) + i))
 #define WORDS(array) (*(__global intv *)((array) + i))
@@ -32,14 +28,14 @@ static inline floatv second_of(intv words) {
 __kernel void solver_step(__global const float *point, __global const int *slopes, __global const int *pair0,
                           __global const int *pair1, __global int *pair2, uint blocks, int pairs, float along,
                           float4 of_steps, float4 of_changes) {
-    __global const int *history[PAIRS] = {pair0, pair1, pair2};
-    const float steps[PAIRS] = {of_steps.x, of_steps.y, of_steps.z};
-    const float changes[PAIRS] = {of_changes.x, of_changes.y, of_changes.z};
+    __global const int *history[GFOLD_SOLVER_PAIRS] = {pair0, pair1, pair2};
+    const float steps[GFOLD_SOLVER_PAIRS] = {of_steps.x, of_steps.y, of_steps.z};
+    const float changes[GFOLD_SOLVER_PAIRS] = {of_changes.x, of_changes.y, of_changes.z};
     FOR_VECTORS(i, own_run_from_end(blocks)) {
         const floatv x = FLOATS(point), p = second_of(WORDS(slopes));
         floatv move = along * p;
 #pragma unroll
-        for (int age = 0; age < PAIRS; age++) {
+        for (int age = 0; age < GFOLD_SOLVER_PAIRS; age++) {
             if (age < pairs) {
                 const intv pair = WORDS(history[age]);
                 move += steps[age] * first_of(pair) + changes[age] * second_of(pair);
@@ -62,16 +58,16 @@ INLINE void record(RECORD_ARRAYS, uint blocks, bool damped, float stiffness, flo
         const intv after =
             pack(given / damp, given == 0.0f ? (floatv)(0.0f) : damp * (given - as_floatv(WORDS(relaxed))));
         const intv made = pack(x - FLOATS(old_point), second_of(after) - second_of(before));
-        const intv pairs[PAIRS] = {made, WORDS(pair0), WORDS(pair1)};
+        const intv pairs[GFOLD_SOLVER_PAIRS] = {made, WORDS(pair0), WORDS(pair1)};
         const floatv g = first_of(after);
 #pragma unroll
-        for (int age = 0; age < PAIRS; age++) {
+        for (int age = 0; age < GFOLD_SOLVER_PAIRS; age++) {
             dots[2 * age] += first_of(pairs[age]) * g;
             dots[2 * age + 1] += second_of(pairs[age]) * g;
         }
-        dots[2 * PAIRS] += first_of(made) * first_of(before);
-        dots[2 * PAIRS + 1] += second_of(made) * first_of(before);
-        dots[2 * PAIRS + 2] += second_of(after) * g;
+        dots[GFOLD_SOLVER_OLD_SG] += first_of(made) * first_of(before);
+        dots[GFOLD_SOLVER_OLD_ZG] += second_of(made) * first_of(before);
+        dots[GFOLD_SOLVER_PG] += second_of(after) * g;
         WORDS(slopes) = after;
         WORDS(relaxed) = made;
     }
@@ -82,19 +78,19 @@ INLINE void record(RECORD_ARRAYS, uint blocks, bool damped, float stiffness, flo
 // for each older one, in use or not, then the new pair's two with the old g, then p·g.
 __kernel void solver_record(RECORD_ARRAYS, __global float *sums, uint blocks, float stiffness,
                             float softness) {
-    __local float scratch[DOTS * GROUP_LIMIT];
-    floatv dots[DOTS];
+    __local float scratch[GFOLD_SOLVER_SLOTS * GROUP_LIMIT];
+    floatv dots[GFOLD_SOLVER_SLOTS];
 #pragma unroll
-    for (int dot = 0; dot < DOTS; dot++) {
+    for (int dot = 0; dot < GFOLD_SOLVER_SLOTS; dot++) {
         dots[dot] = 0.0f;
     }
     WITH_CONSTANT(damped, stiffness > 0.0f,
                   record(old_point, old_slopes, point, slopes, relaxed, pair0, pair1, blocks, damped,
                          stiffness, softness, dots));
-    float totals[DOTS];
+    float totals[GFOLD_SOLVER_SLOTS];
 #pragma unroll
-    for (int dot = 0; dot < DOTS; dot++) {
+    for (int dot = 0; dot < GFOLD_SOLVER_SLOTS; dot++) {
         totals[dot] = sum_lanes(dots[dot]);
     }
-    store_sums(totals, DOTS, scratch, sums, 0);
+    store_sums(totals, GFOLD_SOLVER_SLOTS, scratch, sums, 0);
 }

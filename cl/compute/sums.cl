@@ -5,11 +5,8 @@
 #define COMPUTE_SUMS_CL
 
 #include "compute/inline.cl"
+#include "compute/shared.h"
 #include "compute/vector.cl"
-
-// As in src/compute/sums.h.
-#define SUM_SLOTS 24
-#define BLOCK_FLOATS 32
 
 typedef struct {
     size_t first, end;
@@ -37,8 +34,8 @@ INLINE run own_run_from_end(uint count) {
 
 // Steps i through the first floats of this work-item's vectors, in its group's run of blocks.
 #define FOR_VECTORS(i, blocks)                                                                               \
-    for (size_t i = (blocks).first * BLOCK_FLOATS + get_local_id(0) * VECTOR_WIDTH,                          \
-                end = (blocks).end * BLOCK_FLOATS;                                                           \
+    for (size_t i = (blocks).first * GFOLD_BLOCK_FLOATS + get_local_id(0) * VECTOR_WIDTH,                    \
+                end = (blocks).end * GFOLD_BLOCK_FLOATS;                                                     \
          i < end; i += get_local_size(0) * VECTOR_WIDTH)
 
 INLINE float column_sum(__local const float *table, uint size, uint columns, uint column) {
@@ -53,7 +50,7 @@ INLINE float column_sum(__local const float *table, uint size, uint columns, uin
 // `scratch` holds `count` floats for each item. However many values there are, it takes two barriers.
 TEAMWORK void store_sums(const float *values, int count, __local float *scratch, __global float *sums,
                          int slot) {
-    __global float *own = sums + get_group_id(0) * SUM_SLOTS + slot;
+    __global float *own = sums + get_group_id(0) * GFOLD_SUM_SLOTS + slot;
 #if CPU_FORM
     for (int i = 0; i < count; i++) {
         own[i] = values[i];

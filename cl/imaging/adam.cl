@@ -24,8 +24,8 @@ __kernel void adam_map(__global const float *parameters, __global float *point, 
 // `gradient` times `scale` is the loss's gradient in b; the moments are all the first, then all the second.
 __kernel void adam_step(__global float *parameters, __global float *point, uint blocks, ulong count,
                         float unit, __global const float *gradient, float scale, __global float *moments,
-                        optimizer_rule rule) {
-    __global float *second_moments = moments + (size_t)blocks * BLOCK_FLOATS;
+                        gfold_optimizer_rule rule) {
+    __global float *second_moments = moments + (size_t)blocks * GFOLD_BLOCK_FLOATS;
     FOR_VECTORS(i, own_run(blocks)) {
         floatv parameter = load_v(parameters + i);
         floatv first = load_v(moments + i), second = load_v(second_moments + i);

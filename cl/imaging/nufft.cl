@@ -6,36 +6,16 @@
 // mirrors and wrapping written out. Its row r and column c hold kv = r - reach - 3 and ku = c - 3; a row is
 // `width` real parts, then as many imaginary parts.
 #include "compute/sums.cl"
+#include "imaging/shared.h"
 
-// As in src/imaging/fourier/nufft.h and nufft.c.
-#define TAPS 8
-#define BEFORE 3
-#define SHARPNESS 18.4f
-
-typedef struct {
-    int n, fine;
-    int width, height, reach; // the first two are multiples of TAPS
-    int columns;              // of the spectrum, which the FFT computes
-    int imaginary;            // the spectrum's layout, with `places`
-    uint spectrum_floats;
-} nufft_shape;
-
-// The first of a visibility's 8 x 8 patch points, rows counted through all the planes, and how far past the
-// fourth it lies.
-typedef struct {
-    uint row, column;
-    float north, east;
-} baseline;
-
-typedef struct {
-    float re, im, weight;
-    int label;
-} measurement;
+#define TAPS GFOLD_NUFFT_TAPS
+#define BEFORE GFOLD_NUFFT_BEFORE
+#define SIDE GFOLD_NUFFT_SIDE
 
 static inline float8 taps_at(float fraction) {
     const float8 z = ((float8)(0, 1, 2, 3, 4, 5, 6, 7) - BEFORE - fraction) * (2.0f / TAPS);
     // sqrt(1 - z²) - 1, without cancellation.
-    return exp(-SHARPNESS * z * z / (1.0f + sqrt(1.0f - z * z)));
+    return exp(-GFOLD_NUFFT_SHARPNESS * z * z / (1.0f + sqrt(1.0f - z * z)));
 }
 
 static inline float sum_eight(float8 value) {
@@ -45,7 +25,7 @@ static inline float sum_eight(float8 value) {
 
 // The image times the correction along each axis, centred among zeros. A work-item owns one fine pixel.
 __kernel void nufft_pad(__global const float *image, __global float *padded, __global const float *correction,
-                        nufft_shape shape) {
+                        gfold_nufft_shape shape) {
     const int n = shape.n, fine = shape.fine, x = get_global_id(0), y = get_global_id(1);
     const int l = x - (fine - n) / 2, m = y - (fine - n) / 2;
     const size_t plane = get_global_id(2);
@@ -59,7 +39,7 @@ __kernel void nufft_pad(__global const float *image, __global float *padded, __g
 
 // Its adjoint. A work-item owns one pixel of the image.
 __kernel void nufft_crop(__global float *image, __global const float *padded,
-                         __global const float *correction, nufft_shape shape) {
+                         __global const float *correction, gfold_nufft_shape shape) {
     const int n = shape.n, fine = shape.fine, l = get_global_id(0), m = get_global_id(1);
     const int margin = (fine - n) / 2;
     const size_t plane = get_global_id(2);
@@ -76,7 +56,7 @@ static inline int wrapped(int k, int fine) {
 
 // patch = (-1)^(ku + kv) S(ku, kv); the sign moves the phase centre. A work-item owns one patch point.
 __kernel void nufft_unfold(__global const float *spectrum, __global float *patch, __global const uint *places,
-                           nufft_shape shape) {
+                           gfold_nufft_shape shape) {
     const int fine = shape.fine, column = get_global_id(0), row = get_global_id(1);
     const size_t plane = get_global_id(2);
     if (column >= shape.width) {
@@ -89,11 +69,11 @@ __kernel void nufft_unfold(__global const float *spectrum, __global float *patch
     const float sign = (ku + kv) % 2 ? -1.0f : 1.0f;
     __global float *point = patch + (plane * shape.height + row) * 2 * shape.width + column;
     point[0] = sign * spectrum[place];
-    point[shape.width] = (mirrored ? -sign : sign) * spectrum[place + shape.imaginary];
+    point[shape.width] = (mirrored ? -sign : sign) * spectrum[place + shape.imaginary_offset];
 }
 
 // The sum of the patch's points that stand for (ku, kv), both from 0 up to `fine`.
-static inline float2 patch_aliases(__global const float *patch, int ku, int kv, nufft_shape shape) {
+static inline float2 patch_aliases(__global const float *patch, int ku, int kv, gfold_nufft_shape shape) {
     const int column = wrapped(ku + BEFORE, shape.fine);
     float2 sum = 0.0f;
     for (int row = wrapped(kv + shape.reach + BEFORE, shape.fine); column < shape.width && row < shape.height;
@@ -107,7 +87,7 @@ static inline float2 patch_aliases(__global const float *patch, int ku, int kv, 
 // Its adjoint, for a real image: S(k) = (-1)^(ku + kv) (patch(k) + conj patch(-k)) / 2. A work-item owns one
 // point of the spectrum's first `columns` columns.
 __kernel void nufft_fold(__global float *spectrum, __global const float *patch, __global const uint *places,
-                         nufft_shape shape, int columns) {
+                         gfold_nufft_shape shape, int columns) {
     const int fine = shape.fine, ku = get_global_id(0), kv = get_global_id(1);
     const size_t plane = get_global_id(2);
     if (ku >= columns) {
@@ -119,14 +99,14 @@ __kernel void nufft_fold(__global float *spectrum, __global const float *patch, 
     const float factor = (ku + kv) % 2 ? -0.5f : 0.5f;
     const size_t place = plane * shape.spectrum_floats + places[kv] + places[fine + ku];
     spectrum[place] = factor * (direct.x + mirror.x);
-    spectrum[place + shape.imaginary] = factor * (direct.y - mirror.y);
+    spectrum[place + shape.imaginary_offset] = factor * (direct.y - mirror.y);
 }
 
 // value = Σ taps(north)[i] taps(east)[j] patch[row + i][column + j]. A work-item owns whole visibilities.
-__kernel void nufft_interpolate(__global const float *patch, __global const baseline *baselines,
+__kernel void nufft_interpolate(__global const float *patch, __global const gfold_nufft_baseline *baselines,
                                 __global float2 *values, uint count, int width) {
     FOR_OWN(i, count) {
-        const baseline at = baselines[i];
+        const gfold_nufft_baseline at = baselines[i];
         float north[TAPS];
         vstore8(taps_at(at.north), 0, north);
         __global const float *point = patch + (size_t)at.row * 2 * width + at.column;
@@ -141,23 +121,21 @@ __kernel void nufft_interpolate(__global const float *patch, __global const base
     }
 }
 
-#define ALWAYS_TRAIN 255 // GFOLD_ALWAYS_TRAIN
-
 // With r = value - data: value becomes scale weight r, or 0 if held out. Sums weight |r|² over the
 // visibilities that train, over those held out, and over those that always train. A work-item owns whole
 // visibilities.
-__kernel void nufft_residual(__global float2 *values, __global const measurement *measurements, uint count,
-                             int fold, float scale, __global float *sums, int slot) {
+__kernel void nufft_residual(__global float2 *values, __global const gfold_measurement *measurements,
+                             uint count, int fold, float scale, __global float *sums, int slot) {
     __local float scratch[3 * GROUP_LIMIT];
     float train = 0.0f, test = 0.0f, always = 0.0f;
     FOR_OWN(i, count) {
-        const measurement data = measurements[i];
+        const gfold_measurement data = measurements[i];
         const float2 residual = values[i] - (float2)(data.re, data.im);
         const float square = data.weight * (residual.x * residual.x + residual.y * residual.y);
         const float trains = data.label != fold;
         train += trains * square;
         test += (1.0f - trains) * square;
-        always += data.label == ALWAYS_TRAIN ? square : 0.0f;
+        always += data.label == GFOLD_LABEL_ALWAYS_TRAIN ? square : 0.0f;
         values[i] = trains * scale * data.weight * residual;
     }
     const float totals[3] = {train, test, always};
@@ -167,12 +145,12 @@ __kernel void nufft_residual(__global float2 *values, __global const measurement
 // value = scale weight exp(iπ n (east u + north v)), with u and v in cycles a pixel, or 0 if held out. The
 // adjoint of these is the dirty beam, moved by `east` and `north` half fields. A work-item owns whole
 // visibilities.
-__kernel void nufft_weights(__global float2 *values, __global const baseline *baselines,
-                            __global const measurement *measurements, uint count, int fold, float scale,
-                            int east, int north, nufft_shape shape) {
+__kernel void nufft_weights(__global float2 *values, __global const gfold_nufft_baseline *baselines,
+                            __global const gfold_measurement *measurements, uint count, int fold, float scale,
+                            int east, int north, gfold_nufft_shape shape) {
     FOR_OWN(i, count) {
-        const baseline at = baselines[i];
-        const measurement data = measurements[i];
+        const gfold_nufft_baseline at = baselines[i];
+        const gfold_measurement data = measurements[i];
         // Whole turns are taken out in integers, so that long baselines lose no precision.
         const int whole = east * (int)at.column + north * ((int)(at.row % shape.height) - shape.reach);
         const float steps =
@@ -185,11 +163,9 @@ __kernel void nufft_weights(__global float2 *values, __global const baseline *ba
 // The adjoint of interpolation. The patch is cut into tiles of 8 x 8, and the visibilities that start in one
 // tile into batches; batch b has those from batch_starts[b] up to the next. Each batch is spread on a square
 // of its own: 16 rows of 16 real parts and 16 imaginary parts. A launch takes the batches from `first` on.
-#define SIDE (2 * TAPS)
-
 #if CPU_FORM
 // A work-item owns a batch.
-__kernel void nufft_spread(__global const baseline *baselines, __global const float2 *values,
+__kernel void nufft_spread(__global const gfold_nufft_baseline *baselines, __global const float2 *values,
                            __global const uint *batch_starts, uint first, __global float *squares) {
     const size_t batch = first + get_global_id(0);
     __global float *square = squares + batch * SIDE * 2 * SIDE;
@@ -197,7 +173,7 @@ __kernel void nufft_spread(__global const baseline *baselines, __global const fl
         vstore16(0.0f, i, square);
     }
     for (uint i = batch_starts[batch]; i < batch_starts[batch + 1]; i++) {
-        const baseline at = baselines[i];
+        const gfold_nufft_baseline at = baselines[i];
         // The eastward taps are moved into place, so that every access to the square is aligned.
         float north[TAPS], east[3 * TAPS] = {0.0f};
         vstore8(taps_at(at.north), 0, north);
@@ -215,17 +191,17 @@ __kernel void nufft_spread(__global const baseline *baselines, __global const fl
 #else
 static inline float tap_at(int tap, float fraction) {
     const float z = (tap - BEFORE - fraction) * (2.0f / TAPS);
-    return exp(-SHARPNESS * z * z / (1.0f + sqrt(1.0f - z * z)));
+    return exp(-GFOLD_NUFFT_SHARPNESS * z * z / (1.0f + sqrt(1.0f - z * z)));
 }
 
 // A work-item owns one point of a batch's square; all those of a batch read the same visibilities together.
-__kernel void nufft_spread(__global const baseline *baselines, __global const float2 *values,
+__kernel void nufft_spread(__global const gfold_nufft_baseline *baselines, __global const float2 *values,
                            __global const uint *batch_starts, uint first, __global float *squares) {
     const size_t batch = first + get_global_id(0) / (SIDE * SIDE);
     const int row = get_global_id(0) / SIDE % SIDE, column = get_global_id(0) % SIDE;
     float2 sum = 0.0f;
     for (uint i = batch_starts[batch]; i < batch_starts[batch + 1]; i++) {
-        const baseline at = baselines[i];
+        const gfold_nufft_baseline at = baselines[i];
         const uint north = row - at.row % TAPS, east = column - at.column % TAPS;
         if (north < TAPS && east < TAPS) {
             sum += tap_at(north, at.north) * tap_at(east, at.east) * values[i];
@@ -240,7 +216,7 @@ __kernel void nufft_spread(__global const baseline *baselines, __global const fl
 // Adds up the squares that cover each tile: its own, and those of the tiles before it along either axis. Tile
 // t has the batches from tile_starts[t] up to the next. A work-item owns one row of a tile.
 __kernel void nufft_merge(__global const float *squares, __global const uint *tile_starts,
-                          __global float *patch, nufft_shape shape) {
+                          __global float *patch, gfold_nufft_shape shape) {
     const int across = shape.width / TAPS, x = get_global_id(0), row = get_global_id(1);
     const size_t plane = get_global_id(2), cube_row = plane * shape.height + row;
     if (x >= across) {

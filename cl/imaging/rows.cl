@@ -5,11 +5,9 @@
 
 #include "compute/inline.cl"
 #include "compute/sums.cl"
+#include "compute/unaligned.cl"
 
-// PoCL breaks overlapping vloads into pairs of floats; a load through this stays whole.
-typedef struct __attribute__((packed, aligned(4))) {
-    floatv lanes;
-} unaligned;
+DECLARE_UNALIGNED(floatv);
 
 // The pixels (m, l), (m, l + 1), ... of one plane.
 typedef struct {
@@ -47,7 +45,7 @@ INLINE floatv pixels_near(__global const float *cube, spot at, int north, int ea
     const long first = offset_of(at) + (long)north * at.n + east;
     const int m = at.m + north, l = at.l + east;
     if (at.inner || (m >= 0 && m < at.n && l >= 0 && l + VECTOR_WIDTH <= at.n)) {
-        return ((__global const unaligned *)(cube + first))->lanes;
+        return UNALIGNED(floatv, cube + first);
     }
     float pixels[VECTOR_WIDTH];
 #pragma nounroll

@@ -3,25 +3,15 @@
 // Whatever the FFT's layout, a spectrum is cut into tiles of 16 floats, each holding eight whole complex
 // numbers. Tile t has the samples from starts[t] up to starts[t + 1]. A work-item owns whole tiles.
 #include "compute/sums.cl"
+#include "imaging/shared.h"
 
-// A cell, or its mirror with the data conjugated, whichever is stored; if both are, there are two samples.
-typedef struct {
-    float re, im, weight;
-    float response; // the power that the Hann filter lets through
-    float radius;   // squared, in cells
-    uchar lane;     // of the real part within the tile
-    uchar label;    // the fold
-    uchar twinned;  // 1 if the cell has two samples
-    uchar padding;
-} sample;
-
-#define LANE_OF(tile, lane) PRIVATE_ELEMENT((float *)&(tile), 16, lane)
+#define LANE_OF(tile, lane) PRIVATE_ELEMENT((float *)&(tile), GFOLD_SAMPLING_TILE_FLOATS, lane)
 
 // With r = S - data over the cells that train: S becomes the spectrum of the gradient, scale weight r / 2,
 // and zero elsewhere. Sums weight |r|² over the cells that train, then over those held out.
 __kernel void cells_residual(__global float16 *spectrum, __global const uint *starts,
-                             __global const sample *samples, uint tiles, int imaginary, int fold, float scale,
-                             __global float *sums, int slot) {
+                             __global const gfold_cell_sample *samples, uint tiles, int imaginary, int fold,
+                             float scale, __global float *sums, int slot) {
     __local float scratch[2 * GROUP_LIMIT];
     float train = 0.0f, test = 0.0f;
     FOR_OWN(tile, tiles) {
@@ -33,7 +23,7 @@ __kernel void cells_residual(__global float16 *spectrum, __global const uint *st
         }
         spectrum[tile] = 0.0f;
         for (uint i = first; i < last; i++) {
-            __global const sample *cell = samples + i;
+            __global const gfold_cell_sample *cell = samples + i;
             const float re = LANE_OF(model, cell->lane) - cell->re;
             const float im = LANE_OF(model, cell->lane + imaginary) - cell->im;
             const float square = (cell->twinned ? 0.5f : 1.0f) * cell->weight * (re * re + im * im);
@@ -52,8 +42,8 @@ __kernel void cells_residual(__global float16 *spectrum, __global const uint *st
 // S becomes normal S a / (a + 1), where a = scale Σ weight response exp(-blur radius) over the samples that
 // train there, plus `centre` at zero spacing, is the loss's curvature relative to the solver's.
 __kernel void cells_relax(__global float16 *spectrum, __global const uint *starts,
-                          __global const sample *samples, uint tiles, int imaginary, int fold, float scale,
-                          float blur, float centre, float normal) {
+                          __global const gfold_cell_sample *samples, uint tiles, int imaginary, int fold,
+                          float scale, float blur, float centre, float normal) {
     FOR_OWN(tile, tiles) {
         const uint first = starts[tile], last = starts[tile + 1];
         __global float *values = (__global float *)(spectrum + tile);
@@ -66,7 +56,7 @@ __kernel void cells_relax(__global float16 *spectrum, __global const uint *start
         float curvature = 0.0f;
         int previous = -1;
         for (uint i = first; i < last; i++) {
-            __global const sample *cell = samples + i;
+            __global const gfold_cell_sample *cell = samples + i;
             // (1 + x / 4)^4 stands in for exp(x).
             float fading = 1.0f + 0.25f * blur * cell->radius;
             fading *= fading;

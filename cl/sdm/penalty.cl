@@ -12,8 +12,9 @@
 // unit, holds w within its bound, and clears the gradient for the next step. `strengths` has l1, l2,
 // precision and bound. The unit is 1, but in the rows of loadings and weights it is the species' own. A
 // work-item owns one vector of parameters.
-__kernel void sdm_update(sdm_chunk chunk, optimizer_rule rule, uint count, const __global float4 *strengths,
-                         __global float *gradient, __global float *moments, __global float *parameters) {
+__kernel void sdm_update(sdm_chunk chunk, gfold_optimizer_rule rule, uint count,
+                         const __global float4 *strengths, __global float *gradient, __global float *moments,
+                         __global float *parameters) {
     const uint at = get_global_id(0) * VECTOR_WIDTH;
     if (at >= count) {
         return;

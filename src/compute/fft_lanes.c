@@ -1,5 +1,6 @@
 #include "compute/fft_lanes.h"
 
+#include "cl/compute/shared.h"
 #include "core/memory.h"
 #include "core/random.h"
 #include <math.h>
@@ -7,7 +8,6 @@
 #define SOURCE "compute/fft.cl"
 
 enum {
-    MAX_RADIX = 13,
     MAX_STAGES = 32,
     ELEMENT_FLOATS = 2 * GFOLD_FFT_LANES,
     // More workers than cores, so that a core that is held up does not hold up the transform.
@@ -18,7 +18,7 @@ enum {
 static bool choose_radices(int n, cl_int radices[MAX_STAGES]) {
     int count = 0;
     int fours = 0;
-    for (int radix = MAX_RADIX; radix >= 3; radix -= 2) {
+    for (int radix = GFOLD_FFT_MAX_RADIX; radix >= 3; radix -= 2) {
         for (; radix != 9 && n % radix == 0; n /= radix) {
             radices[count++] = radix;
         }

@@ -1,11 +1,8 @@
 // Matrix products by cl/compute/gemm.cl.
+#include "cl/compute/shared.h"
 #include "compute/gemm_routes.h"
 #include "core/memory.h"
 
-// As in that file.
-#define TILE_ROWS 6
-#define TILE_COLUMNS 16
-#define STRIP_ROWS 8
 // A work-item takes up to this many tiles, to repay the packing of its panel.
 #define MOST_TILES 32
 #define FEWEST_ITEMS 8
@@ -19,18 +16,18 @@ static size_t column_step(gfold_matrix matrix) {
 }
 
 static size_t cpu_block_rows(size_t rows, size_t panels) {
-    const size_t tiles = gfold_divide_up(rows, TILE_ROWS);
+    const size_t tiles = gfold_divide_up(rows, GFOLD_GEMM_TILE_ROWS);
     const size_t wanted =
         GFOLD_MAX(gfold_divide_up(tiles, MOST_TILES), gfold_divide_up(FEWEST_ITEMS, panels));
-    return TILE_ROWS * gfold_divide_up(tiles, wanted);
+    return GFOLD_GEMM_TILE_ROWS * gfold_divide_up(tiles, wanted);
 }
 
 gfold_status gfold_gemm_by_kernel(const gfold_matrix_product *work) {
     gfold_kernel *kernel = NULL;
     GFOLD_CHECK(gfold_kernel_get(work->queue, "compute/gemm.cl", "", "gemm", &kernel));
     const bool cpu = gfold_context_kernels(gfold_queue_context(work->queue)) == GFOLD_KERNELS_CPU;
-    const size_t panels = gfold_divide_up(work->c.columns, cpu ? TILE_COLUMNS : 1);
-    const size_t block_rows = cpu ? cpu_block_rows(work->c.rows, panels) : STRIP_ROWS;
+    const size_t panels = gfold_divide_up(work->c.columns, cpu ? GFOLD_GEMM_TILE_COLUMNS : 1);
+    const size_t block_rows = cpu ? cpu_block_rows(work->c.rows, panels) : GFOLD_GEMM_STRIP_ROWS;
     gfold_range range = gfold_range_of(kernel, panels * gfold_divide_up(work->c.rows, block_rows));
     range.group[0] = cpu ? 1 : range.group[0];
     range.effort = (double)work->depth;

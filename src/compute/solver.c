@@ -7,10 +7,6 @@
 
 enum {
     PAIRS = GFOLD_SOLVER_PAIRS,
-    // Among the sums, after s·g and z·g of each pair: the trial's own two with the old gradient, then p·g.
-    OLD_SG = 2 * PAIRS,
-    OLD_ZG,
-    PG,
     REJECTIONS_TO_FORGET = 3,
     REJECTIONS_TO_STALL = 16
 };
@@ -140,8 +136,8 @@ static void push_pair(gfold_solver *solver, gfold_buffer *pair, const double *do
     }
     state->pairs++;
     for (size_t i = 0; i < (size_t)state->pairs; i++) {
-        state->sy[i][0] = dots[2 * i] - (i == 0 ? dots[OLD_SG] : state->sg[i - 1]);
-        state->zy[i][0] = dots[2 * i + 1] - (i == 0 ? dots[OLD_ZG] : state->zg[i - 1]);
+        state->sy[i][0] = dots[2 * i] - (i == 0 ? dots[GFOLD_SOLVER_OLD_SG] : state->sg[i - 1]);
+        state->zy[i][0] = dots[2 * i + 1] - (i == 0 ? dots[GFOLD_SOLVER_OLD_ZG] : state->zg[i - 1]);
     }
     state->scale = state->sy[0][0] / state->zy[0][0];
 }
@@ -149,7 +145,8 @@ static void push_pair(gfold_solver *solver, gfold_buffer *pair, const double *do
 // Takes the evaluation as the current one.
 static void accept(gfold_solver *solver, gfold_iterate *iterate, const double *dots, gfold_value at) {
     gfold_solver_state *state = &solver->state;
-    const bool curved = state->primed && dots[0] > dots[OLD_SG] && dots[1] > dots[OLD_ZG];
+    const bool curved =
+        state->primed && dots[0] > dots[GFOLD_SOLVER_OLD_SG] && dots[1] > dots[GFOLD_SOLVER_OLD_ZG];
     if (curved) {
         push_pair(solver, &iterate->scratch, dots);
     }
@@ -160,7 +157,7 @@ static void accept(gfold_solver *solver, gfold_iterate *iterate, const double *d
     }
     exchange(&solver->slopes, &iterate->gradient);
     state->primed = true;
-    state->stalled = dots[PG] == 0;
+    state->stalled = dots[GFOLD_SOLVER_PG] == 0;
     state->at = at;
     state->length = 1;
     state->rejections = 0;
@@ -172,13 +169,13 @@ static bool is_hidden(const gfold_solver_state *state, gfold_value at) {
 
 // Where rounding hides the change in value, the slopes at the two ends of the step still give it.
 static double change_of(const gfold_solver_state *state, const double *dots, gfold_value at) {
-    return is_hidden(state, at) ? (dots[OLD_SG] + dots[0]) / 2 : at.value - state->at.value;
+    return is_hidden(state, at) ? (dots[GFOLD_SOLVER_OLD_SG] + dots[0]) / 2 : at.value - state->at.value;
 }
 
 // Across a corner the slopes mislead, so either measure of the change will do.
 static bool has_descended(const gfold_solver_state *state, const double *dots, gfold_value at) {
     return fmin(at.value - state->at.value, change_of(state, dots, at)) <
-           SUFFICIENT_DECREASE * fmin(dots[OLD_SG], 0);
+           SUFFICIENT_DECREASE * fmin(dots[GFOLD_SOLVER_OLD_SG], 0);
 }
 
 // Shortens the step to the bottom of a parabola, or gives up on a history that leads uphill.
@@ -204,7 +201,7 @@ gfold_status gfold_solver_step(gfold_queue *queue, gfold_solver *solver, const g
     }
     GFOLD_CHECK(evaluate(queue, solver, function, iterate, state->primed ? trial : &iterate->point));
     const gfold_value at = function->value(function->self);
-    const bool finite = isfinite(at.value) && isfinite(dots[PG]);
+    const bool finite = isfinite(at.value) && isfinite(dots[GFOLD_SOLVER_PG]);
     if (!state->primed) {
         if (!finite) {
             return GFOLD_FAIL(GFOLD_ERROR_DIVERGED, "the loss or its gradient is not finite at the start; "
@@ -215,10 +212,10 @@ gfold_status gfold_solver_step(gfold_queue *queue, gfold_solver *solver, const g
         exchange(&iterate->point, trial);
         state->level += fmin(change_of(state, dots, at), 0);
     } else {
-        reject(state, dots[OLD_SG], at.value);
+        reject(state, dots[GFOLD_SOLVER_OLD_SG], at.value);
         return GFOLD_OK;
     }
-    state->steepest_gain = dots[PG] / (2 * function->curvature);
+    state->steepest_gain = dots[GFOLD_SOLVER_PG] / (2 * function->curvature);
     accept(solver, iterate, dots, at);
     return GFOLD_OK;
 }

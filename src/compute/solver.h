@@ -8,10 +8,6 @@
 
 #include "compute/sums.h"
 
-#define GFOLD_SOLVER_PAIRS 3
-// The solver fills the first slots of the function's sums.
-#define GFOLD_SOLVER_SLOTS (2 * GFOLD_SOLVER_PAIRS + 3)
-
 // Vectors of one size, padded with zeros to whole blocks. Between steps only `point` holds anything, and a
 // step may exchange any of these buffers for one of the solver's.
 typedef struct gfold_iterate {

@@ -2,11 +2,9 @@
 #ifndef GFOLD_COMPUTE_SUMS_H
 #define GFOLD_COMPUTE_SUMS_H
 
+#include "cl/compute/shared.h"
 #include "device/kernel.h"
 
-#define GFOLD_SUM_SLOTS 24
-// Arrays that are swept in vectors are padded to whole blocks of this many floats.
-#define GFOLD_BLOCK_FLOATS 32
 // A total may be off by this share of the summed sizes of its terms.
 #define GFOLD_SUM_ROUNDING 5e-6
 #define GFOLD_SWEEP_GROUPS 512

@@ -7,13 +7,11 @@
 
 enum {
     TAPS = GFOLD_NUFFT_TAPS,
-    BEFORE = 3,         // taps before a baseline's own point
+    BEFORE = GFOLD_NUFFT_BEFORE,
     SMALLEST_FINE = 64, // so that the patch spans less than two periods
     QUADRATURE_POINTS = 32,
     INTERPOLATION_FLOATS = 64 // the work of one visibility
 };
-
-static const double SHARPNESS = 18.4;
 
 // At least twice n, and even, with only the factors that every FFT is quick at.
 static int fine_size(int n) {
@@ -82,7 +80,7 @@ static void fill_correction(gfold_nufft_shape shape, float *correction) {
         double sum = 0;
         for (int point = 0; point < QUADRATURE_POINTS; point++) {
             const double z = (point + 0.5) / QUADRATURE_POINTS;
-            sum += exp(SHARPNESS * (sqrt(1 - z * z) - 1)) * cos(frequency * z);
+            sum += exp(GFOLD_NUFFT_SHARPNESS * (sqrt(1 - z * z) - 1)) * cos(frequency * z);
         }
         correction[l] = (float)(QUADRATURE_POINTS / (TAPS * sum));
     }

@@ -2,27 +2,11 @@
 #ifndef GFOLD_IMAGING_FOURIER_NUFFT_H
 #define GFOLD_IMAGING_FOURIER_NUFFT_H
 
+#include "cl/imaging/shared.h"
 #include "compute/fft.h"
 #include "device/kernel.h"
 
 #define GFOLD_NUFFT_SOURCE "imaging/nufft.cl"
-// The interpolating kernel's width, and the side of a tile of the patch.
-#define GFOLD_NUFFT_TAPS 8
-
-// nufft_shape of the kernels.
-typedef struct gfold_nufft_shape {
-    cl_int n, fine;
-    cl_int width, height, reach;
-    cl_int columns; // of the spectrum, which the FFT computes
-    cl_int imaginary_offset;
-    cl_uint spectrum_floats;
-} gfold_nufft_shape;
-
-// `baseline` of the kernels.
-typedef struct gfold_nufft_baseline {
-    cl_uint row, column;
-    cl_float north, east;
-} gfold_nufft_baseline;
 
 // Serves baselines whose |u| and |v|, in cells, are up to these and at most n / 2 + 1. The last two fields
 // are left to gfold_nufft_create.

@@ -5,17 +5,14 @@
 
 enum {
     TAPS = GFOLD_NUFFT_TAPS,
-    SQUARE_POINTS = 4 * TAPS * TAPS,
+    SQUARE_POINTS = GFOLD_NUFFT_SIDE * GFOLD_NUFFT_SIDE,
     BATCH = 256,           // visibilities at most, so that crowded tiles are shared out
     LAUNCH_BATCHES = 4096, // so that a launch is too short for a display's watchdog
     RESIDUAL_FLOATS = 8,   // these two are the work of one visibility
     WEIGHT_FLOATS = 64
 };
 
-typedef struct measurement {
-    cl_float re, im, weight;
-    cl_int label;
-} measurement;
+_Static_assert(GFOLD_LABEL_ALWAYS_TRAIN == GFOLD_ALWAYS_TRAIN, "the kernels have another label");
 
 static size_t tile_count(gfold_exact_size size) {
     return (size_t)size.planes * (size_t)(size.shape.height / TAPS) * (size_t)(size.shape.width / TAPS);
@@ -45,14 +42,14 @@ gfold_exact_size gfold_exact_size_of(const gfold_cells *cells, int first_channel
 }
 
 size_t gfold_exact_data_bytes(gfold_exact_size size) {
-    return size.visibilities * (sizeof(gfold_nufft_baseline) + sizeof(measurement)) +
+    return size.visibilities * (sizeof(gfold_nufft_baseline) + sizeof(gfold_measurement)) +
            (size.batches + tile_count(size) + 2) * sizeof(cl_uint);
 }
 
 // The host's copy of gfold_exact_data.
 typedef struct sorting {
     gfold_nufft_baseline *baselines;
-    measurement *measurements;
+    gfold_measurement *measurements;
     cl_uint *batch_starts, *tile_starts;
     cl_uint *next;     // where each tile's next visibility goes
     uint16_t *channel; // of each cell
@@ -104,10 +101,10 @@ static void deal_to_tiles(gfold_exact_source source, gfold_image_units units, gf
         const cl_uint place = sorted->next[locate(visibility, size.shape, sorted, &baseline, &mirrored)]++;
         sorted->baselines[place] = baseline;
         sorted->measurements[place] =
-            (measurement){(float)(visibility->re / units.flux),
-                          (float)((mirrored ? -visibility->im : visibility->im) / units.flux),
-                          (float)(factor * visibility->weight / units.weight),
-                          source.labels != NULL ? source.labels[visibility->cell] : GFOLD_ALWAYS_TRAIN};
+            (gfold_measurement){(float)(visibility->re / units.flux),
+                                (float)((mirrored ? -visibility->im : visibility->im) / units.flux),
+                                (float)(factor * visibility->weight / units.weight),
+                                source.labels != NULL ? source.labels[visibility->cell] : GFOLD_ALWAYS_TRAIN};
     }
 }
 
@@ -130,7 +127,7 @@ gfold_status gfold_exact_data_create(gfold_queue *queue, gfold_exact_source sour
     deal_to_tiles(source, units, data->size, &sorted);
     GFOLD_TRY(gfold_buffer_upload(queue, sorted.baselines, count * sizeof *sorted.baselines, what,
                                   &data->baselines));
-    GFOLD_TRY(gfold_buffer_upload(queue, sorted.measurements, count * sizeof(measurement), what,
+    GFOLD_TRY(gfold_buffer_upload(queue, sorted.measurements, count * sizeof(gfold_measurement), what,
                                   &data->measurements));
     GFOLD_TRY(gfold_buffer_upload(queue, sorted.batch_starts, (data->size.batches + 1) * sizeof(cl_uint),
                                   what, &data->batch_starts));

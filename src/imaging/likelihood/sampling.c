@@ -1,5 +1,6 @@
 #include "imaging/likelihood/sampling.h"
 
+#include "cl/imaging/shared.h"
 #include "compute/fft.h"
 #include "core/memory.h"
 #include "core/random.h"
@@ -8,17 +9,12 @@
 #define SOURCE "imaging/objective.cl"
 
 enum {
-    TILE_FLOATS = 16
+    TILE_FLOATS = GFOLD_SAMPLING_TILE_FLOATS
 };
-
-typedef struct sample {
-    cl_float re, im, weight, response, radius;
-    cl_uchar lane, label, twinned, padding;
-} sample;
 
 typedef struct placed_sample {
     uint64_t order; // the float of the spectra that it lies at, twice, plus 1 for a mirror
-    sample sample;
+    gfold_cell_sample sample;
 } placed_sample;
 
 typedef struct placement {
@@ -59,7 +55,7 @@ size_t gfold_sampling_bytes(const gfold_context *context, const gfold_cells *cel
     const size_t spectrum = gfold_sampling_spectrum_bytes(
         context, cells->info.grid.npix, gfold_sampling_columns(cells, first_channel, channels), channels);
     return spectrum / TILE_FLOATS + sizeof(cl_uint) +
-           sample_count(cells, first_channel, channels) * sizeof(sample);
+           sample_count(cells, first_channel, channels) * sizeof(gfold_cell_sample);
 }
 
 double gfold_hann_response(int npix, int iu, int iv) {
@@ -67,7 +63,8 @@ double gfold_hann_response(int npix, int iu, int iv) {
     return root * root * root * root;
 }
 
-static void place_if_stored(placement *placed, int channel, int iu, int iv, bool mirror, sample made) {
+static void place_if_stored(placement *placed, int channel, int iu, int iv, bool mirror,
+                            gfold_cell_sample made) {
     const int n = placed->n;
     const int ku = ((mirror ? -iu : iu) + n) % n;
     const int kv = ((mirror ? -iv : iv) + n) % n;
@@ -88,17 +85,17 @@ static void place_cells(const gfold_cells *cells, const uint8_t *labels, gfold_i
             const int iv = cells->iv[i];
             // The sign moves the phase centre to the corner, where the FFT has it.
             const double factor = ((iu + iv) % 2 == 0 ? 1 : -1) / units.flux;
-            const sample made = {.re = (float)(factor * cells->re[i]),
-                                 .im = (float)(factor * cells->im[i]),
-                                 .weight = (float)(cells->weight[i] / units.weight),
-                                 .response = (float)gfold_hann_response(placed->n, iu, iv),
-                                 .radius = (float)(iu * iu + iv * iv),
-                                 .label = labels != NULL ? labels[i] : GFOLD_ALWAYS_TRAIN,
-                                 .twinned = iu % (placed->n / 2) == 0};
+            const gfold_cell_sample made = {.re = (float)(factor * cells->re[i]),
+                                            .im = (float)(factor * cells->im[i]),
+                                            .weight = (float)(cells->weight[i] / units.weight),
+                                            .response = (float)gfold_hann_response(placed->n, iu, iv),
+                                            .radius = (float)(iu * iu + iv * iv),
+                                            .label = labels != NULL ? labels[i] : GFOLD_ALWAYS_TRAIN,
+                                            .twinned = iu % (placed->n / 2) == 0};
             place_if_stored(placed, channel, iu, iv, false, made);
             place_if_stored(placed, channel, iu, iv, true, made);
         }
-        place_if_stored(placed, channel, 0, 0, false, (sample){.label = GFOLD_ALWAYS_TRAIN});
+        place_if_stored(placed, channel, 0, 0, false, (gfold_cell_sample){.label = GFOLD_ALWAYS_TRAIN});
     }
 }
 
@@ -120,7 +117,7 @@ gfold_status gfold_sampling_create(gfold_queue *queue, const gfold_cells *cells,
     placement placed = {.n = n,
                         .plane_floats = gfold_fft_spectrum_bytes(context, n, columns) / sizeof(float)};
     cl_uint *starts = NULL;
-    sample *samples = NULL;
+    gfold_cell_sample *samples = NULL;
     *sampling = (gfold_sampling){.columns = columns, .tiles = tiles};
     GFOLD_TRY(GFOLD_NEW(placed.places, n + n / 2 + 1));
     GFOLD_TRY(GFOLD_NEW(placed.samples, sample_count(cells, 0, channels)));

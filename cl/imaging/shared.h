@@ -1,0 +1,53 @@
+// The constants and layouts that imaging's host code shares with its kernels.
+#ifndef GFOLD_CL_IMAGING_SHARED_H
+#define GFOLD_CL_IMAGING_SHARED_H
+
+#include "cl/compute/shared.h"
+
+// The label of what trains in every fold: the public GFOLD_ALWAYS_TRAIN, which kernels cannot include.
+#define GFOLD_LABEL_ALWAYS_TRAIN 255
+
+// The floats in a tile of a spectrum: see sampling.cl.
+#define GFOLD_SAMPLING_TILE_FLOATS 16
+
+// A cell, or its mirror with the data conjugated, whichever is stored; if both are, there are two samples.
+typedef struct gfold_cell_sample {
+    float re, im, weight;
+    float response;   // the power that the Hann filter lets through
+    float radius;     // squared, in cells
+    gfold_u8 lane;    // of the real part within the tile
+    gfold_u8 label;   // the fold
+    gfold_u8 twinned; // 1 if the cell has two samples
+    gfold_u8 padding;
+} gfold_cell_sample;
+
+// The interpolating kernel's width, which is also the side of a tile of the patch, and how many of its taps
+// come before a baseline's own point.
+#define GFOLD_NUFFT_TAPS 8
+#define GFOLD_NUFFT_BEFORE 3
+// Its exponent, in the precision of each side.
+#define GFOLD_NUFFT_SHARPNESS GFOLD_REAL(18.4)
+// The side of the square of the patch that a batch of visibilities is spread onto.
+#define GFOLD_NUFFT_SIDE (2 * GFOLD_NUFFT_TAPS)
+
+typedef struct gfold_nufft_shape {
+    int n, fine;
+    int width, height, reach; // the first two are multiples of the taps
+    int columns;              // of the spectrum, which the FFT computes
+    int imaginary_offset;     // the spectrum's layout, with `places`
+    gfold_u32 spectrum_floats;
+} gfold_nufft_shape;
+
+// The first of a visibility's 8 x 8 patch points, rows counted through all the planes, and how far past the
+// fourth it lies.
+typedef struct gfold_nufft_baseline {
+    gfold_u32 row, column;
+    float north, east;
+} gfold_nufft_baseline;
+
+typedef struct gfold_measurement {
+    float re, im, weight;
+    int label;
+} gfold_measurement;
+
+#endif
