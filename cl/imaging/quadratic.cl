@@ -1,4 +1,4 @@
-// The data term as a quadratic about a reference image: see src/imaging/likelihood/quadratic.h.
+// The data term as a quadratic about a reference image: see src/imaging/likelihood/term_auto.c.
 #include "compute/sums.cl"
 
 // Lays out the dirty beam for every lag between two pixels, centred on the corner of a plane of `fine`

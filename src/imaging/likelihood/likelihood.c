@@ -2,43 +2,29 @@
 
 #include <math.h>
 
-// The dirty beam's errors, averaged over an image, as a share of its peak. They matter for a change that the
-// data barely sees, such as a pedestal.
-static const double BEAM_ERROR = 1e-8;
-
-static gfold_exact_size exact_size(gfold_exact_size size, gfold_image_likelihood kind) {
-    return kind == GFOLD_LIKELIHOOD_AUTO ? gfold_quadratic_size(size) : size;
+const gfold_data_term *gfold_data_term_of(const gfold_image_options *options) {
+    static const gfold_data_term *const TERMS[] = {[GFOLD_LIKELIHOOD_GRIDDED] = &gfold_gridded_term,
+                                                   [GFOLD_LIKELIHOOD_EXACT] = &gfold_exact_term,
+                                                   [GFOLD_LIKELIHOOD_AUTO] = &gfold_auto_term};
+    return TERMS[options->likelihood];
 }
 
 size_t gfold_likelihood_bytes(const gfold_context *context, const gfold_cells *cells, int first_channel,
-                              int channels, gfold_image_likelihood kind) {
+                              int channels, const gfold_data_term *term) {
     const gfold_image_grid grid = cells->info.grid;
     const int columns = gfold_sampling_columns(cells, first_channel, channels);
-    size_t bytes = gfold_fft_plan_bytes(context, grid.npix, channels) +
-                   gfold_sampling_spectrum_bytes(context, grid.npix, columns, channels);
-    if (kind != GFOLD_LIKELIHOOD_GRIDDED) {
-        const gfold_exact_size size = exact_size(gfold_exact_size_of(cells, first_channel, channels), kind);
-        bytes += gfold_exact_bytes(context, size);
-        bytes += kind == GFOLD_LIKELIHOOD_AUTO
-                     ? gfold_quadratic_bytes(context, size, gfold_cube_bytes(grid, channels))
-                     : 0;
-    }
-    return bytes;
+    return gfold_fft_plan_bytes(context, grid.npix, channels) +
+           gfold_sampling_spectrum_bytes(context, grid.npix, columns, channels) +
+           (term->bytes != NULL ? term->bytes(context, cells, first_channel, channels) : 0);
 }
 
 gfold_status gfold_likelihood_create(gfold_queue *queue, const gfold_image_data *data,
-                                     gfold_image_likelihood kind, gfold_likelihood *likelihood) {
+                                     const gfold_data_term *term, gfold_likelihood *likelihood) {
     const gfold_image_grid grid = data->cells->info.grid;
     const int planes = data->cells->info.channels;
     const int columns = data->sampling.columns;
-    *likelihood = (gfold_likelihood){.queue = queue, .data = data, .kind = kind};
-    if (kind != GFOLD_LIKELIHOOD_GRIDDED) {
-        GFOLD_CHECK(gfold_exact_create(queue, exact_size(data->exact.size, kind), &likelihood->exact));
-    }
-    if (kind == GFOLD_LIKELIHOOD_AUTO) {
-        GFOLD_CHECK(gfold_quadratic_create(&likelihood->exact, &data->exact, gfold_cube_bytes(grid, planes),
-                                           &likelihood->quadratic));
-    }
+    *likelihood = (gfold_likelihood){.queue = queue, .data = data, .term = term};
+    GFOLD_CHECK(term->create != NULL ? term->create(likelihood) : GFOLD_OK);
     GFOLD_CHECK(gfold_fft_create_planes(queue, grid.npix, columns, planes, &likelihood->fft));
     return gfold_buffer_upload(queue, NULL,
                                gfold_sampling_spectrum_bytes(data->context, grid.npix, columns, planes),
@@ -46,8 +32,10 @@ gfold_status gfold_likelihood_create(gfold_queue *queue, const gfold_image_data 
 }
 
 void gfold_likelihood_release(gfold_likelihood *likelihood) {
-    gfold_quadratic_release(&likelihood->quadratic);
-    gfold_exact_release(&likelihood->exact);
+    if (likelihood->state != NULL) {
+        likelihood->term->destroy(likelihood->state);
+        likelihood->state = NULL;
+    }
     gfold_fft_destroy(likelihood->fft);
     likelihood->fft = NULL;
     gfold_buffer_release(&likelihood->spectrum);
@@ -55,9 +43,9 @@ void gfold_likelihood_release(gfold_likelihood *likelihood) {
 
 void gfold_likelihood_choose(gfold_likelihood *likelihood, int fold) {
     const gfold_image_data *data = likelihood->data;
-    const gfold_image_likelihood kind = likelihood->kind;
-    const size_t *items =
-        kind == GFOLD_LIKELIHOOD_GRIDDED ? data->cells_by_label : data->visibilities_by_label;
+    const gfold_data_term *term = likelihood->term;
+    const size_t *items = term->fits_visibilities ? data->visibilities_by_label : data->cells_by_label;
+    const bool without_scatter = term->fits_visibilities && !term->counts_visibilities;
     likelihood->fold = fold;
     likelihood->test_items = fold != GFOLD_NO_FOLD ? (double)items[fold] : NAN;
     likelihood->train_items = likelihood->training_cells = likelihood->scatter = 0;
@@ -67,34 +55,25 @@ void gfold_likelihood_choose(gfold_likelihood *likelihood, int fold) {
             likelihood->train_items += (double)items[label];
             weight += data->weight_by_label[label];
             likelihood->training_cells += (double)data->cells_by_label[label];
-            likelihood->scatter += kind == GFOLD_LIKELIHOOD_AUTO ? data->scatter_by_label[label] : 0;
+            likelihood->scatter += without_scatter ? data->scatter_by_label[label] : 0;
         }
     }
-    likelihood->scale =
-        (double)data->cells->info.count /
-        (kind == GFOLD_LIKELIHOOD_EXACT ? likelihood->train_items : likelihood->training_cells);
+    likelihood->scale = (double)data->cells->info.count /
+                        (term->counts_visibilities ? likelihood->train_items : likelihood->training_cells);
     likelihood->curvature = likelihood->scale * weight / (data->units.weight * data->cells->info.channels);
 }
 
-gfold_status gfold_likelihood_enqueue(gfold_likelihood *likelihood, const gfold_buffer *seen,
+gfold_status gfold_likelihood_enqueue(const gfold_likelihood *likelihood, const gfold_buffer *seen,
                                       const gfold_buffer *gradient, gfold_sums *sums, int slot) {
-    const gfold_image_data *data = likelihood->data;
-    const int fold = likelihood->fold;
-    const double scale = likelihood->scale;
-    if (likelihood->kind == GFOLD_LIKELIHOOD_AUTO) {
-        return gfold_quadratic_gradient(&likelihood->quadratic, fold, scale, seen, gradient, sums, slot);
-    }
-    if (likelihood->kind == GFOLD_LIKELIHOOD_EXACT) {
-        return gfold_exact_gradient(&likelihood->exact, &data->exact, fold, scale, seen, gradient, sums,
-                                    slot);
-    }
-    GFOLD_CHECK(gfold_fft_forward(likelihood->fft, seen, &likelihood->spectrum));
-    GFOLD_CHECK(gfold_sampling_residual(likelihood->queue, &data->sampling, &likelihood->spectrum, fold,
-                                        scale, sums, slot));
-    return gfold_fft_inverse(likelihood->fft, &likelihood->spectrum, gradient);
+    return likelihood->term->enqueue(likelihood, seen, gradient, sums, slot);
 }
 
-// Slots stay zero under the likelihoods that do not write them.
+void gfold_likelihood_rebase(gfold_likelihood *likelihood) {
+    if (likelihood->term->rebase != NULL) {
+        likelihood->term->rebase(likelihood->state);
+    }
+}
+
 void gfold_likelihood_read(const gfold_likelihood *likelihood, const double *totals,
                            gfold_image_terms *terms) {
     const double cells = (double)likelihood->data->cells->info.count;
@@ -106,18 +85,19 @@ void gfold_likelihood_read(const gfold_likelihood *likelihood, const double *tot
     terms->test = unit * totals[GFOLD_SLOT_TEST] / (2 * likelihood->test_items);
     const double all = (double)likelihood->data->cells->info.visibilities;
     const double always = (double)likelihood->data->visibilities_by_label[GFOLD_ALWAYS_TRAIN];
-    terms->overall = likelihood->kind == GFOLD_LIKELIHOOD_GRIDDED
-                         ? NAN
-                         : (terms->test * (all - always) + unit * totals[GFOLD_SLOT_ALWAYS] / 2) / all;
+    terms->overall = likelihood->term->fits_visibilities
+                         ? (terms->test * (all - always) + unit * totals[GFOLD_SLOT_ALWAYS] / 2) / all
+                         : NAN;
+}
+
+double gfold_likelihood_drift(const gfold_likelihood *likelihood, const double *totals) {
+    return likelihood->term->drift != NULL ? likelihood->term->drift(likelihood, totals) : 0;
 }
 
 double gfold_likelihood_noise(const gfold_likelihood *likelihood, const double *totals) {
-    if (likelihood->kind != GFOLD_LIKELIHOOD_AUTO) {
-        return GFOLD_SUM_ROUNDING * likelihood->scale * totals[GFOLD_SLOT_TRAIN] / 2;
-    }
-    const double distance = totals[GFOLD_SLOT_DISTANCE];
-    return GFOLD_SUM_ROUNDING * (fabs(totals[GFOLD_SLOT_LINEAR]) + fabs(totals[GFOLD_SLOT_SQUARE])) +
-           BEAM_ERROR * likelihood->curvature * distance * distance / likelihood->data->cells->info.channels;
+    return likelihood->term->drift != NULL
+               ? likelihood->term->drift(likelihood, totals)
+               : GFOLD_SUM_ROUNDING * likelihood->scale * totals[GFOLD_SLOT_TRAIN] / 2;
 }
 
 double gfold_likelihood_per_cell(const gfold_likelihood *likelihood) {

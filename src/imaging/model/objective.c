@@ -7,7 +7,7 @@
 
 enum {
     SLOT_LIKELIHOOD = GFOLD_SOLVER_SLOTS,
-    SLOT_CONSTRAINT = SLOT_LIKELIHOOD + GFOLD_LIKELIHOOD_SLOTS,
+    SLOT_CONSTRAINT = SLOT_LIKELIHOOD + GFOLD_DATA_TERM_SLOTS,
     SLOT_PENALTIES
 };
 
@@ -29,7 +29,7 @@ size_t gfold_image_objective_bytes(const gfold_context *context, const gfold_cel
     const gfold_image_grid grid = cells->info.grid;
     return gfold_layers_bytes(grid, maps, options) + gfold_penalties_bytes(grid, maps, options) +
            gfold_flux_bytes(grid, channels) +
-           gfold_likelihood_bytes(context, cells, first_channel, channels, options->likelihood) +
+           gfold_likelihood_bytes(context, cells, first_channel, channels, gfold_data_term_of(options)) +
            GFOLD_SUMS_BYTES;
 }
 
@@ -41,7 +41,7 @@ gfold_status gfold_image_objective_create(gfold_queue *queue, gfold_image_data *
     GFOLD_CHECK(gfold_layers_create(queue, data, options, &objective->layers));
     GFOLD_CHECK(gfold_penalties_create(queue, data, &objective->options, &objective->penalties));
     GFOLD_CHECK(gfold_flux_create(queue, data, &objective->flux));
-    GFOLD_CHECK(gfold_likelihood_create(queue, data, options->likelihood, &objective->likelihood));
+    GFOLD_CHECK(gfold_likelihood_create(queue, data, gfold_data_term_of(options), &objective->likelihood));
     GFOLD_CHECK(gfold_sums_create(queue, &objective->sums));
     return gfold_image_objective_retune(objective, options);
 }
@@ -161,7 +161,7 @@ static gfold_value value(void *self) {
 }
 
 double gfold_image_objective_drift(const gfold_image_objective *objective) {
-    return objective->likelihood.kind == GFOLD_LIKELIHOOD_AUTO ? noise_of_data_term(objective) : 0;
+    return gfold_likelihood_drift(&objective->likelihood, objective->sums.totals + SLOT_LIKELIHOOD);
 }
 
 static gfold_status fit_preconditioner(gfold_image_objective *objective) {

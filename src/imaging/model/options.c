@@ -1,6 +1,7 @@
 #include "imaging/model/options.h"
 
 #include "core/memory.h"
+#include "imaging/likelihood/data_term.h"
 #include <limits.h>
 
 #define ROW(kind, name, member) GFOLD_OPTION(kind, name, gfold_image_options, member)
@@ -64,7 +65,7 @@ gfold_status gfold_image_options_adopt(const gfold_image_options *given, gfold_i
 gfold_status gfold_image_options_check(const gfold_image_options *options, const gfold_cells *cells,
                                        const gfold_image_maps *maps) {
     const gfold_image_grid grid = cells->info.grid;
-    GFOLD_CHECK(options->likelihood != GFOLD_LIKELIHOOD_GRIDDED ? gfold_cells_check_kept(cells) : GFOLD_OK);
+    GFOLD_CHECK(gfold_data_term_of(options)->fits_visibilities ? gfold_cells_check_kept(cells) : GFOLD_OK);
     if (options->mask_mode == GFOLD_MASK_SPARSITY && maps->mask == NULL) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "mask-mode is sparsity but there is no mask; give one");
     }

@@ -85,7 +85,7 @@ gfold_status gfold_image_problem_create(gfold_image_data *data, const gfold_imag
     made->base.data_hash = gfold_hash_text(data->hash, "image folds");
     made->base.fold_count = data->folds != NULL ? gfold_folds_count(data->folds) : 1;
     made->base.warm_starts = made->options.optimizer != GFOLD_IMAGE_OPTIMIZER_ADAM;
-    made->base.metrics[2] = made->options.likelihood == GFOLD_LIKELIHOOD_AUTO ? "overall" : NULL;
+    made->base.metrics[2] = gfold_data_term_of(&made->options)->reports_overall ? "overall" : NULL;
     made->base.plan = plan_fold;
     made->base.run = run_fold;
     *problem = &made->base;

@@ -1,6 +1,7 @@
 // Strengths scaled to the data; docs/imaging-model.md gives the reasoning.
 #include "core/memory.h"
 #include "core/random.h"
+#include "imaging/likelihood/data_term.h"
 #include "imaging/model/options.h"
 #include <math.h>
 #include <stdio.h>
@@ -24,7 +25,7 @@ static void scale_strengths(const gfold_cells *cells, const gfold_image_options 
     const double n = info->grid.npix;
     const double area = info->grid.cell * info->grid.cell;
     const double items =
-        options->likelihood == GFOLD_LIKELIHOOD_EXACT ? (double)info->visibilities : (double)info->count;
+        gfold_data_term_of(options)->counts_visibilities ? (double)info->visibilities : (double)info->count;
     double weight = 0;
     double roughness = 0;
     for (size_t i = 0; i < info->count; i++) {
