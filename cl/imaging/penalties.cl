@@ -1,25 +1,6 @@
 // The regularizers of docs/imaging-model.md: their sums, and their gradient added to the data term's.
 #include "imaging/rows.cl"
-
-// The order of the sums, and the bits of `wanted`; as in src/imaging/model/penalties.h.
-enum {
-    TSV,
-    TV,
-    SPARSITY,
-    ENTROPY,
-    TV_CHANNEL,
-    FLUX,
-    TERMS
-};
-
-typedef struct {
-    float tsv, tv, sparsity, entropy, tv_channel;
-    float tv_knee, channel_knee; // what stands under each root beside the squared differences, unsquared
-    float entropy_softness;      // added to I within the logarithm
-    float log_prior;             // where there is no map of it
-    int prior_planes;
-    int wanted;
-} penalty_settings;
+#include "imaging/shared.h"
 
 // What a pass includes. The planes may be NULL: 1 where sparsity counts, the logarithm of the prior, and a
 // constant slope for each channel.
@@ -35,7 +16,7 @@ INLINE floatv above_knee(floatv squares, floatv root, float knee) {
 
 // A pixel with m < n - 1 and l > 0 has the differences to its western and northern neighbours, so each pixel
 // enters its own pair, its eastern neighbour's and its southern neighbour's.
-INLINE floatv variation(__global const float *image, spot at, floatv here, penalty_settings settings,
+INLINE floatv variation(__global const float *image, spot at, floatv here, gfold_penalty_settings settings,
                         penalty_parts parts, floatv *sums) {
     const int n = at.n;
     const floatv east = pixels_near(image, at, 0, 1), south = pixels_near(image, at, -1, 0);
@@ -44,83 +25,92 @@ INLINE floatv variation(__global const float *image, spot at, floatv here, penal
     const floatv east_across = within(here - east, at, 0, n - 1, 0, n - 1);
     const floatv south_up = within(here - south, at, 1, n, 1, n);
     const floatv squares = across * across + up * up;
-    sums[TSV] += squares;
-    floatv slope = 2.0f * settings.tsv * ((east_across + south_up) - (across + up));
-    if (parts.wanted & 1 << TV) {
-        const float knee = settings.tv_knee * settings.tv_knee;
+    sums[GFOLD_PENALTY_TSV] += squares;
+    floatv slope = 2.0f * settings.strength[GFOLD_PENALTY_TSV] * ((east_across + south_up) - (across + up));
+    if (parts.wanted & 1 << GFOLD_PENALTY_TV) {
+        const float knee = settings.rounding[GFOLD_PENALTY_TV] * settings.rounding[GFOLD_PENALTY_TV];
         const floatv east_up = pixels_near(image, at, 1, 1) - east;
         const floatv south_across = pixels_near(image, at, -1, -1) - south;
         const floatv root = sqrt(squares + knee);
-        sums[TV] += above_knee(squares, root, settings.tv_knee);
-        slope += settings.tv * (east_across / sqrt(east_across * east_across + east_up * east_up + knee) +
-                                south_up / sqrt(south_up * south_up + south_across * south_across + knee) -
-                                (across + up) / root);
+        sums[GFOLD_PENALTY_TV] += above_knee(squares, root, settings.rounding[GFOLD_PENALTY_TV]);
+        slope += settings.strength[GFOLD_PENALTY_TV] *
+                 (east_across / sqrt(east_across * east_across + east_up * east_up + knee) +
+                  south_up / sqrt(south_up * south_up + south_across * south_across + knee) -
+                  (across + up) / root);
     }
     return slope;
 }
 
 INLINE floatv channel_variation(__global const float *image, spot at, int planes, floatv here,
-                                penalty_settings settings, floatv *sums) {
-    const float knee = settings.channel_knee * settings.channel_knee;
+                                gfold_penalty_settings settings, floatv *sums) {
+    const float knee =
+        settings.rounding[GFOLD_PENALTY_TV_CHANNEL] * settings.rounding[GFOLD_PENALTY_TV_CHANNEL];
     const floatv rise = pixels_at(image, in_plane(at, min(at.plane + 1, planes - 1))) - here;
     const floatv risen = here - pixels_at(image, in_plane(at, max(at.plane - 1, 0)));
     const floatv root = sqrt(rise * rise + knee);
-    sums[TV_CHANNEL] += above_knee(rise * rise, root, settings.channel_knee);
-    return settings.tv_channel * (risen / sqrt(risen * risen + knee) - rise / root);
+    sums[GFOLD_PENALTY_TV_CHANNEL] +=
+        above_knee(rise * rise, root, settings.rounding[GFOLD_PENALTY_TV_CHANNEL]);
+    return settings.strength[GFOLD_PENALTY_TV_CHANNEL] * (risen / sqrt(risen * risen + knee) - rise / root);
 }
 
-INLINE floatv entropy(spot at, floatv here, penalty_settings settings, penalty_parts parts, floatv *sums) {
-    const floatv softened = here + settings.entropy_softness;
+INLINE floatv entropy(spot at, floatv here, gfold_penalty_settings settings, penalty_parts parts,
+                      floatv *sums) {
+    const floatv softened = here + settings.rounding[GFOLD_PENALTY_ENTROPY];
     const floatv log_prior =
         parts.log_prior ? pixels_at(parts.log_prior, in_plane(at, min(at.plane, settings.prior_planes - 1)))
                         : (floatv)(settings.log_prior);
     const floatv logarithm = log_v(softened) - log_prior;
-    sums[ENTROPY] += here * logarithm;
-    return settings.entropy * (logarithm + here / softened);
+    sums[GFOLD_PENALTY_ENTROPY] += here * logarithm;
+    return settings.strength[GFOLD_PENALTY_ENTROPY] * (logarithm + here / softened);
 }
 
 INLINE void penalise(__global const float *image, __global float *gradient, spot at, int planes,
-                     penalty_settings settings, penalty_parts parts, floatv *sums) {
+                     gfold_penalty_settings settings, penalty_parts parts, floatv *sums) {
     const floatv here = pixels_at(image, at);
     const floatv counted = parts.sparse ? pixels_at(parts.sparse, in_plane(at, 0)) : (floatv)(1.0f);
-    sums[FLUX] += here;
-    sums[SPARSITY] += counted * here;
-    floatv slope = pixels_at(gradient, at) + settings.sparsity * counted;
+    sums[GFOLD_SLOT_FLUX] += here;
+    sums[GFOLD_PENALTY_SPARSITY] += counted * here;
+    floatv slope = pixels_at(gradient, at) + settings.strength[GFOLD_PENALTY_SPARSITY] * counted;
     slope += variation(image, at, here, settings, parts, sums);
-    if (parts.wanted & 1 << ENTROPY) {
+    if (parts.wanted & 1 << GFOLD_PENALTY_ENTROPY) {
         slope += entropy(at, here, settings, parts, sums);
     }
-    if (parts.wanted & 1 << TV_CHANNEL) {
+    if (parts.wanted & 1 << GFOLD_PENALTY_TV_CHANNEL) {
         slope += channel_variation(image, at, planes, here, settings, sums);
     }
     store_pixels(parts.pull ? slope + parts.pull[at.plane] : slope, gradient, at);
 }
 
 INLINE void penalise_rows(__global const float *image, __global float *gradient, int n, int planes,
-                          penalty_settings settings, penalty_parts parts, floatv *sums) {
+                          gfold_penalty_settings settings, penalty_parts parts, floatv *sums) {
     FOR_OWN_SPOTS(n, planes, penalise(image, gradient, at, planes, settings, parts, sums));
 }
 
 // The image is not negative. The two kinds of TV are summed without their knees.
 __kernel void image_penalties(__global const float *image, __global float *gradient, int n, int planes,
-                              penalty_settings settings, __global const float *sparse,
+                              gfold_penalty_settings settings, __global const float *sparse,
                               __global const float *log_prior, __global const float *pull,
                               __global float *sums, int slot) {
-    __local float scratch[TERMS * GROUP_LIMIT];
-    floatv terms[TERMS] = {0.0f, 0.0f, 0.0f, 0.0f, 0.0f, 0.0f};
+    __local float scratch[GFOLD_BUILT_IN_SLOTS * GROUP_LIMIT];
+    floatv terms[GFOLD_BUILT_IN_SLOTS];
+#pragma unroll
+    for (int term = 0; term < GFOLD_BUILT_IN_SLOTS; term++) {
+        terms[term] = 0.0f;
+    }
     // The usual fits get loops of their own, without branches.
-    if (CPU_FORM && !sparse && !log_prior && !pull && (settings.wanted & ~(1 << ENTROPY)) == 0) {
+    if (CPU_FORM && !sparse && !log_prior && !pull &&
+        (settings.wanted & ~(1 << GFOLD_PENALTY_ENTROPY)) == 0) {
         WITH_CONSTANT(entropic, settings.wanted != 0,
                       penalise_rows(image, gradient, n, planes, settings,
-                                    (penalty_parts){entropic << ENTROPY, 0, 0, 0}, terms));
+                                    (penalty_parts){entropic << GFOLD_PENALTY_ENTROPY, 0, 0, 0}, terms));
     } else {
         penalise_rows(image, gradient, n, planes, settings,
                       (penalty_parts){settings.wanted, sparse, log_prior, pull}, terms);
     }
-    float totals[TERMS];
+    float totals[GFOLD_BUILT_IN_SLOTS];
 #pragma unroll
-    for (int term = 0; term < TERMS; term++) {
+    for (int term = 0; term < GFOLD_BUILT_IN_SLOTS; term++) {
         totals[term] = sum_lanes(terms[term]);
     }
-    store_sums(totals, TERMS, scratch, sums, slot);
+    store_sums(totals, GFOLD_BUILT_IN_SLOTS, scratch, sums, slot);
 }

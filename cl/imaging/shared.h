@@ -4,6 +4,31 @@
 
 #include "cl/compute/shared.h"
 
+// The places of the penalties in their list, in the sums of penalties.cl and among the bits of `wanted`.
+enum {
+    GFOLD_PENALTY_TSV,
+    GFOLD_PENALTY_TV,
+    GFOLD_PENALTY_SPARSITY,
+    GFOLD_PENALTY_ENTROPY,
+    GFOLD_PENALTY_TV_CHANNEL,
+    GFOLD_BUILT_IN_PENALTIES
+};
+
+// That kernel sums the image too.
+enum {
+    GFOLD_SLOT_FLUX = GFOLD_BUILT_IN_PENALTIES,
+    GFOLD_BUILT_IN_SLOTS
+};
+
+// In the device's units.
+typedef struct gfold_penalty_settings {
+    float strength[GFOLD_BUILT_IN_PENALTIES];
+    float rounding[GFOLD_BUILT_IN_PENALTIES]; // of a corner: see gfold_penalty_corner
+    float log_prior;                          // where there is no map of it
+    int prior_planes;
+    int wanted;
+} gfold_penalty_settings;
+
 // The label of what trains in every fold: the public GFOLD_ALWAYS_TRAIN, which kernels cannot include.
 #define GFOLD_LABEL_ALWAYS_TRAIN 255
 

@@ -46,6 +46,21 @@ typedef struct gfold_image_options {
 GFOLD_API const gfold_option_table *gfold_image_option_table(void);
 GFOLD_API void gfold_image_options_init(gfold_image_options *options, size_t size);
 
+// A term of the loss that a strength multiplies. The library owns these, and a later release may add fields.
+typedef struct gfold_image_penalty {
+    gfold_option strength; // its row in gfold_image_option_table
+    size_t term;           // the offset of its double in gfold_image_terms
+    bool joins_channels;   // it compares the planes of a cube, so they cannot be fitted apart
+    bool tuned_by_default; // by a search that is given no strength
+    // Where a search that can widen its range starts: so many values, between these multiples of the
+    // automatic strength.
+    int first_values;
+    double first_lowest, first_highest;
+} gfold_image_penalty;
+
+// The penalties, counted from 0; NULL past the last.
+GFOLD_API const gfold_image_penalty *gfold_image_penalty_at(size_t index);
+
 // Room for the text of gfold_image_auto_values.
 #define GFOLD_AUTO_VALUES_TEXT 256
 

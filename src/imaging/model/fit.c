@@ -86,7 +86,9 @@ static gfold_status tighten(gfold_image_model *model, bool *changed) {
         model->share > final_share(&objective->options) ? INFINITY : MOST_SLACK * noise_level(model);
     const double slack = model->share * fmin(model->magnitude, most);
     const bool stale = model->slack == 0 || model->slack >= SLACK_LAG * slack;
-    *changed = objective->settings.wanted != 0 && (next_stage || stale);
+    const bool rounded = gfold_penalties_have_corner(&objective->options, GFOLD_CORNER_ROOT) ||
+                         gfold_penalties_have_corner(&objective->options, GFOLD_CORNER_LOGARITHM);
+    *changed = rounded && (next_stage || stale);
     if (!*changed) {
         return GFOLD_OK;
     }
@@ -207,7 +209,7 @@ gfold_status gfold_image_model_descend(gfold_image_model *model, int fold, const
         model->fold = fold;
         model->slack = 0;
         model->updated = 0;
-        model->share = objective->options.tv > 0 || objective->options.tv_channel > 0
+        model->share = gfold_penalties_have_corner(&objective->options, GFOLD_CORNER_ROOT)
                            ? FIRST_TV_SHARE
                            : final_share(&objective->options);
     }

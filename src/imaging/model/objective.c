@@ -15,9 +15,8 @@ _Static_assert(SLOT_PENALTIES + GFOLD_PENALTY_SLOTS <= GFOLD_SUM_SLOTS, "the sum
 
 // The solver's curvature, in those of the loss in one pixel. Ten times more or less makes little difference.
 static const double CURVATURE_FACTOR = 3;
-// The diagonal of the Hann filter's square, alone and about TSV's Hessian.
+// The diagonal of the Hann filter's square.
 static const double HANN_DIAGONAL = 9.0 / 64;
-static const double TSV_DIAGONAL = 3.0 / 8;
 // The stiffest flux constraint that the solver sees, over the data term's curvature in a point source's flux.
 static const double FLUX_STIFFNESS = 1;
 // Noiseless data can be fitted exactly; a loss below this share of an empty image's counts as that share.
@@ -121,22 +120,19 @@ static gfold_status relax(void *self, const gfold_buffer *vector, const gfold_bu
 }
 
 gfold_image_terms gfold_image_objective_terms(const gfold_image_objective *objective) {
-    const gfold_image_options *options = &objective->options;
     const double *totals = objective->sums.totals;
     gfold_image_terms terms = {.size = sizeof terms};
     gfold_likelihood_read(&objective->likelihood, totals + SLOT_LIKELIHOOD, &terms);
     gfold_penalties_read(&objective->penalties, objective->settings, totals + SLOT_PENALTIES, &terms);
     terms.total_flux = objective->data->units.loss *
                        gfold_flux_read(&objective->flux, !objective->as_defined, totals[SLOT_CONSTRAINT]);
-    terms.loss = terms.data + options->tsv * terms.tsv + options->tv * terms.tv +
-                 options->sparsity * terms.sparsity + options->entropy * terms.entropy +
-                 options->tv_channel * terms.tv_channel + terms.total_flux;
+    terms.loss = gfold_penalties_add(&objective->penalties, &terms, terms.data) + terms.total_flux;
     return terms;
 }
 
-// The sum of the penalties' sizes, in the user's units: entropy and the soft constraint may be negative.
+// The sum of the penalties' sizes, in the user's units: some, and the soft constraint, may be negative.
 static double size_of_penalties(const gfold_image_objective *objective, gfold_image_terms terms) {
-    return terms.loss - terms.data - 2 * objective->options.entropy * fmin(terms.entropy, 0) -
+    return terms.loss - terms.data - 2 * gfold_penalties_negative_part(&objective->penalties, &terms) -
            2 * fmin(terms.total_flux, 0);
 }
 
@@ -185,8 +181,8 @@ static gfold_status fit_preconditioner(gfold_image_objective *objective) {
         }
     }
     const double of_data = scale * weight / (data->units.weight * info->channels);
-    const double of_tsv = TSV_DIAGONAL * objective->settings.tsv / pow(1 + 2 * sigma * sigma, 2);
-    const double curvature = CURVATURE_FACTOR * (of_data + of_tsv);
+    const double curvature =
+        CURVATURE_FACTOR * (of_data + gfold_penalties_curvature(objective->settings, sigma));
     GFOLD_CHECK(
         gfold_flux_choose(&objective->flux, &objective->options, data->units, FLUX_STIFFNESS * of_data));
     objective->function.curvature = curvature;
@@ -206,8 +202,9 @@ static gfold_status prepare(gfold_image_objective *objective, int fold, gfold_pe
         gfold_likelihood_choose(&objective->likelihood, fold);
         GFOLD_CHECK(fit_preconditioner(objective));
     }
-    function->stiffness = HANN_DIAGONAL * settings.entropy / function->curvature;
-    function->softness = settings.entropy_softness;
+    double logarithmic = 0;
+    gfold_penalties_log_curvature(settings, &logarithmic, &function->softness);
+    function->stiffness = HANN_DIAGONAL * logarithmic / function->curvature;
     return GFOLD_OK;
 }
 

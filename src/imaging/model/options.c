@@ -2,18 +2,14 @@
 
 #include "core/memory.h"
 #include "imaging/likelihood/data_term.h"
+#include "imaging/model/penalty_list.h"
 #include <limits.h>
+#include <pthread.h>
 
 #define ROW(kind, name, member) GFOLD_OPTION(kind, name, gfold_image_options, member)
-#define STRENGTH(name, member)                                                                               \
-    ROW(REAL, name, member), .traits = GFOLD_OPTION_TUNABLE | GFOLD_OPTION_ALLOWS_AUTO, .maximum = 1e30
 
-static const gfold_option OPTIONS[] = {
-    {STRENGTH("tsv", tsv), .help = "strength of total squared variation, which favours smooth images"},
-    {STRENGTH("tv", tv), .help = "strength of total variation, which favours flat regions with sharp edges"},
-    {STRENGTH("sparsity", sparsity), .help = "strength of the summed brightness, which favours an empty sky"},
-    {STRENGTH("entropy", entropy), .help = "strength of entropy, which favours the prior image"},
-    {STRENGTH("tv-channel", tv_channel), .help = "strength of total variation from each channel to the next"},
+// The table starts with the strengths, which the list of penalties has.
+static const gfold_option OTHER_OPTIONS[] = {
     {ROW(REAL, "entropy-prior", entropy_prior), .initial = "1e-7", .minimum = 1e-30, .maximum = 1e30,
      .help = "entropy's prior brightness in Jy/arcsec², and the floor of a prior image"},
     {ROW(REAL, "entropy-flux", entropy_flux), .initial = "10", .minimum = 1e-30, .maximum = 1e30,
@@ -44,8 +40,19 @@ static const gfold_option OPTIONS[] = {
          "stop when the χ² left to gain is about this times twice the number of cells; 0 runs to the limit"},
 };
 
+static gfold_option all_options[GFOLD_PENALTIES + sizeof OTHER_OPTIONS / sizeof OTHER_OPTIONS[0]];
+
+static void join_options(void) {
+    for (int i = 0; i < GFOLD_PENALTIES; i++) {
+        all_options[i] = gfold_penalty_list[i].description.strength;
+    }
+    memcpy(all_options + GFOLD_PENALTIES, OTHER_OPTIONS, sizeof OTHER_OPTIONS);
+}
+
 const gfold_option_table *gfold_image_option_table(void) {
-    static const gfold_option_table table = GFOLD_OPTION_TABLE(gfold_image_options, OPTIONS);
+    static const gfold_option_table table = GFOLD_OPTION_TABLE(gfold_image_options, all_options);
+    static pthread_once_t joined = PTHREAD_ONCE_INIT;
+    pthread_once(&joined, join_options);
     return &table;
 }
 
@@ -69,9 +76,11 @@ gfold_status gfold_image_options_check(const gfold_image_options *options, const
     if (options->mask_mode == GFOLD_MASK_SPARSITY && maps->mask == NULL) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "mask-mode is sparsity but there is no mask; give one");
     }
-    if (options->tv_channel != 0 && cells->info.channels == 1) {
-        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "tv-channel compares channels, but the image has only one; "
-                                                "fit a cube, or leave tv-channel out");
+    const char *joining = gfold_penalty_joining_channels(options);
+    if (joining != NULL && cells->info.channels == 1) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "%s compares channels, but the image has only one; fit a cube, or leave %s out",
+                          joining, joining);
     }
     if (options->smoothing > grid.npix * grid.cell) {
         char text[GFOLD_NUMBER_TEXT];

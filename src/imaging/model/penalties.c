@@ -53,29 +53,40 @@ static float rounding(double slack_per_pixel, double strength, double least) {
     return (float)fmin(fmax(strength > 0 ? slack_per_pixel / strength : 0, least), 1 / LEAST_KNEE);
 }
 
+// What turns a penalty's sum in the device's units into the user's, beyond one factor of a pixel's unit.
+static double extra_unit(const gfold_penalties *penalties, int index) {
+    return gfold_penalty_list[index].squared ? penalties->data->units.pixel : 1;
+}
+
+static double device_strength(const gfold_penalties *penalties, int index) {
+    const gfold_image_units units = penalties->data->units;
+    return units.pixel / units.loss * extra_unit(penalties, index) *
+           gfold_penalty_strength(index, penalties->options) /
+           gfold_penalty_divisor(index, penalties->options);
+}
+
 gfold_penalty_settings gfold_penalties_settings(const gfold_penalties *penalties, double slack,
                                                 bool all_terms) {
     const gfold_image_options *options = penalties->options;
     const gfold_cells_info *info = &penalties->data->cells->info;
-    const gfold_image_units units = penalties->data->units;
-    const double linear = units.pixel / units.loss;
-    const double entropy = linear * options->entropy / options->entropy_flux;
-    const double knee = fmax(TV_KNEE / units.pixel, LEAST_KNEE);
+    const double unit = penalties->data->units.pixel;
+    const double knee = fmax(TV_KNEE / unit, LEAST_KNEE);
     const double each = slack / ((double)gfold_plane_pixels(info->grid) * info->channels);
-    const unsigned wanted = (options->tv > 0 ? 1U << GFOLD_SLOT_TV : 0) |
-                            (options->entropy > 0 ? 1U << GFOLD_SLOT_ENTROPY : 0) |
-                            (options->tv_channel > 0 ? 1U << GFOLD_SLOT_TV_CHANNEL : 0);
-    return (gfold_penalty_settings){.tsv = (float)(linear * units.pixel * options->tsv),
-                                    .tv = (float)(linear * options->tv),
-                                    .sparsity = (float)(linear * options->sparsity),
-                                    .entropy = (float)entropy,
-                                    .tv_channel = (float)(linear * options->tv_channel),
-                                    .tv_knee = rounding(each, linear * options->tv, knee),
-                                    .channel_knee = rounding(each, linear * options->tv_channel, knee),
-                                    .entropy_softness = rounding(each, entropy, LEAST_SOFTNESS),
-                                    .log_prior = (float)log(options->entropy_prior / units.pixel),
-                                    .prior_planes = penalties->data->maps.prior_planes,
-                                    .wanted = all_terms ? -1 : (cl_int)wanted};
+    gfold_penalty_settings settings = {.log_prior = (float)log(options->entropy_prior / unit),
+                                       .prior_planes = penalties->data->maps.prior_planes};
+    for (int i = 0; i < GFOLD_BUILT_IN_PENALTIES; i++) {
+        const gfold_penalty *penalty = &gfold_penalty_list[i];
+        const double strength = device_strength(penalties, i);
+        settings.strength[i] = (float)strength;
+        if (penalty->corner != GFOLD_CORNER_NONE) {
+            settings.rounding[i] =
+                rounding(each, strength, penalty->corner == GFOLD_CORNER_ROOT ? knee : LEAST_SOFTNESS);
+        }
+        if (!penalty->always && (all_terms || gfold_penalty_strength(i, options) > 0)) {
+            settings.wanted |= 1 << i;
+        }
+    }
+    return settings;
 }
 
 gfold_status gfold_penalties_enqueue(const gfold_penalties *penalties, gfold_penalty_settings settings,
@@ -97,11 +108,55 @@ void gfold_penalties_read(const gfold_penalties *penalties, gfold_penalty_settin
     const gfold_image_units units = penalties->data->units;
     const double n = penalties->data->cells->info.grid.npix;
     const double planes = penalties->data->cells->info.channels;
-    terms->tsv = totals[GFOLD_SLOT_TSV] * units.pixel * units.pixel;
-    terms->tv = (totals[GFOLD_SLOT_TV] + settings.tv_knee * planes * (n - 1) * (n - 1)) * units.pixel;
-    terms->sparsity = totals[GFOLD_SLOT_SPARSITY] * units.pixel;
-    terms->entropy = totals[GFOLD_SLOT_ENTROPY] * units.pixel / penalties->options->entropy_flux;
-    terms->tv_channel =
-        (totals[GFOLD_SLOT_TV_CHANNEL] + settings.channel_knee * (planes - 1) * n * n) * units.pixel;
+    for (int i = 0; i < GFOLD_BUILT_IN_PENALTIES; i++) {
+        const gfold_penalty *penalty = &gfold_penalty_list[i];
+        const double knees =
+            penalty->corner == GFOLD_CORNER_ROOT ? settings.rounding[i] * penalty->roots(n, planes) : 0;
+        *(double *)((char *)terms + penalty->description.term) = (totals[i] + knees) * units.pixel *
+                                                                 extra_unit(penalties, i) /
+                                                                 gfold_penalty_divisor(i, penalties->options);
+    }
     terms->flux = totals[GFOLD_SLOT_FLUX] * units.flux;
+}
+
+// One of no strength adds nothing, even if its term is not finite.
+static double weighted_term(const gfold_penalties *penalties, const gfold_image_terms *terms, int index) {
+    const double strength = gfold_penalty_strength(index, penalties->options);
+    const double term = *(const double *)((const char *)terms + gfold_penalty_list[index].description.term);
+    return strength > 0 ? strength * term : 0;
+}
+
+double gfold_penalties_add(const gfold_penalties *penalties, const gfold_image_terms *terms, double sum) {
+    for (int i = 0; i < GFOLD_PENALTIES; i++) {
+        sum += weighted_term(penalties, terms, i);
+    }
+    return sum;
+}
+
+double gfold_penalties_negative_part(const gfold_penalties *penalties, const gfold_image_terms *terms) {
+    double sum = 0;
+    for (int i = 0; i < GFOLD_PENALTIES; i++) {
+        sum += fmin(weighted_term(penalties, terms, i), 0);
+    }
+    return sum;
+}
+
+double gfold_penalties_curvature(gfold_penalty_settings settings, double sigma) {
+    double sum = 0;
+    for (int i = 0; i < GFOLD_BUILT_IN_PENALTIES; i++) {
+        if (gfold_penalty_list[i].curvature != NULL) {
+            sum += gfold_penalty_list[i].curvature(settings.strength[i], sigma);
+        }
+    }
+    return sum;
+}
+
+void gfold_penalties_log_curvature(gfold_penalty_settings settings, double *strength, double *softness) {
+    *strength = *softness = 0;
+    for (int i = 0; i < GFOLD_BUILT_IN_PENALTIES; i++) {
+        if (gfold_penalty_list[i].corner == GFOLD_CORNER_LOGARITHM) {
+            *strength += settings.strength[i];
+            *softness = fmax(*softness, settings.rounding[i]);
+        }
+    }
 }

@@ -3,24 +3,12 @@
 #define GFOLD_IMAGING_MODEL_PENALTIES_H
 
 #include "imaging/data/data.h"
+#include "imaging/model/penalty_list.h"
 
-// The slots of the sums that the penalties fill, counted from their first.
-typedef enum gfold_penalty_slot {
-    GFOLD_SLOT_TSV,
-    GFOLD_SLOT_TV,
-    GFOLD_SLOT_SPARSITY,
-    GFOLD_SLOT_ENTROPY,
-    GFOLD_SLOT_TV_CHANNEL,
-    GFOLD_SLOT_FLUX,
-    GFOLD_PENALTY_SLOTS
-} gfold_penalty_slot;
-
-// penalty_settings of the kernel, in the device's units.
-typedef struct gfold_penalty_settings {
-    cl_float tsv, tv, sparsity, entropy, tv_channel;
-    cl_float tv_knee, channel_knee, entropy_softness, log_prior;
-    cl_int prior_planes, wanted;
-} gfold_penalty_settings;
+// The slots of the sums that the penalties fill.
+enum {
+    GFOLD_PENALTY_SLOTS = GFOLD_BUILT_IN_SLOTS
+};
 
 // Held by value; a zeroed one may be released.
 typedef struct gfold_penalties {
@@ -36,8 +24,8 @@ gfold_status gfold_penalties_create(gfold_queue *queue, const gfold_image_data *
                                     const gfold_image_options *options, gfold_penalties *penalties);
 void gfold_penalties_release(gfold_penalties *penalties);
 
-// The corners of TV and entropy at zero stall a solver, so each is rounded off as far as raises the loss by
-// at most `slack`, in the device's units. With `all_terms`, those of no strength are summed too.
+// Each corner is rounded off as far as raises the loss by at most `slack`, in the device's units. With
+// `all_terms`, those of no strength are summed too.
 gfold_penalty_settings gfold_penalties_settings(const gfold_penalties *penalties, double slack,
                                                 bool all_terms);
 
@@ -50,5 +38,15 @@ gfold_status gfold_penalties_enqueue(const gfold_penalties *penalties, gfold_pen
 // Turns those slots' totals into terms, in the user's units.
 void gfold_penalties_read(const gfold_penalties *penalties, gfold_penalty_settings settings,
                           const double *totals, gfold_image_terms *terms);
+
+// `sum` plus each term times its strength.
+double gfold_penalties_add(const gfold_penalties *penalties, const gfold_image_terms *terms, double sum);
+// The part of that which comes from terms below zero.
+double gfold_penalties_negative_part(const gfold_penalties *penalties, const gfold_image_terms *terms);
+
+// For the preconditioner: their constant curvature in one pixel, under a smoothing of `sigma` pixels ...
+double gfold_penalties_curvature(gfold_penalty_settings settings, double sigma);
+// ... and the curvature that is `strength` / (I + `softness`).
+void gfold_penalties_log_curvature(gfold_penalty_settings settings, double *strength, double *softness);
 
 #endif

@@ -93,10 +93,12 @@ gfold_status gfold_image_problem_create(gfold_image_data *data, const gfold_imag
 }
 
 static gfold_status check_channel_options(const image_problem *problem, const gfold_image_options *options) {
-    if (options->tv_channel != 0) {
+    const char *joining = gfold_penalty_joining_channels(options);
+    if (joining != NULL) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
-                          "tv-channel ties the channels together, so they cannot be fitted "
-                          "apart; fit the cube as one dataset");
+                          "%s ties the channels together, so they cannot be fitted apart; fit the cube as "
+                          "one dataset",
+                          joining);
     }
     return gfold_image_options_check(options, problem->cells, &problem->maps);
 }

@@ -1,26 +1,17 @@
 // Strengths scaled to the data; docs/imaging-model.md gives the reasoning.
 #include "core/memory.h"
 #include "core/random.h"
+#include "core/text.h"
 #include "imaging/likelihood/data_term.h"
 #include "imaging/model/options.h"
+#include "imaging/model/penalty_list.h"
 #include <math.h>
 #include <stdio.h>
 
 // Each list has this many values, a factor of ten apart.
 #define VALUES 5
 
-typedef struct strength {
-    const char *name;
-    size_t offset;
-    double middle;
-} strength;
-
-enum {
-    STRENGTHS = 5
-};
-
-static void scale_strengths(const gfold_cells *cells, const gfold_image_options *options,
-                            strength strengths[STRENGTHS]) {
+static gfold_data_scales measure_scales(const gfold_cells *cells, const gfold_image_options *options) {
     const gfold_cells_info *info = &cells->info;
     const double n = info->grid.npix;
     const double area = info->grid.cell * info->grid.cell;
@@ -34,16 +25,12 @@ static void scale_strengths(const gfold_cells *cells, const gfold_image_options 
         roughness +=
             radius * radius * (info->weight[i] * (info->re[i] * info->re[i] + info->im[i] * info->im[i]) + 1);
     }
-    // The scatter that the noise gives the data term's slope in one pixel.
-    const double slope = area * sqrt(weight / info->channels) / items;
-    // The inverse variance of differences between pixels, in an image with the data's power spectrum.
-    const double stiffness = area * area * n * n * weight / (2 * items * roughness);
-    strengths[0] = (strength){"tsv", offsetof(gfold_image_options, tsv), stiffness};
-    strengths[1] = (strength){"tv", offsetof(gfold_image_options, tv), slope};
-    strengths[2] = (strength){"sparsity", offsetof(gfold_image_options, sparsity), slope};
-    strengths[3] =
-        (strength){"entropy", offsetof(gfold_image_options, entropy), 0.1 * slope * options->entropy_flux};
-    strengths[4] = (strength){"tv-channel", offsetof(gfold_image_options, tv_channel), 0.3 * slope};
+    return (gfold_data_scales){.slope = area * sqrt(weight / info->channels) / items,
+                               .stiffness = area * area * n * n * weight / (2 * items * roughness)};
+}
+
+static double middle_value(int index, gfold_data_scales scales, const gfold_image_options *options) {
+    return gfold_penalty_list[index].automatic(scales) * gfold_penalty_divisor(index, options);
 }
 
 // Writes a middle value, times a power of ten, to one digit. Returns the length.
@@ -58,37 +45,42 @@ static size_t write_value(double middle, int decades, char *text, size_t room) {
     return (size_t)snprintf(text, room, "%de%d", digit, exponent + decades);
 }
 
+static void write_values(double middle, char text[GFOLD_AUTO_VALUES_TEXT]) {
+    size_t length = 0;
+    for (int value = 0; value < VALUES; value++) {
+        length += write_value(middle, value - VALUES / 2, text + length, GFOLD_NUMBER_TEXT);
+        text[length++] = value + 1 < VALUES ? ',' : '\0';
+    }
+}
+
 gfold_status gfold_image_auto_values(const gfold_cells *cells, const gfold_image_options *options,
                                      const char *name, char values[GFOLD_AUTO_VALUES_TEXT]) {
     GFOLD_REQUIRE(cells != NULL && name != NULL && values != NULL);
     gfold_image_options adopted;
-    strength strengths[STRENGTHS];
     GFOLD_CHECK(gfold_image_options_adopt(options, &adopted));
-    scale_strengths(cells, &adopted, strengths);
-    for (size_t i = 0; i < STRENGTHS; i++) {
-        if (strcmp(name, strengths[i].name) != 0) {
+    char others[256] = "";
+    for (int i = 0; i < GFOLD_PENALTIES; i++) {
+        const char *known = gfold_penalty_list[i].description.strength.name;
+        if (gfold_penalty_list[i].automatic == NULL) {
             continue;
         }
-        size_t length = 0;
-        for (int value = 0; value < VALUES; value++) {
-            length +=
-                write_value(strengths[i].middle, value - VALUES / 2, values + length, GFOLD_NUMBER_TEXT);
-            values[length++] = value + 1 < VALUES ? ',' : '\0';
+        if (strcmp(name, known) == 0) {
+            write_values(middle_value(i, measure_scales(cells, &adopted), &adopted), values);
+            return GFOLD_OK;
         }
-        return GFOLD_OK;
+        gfold_append(others, sizeof others, "%s%s", others[0] != '\0' ? ", " : "", known);
     }
-    return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
-                      "'%s' is not a strength; those are tsv, tv, sparsity, entropy and tv-channel", name);
+    return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "'%s' is not a strength with automatic values; those are %s",
+                      name, others);
 }
 
 void gfold_image_options_resolve(gfold_image_options *options, const gfold_cells *cells) {
-    strength strengths[STRENGTHS];
-    scale_strengths(cells, options, strengths);
-    for (size_t i = 0; i < STRENGTHS; i++) {
-        double *value = (double *)((char *)options + strengths[i].offset);
+    const gfold_data_scales scales = measure_scales(cells, options);
+    for (int i = 0; i < GFOLD_PENALTIES; i++) {
+        double *value = (double *)((char *)options + gfold_penalty_list[i].description.strength.offset);
         if (*value == GFOLD_AUTO) {
             char text[GFOLD_NUMBER_TEXT];
-            write_value(strengths[i].middle, 0, text, sizeof text);
+            write_value(middle_value(i, scales, options), 0, text, sizeof text);
             gfold_parse_real(text, value);
         }
     }
