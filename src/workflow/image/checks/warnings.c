@@ -1,6 +1,6 @@
 #include "workflow/image/checks/warnings.h"
 
-#include "workflow/search/workload.h"
+#include "workflow/image/fit/workload.h"
 
 #include <math.h>
 
@@ -60,7 +60,7 @@ void gfold_job_image_warn_of_options(gfold_job *job, const gfold_image_options *
         warn_of_option(job, "train-shortest", split->split == GFOLD_SPLIT_RANDOM, "--split random");
         warn_of_option(job, "rings", split->split == GFOLD_SPLIT_DARTBOARD, "--split dartboard");
         warn_of_option(job, "wedges", split->split == GFOLD_SPLIT_DARTBOARD, "--split dartboard");
-    } else if (!has_entropy && options->tsv == 0 && options->tv == 0 && options->sparsity == 0) {
+    } else if (gfold_job_image_penalty_in_use(job, options, false) == NULL) {
         gfold_log(gfold_job_observer(job), GFOLD_LOG_NOTE,
                   "no strength is given, so the image follows the noise; try --tsv auto --sparsity auto, or "
                   "let `image cv` choose");

@@ -94,13 +94,14 @@ static gfold_status load(gfold_job *job, void **loaded) {
     GFOLD_CHECK(gfold_job_image_input_grid(job, field, state->options->likelihood != GFOLD_LIKELIHOOD_GRIDDED,
                                            &state->input));
     GFOLD_CHECK(gfold_job_image_read_maps(job, &state->input, &state->maps));
-    const bool ties_channels = state->options->tv_channel != 0 || gfold_job_axis(job, "tv-channel") != NULL;
-    if (ties_channels && state->input.planes == 1) {
+    const char *joining = gfold_job_image_penalty_in_use(job, state->options, true);
+    if (joining != NULL && state->input.planes == 1) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
-                          "--tv-channel needs a cube, and there is one plane; leave it out, or "
-                          "keep several channels apart with --spectral cube");
+                          "--%s needs a cube, and there is one plane; leave it out, or "
+                          "keep several channels apart with --spectral cube",
+                          joining);
     }
-    state->joint = ties_channels || state->input.planes == 1;
+    state->joint = joining != NULL || state->input.planes == 1;
     GFOLD_CHECK(choose_tuned_channel(job, state));
     GFOLD_CHECK(gfold_job_image_resolve_strengths(job, state));
     gfold_job_image_warn_of_options(job, state->options, state->input.grid);

@@ -55,6 +55,11 @@ gfold_status gfold_job_image_resolve_strengths(gfold_job *job, gfold_image_state
 gfold_status gfold_job_image_auto_strength(const gfold_cells *cells, const gfold_image_options *options,
                                            const char *name, double *value);
 
+// The option of a penalty that has a strength or an axis, among those that do or do not join the channels;
+// NULL if there is none.
+const char *gfold_job_image_penalty_in_use(const gfold_job *job, const gfold_image_options *options,
+                                           bool joins_channels);
+
 // field.c: the field in arcsec that an automatic grid should cover, or 0 to leave that to the baselines.
 gfold_status gfold_job_image_find_field(gfold_job *job, const image_input *input, double *field);
 
