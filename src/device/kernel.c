@@ -42,7 +42,7 @@ void gfold_kernels_destroy(gfold_kernel *kernels) {
     }
 }
 
-static gfold_status add_kernel(gfold_queue *queue, const char *file, const char *defines, const char *name) {
+static gfold_status add_kernel(gfold_queue *queue, gfold_program_key key, const char *name) {
     gfold_status status = GFOLD_OK;
     gfold_context *context = queue->context;
     gfold_kernel *kernel = NULL;
@@ -50,7 +50,7 @@ static gfold_status add_kernel(gfold_queue *queue, const char *file, const char 
     GFOLD_CHECK(GFOLD_NEW(kernel, 1));
     kernel->queue = queue;
     snprintf(kernel->name, sizeof kernel->name, "%s", name);
-    GFOLD_TRY(gfold_program_get(context, file, defines, &kernel->program));
+    GFOLD_TRY(gfold_program_get(context, key, &kernel->program));
     cl_int code = CL_SUCCESS;
     kernel->handle = clCreateKernel(gfold_program_handle(kernel->program), name, &code);
     GFOLD_TRY(gfold_context_check(context, code, name));
@@ -70,17 +70,27 @@ done:
     return status;
 }
 
-gfold_status gfold_kernel_get(gfold_queue *queue, const char *file, const char *defines, const char *name,
-                              gfold_kernel **kernel) {
+static gfold_status get_kernel(gfold_queue *queue, gfold_program_key key, const char *name,
+                               gfold_kernel **kernel) {
     for (gfold_kernel *known = queue->kernels; known != NULL; known = known->next) {
-        if (strcmp(known->name, name) == 0 && gfold_program_is(known->program, file, defines)) {
+        if (strcmp(known->name, name) == 0 && gfold_program_is(known->program, key)) {
             *kernel = known;
             return GFOLD_OK;
         }
     }
-    GFOLD_CHECK(add_kernel(queue, file, defines, name));
+    GFOLD_CHECK(add_kernel(queue, key, name));
     *kernel = queue->kernels;
     return GFOLD_OK;
+}
+
+gfold_status gfold_kernel_get(gfold_queue *queue, const char *file, const char *defines, const char *name,
+                              gfold_kernel **kernel) {
+    return get_kernel(queue, (gfold_program_key){file, defines, {"", ""}}, name, kernel);
+}
+
+gfold_status gfold_kernel_get_with(gfold_queue *queue, const char *file, gfold_source own, const char *name,
+                                   gfold_kernel **kernel) {
+    return get_kernel(queue, (gfold_program_key){file, "", own}, name, kernel);
 }
 
 size_t gfold_kernel_group_limit(const gfold_kernel *kernel) {

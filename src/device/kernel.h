@@ -3,6 +3,7 @@
 #define GFOLD_DEVICE_KERNEL_H
 
 #include "device/buffer.h"
+#include "device/sources.h"
 
 typedef struct gfold_kernel gfold_kernel;
 
@@ -11,6 +12,11 @@ typedef struct gfold_kernel gfold_kernel;
 // owns the kernel; asking again is a short search.
 gfold_status gfold_kernel_get(gfold_queue *queue, const char *file, const char *defines, const char *name,
                               gfold_kernel **kernel);
+
+// The same for a file followed by a caller's own source, which the compiler's log calls `own.name`. If the
+// two do not compile, that is the caller's fault: GFOLD_ERROR_ARGUMENT.
+gfold_status gfold_kernel_get_with(gfold_queue *queue, const char *file, gfold_source own, const char *name,
+                                   gfold_kernel **kernel);
 
 // The largest work-group that this kernel may use: a power of two, at most GROUP_LIMIT, itself at most 256.
 size_t gfold_kernel_group_limit(const gfold_kernel *kernel);

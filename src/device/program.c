@@ -8,12 +8,13 @@
 
 struct gfold_program {
     gfold_program *next;
-    char *file, *defines;
+    char *file, *defines, *own_text;
     cl_program handle;
 };
 
-bool gfold_program_is(const gfold_program *program, const char *file, const char *defines) {
-    return strcmp(program->file, file) == 0 && strcmp(program->defines, defines) == 0;
+bool gfold_program_is(const gfold_program *program, gfold_program_key key) {
+    return strcmp(program->file, key.file) == 0 && strcmp(program->defines, key.defines) == 0 &&
+           strcmp(program->own_text, key.own.text) == 0;
 }
 
 cl_program gfold_program_handle(const gfold_program *program) {
@@ -28,28 +29,29 @@ void gfold_programs_destroy(gfold_program *programs) {
         }
         free(programs->file);
         free(programs->defines);
+        free(programs->own_text);
         free(programs);
         programs = next;
     }
 }
 
-static void add_build_log(const gfold_context *context, const gfold_program *program) {
+static void add_build_log(const gfold_context *context, const gfold_program *program, const char *name) {
     cl_device_id device = context->device.handle;
     size_t bytes = 0;
     clGetProgramBuildInfo(program->handle, device, CL_PROGRAM_BUILD_LOG, 0, NULL, &bytes);
     char *log = calloc(bytes + 1, 1);
     if (log != NULL) {
         clGetProgramBuildInfo(program->handle, device, CL_PROGRAM_BUILD_LOG, bytes, log, NULL);
-        gfold_set_error("%s\nThe driver's log for %s %s:\n%s", gfold_last_error(), program->file,
-                        program->defines, log);
+        gfold_set_error("%s\nThe driver's log for %s%s%s:\n%s", gfold_last_error(), name,
+                        program->defines[0] != '\0' ? " " : "", program->defines, log);
     }
     free(log);
 }
 
-static gfold_status build(gfold_context *context, gfold_program *program) {
+static gfold_status build(gfold_context *context, gfold_program *program, gfold_source own) {
     GFOLD_CHECK(gfold_limits_allow_compiling());
     char *source = NULL;
-    GFOLD_CHECK(gfold_source_expand(program->file, &source));
+    GFOLD_CHECK(gfold_source_expand(program->file, own, &source));
     cl_int code = CL_SUCCESS;
     program->handle = clCreateProgramWithSource(context->handle, 1, (const char *[]){source}, NULL, &code);
     free(source);
@@ -62,21 +64,26 @@ static gfold_status build(gfold_context *context, gfold_program *program) {
              context->vector_width, context->form == GFOLD_KERNELS_CPU, context->group_limit,
              program->defines);
     code = clBuildProgram(program->handle, 1, &context->device.handle, flags, NULL, NULL);
-    const gfold_status status = gfold_context_check(context, code, "building a kernel");
+    const bool callers_fault = code == CL_BUILD_PROGRAM_FAILURE && own.text[0] != '\0';
+    const gfold_status status =
+        callers_fault
+            ? GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "%s does not compile as OpenCL C 1.2; correct it.", own.name)
+            : gfold_context_check(context, code, "building a kernel");
     if (code == CL_BUILD_PROGRAM_FAILURE) {
-        add_build_log(context, program);
+        add_build_log(context, program, callers_fault ? own.name : program->file);
     }
     return status;
 }
 
-static gfold_status add_program(gfold_context *context, const char *file, const char *defines) {
+static gfold_status add_program(gfold_context *context, gfold_program_key key) {
     gfold_status status = GFOLD_OK;
     const double start = gfold_seconds();
     gfold_program *program = NULL;
     GFOLD_TRY(GFOLD_NEW(program, 1));
-    GFOLD_TRY(gfold_copy_text(file, &program->file));
-    GFOLD_TRY(gfold_copy_text(defines, &program->defines));
-    GFOLD_TRY(build(context, program));
+    GFOLD_TRY(gfold_copy_text(key.file, &program->file));
+    GFOLD_TRY(gfold_copy_text(key.defines, &program->defines));
+    GFOLD_TRY(gfold_copy_text(key.own.text, &program->own_text));
+    GFOLD_TRY(build(context, program, key.own));
     program->next = context->programs;
     context->programs = program;
     program = NULL;
@@ -86,14 +93,13 @@ done:
     return status;
 }
 
-gfold_status gfold_program_get(gfold_context *context, const char *file, const char *defines,
-                               const gfold_program **program) {
+gfold_status gfold_program_get(gfold_context *context, gfold_program_key key, const gfold_program **program) {
     pthread_mutex_lock(&context->compiling);
     const gfold_program *found = context->programs;
-    while (found != NULL && !gfold_program_is(found, file, defines)) {
+    while (found != NULL && !gfold_program_is(found, key)) {
         found = found->next;
     }
-    const gfold_status status = found != NULL ? GFOLD_OK : add_program(context, file, defines);
+    const gfold_status status = found != NULL ? GFOLD_OK : add_program(context, key);
     *program = found != NULL ? found : context->programs;
     pthread_mutex_unlock(&context->compiling);
     return status;

@@ -51,7 +51,7 @@ static const gfold_source *included_by(const char *line) {
     return find(line, strcspn(line, "\""));
 }
 
-gfold_status gfold_source_expand(const char *name, char **text) {
+gfold_status gfold_source_expand(const char *name, gfold_source own, char **text) {
     gfold_status status = GFOLD_OK;
     growing_text expanded = {0};
     position stack[MAX_NESTING];
@@ -78,6 +78,11 @@ gfold_status gfold_source_expand(const char *name, char **text) {
             GFOLD_TRY(mark(&expanded, &stack[depth - 1]));
         }
     } while (depth > 0);
+    if (own.text[0] != '\0') {
+        GFOLD_TRY(mark(&expanded, &(position){&own, own.text, 1}));
+        GFOLD_TRY(append(&expanded, own.text, strlen(own.text)));
+        GFOLD_TRY(append(&expanded, "\n", 1));
+    }
     *text = expanded.bytes;
     expanded.bytes = NULL;
 done:

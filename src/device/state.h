@@ -6,6 +6,7 @@
 #include "device/inventory.h"
 #include "device/kernel.h"
 #include "device/profiler.h"
+#include "device/sources.h"
 #include <pthread.h>
 
 typedef struct gfold_program gfold_program;
@@ -81,10 +82,15 @@ gfold_status gfold_queue_enqueued(gfold_queue *queue, cl_int code, const char *n
 // Tells a queue that a blocking command has returned, so that all before it have finished.
 void gfold_queue_drained(gfold_queue *queue);
 
+// What a program is built from. `own` is a caller's source that follows the file, or two empty strings.
+typedef struct gfold_program_key {
+    const char *file, *defines;
+    gfold_source own;
+} gfold_program_key;
+
 // Builds a program or finds it built. The context owns it.
-gfold_status gfold_program_get(gfold_context *context, const char *file, const char *defines,
-                               const gfold_program **program);
-bool gfold_program_is(const gfold_program *program, const char *file, const char *defines);
+gfold_status gfold_program_get(gfold_context *context, gfold_program_key key, const gfold_program **program);
+bool gfold_program_is(const gfold_program *program, gfold_program_key key);
 cl_program gfold_program_handle(const gfold_program *program);
 
 void gfold_cache_destroy(gfold_cache_entry *entries);
