@@ -43,10 +43,10 @@ check_install() {
 
 check_symbols() {
     local symbols declared header
-    symbols=$(nm -Dj --defined-only "$prefix"/lib*/libgridfold{,_io}.so | grep -v -e '^$' -e ':$' | sort)
+    symbols=$(nm -Dj --defined-only "$prefix"/lib*/libgridfold{,_io,_workflow}.so | grep -v -e '^$' -e ':$' | sort)
     declared=$(grep -hv '^#' include/gridfold/*.h | tr '\n' ' ' | grep -oP 'GFOLD_API [^(;#]*?\K\w+(?=\()' | sort)
     diff <(echo "$declared") <(echo "$symbols") || die "the headers (<) and the exported symbols (>) differ"
-    if nm -gj --defined-only "$prefix"/lib*/libgridfold{,_io}.a | grep -v -e '^gfold_' -e '^$' -e ':$'; then
+    if nm -gj --defined-only "$prefix"/lib*/libgridfold{,_io,_workflow}.a | grep -v -e '^gfold_' -e '^$' -e ':$'; then
         die "the static libraries define these names without the prefix"
     fi
     if readelf -d "$prefix"/lib*/libgridfold.so | grep -E 'NEEDED.*(fits|zip|csv|jansson|cairo|mpi)'; then
@@ -64,8 +64,8 @@ check_find_package() {
 check_pkg_config() {
     local sources=(-DWITH_IO tests/packaging/main.c tests/support/jobs.c) libraries shared static
     libraries=$(echo "$prefix"/lib*)
-    read -ra shared < <(PKG_CONFIG_PATH=$libraries/pkgconfig pkg-config --cflags --libs gridfold_io)
-    read -ra static < <(PKG_CONFIG_PATH=$libraries/pkgconfig pkg-config --cflags --libs --static gridfold_io |
+    read -ra shared < <(PKG_CONFIG_PATH=$libraries/pkgconfig pkg-config --cflags --libs gridfold_workflow)
+    read -ra static < <(PKG_CONFIG_PATH=$libraries/pkgconfig pkg-config --cflags --libs --static gridfold_workflow |
         sed -E 's/-l(gridfold\w*)/-l:lib\1.a/g')
     gcc "${sources[@]}" "${shared[@]}" -lm -o "$scratch/host_c"
     g++ -x c++ "${sources[@]}" "${shared[@]}" -o "$scratch/host_cxx"

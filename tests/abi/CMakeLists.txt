@@ -5,7 +5,7 @@ add_custom_command(OUTPUT ${calls}
                            ${PROJECT_SOURCE_DIR}/include ${calls}
                    DEPENDS null_calls.py headers.py ${headers} VERBATIM)
 add_library(test_arguments OBJECT arguments.c)
-target_link_libraries(test_arguments PRIVATE test_support)
+target_link_libraries(test_arguments PUBLIC test_support gridfold_workflow_static)
 gridfold_test(null SOURCES ${calls} LINK test_arguments)
 gridfold_test(sizes LINK test_arguments)
 

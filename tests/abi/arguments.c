@@ -52,6 +52,44 @@ MAKER(observation, gfold_observation_open(&valid.paths.visibilities, NULL, 1, NU
 MAKER(survey, gfold_survey_read(&valid.files, NULL, GFOLD_SDM_BINOMIAL, NULL, NULL, &made))
 MAKER(sdm_file, gfold_sdm_file_read(valid.paths.model, &made))
 
+// ---- Jobs
+
+MAKER(job, gfold_job_create("image cv", &made))
+
+gfold_job *new_short_job(void) {
+    gfold_job *job = NULL;
+    assert_ok(gfold_job_create("sdm simulate", &job));
+    assert_ok(gfold_job_set(job, "sites", "10"));
+    return job;
+}
+
+gfold_job *new_started_job(void) {
+    gfold_job *job = new_short_job();
+    assert_ok(gfold_job_start(job));
+    return job;
+}
+
+gfold_results *new_results(void) {
+    gfold_job *job = new_started_job();
+    gfold_results *results = NULL;
+    assert_ok(gfold_job_finish(job, &results));
+    gfold_job_destroy(job);
+    return results;
+}
+
+// No job is started on this cluster.
+static gfold_cluster idle_cluster(void) {
+    void (*const unused)(void) = abort;
+    return (gfold_cluster){
+        .size = sizeof(gfold_cluster),
+        .ranks = 1,
+        .node_ranks = 1,
+        .open_tickets = (gfold_status(*)(void *))unused,
+        .close_tickets = (void (*)(void *))unused,
+        .next_ticket = (gfold_status(*)(void *, int64_t *))unused,
+        .gather = (gfold_status(*)(void *, const void *, size_t, size_t, void **, size_t *))unused};
+}
+
 // ---- Imaging
 
 gfold_gridder *new_gridder(void) {
@@ -295,6 +333,8 @@ int make_valid(void **state) {
     valid.paths.output = test_scratch_path("output");
     valid.observer.log = ignore_message;
     cl_context context = gfold_context_cl_context(test_context());
+    valid.cluster = idle_cluster();
+    valid.paths.results = test_scratch_path("results");
     valid.queue = clCreateCommandQueue(context, gfold_context_cl_device(test_context()), 0, NULL);
     valid.buffer = clCreateBuffer(context, CL_MEM_READ_WRITE, sizeof valid.pixels, NULL, NULL);
     make_survey();

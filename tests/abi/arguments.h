@@ -5,6 +5,7 @@
 #include "support/support.h"
 #include <gridfold/io.h>
 #include <gridfold/opencl.h>
+#include <gridfold/workflow.h>
 
 enum {
     NPIX = 16,
@@ -17,9 +18,10 @@ enum {
 
 typedef struct valid_arguments {
     struct {
-        const char *visibilities, *image, *model, *journal, *output;
+        const char *visibilities, *image, *model, *journal, *output, *results;
     } paths;
     gfold_observer observer;
+    gfold_cluster cluster;
     cl_command_queue queue;
     cl_mem buffer;
     double ones[BASELINES], u[BASELINES], v[BASELINES];
@@ -92,5 +94,9 @@ gfold_observation *new_observation(void);
 gfold_survey *new_survey(void);
 gfold_survey *new_streamed_survey(void);
 gfold_sdm_file *new_sdm_file(void);
+gfold_job *new_job(void);
+gfold_job *new_short_job(void);
+gfold_job *new_started_job(void);
+gfold_results *new_results(void);
 
 #endif

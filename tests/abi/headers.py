@@ -4,7 +4,10 @@ import re
 from pathlib import Path
 from typing import NamedTuple
 
-INCLUDES = "".join(f"#include <gridfold/{name}.h>\n" for name in ("gridfold", "io", "opencl"))
+INCLUDES = "".join(
+    f"#if __has_include(<gridfold/{name}.h>)\n#include <gridfold/{name}.h>\n#endif\n"
+    for name in ("gridfold", "io", "opencl", "workflow")
+)
 # A struct that starts with its size, up to its closing brace.
 SIZED_STRUCT = re.compile(r"typedef struct (\w+) \{\s*size_t size;[^}]*")
 

@@ -13,6 +13,18 @@ import headers
 # Valid arguments from arguments.h, by patterns of "function: type name". The first that matches counts. A
 # call of new_* gives a handle, which is destroyed afterwards. Most handles, options and results need no line.
 VALID = {
+    "gfold_job_create: * command": '"image cv"',
+    "gfold_job_start: * job": "new_short_job()",
+    "gfold_job_run: * job": "new_short_job()",
+    "gfold_job_finish: * job": "new_started_job()",
+    "gfold_job_add_*: * input": '"visibilities"',
+    "gfold_job_add_array: * array": "&(gfold_array){.size = sizeof(gfold_array), .data = valid.ones}",
+    "*: const gfold_cluster * cluster": "&valid.cluster",
+    "*: const gfold_front_end * front_end": "&(gfold_front_end){.size = sizeof(gfold_front_end)}",
+    "gfold_results_number: * keys": '"sites"',
+    "gfold_results_array: * name": '"env"',
+    "gfold_results_*: * name": '"env.csv"',
+    "gfold_results_write: * folder": "valid.paths.results",
     "gfold_sdm_data_add_responses: * data": "new_empty_sdm_data()",
     "gfold_sdm_bootstrap_interval: * refits": "new_bootstrap()",
     "gfold_survey_next: * survey": "new_streamed_survey()",
@@ -92,6 +104,8 @@ VALID = {
 
 # The pointers that the headers allow to be NULL, in functions that return a status.
 OPTIONAL = [
+    "gfold_job_add_array: * name",
+    "gfold_job_*: gfold_results ** results",
     "*: const gfold_observer * *",
     "*: const gfold_*_options * *",
     "*: const gfold_disk_geometry * *",
@@ -162,7 +176,7 @@ class Writer:
             return "0"
         if kind in self.destroyers and not parameter.type.endswith("**"):
             return f"new_{kind.removeprefix('gfold_')}()"
-        if not parameter.type.startswith("const "):
+        if not parameter.type.startswith("const ") or parameter.type.endswith("**"):
             return f"room({index})"
         if kind.endswith(("_options", "_geometry")):
             table = kind.replace("_options", "_option") + "_table"
@@ -186,8 +200,9 @@ class Writer:
             kind, held = bare(parameter), f"held_{index}"
             if value.startswith("new_") or (value != "NULL" and parameter.type.endswith("**")):
                 is_result = not value.startswith("new_")
-                before.append(f"{kind} *{held} = {'NULL' if is_result else value};")
-                after += [f"{self.destroyers[kind]}({held});"] if kind in self.destroyers else []
+                is_lent = is_result and parameter.type.startswith("const ")
+                before.append(f"{'const ' * is_lent}{kind} *{held} = {'NULL' if is_result else value};")
+                after += [f"{self.destroyers[kind]}({held});"] if kind in self.destroyers and not is_lent else []
                 value = f"&{held}" if is_result else held
             arguments.append(value)
         call = f"{function.name}({', '.join(arguments)});"

@@ -7,6 +7,7 @@
 
 #ifdef WITH_IO
 #include <gridfold/io.h>
+#include <gridfold/workflow.h>
 #endif
 
 static gfold_status expect(job_function *job, const job_settings *settings, double low, double high) {
@@ -24,6 +25,11 @@ static gfold_status run(job_settings *settings) {
     if (gfold_file_hash("absent.npz", &hash) != GFOLD_ERROR_INPUT) {
         return GFOLD_FAIL(GFOLD_ERROR_SYSTEM, "a file that does not exist was not refused");
     }
+    gfold_job *job = NULL;
+    GFOLD_CHECK(gfold_job_create("sdm simulate", &job));
+    const gfold_status status = gfold_job_run(job, NULL, NULL);
+    gfold_job_destroy(job);
+    GFOLD_CHECK(status);
 #endif
     GFOLD_CHECK(gfold_context_create(NULL, NULL, &settings->context));
     GFOLD_CHECK(expect(job_fit_image, settings, 0.95, 1.05));

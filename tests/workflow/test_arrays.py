@@ -146,7 +146,7 @@ def test_arrays_give_what_files_give(gridfold, context, data, tmp_path, command,
     chosen = {name.split("=")[0]: data[name.split("=")[-1]] for name in inputs.split()}
     files, arrays = ({name: pair[side] for name, pair in chosen.items()} for side in (0, 1))
     done = gridfold(*words_for(command, files, options), "--out", tmp_path)
-    results = Job(command, arrays, on=None if command == "image simulate" else context, **options).run()
+    results = Job(command, arrays, on=context if inputs else None, **options).run()
     assert results.report == done.stdout
     assert sorted(results.names) == sorted(path.name for path in tmp_path.iterdir() if path.is_file())
     for name in results.names:

@@ -85,7 +85,7 @@ gfold_status gfold_image_problem_create(gfold_image_data *data, const gfold_imag
     made->base.data_hash = gfold_hash_text(data->hash, "image folds");
     made->base.fold_count = data->folds != NULL ? gfold_folds_count(data->folds) : 1;
     made->base.warm_starts = made->options.optimizer != GFOLD_IMAGE_OPTIMIZER_ADAM;
-    made->base.metrics[2] = made->options.likelihood == GFOLD_LIKELIHOOD_AUTO ? "overall" : NULL;
+    made->base.metrics[2] = gfold_data_term_of(&made->options)->reports_overall ? "overall" : NULL;
     made->base.plan = plan_fold;
     made->base.run = run_fold;
     *problem = &made->base;
@@ -93,10 +93,12 @@ gfold_status gfold_image_problem_create(gfold_image_data *data, const gfold_imag
 }
 
 static gfold_status check_channel_options(const image_problem *problem, const gfold_image_options *options) {
-    if (options->tv_channel != 0) {
+    const char *joining = gfold_penalty_joining_channels(options);
+    if (joining != NULL) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
-                          "tv-channel ties the channels together, so they cannot be fitted "
-                          "apart; fit the cube as one dataset");
+                          "%s ties the channels together, so they cannot be fitted apart; fit the cube as "
+                          "one dataset",
+                          joining);
     }
     return gfold_image_options_check(options, problem->cells, &problem->maps);
 }

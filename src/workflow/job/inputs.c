@@ -22,19 +22,19 @@ static const struct {
 
 void gfold_job_list_inputs(gfold_job *job) {
     for (size_t index = 0; index < GFOLD_COUNT_OF(OPERANDS); index++) {
-        if (gfold_names_include(job->arguments.command->operands, ' ', OPERANDS[index].placeholder)) {
+        if (gfold_list_includes(job->arguments.command->operands, ' ', OPERANDS[index].placeholder)) {
             job->inputs[job->input_count++] = OPERANDS[index].info;
         }
     }
     for (size_t index = 0; index < job->arguments.entry_count; index++) {
         const gfold_option *option = job->arguments.entries[index].option;
         for (size_t format = 0; format < GFOLD_COUNT_OF(FORMATS); format++) {
-            if (gfold_names_include(option->choices, '|', FORMATS[format].placeholder)) {
+            if (gfold_list_includes(option->choices, '|', FORMATS[format].placeholder)) {
                 job->inputs[job->input_count++] =
                     (gfold_input_info){.name = option->name, .kind = FORMATS[format].kind};
             }
         }
-        if (gfold_names_include(option->choices, '|', "file:PATH")) {
+        if (gfold_list_includes(option->choices, '|', "file:PATH")) {
             job->inputs[job->input_count++] =
                 (gfold_input_info){.name = FOLD_LABELS, .kind = GFOLD_INPUT_TABLE};
         }

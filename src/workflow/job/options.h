@@ -72,6 +72,6 @@ gfold_status gfold_job_refuse_option(const gfold_job_arguments *arguments, const
 gfold_status gfold_job_refuse_command(const char *name);
 
 // Whether `names`, between `separator`s, holds `name`. They may be NULL.
-bool gfold_names_include(const char *names, char separator, const char *name);
+bool gfold_list_includes(const char *names, char separator, const char *name);
 
 #endif

@@ -55,7 +55,7 @@ static gfold_status stage(gfold_job *job, const char *name) {
 
 gfold_status gfold_job_output(gfold_job *job, const char *name, const char **path) {
     // So that what a job says of its results cannot fall behind what it writes.
-    if (!gfold_names_include(job->arguments.command->results, ' ', name)) {
+    if (!gfold_list_includes(job->arguments.command->results, ' ', name)) {
         return GFOLD_FAIL(GFOLD_ERROR_SYSTEM, "%s does not list %s among its results; report this bug",
                           job->info.command, name);
     }

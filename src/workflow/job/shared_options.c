@@ -60,7 +60,7 @@ static const struct {
     {0, "Output", common_table, "quiet"},
 };
 
-bool gfold_names_include(const char *names, char separator, const char *name) {
+bool gfold_list_includes(const char *names, char separator, const char *name) {
     const size_t length = strlen(name);
     for (const char *next = names; next != NULL; next = strchr(next, separator)) {
         next += *next == separator;
@@ -100,7 +100,7 @@ static gfold_status add_group(gfold_job_arguments *arguments, const char *title,
         arguments->values[arguments->table_count++] = values;
     }
     for (const gfold_option *option = table->options; option < table->options + table->count; option++) {
-        if (gfold_names_include(names, '|', option->name) != listed ||
+        if (gfold_list_includes(names, '|', option->name) != listed ||
             gfold_job_arguments_find(arguments, option->name) != NULL) {
             continue;
         }

@@ -14,8 +14,8 @@ typedef struct mention {
 // Only a word that could be nothing else, since "--npix must be even" has none.
 static bool is_value(const gfold_option *option, const char *word) {
     return option->type == GFOLD_OPTION_CHOICE
-               ? gfold_names_include(option->choices, '|', word)
-               : gfold_names_include("auto none", ' ', word) || gfold_parse_real(word, &(double){0});
+               ? gfold_list_includes(option->choices, '|', word)
+               : gfold_list_includes("auto none", ' ', word) || gfold_parse_real(word, &(double){0});
 }
 
 static void read_value(mention *found) {
