@@ -29,6 +29,10 @@ GFOLD_API void gfold_sky_options_init(gfold_sky_options *options, size_t size);
 // Writes one channel's visibilities: the sky's analytic transform, with noise of weight 1 / noise².
 GFOLD_API gfold_status gfold_sky_observe(const gfold_sky_options *options, int channel, double *u, double *v,
                                          double *re, double *im);
+// The same, reporting its progress through all the channels.
+GFOLD_API gfold_status gfold_sky_observe_with_progress(const gfold_sky_options *options, int channel,
+                                                       const gfold_observer *observer, double *u, double *v,
+                                                       double *re, double *im);
 
 // Writes one channel's true plane, in Jy/arcsec².
 GFOLD_API gfold_status gfold_sky_draw(const gfold_sky_options *options, int channel, gfold_image_grid grid,

@@ -18,7 +18,7 @@ VALID = {
     "gfold_job_run: * job": "new_short_job()",
     "gfold_job_finish: * job": "new_started_job()",
     "gfold_job_add_*: * input": '"visibilities"',
-    "gfold_job_add_array: * array": "&(gfold_array){.size = sizeof(gfold_array), .data = valid.ones}",
+    "gfold_job_add_array: * array": "&valid.array",
     "*: const gfold_cluster * cluster": "&valid.cluster",
     "*: const gfold_front_end * front_end": "&(gfold_front_end){.size = sizeof(gfold_front_end)}",
     "gfold_results_number: * keys": '"sites"',

@@ -1,5 +1,6 @@
 // The sky is a sum of thin rings blurred by Gaussians, whose images and transforms are both analytic.
 #include "core/memory.h"
+#include "core/progress.h"
 #include "imaging/data/samples.h"
 
 #include <gridfold/simulated_sky.h>
@@ -38,6 +39,7 @@ void gfold_sky_options_init(gfold_sky_options *options, size_t size) {
 }
 
 enum {
+    REPORT_ROWS = 65536,
     MOST_RINGS = 4,
     ANTENNAS = 40,
     BASELINES = ANTENNAS * (ANTENNAS - 1) / 2
@@ -117,6 +119,12 @@ static void lay_out_baselines(const gfold_sky_options *options, double baselines
 
 gfold_status gfold_sky_observe(const gfold_sky_options *options, int channel, double *u, double *v,
                                double *re, double *im) {
+    return gfold_sky_observe_with_progress(options, channel, NULL, u, v, re, im);
+}
+
+gfold_status gfold_sky_observe_with_progress(const gfold_sky_options *options, int channel,
+                                             const gfold_observer *observer, double *u, double *v, double *re,
+                                             double *im) {
     GFOLD_REQUIRE(u != NULL && v != NULL && re != NULL && im != NULL);
     sky source;
     GFOLD_CHECK(build_sky(options, channel, &source));
@@ -126,6 +134,13 @@ gfold_status gfold_sky_observe(const gfold_sky_options *options, int channel, do
     const gfold_rotation declination = gfold_rotation_by(-35);
     const size_t count = (size_t)source.options.visibilities;
     for (size_t i = 0; i < count; i++) {
+        if (i % REPORT_ROWS == 0) {
+            GFOLD_CHECK(
+                gfold_report(observer, (gfold_progress){.unit = "visibility",
+                                                        .done = (int64_t)((size_t)channel * count + i),
+                                                        .total = (int64_t)count * source.options.channels,
+                                                        .loss = NAN}));
+        }
         // Four hours about transit. The stride, a prime, spreads a short observation over the whole array.
         const gfold_rotation hour = gfold_rotation_by(60 * ((double)i / (double)count - 0.5));
         const double *baseline = baselines[i % BASELINES * 241 % BASELINES];

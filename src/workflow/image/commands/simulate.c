@@ -28,7 +28,8 @@ static gfold_status observe(gfold_job *job, const gfold_sky_options *options, co
     double *im = re + count;
     double *weight = im + count;
     for (size_t i = 0; i < count; i += rows) {
-        GFOLD_TRY(gfold_sky_observe(options, (int)(i / rows), u + i, v + i, re + i, im + i));
+        GFOLD_TRY(gfold_sky_observe_with_progress(options, (int)(i / rows), gfold_job_observer(job), u + i,
+                                                  v + i, re + i, im + i));
     }
     for (size_t i = 0; i < count; i++) {
         weight[i] = 1 / (options->noise * options->noise);
@@ -50,6 +51,7 @@ static gfold_status draw_truth(gfold_job *job, const gfold_sky_options *options,
     float *cube = NULL;
     GFOLD_TRY(JOB_NEW(cube, (size_t)options->channels * pixels));
     for (int channel = 0; channel < options->channels; channel++) {
+        GFOLD_TRY(gfold_job_check_cancelled(job));
         GFOLD_TRY(gfold_sky_draw(options, channel, grid, cube + (size_t)channel * pixels));
     }
     const gfold_sky_image image = {sizeof image, grid, options->channels, cube, .unit = GFOLD_JY_PER_ARCSEC2};
