@@ -1,6 +1,7 @@
 // From visibilities in memory to a cross-validated image.
 #include <complex.h>
 #include <gridfold/workflow.h>
+#include <math.h>
 #include <stdio.h>
 #define COUNT 2000
 #define VECTOR(type, data) (&(gfold_array){sizeof(gfold_array), data, type, 1, .shape = {COUNT}})
@@ -11,7 +12,7 @@ int main(void) {
     for (int i = 0; i < COUNT; i++) { // a Gaussian of 1 Jy, on a spiral of baselines, with errors of 0.05 Jy
         const double complex baseline = (5e3 + 200.0 * i) * cexp(2.4 * I * i);
         u[i] = creal(baseline), v[i] = cimag(baseline), weight[i] = 400;
-        data[i] = cexp(-baseline * conj(baseline) / 4e10) + 0.07 * cexp(I * i * i);
+        data[i] = cexp(-baseline * conj(baseline) / 4e10) + 0.07 * cexp(I * pow(i, 2));
     }
     gfold_job *job = NULL;
     gfold_job_create("image cv", &job); // a job remembers any failure, and reports it when started
