@@ -25,6 +25,8 @@ typedef struct gfold_frame {
     size_t rows, columns;
     const gfold_variable *variables;
     const double *values; // rows x columns; a factor's value is the index of its level; NaN is missing
+    // NULL, or for each column whether a design keeps its levels in their order. Otherwise it sorts them.
+    const bool *keeps_order;
 } gfold_frame;
 
 // The column of that name, or else the only one that differs in letter case; SIZE_MAX if there is none.

@@ -250,7 +250,7 @@ static void make_survey(void) {
         valid.presences[cell] = cell % 3 == 0 || cell % 5 == 0;
         valid.labels[cell / 2] = (uint8_t)(cell / 2 % 2);
     }
-    valid.frame = (gfold_frame){sizeof valid.frame, SITES, 2, VARIABLES, valid.coordinates};
+    valid.frame = (gfold_frame){.size = sizeof valid.frame, SITES, 2, VARIABLES, valid.coordinates};
     valid.recipe = (gfold_design_recipe){.size = sizeof valid.recipe, .formula = "x", .inputs = &valid.frame};
     valid.files = (gfold_survey_files){.size = sizeof valid.files,
                                        .species = write_table("species.csv", "newt,toad", true),

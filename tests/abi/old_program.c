@@ -234,7 +234,7 @@ static void write_table(const char *path, const char *names, const float *values
 
 static void code_coordinates(const double *coordinates) {
     const gfold_variable variables[] = {{.name = "x"}, {.name = "y"}};
-    const gfold_frame frame = {sizeof frame, SITES, 2, variables, coordinates};
+    const gfold_frame frame = {.size = sizeof frame, SITES, 2, variables, coordinates};
     gfold_design *design = NULL, *restored = NULL;
     bool missing[SITES] = {false};
     double matrix[SITES * 2];

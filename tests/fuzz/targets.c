@@ -194,7 +194,7 @@ static gfold_status parse_formula(const char *bytes, size_t count) {
         {"a", NULL, 0}, {"b", NULL, 0}, {"soil", soils, 3}, {"water depth", NULL, 0}};
     static const double values[] = {1, 0.5, 0, 3, 2, 0.1, 1, 1, 3, 0.7, 2, 4, 5, 0.2, 0, 9, 4, 0.9, 1, 2};
     static double matrix[5 * GFOLD_MAX_DESIGN_COLUMNS];
-    const gfold_frame frame = {sizeof frame, 5, 4, variables, values};
+    const gfold_frame frame = {.size = sizeof frame, 5, 4, variables, values};
     gfold_design *design = NULL;
     gfold_design *restored = NULL;
     GFOLD_CHECK(gfold_design_create(bytes, &frame, NULL, &design));

@@ -7,7 +7,7 @@ static const char *const soils[] = {"sand", "clay", "peat", "unused"};
 static const gfold_variable variables[] = {
     {"a", NULL, 0}, {"b c", NULL, 0}, {"soil", soils, 4}, {"same", NULL, 0}};
 static const double values[] = {1, 2, 0, 5, 2, 3, 1, 5, 4, 5, 2, 5};
-static const gfold_frame frame = {sizeof frame, 3, 4, variables, values};
+static const gfold_frame frame = {.size = sizeof frame, 3, 4, variables, values};
 
 static void formulas_expand_as_in_r(void **state) {
     (void)state;
@@ -87,8 +87,9 @@ static void a_column_of_nearly_numbers_names_the_one_that_is_not(void **state) {
     static const gfold_variable depth = {"depth", texts, 12};
     static const double codes[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11};
     gfold_design *design = NULL;
-    assert_fails(gfold_design_create("", &(gfold_frame){sizeof frame, 12, 1, &depth, codes}, NULL, &design),
-                 GFOLD_ERROR_INPUT, "such as \"about 3\"");
+    assert_fails(
+        gfold_design_create("", &(gfold_frame){.size = sizeof frame, 12, 1, &depth, codes}, NULL, &design),
+        GFOLD_ERROR_INPUT, "such as \"about 3\"");
 }
 
 static void a_restored_design_gives_the_same_columns(void **state) {
@@ -102,7 +103,7 @@ static void a_restored_design_gives_the_same_columns(void **state) {
     assert_ok(gfold_design_apply(restored, &frame, NULL, matrix));
     const double expected[] = {0, 4, 0, 0, 2, log(2), 9, 3, 0, 0, log(4), 25, 0, 5, 0};
     assert_memory_equal(matrix, expected, sizeof expected);
-    const gfold_frame zero = {sizeof zero, 1, 4, variables, (const double[]){0, 1, 0, 5}};
+    const gfold_frame zero = {.size = sizeof zero, 1, 4, variables, (const double[]){0, 1, 0, 5}};
     assert_fails(gfold_design_apply(restored, &zero, NULL, matrix), GFOLD_ERROR_INPUT,
                  "log(a) is not a finite number where \"a\" is 0");
     gfold_design_destroy(restored);
@@ -115,7 +116,7 @@ static gfold_frame scattered(size_t sites) {
     for (size_t i = 0; i < 2 * sites; i++) {
         points[i] = 625000 + 1000 * gfold_random_uniform(&random);
     }
-    return (gfold_frame){sizeof(gfold_frame), sites, 2, axes, points};
+    return (gfold_frame){.size = sizeof(gfold_frame), sites, 2, axes, points};
 }
 
 static double *basis_at(const gfold_design *design, const gfold_frame *sites) {
@@ -193,7 +194,10 @@ static void moran_vectors_ignore_order_and_repeats(void **state) {
         const double *basis = basis_at(first, &sites);
         assert_memory_equal(basis, basis_at(second, &sites), 3 * sites.rows * sizeof(double));
         // Between the knots, the extension is continuous.
-        const gfold_frame nearby = {sizeof nearby, 1, 2, sites.variables,
+        const gfold_frame nearby = {.size = sizeof nearby,
+                                    1,
+                                    2,
+                                    sites.variables,
                                     (const double[]){sites.values[0] + 0.01, sites.values[1]}};
         assert_near(basis_at(first, &nearby)[0], basis[0], 1e-3);
         gfold_design_destroy(first);

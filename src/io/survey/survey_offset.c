@@ -113,7 +113,7 @@ gfold_status gfold_survey_make_offset(gfold_survey *survey, const char *formula)
         values[column] = 1;
         values[columns + column] = 2;
     }
-    const gfold_frame varied = {sizeof varied, 2, columns, variables, values};
+    const gfold_frame varied = {.size = sizeof varied, 2, columns, variables, values};
     GFOLD_TRY(gfold_source_name_in_error(env, gfold_design_create(formula, &varied, NULL, design)));
     status = gfold_source_name_in_error(env, check_offset(*design, &env->frame));
 done:

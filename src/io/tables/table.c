@@ -284,10 +284,13 @@ static gfold_status order_levels(const gfold_array *array, gfold_names *levels) 
 }
 
 static gfold_status take_stated_factors(gfold_table *table) {
+    GFOLD_CHECK(GFOLD_NEW(table->keeps_order, table->variables.count));
+    table->frame.keeps_order = table->keeps_order;
     for (size_t column = 0, variable = 0; column < table->layout.width; column++) {
         const gfold_array *array = table->arrays->columns[column].array;
         if (table->layout.fields[column] == GFOLD_FIELD_TEXT) {
             table->factors[variable].is_stated = true;
+            table->keeps_order[variable] = array->levels != NULL;
             GFOLD_CHECK(array->levels != NULL ? order_levels(array, &table->factors[variable].levels)
                                               : GFOLD_OK);
         }
@@ -350,6 +353,7 @@ void gfold_table_close(gfold_table *table) {
     }
     free(table->factors);
     free(table->descriptions);
+    free(table->keeps_order);
     gfold_records_close(table->records);
     gfold_record_clear(&table->record);
     gfold_layout_clear(&table->layout);

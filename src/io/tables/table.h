@@ -19,6 +19,7 @@ typedef struct gfold_table {
     gfold_records *records;
     gfold_array_table *arrays; // NULL for a file of text
     gfold_variable *descriptions;
+    bool *keeps_order;                  // for the frame; NULL for a file of text
     struct gfold_table_factor *factors; // for each variable
     char mark;                          // the decimal mark, once one is seen
     bool mark_is_certain;

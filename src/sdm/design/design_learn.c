@@ -133,7 +133,7 @@ static gfold_status check_levels(const gfold_variable *factor, size_t rows, cons
     return GFOLD_OK;
 }
 
-// Gives `factor` the levels that occur, sorted so that the order of the rows does not matter.
+// Gives `factor` the levels that occur: in the caller's order, or sorted so that the rows' does not matter.
 static void find_levels(const gfold_frame *frame, size_t column, const char **levels,
                         gfold_variable *factor) {
     const gfold_variable *given = &frame->variables[column];
@@ -150,7 +150,9 @@ static void find_levels(const gfold_frame *frame, size_t column, const char **le
             levels[factor->level_count++] = levels[level];
         }
     }
-    qsort(levels, factor->level_count, sizeof *levels, compare_texts);
+    if (frame->keeps_order == NULL || !frame->keeps_order[column]) {
+        qsort(levels, factor->level_count, sizeof *levels, compare_texts);
+    }
 }
 
 // Such a level is often another one misspelt, perhaps invisibly.
