@@ -212,6 +212,7 @@ static gfold_status write_to_memory(const char *path, const gfold_sky_image *ima
     LONGLONG end = 0;
     if (fits_create_memfile(&file, &bytes, &capacity, BLOCK_BYTES, realloc, &code) == 0) {
         put_image(file, image, frame, row, &code);
+        fits_flush_file(file, &code); // which settles the length of a table
         fits_get_hduaddrll(file, NULL, NULL, &end, &code);
         fits_close_file(file, &code);
     }
