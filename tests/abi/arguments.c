@@ -119,8 +119,8 @@ static void make_visibilities(void) {
         valid.v[i] = spacing * (row + 1);
         valid.ones[i] = 1;
     }
-    valid.block = (gfold_visibilities){sizeof valid.block, BASELINES,  valid.u,    valid.v,
-                                       valid.ones,         valid.ones, valid.ones, NULL};
+    valid.block = (gfold_visibilities){
+        .size = sizeof valid.block, BASELINES, valid.u, valid.v, valid.ones, valid.ones, valid.ones, NULL};
     valid.array = (gfold_array){.size = sizeof valid.array, .data = valid.u, .rank = 1, .shape = {BASELINES}};
     gfold_tally *tally = new_tally();
     assert_ok(gfold_tally_add(tally, &valid.block));

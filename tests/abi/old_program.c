@@ -120,7 +120,7 @@ static gfold_observation *observe(void) {
     for (int i = 0; i < BASELINES; i++) {
         weight[i] = 1 / (sky.noise * sky.noise);
     }
-    const gfold_visibilities block = {sizeof block, BASELINES, u, v, re, im, weight, NULL};
+    const gfold_visibilities block = {.size = sizeof block, BASELINES, u, v, re, im, weight, NULL};
     const gfold_sky_frame frame = {.size = sizeof frame, .object = "disk", .frequency = &(double){2.3e11}};
     const char *path = "visibilities.npz";
     check_visibilities(&block);

@@ -13,8 +13,8 @@ static gfold_status grid_rows(gfold_image_grid grid, const double (*rows)[5], si
     for (size_t i = 0; i < count; i++) {
         const double u = rows[i][0] * SPACING;
         const double v = rows[i][1] * SPACING;
-        const gfold_visibilities block = {sizeof block, 1,           &u,          &v,
-                                          &rows[i][2],  &rows[i][3], &rows[i][4], NULL};
+        const gfold_visibilities block = {
+            .size = sizeof block, 1, &u, &v, &rows[i][2], &rows[i][3], &rows[i][4], NULL};
         assert_ok(gfold_gridder_add(gridder, &block));
     }
     const gfold_status status = gfold_gridder_finish(gridder, cells);

@@ -29,7 +29,12 @@ gfold_visibilities chance_visibilities(size_t count, double reach, int channels)
         values[4 * count + i] = pow(10, chance_real(-3, 3));
         channel[i] = (uint32_t)chance_int(0, channels - 1);
     }
-    return (gfold_visibilities){
-        sizeof(gfold_visibilities), count,  values, values + count, values + 2 * count, values + 3 * count,
-        values + 4 * count,         channel};
+    return (gfold_visibilities){.size = sizeof(gfold_visibilities),
+                                count,
+                                values,
+                                values + count,
+                                values + 2 * count,
+                                values + 3 * count,
+                                values + 4 * count,
+                                channel};
 }

@@ -30,8 +30,14 @@ static gfold_cells *grid_in_blocks(const sample *drawn, int largest_block) {
     for (size_t end = all->count; end > 0;) {
         const size_t wanted = (size_t)chance_int(0, largest_block);
         const size_t at = wanted < end ? end - wanted : 0;
-        const gfold_visibilities block = {sizeof block, end - at,     all->u + at,      all->v + at,
-                                          all->re + at, all->im + at, all->weight + at, all->channel + at};
+        const gfold_visibilities block = {.size = sizeof block,
+                                          end - at,
+                                          all->u + at,
+                                          all->v + at,
+                                          all->re + at,
+                                          all->im + at,
+                                          all->weight + at,
+                                          all->channel + at};
         assert_ok(gfold_gridder_add(gridder, &block));
         end = at;
     }

@@ -26,8 +26,8 @@ static inline test_samples test_noisy_point(size_t count, double reach, double e
         made.re[i] = 1 + excess * gfold_random_normal(&random) / sqrt(made.weight[i]);
         made.im[i] = excess * gfold_random_normal(&random) / sqrt(made.weight[i]);
     }
-    made.block =
-        (gfold_visibilities){sizeof made.block, count, made.u, made.v, made.re, made.im, made.weight, NULL};
+    made.block = (gfold_visibilities){
+        .size = sizeof made.block, count, made.u, made.v, made.re, made.im, made.weight, NULL};
     return made;
 }
 

@@ -18,7 +18,7 @@ static void summary_skips_flagged_samples(void **state) {
     const double im[] = {-1, 3, 5, 5, 5};
     const double weight[] = {1, 3, -1, 1, 1};
     const gfold_visibility_summary summary =
-        summarise(&(gfold_visibilities){sizeof(gfold_visibilities), 5, u, v, re, im, weight, NULL});
+        summarise(&(gfold_visibilities){.size = sizeof(gfold_visibilities), 5, u, v, re, im, weight, NULL});
     assert_true(summary.visibilities == 2 && summary.flagged == 3);
     assert_near(summary.min_baseline, 1e5, 0);
     assert_near(summary.max_baseline, 5e5, 0);

@@ -142,8 +142,8 @@ static double host_loss(const scene *sky, double step) {
 }
 
 static gfold_status create_model(gfold_context *context, const scene *sky, gfold_image_model **model) {
-    const gfold_visibilities block = {sizeof block, BASELINES, sky->u,      sky->v,
-                                      sky->re,      sky->im,   sky->weight, sky->channel};
+    const gfold_visibilities block = {
+        .size = sizeof block, BASELINES, sky->u, sky->v, sky->re, sky->im, sky->weight, sky->channel};
     const gfold_image_maps maps = {.size = sizeof maps, .mask = sky->masked ? sky->mask : NULL};
     gfold_status status = GFOLD_OK;
     gfold_gridder *gridder = NULL;

@@ -34,7 +34,7 @@ static gfold_status observe(gfold_job *job, const gfold_sky_options *options, co
         weight[i] = 1 / (options->noise * options->noise);
         channels[i] = (uint32_t)(i / rows);
     }
-    const gfold_visibilities block = {sizeof block, count, u, v, re, im, weight, channels};
+    const gfold_visibilities block = {.size = sizeof block, count, u, v, re, im, weight, channels};
     GFOLD_TRY(gfold_job_output(job, "visibilities.npz", &path));
     GFOLD_TRY(gfold_visibilities_write(path, &block, options->channels, frame));
 done:
