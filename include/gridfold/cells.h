@@ -8,6 +8,8 @@ GFOLD_BEGIN_DECLS
 
 #define GFOLD_MAX_NPIX 16384
 #define GFOLD_MAX_CHANNELS 65536
+#define GFOLD_MAX_STATIONS 65536
+#define GFOLD_UNKNOWN_ORIGIN UINT32_MAX
 // An arcsecond, in radians.
 #define GFOLD_ARCSEC 4.84813681109535993590e-6
 
@@ -26,6 +28,10 @@ typedef struct gfold_visibilities {
     const double *re, *im;   // Jy
     const double *weight;    // 1 / σ², for each of re and im
     const uint32_t *channel; // counted from 0; NULL puts them all in channel 0
+    // The samples' origins, which the grid does not need. Each array may be NULL.
+    const uint32_t *station1, *station2; // places in a list of stations, or GFOLD_UNKNOWN_ORIGIN
+    const double *time;                  // a modified Julian date, or NaN
+    const uint32_t *field;               // the number that its file gives it, or GFOLD_UNKNOWN_ORIGIN
 } gfold_visibilities;
 
 // Whether an image meets the cells or the visibilities themselves. The last two need cells that kept those.

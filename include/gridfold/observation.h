@@ -77,6 +77,8 @@ typedef struct gfold_observation_info {
     const gfold_visibility_summary *summary;
     const gfold_sky_frame *frame; // with a frequency for each plane, and the selection's first channel
     double rms_w; // wavelengths, weighted, over the usable samples of the files that give w; 0 if none does
+    size_t stations; // 0 until gfold_observation_read_origins
+    const char *const *station_names;
 } gfold_observation_info;
 
 typedef struct gfold_observed_file {
@@ -110,6 +112,11 @@ GFOLD_API gfold_status gfold_observation_read(gfold_observation *observation,
                                               gfold_status (*visit)(void *user,
                                                                     const gfold_visibilities *block),
                                               void *user, const gfold_observer *observer);
+
+// Reads the files once more, to list their stations: those of one name in several files are one. From then
+// on, the blocks of gfold_observation_read have the stations, time and field wherever their file gives them.
+GFOLD_API gfold_status gfold_observation_read_origins(gfold_observation *observation,
+                                                      const gfold_observer *observer);
 
 // Writes an npz file in MPoL's layout, whole or not at all. Several channels give arrays of shape (channel,
 // visibility), with short channels padded by weights of 0. `frame` may be NULL.

@@ -14,3 +14,7 @@ gridfold_pytest(observed LABELS data own-form)
 gridfold_register(references DEVICE LABELS data
                   COMMAND ${GRIDFOLD_PYTHON} -m pytest -q -p no:cacheprovider
                           ${CMAKE_CURRENT_SOURCE_DIR}/test_observed.py -k "briggs or (horseshoe and mpol)")
+
+add_executable(print_origins print_origins.c)
+target_link_libraries(print_origins PRIVATE gridfold_io)
+gridfold_pytest(origins LABELS data)

@@ -62,6 +62,8 @@ const gfold_npy_header *gfold_npy_describe(const gfold_npy *array);
 // values. Memory stays constant, except that an array in Fortran order is held whole. The checksum is
 // verified with the last element.
 gfold_status gfold_npy_read_doubles(gfold_npy *array, size_t count, double *values);
+// The next string, in UTF-8. The caller frees it.
+gfold_status gfold_npy_read_text(gfold_npy *array, char **text);
 // All the numbers of a stored array, in C order and the host's byte order but otherwise as they are.
 gfold_status gfold_npy_read_stored(gfold_npy *array, void *elements);
 

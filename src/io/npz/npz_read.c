@@ -300,8 +300,7 @@ gfold_status gfold_npy_read_stored(gfold_npy *array, void *elements) {
     return GFOLD_OK;
 }
 
-// The next string, in UTF-8. The caller frees it.
-static gfold_status read_text(gfold_npy *array, char **text) {
+gfold_status gfold_npy_read_text(gfold_npy *array, char **text) {
     const gfold_npy_header *header = &array->header;
     *text = NULL;
     if (header->kind != GFOLD_NPY_TEXT) {
@@ -351,7 +350,7 @@ gfold_status gfold_npz_read_texts(gfold_npz *archive, const char *name, char ***
     GFOLD_TRY(gfold_npy_open(archive, name, &array));
     GFOLD_TRY(GFOLD_NEW(strings, array->header.count));
     for (; read < array->header.count; read++) {
-        GFOLD_TRY(read_text(array, &strings[read]));
+        GFOLD_TRY(gfold_npy_read_text(array, &strings[read]));
     }
     *texts = strings;
     *count = read;

@@ -346,6 +346,9 @@ void gfold_observation_destroy(gfold_observation *observation) {
         gfold_frame_withdraw(&observation->frame);
         free(observation->files);
         free(observation->frequency);
+        free(observation->origins);
+        free(observation->station_list);
+        gfold_names_clear(&observation->stations);
         free(observation);
     }
 }

@@ -2,6 +2,7 @@
 #define GFOLD_IO_VISIBILITIES_OBSERVATION_H
 
 #include "io/fits/sky_frame.h"
+#include "io/visibilities/origins.h"
 #include "io/visibilities/visibility_file.h"
 
 struct gfold_observation {
@@ -14,6 +15,9 @@ struct gfold_observation {
     gfold_visibility_file *files;
     gfold_channel_selection selection;
     bool drops_mirrors;
+    gfold_origins *origins; // NULL until they are asked for
+    gfold_names stations;
+    const char **station_list;
     int64_t samples; // in one pass; 0 before the first
 };
 

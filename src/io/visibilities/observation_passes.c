@@ -16,6 +16,7 @@ typedef struct pass {
     gfold_status (*visit)(void *user, const gfold_visibilities *block); // optional
     void *user;
     const gfold_image_grid *scatter_grid; // measures each file's scatter, unless NULL
+    gfold_origins *origins;               // reads them too, unless NULL
     const gfold_observer *observer;
 
     gfold_pair_filter *pairs;
@@ -26,8 +27,14 @@ typedef struct pass {
 
 static gfold_status take_batch(void *user, gfold_visibility_batch *batch) {
     pass *work = user;
-    const gfold_visibilities block = {sizeof block, batch->count, batch->u,      batch->v,
-                                      batch->re,    batch->im,    batch->weight, batch->channel};
+    const gfold_visibilities block = {.size = sizeof block,
+                                      batch->count,
+                                      batch->u,
+                                      batch->v,
+                                      batch->re,
+                                      batch->im,
+                                      batch->weight,
+                                      batch->channel};
     if (work->pairs != NULL) {
         GFOLD_CHECK(gfold_pair_filter_apply(work->pairs, &block, batch->weight));
     }
@@ -37,6 +44,9 @@ static gfold_status take_batch(void *user, gfold_visibility_batch *batch) {
     if (work->visit != NULL && block.count > 0) {
         gfold_visibilities lent = block;
         lent.size = work->lends ? GFOLD_FIRST_SIZE(gfold_visibilities) : sizeof lent;
+        if (batch->origins != NULL) {
+            gfold_origins_lend(batch->origins, &lent);
+        }
         GFOLD_CHECK(work->visit(work->user, &lent));
     }
     work->progress.done += (int64_t)block.count;
@@ -64,6 +74,7 @@ static gfold_status run_pass(gfold_observation *observation, pass work) {
         if (work.scatter_grid != NULL) {
             GFOLD_TRY(gfold_scatter_meter_create(*work.scatter_grid, &work.meter));
         }
+        observation->files[i].origins = work.origins;
         GFOLD_TRY(
             gfold_visibility_file_read(&observation->files[i], observation->selection, take_batch, &work));
         if (work.meter != NULL) {
@@ -83,7 +94,36 @@ gfold_status gfold_observation_read(gfold_observation *observation,
                                     gfold_status (*visit)(void *user, const gfold_visibilities *block),
                                     void *user, const gfold_observer *observer) {
     GFOLD_REQUIRE(observation != NULL && visit != NULL);
-    return run_pass(observation, (pass){.visit = visit, .user = user, .lends = true, .observer = observer});
+    return run_pass(observation, (pass){.visit = visit,
+                                        .user = user,
+                                        .origins = observation->origins,
+                                        .lends = true,
+                                        .observer = observer});
+}
+
+gfold_status gfold_observation_read_origins(gfold_observation *observation, const gfold_observer *observer) {
+    GFOLD_REQUIRE(observation != NULL);
+    if (observation->origins != NULL) {
+        return GFOLD_OK;
+    }
+    gfold_status status = GFOLD_OK;
+    gfold_origins *origins = NULL;
+    gfold_names stations = {0};
+    GFOLD_TRY(GFOLD_NEW(origins, 1));
+    origins->stations = &stations;
+    GFOLD_TRY(run_pass(observation, (pass){.origins = origins, .observer = observer}));
+    GFOLD_TRY(gfold_names_list(&stations, &observation->station_list));
+    observation->stations = stations;
+    observation->info.stations = stations.count;
+    observation->info.station_names = observation->station_list;
+    origins->stations = &observation->stations;
+    origins->is_complete = true;
+    observation->origins = origins;
+    return GFOLD_OK;
+done:
+    gfold_names_clear(&stations);
+    free(origins);
+    return status;
 }
 
 static gfold_status add_to_tally(void *tally, const gfold_visibilities *block) {
@@ -94,7 +134,7 @@ gfold_status gfold_observation_summarise(gfold_observation *observation, const g
     gfold_status status = GFOLD_OK;
     gfold_tally *tally = NULL;
     GFOLD_TRY(gfold_tally_create(&tally));
-    GFOLD_TRY(gfold_observation_read(observation, add_to_tally, tally, observer));
+    GFOLD_TRY(run_pass(observation, (pass){.visit = add_to_tally, .user = tally, .observer = observer}));
     gfold_tally_get_summary(tally, &observation->summary, sizeof observation->summary);
     // More than the first release's, for gfold_suggest_grid_for_data, which no program of that release calls.
     observation->summary.size = GFOLD_SIZE_UP_TO(gfold_visibility_summary, fine_signal);

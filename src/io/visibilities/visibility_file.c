@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "io/files/input.h"
 #include "io/files/memory_file.h"
+#include "io/visibilities/origins.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -203,8 +204,14 @@ gfold_status gfold_visibility_file_read(gfold_visibility_file *file, gfold_chann
     if (header.channels != file->header.channels) {
         GFOLD_TRY(GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s changed while it was being read; run again", file->path));
     }
+    batch->origins = file->origins;
+    GFOLD_TRY(batch->origins != NULL ? file->format->start_origins(reader, &header, batch->origins)
+                                     : GFOLD_OK);
     GFOLD_TRY(file->format->read(reader, batch));
     while (batch->count > 0) {
+        if (batch->origins != NULL) {
+            gfold_origins_select(batch->origins, batch, selection.first, selection.last);
+        }
         convert(file, selection, batch);
         GFOLD_TRY(visit(user, batch));
         // After the visit, which takes the weight from mirrors.

@@ -21,6 +21,7 @@ typedef struct gfold_visibility_file {
     bool scale_pending; // its sigma scale is to come from the scatter
     gfold_scatter scatter;
     gfold_dominant_weight *dominance; // unless NULL, it counts the weights that a pass reads
+    gfold_origins *origins;           // unless NULL, a pass fills it for each batch
     // Of the latest pass.
     uint64_t flagged;
     double max_baseline;

@@ -41,8 +41,11 @@ void gfold_visibility_header_release(gfold_visibility_header *header);
 // The N of --field N; -1 for a name.
 int gfold_field_number(const char *field);
 
+typedef struct gfold_origins gfold_origins;
+
 typedef struct gfold_visibility_batch {
     size_t count;
+    gfold_origins *origins; // NULL unless they are asked for
     double u[GFOLD_BATCH_SAMPLES], v[GFOLD_BATCH_SAMPLES];
     double w[GFOLD_BATCH_SAMPLES]; // in the unit of u and v, if the header has_w
     double re[GFOLD_BATCH_SAMPLES], im[GFOLD_BATCH_SAMPLES], weight[GFOLD_BATCH_SAMPLES];
@@ -58,6 +61,9 @@ typedef struct gfold_visibility_format {
                          gfold_visibility_header *header, void **reader);
     // Tells of what was assumed or left unread, once for each file. The reader is then only closed. Optional.
     gfold_status (*warn)(void *reader, const gfold_observer *observer);
+    // Before the first batch, if it is to have origins: says which of them the file gives.
+    gfold_status (*start_origins)(void *reader, const gfold_visibility_header *header,
+                                  gfold_origins *origins);
     // Fills an empty batch; leaves it empty at the end of the file.
     gfold_status (*read)(void *reader, gfold_visibility_batch *batch);
     void (*close)(void *reader);

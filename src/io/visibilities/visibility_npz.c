@@ -1,8 +1,7 @@
 // The npz files of MPoL, frank and uvplot.
 #include "core/memory.h"
 #include "io/fits/sky_frame.h"
-#include "io/npz/npz.h"
-#include "io/visibilities/visibility_format.h"
+#include "io/visibilities/npz_origins.h"
 
 #include <math.h>
 #include <stdio.h>
@@ -23,6 +22,7 @@ typedef struct npz_reader {
     gfold_npz *archive;
     const char *names[COLUMNS]; // NULL where there is no such array
     gfold_npy *arrays[COLUMNS];
+    gfold_npz_origins origins;
     size_t channels, rows;
     size_t channel, row; // of the next sample
     double scratch[2 * GFOLD_BATCH_SAMPLES];
@@ -185,8 +185,16 @@ static gfold_status open_npz(const char *path, const gfold_observation_options *
     return read_frame(reader, header);
 }
 
+static gfold_status start_origins(void *opened, const gfold_visibility_header *header,
+                                  gfold_origins *origins) {
+    (void)header;
+    npz_reader *reader = opened;
+    return gfold_npz_origins_start(&reader->origins, reader->archive, reader->path, reader->rows, origins);
+}
+
 // An array without a channel axis serves every channel, so it starts again.
-static gfold_status begin_channel(npz_reader *reader) {
+static gfold_status begin_channel(npz_reader *reader, gfold_origins *origins) {
+    GFOLD_CHECK(origins != NULL ? start_origins(reader, NULL, origins) : GFOLD_OK);
     for (int column = 0; column < COLUMNS; column++) {
         if (reader->arrays[column] != NULL &&
             gfold_npy_describe(reader->arrays[column])->count == reader->rows) {
@@ -218,13 +226,15 @@ static gfold_status read_npz(void *opened, gfold_visibility_batch *batch) {
         }
         reader->channel++;
         reader->row = 0;
-        GFOLD_CHECK(begin_channel(reader));
+        GFOLD_CHECK(begin_channel(reader, batch->origins));
     }
     const size_t count = GFOLD_MIN(reader->rows - reader->row, GFOLD_BATCH_SAMPLES);
     GFOLD_CHECK(gfold_npy_read_doubles(reader->arrays[COLUMN_U], count, batch->u));
     GFOLD_CHECK(gfold_npy_read_doubles(reader->arrays[COLUMN_V], count, batch->v));
     GFOLD_CHECK(gfold_npy_read_doubles(reader->arrays[COLUMN_WEIGHT], count, batch->weight));
     GFOLD_CHECK(read_values(reader, count, batch));
+    GFOLD_CHECK(batch->origins != NULL ? gfold_npz_origins_read(&reader->origins, count, batch->origins)
+                                       : GFOLD_OK);
     if (reader->arrays[COLUMN_W] != NULL) {
         GFOLD_CHECK(gfold_npy_read_doubles(reader->arrays[COLUMN_W], count, batch->w));
     }
@@ -249,9 +259,10 @@ static void close_npz(void *opened) {
         for (int column = 0; column < COLUMNS; column++) {
             gfold_npy_close(reader->arrays[column]);
         }
+        gfold_npz_origins_clear(&reader->origins);
         gfold_npz_close(reader->archive);
         free(reader);
     }
 }
 
-const gfold_visibility_format gfold_npz_visibilities = {open_npz, NULL, read_npz, close_npz};
+const gfold_visibility_format gfold_npz_visibilities = {open_npz, NULL, start_origins, read_npz, close_npz};

@@ -1,6 +1,7 @@
 // UVFITS: one random group for each baseline and time, read as Stokes I of one source.
 #include "core/memory.h"
 #include "io/visibilities/uvfits/flags.h"
+#include "io/visibilities/uvfits/stations.h"
 
 #include <math.h>
 #include <strings.h>
@@ -9,7 +10,8 @@ typedef struct uvfits_reader {
     gfold_uvfits uvfits;
     const char *field;
     gfold_uvfits_flags *flags;
-    gfold_uvfits_row first, row; // `row` is the one in `values`
+    gfold_uvfits_stations stations; // read only for origins
+    gfold_uvfits_row first, row;    // `row` is the one in `values`
     double *values;
     const uint8_t *flagged_hands; // for each channel of that row
     long next_group;
@@ -117,12 +119,29 @@ static void append_sample(const uvfits_reader *reader, gfold_visibility_batch *b
     batch->row[i] = (uint64_t)reader->row.group - 1;
 }
 
+static gfold_status start_origins(void *opened, const gfold_visibility_header *header,
+                                  gfold_origins *origins) {
+    uvfits_reader *reader = opened;
+    return gfold_uvfits_stations_read(&reader->uvfits, header->start_mjd, origins, &reader->stations);
+}
+
+// As many of the current group's channels as fit.
+static gfold_status append_group(uvfits_reader *reader, gfold_visibility_batch *batch) {
+    const size_t first = batch->count;
+    for (; reader->channel < reader->uvfits.channels && batch->count < GFOLD_BATCH_SAMPLES;
+         reader->channel++) {
+        append_sample(reader, batch);
+    }
+    return batch->origins != NULL ? gfold_uvfits_fill_origins(&reader->stations, &reader->row, first,
+                                                              batch->count, batch->origins)
+                                  : GFOLD_OK;
+}
+
 static gfold_status read_uvfits(void *opened, gfold_visibility_batch *batch) {
     uvfits_reader *reader = opened;
     while (batch->count < GFOLD_BATCH_SAMPLES) {
         if (reader->channel < reader->uvfits.channels) {
-            append_sample(reader, batch);
-            reader->channel++;
+            GFOLD_CHECK(append_group(reader, batch));
         } else if (reader->next_group <= reader->uvfits.groups) {
             GFOLD_CHECK(read_group(reader));
         } else {
@@ -136,11 +155,12 @@ static void close_uvfits(void *opened) {
     uvfits_reader *reader = opened;
     if (reader != NULL) {
         gfold_uvfits_flags_destroy(reader->flags);
+        gfold_uvfits_stations_clear(&reader->stations);
         gfold_uvfits_close(&reader->uvfits);
         free(reader->values);
         free(reader);
     }
 }
 
-const gfold_visibility_format gfold_uvfits_visibilities = {open_uvfits, warn_of_uvfits, read_uvfits,
-                                                           close_uvfits};
+const gfold_visibility_format gfold_uvfits_visibilities = {open_uvfits, warn_of_uvfits, start_origins,
+                                                           read_uvfits, close_uvfits};

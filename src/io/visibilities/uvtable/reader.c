@@ -1,5 +1,6 @@
 // Text tables: u v Re Im weight, or whatever columns a heading names, as in the EHT's CSV files.
 #include "core/memory.h"
+#include "io/visibilities/uvtable/origin_columns.h"
 #include "io/visibilities/uvtable/preamble.h"
 
 #include <math.h>
@@ -13,6 +14,7 @@ typedef struct text_reader {
     gfold_lines lines; // at the next row
     gfold_preamble preamble;
     gfold_layout *layout;
+    gfold_origin_columns origin_columns;
     char decimal;                             // the mark that numbers have used so far
     uint64_t unused_columns, numeric_columns; // a bit for each; numeric as the first row has them
 } text_reader;
@@ -164,7 +166,9 @@ static gfold_status read_row(text_reader *reader, int count, double values[GFOLD
 }
 
 // Reads the next row, past comments and blank lines. `line` is its number, or 0 at the end of the file.
-static gfold_status next_row(text_reader *reader, double values[GFOLD_QUANTITIES], size_t *line) {
+// `batch` may be NULL; if it has origins, the row's become those of its next sample.
+static gfold_status next_row(text_reader *reader, const gfold_visibility_batch *batch,
+                             double values[GFOLD_QUANTITIES], size_t *line) {
     gfold_lines *lines = &reader->lines;
     for (*line = 0; *line == 0 && lines->line != NULL;) {
         if (lines->line[strspn(lines->line, " \t")] == '#') {
@@ -172,6 +176,11 @@ static gfold_status next_row(text_reader *reader, double values[GFOLD_QUANTITIES
                 gfold_preamble_check_comment(&reader->preamble, lines, reader->options->columns[0] != '\0'));
         }
         const int count = gfold_lines_split(lines, reader->layout->columns);
+        // Before the row's words are put in small letters.
+        if (batch != NULL && batch->origins != NULL && count == reader->layout->columns) {
+            GFOLD_CHECK(gfold_origin_columns_read(&reader->origin_columns, lines->fields, batch->count,
+                                                  batch->origins));
+        }
         if (count > 0) {
             GFOLD_CHECK(read_row(reader, count, values));
             *line = lines->number;
@@ -188,7 +197,7 @@ static gfold_status warn_of_phases(text_reader *reader, const gfold_observer *ob
     size_t rows = 0;
     for (size_t line = 1; line > 0 && largest <= turn; rows += line > 0) {
         double values[GFOLD_QUANTITIES] = {0};
-        GFOLD_CHECK(next_row(reader, values, &line));
+        GFOLD_CHECK(next_row(reader, NULL, values, &line));
         largest = fmax(largest, fabs(values[GFOLD_QUANTITY_PHASE]));
     }
     if (rows >= ROWS_TO_JUDGE_PHASES && largest > 0 && largest <= turn) {
@@ -210,12 +219,19 @@ static gfold_status warn_of_text(void *opened, const gfold_observer *observer) {
     return assumes_degrees ? warn_of_phases(reader, observer) : GFOLD_OK;
 }
 
+static gfold_status start_origins(void *opened, const gfold_visibility_header *header,
+                                  gfold_origins *origins) {
+    text_reader *reader = opened;
+    reader->origin_columns = gfold_origin_columns_find(&reader->preamble.heading, header->start_mjd, origins);
+    return GFOLD_OK;
+}
+
 static gfold_status read_text(void *opened, gfold_visibility_batch *batch) {
     text_reader *reader = opened;
     while (batch->count < GFOLD_BATCH_SAMPLES) {
         double values[GFOLD_QUANTITIES];
         size_t line = 0;
-        GFOLD_CHECK(next_row(reader, values, &line));
+        GFOLD_CHECK(next_row(reader, batch, values, &line));
         if (line == 0) {
             break;
         }
@@ -241,4 +257,5 @@ static void close_text(void *opened) {
     }
 }
 
-const gfold_visibility_format gfold_text_visibilities = {open_text, warn_of_text, read_text, close_text};
+const gfold_visibility_format gfold_text_visibilities = {open_text, warn_of_text, start_origins, read_text,
+                                                         close_text};
