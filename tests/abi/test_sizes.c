@@ -20,6 +20,9 @@ static void sizes_that_no_earlier_release_had_are_refused(void **state) {
     gfold_search *search = new_search();
     gfold_sdm_model *model = new_sdm_model();
     const gfold_sdm_schema schema = *gfold_survey_get_schema(valid.survey);
+    gfold_arrays *arrays = new_arrays();
+    REFUSES_SIZES(gfold_array, valid.array, gfold_arrays_add(arrays, NULL, given));
+    gfold_arrays_destroy(arrays);
     REFUSES_SIZES(gfold_visibilities, valid.block, gfold_visibilities_write(path, given, 1, NULL));
     REFUSES_SIZES(gfold_visibility_summary, valid.summary, gfold_suggest_grid(given, room(1)));
     REFUSES_SIZES(gfold_sky_image, valid.sky_image, gfold_fits_write(path, given, NULL));

@@ -95,6 +95,7 @@ static gfold_status grid_file(const char *path, const char *option, const char *
     GFOLD_TRY(gfold_observation_open(&path, NULL, 1, &options, NULL, &observation));
     GFOLD_TRY(gfold_suggest_grid(gfold_observation_get_info(observation)->summary, &grid));
     GFOLD_TRY(gfold_observation_grid(observation, grid, true, NULL, &cells));
+    GFOLD_TRY(gfold_observation_read_origins(observation, NULL));
 done:
     gfold_cells_destroy(cells);
     gfold_observation_destroy(observation);
@@ -292,21 +293,56 @@ static gfold_status parse_model(const char *bytes, size_t count) {
     return status;
 }
 
-const fuzz_target fuzz_targets[] = {{"npy", parse_npy_header},
-                                    {"npz", parse_visibility_archive},
-                                    {"text", parse_visibilities},
-                                    {"uvfits", parse_visibilities},
-                                    {"fits", parse_image},
-                                    {"table", parse_tables},
-                                    {"formula", parse_formula},
-                                    {"selector", parse_selector},
-                                    {"axis", parse_axis},
-                                    {"journal", parse_journal},
-                                    {"model", parse_model},
-                                    {"columns", parse_columns},
-                                    {"field", parse_field},
-                                    {"survey", parse_survey},
-                                    {NULL, NULL}};
+static gfold_status store_in_memory(const char *path, const char *bytes, size_t count) {
+    gfold_status status = GFOLD_OK;
+    gfold_draft *draft = NULL;
+    FILE *stream = NULL;
+    GFOLD_TRY(gfold_draft_create(path, &draft));
+    GFOLD_TRY(gfold_draft_stream(draft, &stream));
+    fwrite(bytes, 1, count, stream);
+    status = gfold_draft_commit(draft);
+done:
+    gfold_draft_destroy(draft);
+    return status;
+}
+
+// Any file as arrays, which are then offered to each reader of arrays. Those may refuse them.
+static gfold_status parse_arrays(const char *bytes, size_t count) {
+    gfold_status status = GFOLD_OK;
+    gfold_memory_file *written = NULL;
+    gfold_memory_file *given = NULL;
+    gfold_arrays *arrays = NULL;
+    gfold_sky_image *image = NULL;
+    gfold_survey *survey = NULL;
+    GFOLD_TRY(gfold_memory_file_create("written", NULL, &written));
+    GFOLD_TRY(store_in_memory(gfold_memory_file_path(written), bytes, count));
+    const bool repacks = bytes[0] == 'P' && count % 2 == 0;
+    GFOLD_TRY(
+        gfold_arrays_read(repacks ? store_archive(bytes, count) : gfold_memory_file_path(written), &arrays));
+    GFOLD_TRY(gfold_memory_file_create("given", arrays, &given));
+    const char *path = gfold_memory_file_path(given);
+    GFOLD_TRY(gfold_file_hash(path, &(uint64_t){0}));
+    gfold_fits_read(path, 0.1, NULL, NULL, &image);
+    grid_file(path, "spectral", "auto");
+    const gfold_survey_files files = {.size = sizeof files, .species = path, .env = path};
+    gfold_survey_read(&files, NULL, GFOLD_SDM_GAUSSIAN, NULL, NULL, &survey);
+done:
+    gfold_survey_destroy(survey);
+    gfold_fits_free(image);
+    gfold_memory_file_destroy(given);
+    gfold_arrays_destroy(arrays);
+    gfold_memory_file_destroy(written);
+    return status;
+}
+
+const fuzz_target fuzz_targets[] = {{"npy", parse_npy_header},    {"npz", parse_visibility_archive},
+                                    {"text", parse_visibilities}, {"uvfits", parse_visibilities},
+                                    {"fits", parse_image},        {"table", parse_tables},
+                                    {"formula", parse_formula},   {"selector", parse_selector},
+                                    {"axis", parse_axis},         {"journal", parse_journal},
+                                    {"model", parse_model},       {"columns", parse_columns},
+                                    {"field", parse_field},       {"survey", parse_survey},
+                                    {"arrays", parse_arrays},     {NULL, NULL}};
 
 gfold_status fuzz_run(const fuzz_target *target, const void *bytes, size_t count) {
     char *terminated = NULL;
