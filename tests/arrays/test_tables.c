@@ -226,6 +226,18 @@ static void types_are_not_guessed_and_a_factor_keeps_its_order(void **state) {
     gfold_survey_destroy(survey);
 }
 
+static void labels_that_number_the_rows_yield_to_a_column_of_sites(void **state) {
+    (void)state;
+    const double depth[] = {3, 1, 2};
+    gfold_arrays *set = new_set(NULL);
+    assert_ok(gfold_arrays_add(
+        set, "depth", ARRAY(.data = depth, .rank = 1, .shape = {3}, .labels = {TEXTS("2", "5", "7")})));
+    assert_ok(gfold_arrays_add(set, "site", COLUMN(GFOLD_TEXT, TEXTS("s4", "s1", "s2"), 3)));
+    assert_true(hash_survey(species_matrix(), path_of(set), NULL) ==
+                hash_survey(data.species_file,
+                            write_text("filtered.csv", ",depth,site\n2,3,s4\n5,1,s1\n7,2,s2\n"), NULL));
+}
+
 static void identifiers_keep_every_digit(void **state) {
     (void)state;
     const int64_t sites[] = {INT64_MAX, INT64_MAX - 1, INT64_MIN};
@@ -274,6 +286,7 @@ int main(void) {
                                        HOST_TEST(species_may_be_in_rows_or_in_records),
                                        HOST_TEST(bare_matrices_are_tables_without_a_header),
                                        HOST_TEST(types_are_not_guessed_and_a_factor_keeps_its_order),
+                                       HOST_TEST(labels_that_number_the_rows_yield_to_a_column_of_sites),
                                        HOST_TEST(identifiers_keep_every_digit),
                                        HOST_TEST(what_is_no_table_is_refused_by_array_or_row)};
     return cmocka_run_group_tests(tests, make_data, NULL);

@@ -3,6 +3,7 @@
 #include "plot/scale.h"
 #include "support/support.h"
 
+#include <gridfold/io.h>
 #include <stdio.h>
 
 #define VALUES(...) ((plot_values){.doubles = (const double[]){__VA_ARGS__}})
@@ -181,6 +182,20 @@ static void a_figure_that_cannot_be_written_names_its_file(void **state) {
                  "figure.png");
 }
 
+static void a_figure_in_memory_is_as_on_disk(void **state) {
+    (void)state;
+    const plot_panel panel = {0};
+    gfold_memory_file *file = NULL;
+    uint64_t hashes[2] = {0};
+    assert_ok(gfold_memory_file_create("figure.png", NULL, &file));
+    assert_ok(
+        gfold_plot_write(gfold_memory_file_path(file), &(plot_figure){.panels = &panel, .panel_count = 1}));
+    assert_ok(gfold_file_hash(gfold_memory_file_path(file), &hashes[0]));
+    assert_ok(gfold_file_hash(draw(&panel), &hashes[1]));
+    assert_true(hashes[0] == hashes[1]);
+    gfold_memory_file_destroy(file);
+}
+
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(ticks_are_round_numbers),
@@ -190,6 +205,7 @@ int main(void) {
         cmocka_unit_test(intervals_around_zero_are_grey),
         cmocka_unit_test(ternary_points_lie_at_their_weighted_corners),
         cmocka_unit_test(any_text_and_any_values_draw),
+        cmocka_unit_test(a_figure_in_memory_is_as_on_disk),
         cmocka_unit_test(a_figure_that_cannot_be_written_names_its_file),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

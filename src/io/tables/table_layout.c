@@ -248,8 +248,16 @@ static gfold_status guess_columns(gfold_sample *s, char separator) {
     return GFOLD_OK;
 }
 
-// Arrays state their names and types. Numbers may still be declared a factor, and labels that only count the
-// rows yield to a column of sites, as they do in a file.
+static bool starts_with_numbers(const gfold_sample *s) {
+    size_t r = 0;
+    while (r < s->count && gfold_cell_parse(gfold_sample_cell(s, r, 0)).kind == GFOLD_CELL_NUMBER) {
+        r++;
+    }
+    return r == s->count;
+}
+
+// Arrays state their names and types. Numbers may still be declared a factor, and labels that only number the
+// rows, as R's do even after filtering, yield to a column of sites as they do in a file.
 static gfold_status take_columns(gfold_sample *s) {
     s->layout->has_header = s->arrays->has_names;
     for (size_t i = 0; i < s->width; i++) {
@@ -259,7 +267,7 @@ static gfold_status take_columns(gfold_sample *s) {
             (uint8_t)(column->is_text ? GFOLD_FIELD_TEXT
                                       : gfold_stated_field(s->request, column->name, GFOLD_FIELD_NUMBER));
     }
-    if (s->arrays->has_row_labels && gfold_sample_counts_up(s, 0, 0, s->count, true)) {
+    if (s->arrays->has_row_labels && starts_with_numbers(s)) {
         s->layout->fields[0] = GFOLD_FIELD_NUMBER;
     }
     return GFOLD_OK;
