@@ -74,6 +74,14 @@ static void a_table_comes_back_exactly_as_it_was_written(void **state) {
     assert_string_equal(text_at(late, 2), "");
 }
 
+static void both_species_of_an_association_are_names(void **state) {
+    (void)state;
+    const char pairs[] = "species,other,correlation\n01,02,0.5\n";
+    const char matrix[] = "species,other,ant\nother,1,0.5\n";
+    assert_string_equal(text_at(gfold_arrays_get(new_set(path_of_bytes(pairs, strlen(pairs))), 1), 0), "02");
+    assert_true(number_at(gfold_arrays_get(new_set(path_of_bytes(matrix, strlen(matrix))), 1), 0) == 1);
+}
+
 static void a_table_may_have_a_quarter_of_a_million_columns(void **state) {
     (void)state;
     const size_t columns = 250000;
@@ -248,6 +256,7 @@ static void threads_keep_their_files_apart(void **state) {
 
 int main(void) {
     const struct CMUnitTest tests[] = {HOST_TEST(a_table_comes_back_exactly_as_it_was_written),
+                                       HOST_TEST(both_species_of_an_association_are_names),
                                        HOST_TEST(a_table_may_have_a_quarter_of_a_million_columns),
                                        HOST_TEST(images_are_as_on_disk_and_read_back_from_their_arrays),
                                        HOST_TEST(an_archive_is_as_on_disk_and_gives_its_members_types),

@@ -306,7 +306,7 @@ done:
     return status;
 }
 
-// Any file as arrays, which are then offered to each reader of arrays. Those may refuse them.
+// Any file in memory, as arrays. Other readers are offered its bytes and those arrays, and may refuse them.
 static gfold_status parse_arrays(const char *bytes, size_t count) {
     gfold_status status = GFOLD_OK;
     gfold_memory_file *written = NULL;
@@ -316,6 +316,7 @@ static gfold_status parse_arrays(const char *bytes, size_t count) {
     gfold_survey *survey = NULL;
     GFOLD_TRY(gfold_memory_file_create("written", NULL, &written));
     GFOLD_TRY(store_in_memory(gfold_memory_file_path(written), bytes, count));
+    grid_file(gfold_memory_file_path(written), "spectral", "auto");
     const bool repacks = bytes[0] == 'P' && count % 2 == 0;
     GFOLD_TRY(
         gfold_arrays_read(repacks ? store_archive(bytes, count) : gfold_memory_file_path(written), &arrays));

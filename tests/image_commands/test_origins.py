@@ -88,7 +88,9 @@ def test_subarrays_fields_and_chosen_channels(origins, tmp_path):
     assert read.first == [names[made.subarray[row]][made.first[row] - 1] for row in rows]
     assert read.second == [names[made.subarray[row]][made.second[row] - 1] for row in rows]
     assert read.field == [5] * len(rows)
-    np.testing.assert_allclose(read.time, aips.MIDNIGHT - MJD_ZERO + made.time[rows].astype(float), rtol=0, atol=1e-9)
+    np.testing.assert_allclose(
+        read.time, aips.MIDNIGHT - MJD_ZERO + made.time[rows].astype(float), rtol=0, atol=1e-9
+    )
 
 
 def test_npz_members_serve_every_channel(origins, tmp_path):
@@ -100,7 +102,9 @@ def test_npz_members_serve_every_channel(origins, tmp_path):
     first, second, field = rng.integers(0, 3, (3, rows))
     time = 59000 + rng.random(rows)
 
-    np.savez(path, **plain, antenna1=first, antenna2=second, station_names=names, time=86400 * time, field_id=field)
+    np.savez(
+        path, **plain, antenna1=first, antenna2=second, station_names=names, time=86400 * time, field_id=field
+    )
     read = origins("--channels", "1:2", path)
     assert (read.first, read.second) == (2 * [*names[first]], 2 * [*names[second]])
     assert read.field == 2 * [*field]

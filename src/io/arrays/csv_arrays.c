@@ -132,6 +132,20 @@ static gfold_status read_cells(table_reader *reader) {
     return misquoted ? refuse(reader, "has a stray quote") : gfold_no_memory(GFOLD_TABLE_MAX_CELL, 1);
 }
 
+static bool is_headed(const table_reader *reader, size_t column, const char *heading) {
+    return column < reader->headings.count &&
+           strcmp(gfold_names_get(&reader->headings, column), heading) == 0;
+}
+
+// Sites and species may be named by numbers. A table of associations names two species in each row.
+static void mark_names(table_reader *reader) {
+    reader->is_text[0] = is_headed(reader, 0, "site") || is_headed(reader, 0, "species");
+    if (is_headed(reader, 0, "species") && is_headed(reader, 1, "other") &&
+        is_headed(reader, 2, "correlation")) {
+        reader->is_text[1] = true;
+    }
+}
+
 static gfold_status read_columns(table_reader *reader) {
     void *slots = NULL;
     GFOLD_CHECK(read_cells(reader));
@@ -144,8 +158,7 @@ static gfold_status read_columns(table_reader *reader) {
     GFOLD_CHECK(
         gfold_arrays_allocate(reader->arrays, gfold_product(reader->rows, columns), sizeof(slot), &slots));
     reader->slots = slots;
-    const char *first = gfold_names_get(&reader->headings, 0);
-    reader->is_text[0] = strcmp(first, "site") == 0 || strcmp(first, "species") == 0;
+    mark_names(reader);
     do {
         GFOLD_CHECK(read_cells(reader));
     } while (reader->retyped);

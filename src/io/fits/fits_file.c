@@ -20,6 +20,13 @@ gfold_status gfold_fits_check(const char *path, int code) {
 
 static gfold_status open_in_memory(gfold_memory_file *memory, fitsfile **file) {
     GFOLD_CHECK(gfold_memory_check_written(memory));
+    // CFITSIO would read the whole of a last block that is short.
+    if (memory->count == 0 || memory->count % GFOLD_FITS_BLOCK != 0) {
+        return GFOLD_FAIL(
+            GFOLD_ERROR_INPUT,
+            "%s cannot be read as FITS: its %zu bytes are not whole blocks of %d; check that it is complete",
+            memory->path, memory->count, GFOLD_FITS_BLOCK);
+    }
     int code = 0;
     fits_open_memfile(file, GFOLD_FITS_IN_MEMORY, READONLY, &memory->bytes, &memory->count, 0, NULL, &code);
     return gfold_fits_check(memory->path, code);
@@ -46,13 +53,12 @@ void gfold_fits_close(fitsfile *file) {
 }
 
 gfold_status gfold_fits_check_length(fitsfile *file, const char *path) {
-    const LONGLONG block = 2880;
     int code = 0;
     LONGLONG start = 0;
     LONGLONG end = 0;
     fits_get_hduaddrll(file, NULL, &start, &end, &code);
     GFOLD_CHECK(gfold_fits_check(path, code));
-    if (end < start || end - block >= file->Fptr->logfilesize) {
+    if (end < start || end - GFOLD_FITS_BLOCK >= file->Fptr->logfilesize) {
         return GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s ends before its data does; copy or export it again", path);
     }
     return GFOLD_OK;

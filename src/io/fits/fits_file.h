@@ -7,7 +7,8 @@
 #include <gridfold/status.h>
 
 enum {
-    GFOLD_FITS_MAX_AXES = 9
+    GFOLD_FITS_MAX_AXES = 9,
+    GFOLD_FITS_BLOCK = 2880 // bytes
 };
 
 // What CFITSIO calls a file in memory, and so never takes for one on a disk.

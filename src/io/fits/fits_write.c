@@ -9,8 +9,7 @@
 #include <math.h>
 
 enum {
-    HISTORY_WIDTH = 72,
-    BLOCK_BYTES = 2880
+    HISTORY_WIDTH = 72
 };
 
 static void put_real(fitsfile *file, const char *keyword, double value, const char *comment, int *code) {
@@ -204,13 +203,13 @@ static gfold_status write_to_memory(const char *path, const gfold_sky_image *ima
                                     const gfold_sky_frame *frame, float *row) {
     // Room for the pixels and a short header, so that it seldom moves.
     const size_t plane = gfold_product((size_t)image->grid.npix, (size_t)image->grid.npix * sizeof(float));
-    const size_t blocks = gfold_divide_up(gfold_product(plane, (size_t)image->planes), BLOCK_BYTES) + 2;
-    size_t capacity = gfold_product(blocks, BLOCK_BYTES);
+    const size_t blocks = gfold_divide_up(gfold_product(plane, (size_t)image->planes), GFOLD_FITS_BLOCK) + 2;
+    size_t capacity = gfold_product(blocks, GFOLD_FITS_BLOCK);
     void *bytes = gfold_zeroed(capacity, 1);
     int code = bytes != NULL ? 0 : MEMORY_ALLOCATION;
     fitsfile *file = NULL;
     LONGLONG end = 0;
-    if (fits_create_memfile(&file, &bytes, &capacity, BLOCK_BYTES, realloc, &code) == 0) {
+    if (fits_create_memfile(&file, &bytes, &capacity, GFOLD_FITS_BLOCK, realloc, &code) == 0) {
         put_image(file, image, frame, row, &code);
         fits_flush_file(file, &code); // which settles the length of a table
         fits_get_hduaddrll(file, NULL, NULL, &end, &code);
