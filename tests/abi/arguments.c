@@ -157,8 +157,8 @@ static void make_visibilities(void) {
         valid.v[i] = spacing * (row + 1);
         valid.ones[i] = 1;
     }
-    valid.block = (gfold_visibilities){sizeof valid.block, BASELINES,  valid.u,    valid.v,
-                                       valid.ones,         valid.ones, valid.ones, NULL};
+    valid.block = (gfold_visibilities){
+        .size = sizeof valid.block, BASELINES, valid.u, valid.v, valid.ones, valid.ones, valid.ones, NULL};
     valid.array = (gfold_array){.size = sizeof valid.array, .data = valid.u, .rank = 1, .shape = {BASELINES}};
     gfold_tally *tally = new_tally();
     assert_ok(gfold_tally_add(tally, &valid.block));
@@ -288,7 +288,7 @@ static void make_survey(void) {
         valid.presences[cell] = cell % 3 == 0 || cell % 5 == 0;
         valid.labels[cell / 2] = (uint8_t)(cell / 2 % 2);
     }
-    valid.frame = (gfold_frame){sizeof valid.frame, SITES, 2, VARIABLES, valid.coordinates};
+    valid.frame = (gfold_frame){.size = sizeof valid.frame, SITES, 2, VARIABLES, valid.coordinates};
     valid.recipe = (gfold_design_recipe){.size = sizeof valid.recipe, .formula = "x", .inputs = &valid.frame};
     valid.files = (gfold_survey_files){.size = sizeof valid.files,
                                        .species = write_table("species.csv", "newt,toad", true),

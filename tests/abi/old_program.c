@@ -120,7 +120,7 @@ static gfold_observation *observe(void) {
     for (int i = 0; i < BASELINES; i++) {
         weight[i] = 1 / (sky.noise * sky.noise);
     }
-    const gfold_visibilities block = {sizeof block, BASELINES, u, v, re, im, weight, NULL};
+    const gfold_visibilities block = {.size = sizeof block, BASELINES, u, v, re, im, weight, NULL};
     const gfold_sky_frame frame = {.size = sizeof frame, .object = "disk", .frequency = &(double){2.3e11}};
     const char *path = "visibilities.npz";
     check_visibilities(&block);
@@ -234,7 +234,7 @@ static void write_table(const char *path, const char *names, const float *values
 
 static void code_coordinates(const double *coordinates) {
     const gfold_variable variables[] = {{.name = "x"}, {.name = "y"}};
-    const gfold_frame frame = {sizeof frame, SITES, 2, variables, coordinates};
+    const gfold_frame frame = {.size = sizeof frame, SITES, 2, variables, coordinates};
     gfold_design *design = NULL, *restored = NULL;
     bool missing[SITES] = {false};
     double matrix[SITES * 2];
