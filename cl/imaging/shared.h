@@ -29,6 +29,34 @@ typedef struct gfold_penalty_settings {
     int wanted;
 } gfold_penalty_settings;
 
+// What a caller's own penalty sees and gives. Callers' source depends on these two: add, but never rename.
+typedef struct gfold_pixel {
+    float value, north, south, east, west; // Jy/arcsec²; 0 beyond the edge
+    float l, m;                            // arcsec east and north of the centre
+    float cell;                            // arcsec
+    int column, row, plane;                // from 0; columns run east and rows north
+    int npix;
+} gfold_pixel;
+
+// The derivatives of one pixel's cost in the five values.
+typedef struct gfold_slopes {
+    float value, north, south, east, west;
+} gfold_slopes;
+
+typedef struct gfold_pixel_cost {
+    float cost;
+    gfold_slopes slopes;
+} gfold_pixel_cost;
+
+// A pixel with no brightness yet.
+static inline gfold_pixel gfold_pixel_at(int npix, float cell, int plane, int row, int column) {
+    const int centre = npix / 2;
+    const gfold_pixel pixel = {
+        0.0F, 0.0F,   0.0F, 0.0F,  0.0F, (float)(column - centre) * cell, (float)(row - centre) * cell,
+        cell, column, row,  plane, npix};
+    return pixel;
+}
+
 // The label of what trains in every fold: the public GFOLD_ALWAYS_TRAIN, which kernels cannot include.
 #define GFOLD_LABEL_ALWAYS_TRAIN 255
 

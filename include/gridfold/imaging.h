@@ -24,6 +24,9 @@ typedef enum gfold_primary_beam {
     GFOLD_PRIMARY_BEAM_AIRY = 2
 } gfold_primary_beam;
 
+// Room for the source of a penalty.
+#define GFOLD_PENALTY_SOURCE_TEXT 16384
+
 typedef struct gfold_image_options {
     size_t size;
     // Strengths. In a single fit GFOLD_AUTO is the middle value of gfold_image_auto_values.
@@ -41,6 +44,11 @@ typedef struct gfold_image_options {
     double learning_rate; // Adam's
     int max_evaluations;  // in one call to fit
     double tolerance;     // the χ² that may remain to be gained, over twice the cells; 0 runs to the limit
+    // A penalty of your own: OpenCL C that defines `float penalty(gfold_pixel pixel, gfold_slopes *slope)`,
+    // which returns one pixel's cost and sets its derivatives. It is compiled, and checked against finite
+    // differences, when a model is made; a fault in it is GFOLD_ERROR_ARGUMENT.
+    double penalty_strength;
+    char penalty_source[GFOLD_PENALTY_SOURCE_TEXT];
 } gfold_image_options;
 
 GFOLD_API const gfold_option_table *gfold_image_option_table(void);
@@ -53,7 +61,7 @@ typedef struct gfold_image_penalty {
     bool joins_channels;   // it compares the planes of a cube, so they cannot be fitted apart
     bool tuned_by_default; // by a search that is given no strength
     // Where a search that can widen its range starts: so many values, between these multiples of the
-    // automatic strength.
+    // automatic strength, if it has one.
     int first_values;
     double first_lowest, first_highest;
 } gfold_image_penalty;
@@ -145,6 +153,7 @@ typedef struct gfold_image_terms {
     // The mean of `test`, standing for all that any fold holds out, and of the χ²/2N of what always trains,
     // weighted by their visibilities. NaN under the gridded likelihood.
     double overall;
+    double penalty; // the summed costs of penalty_source
 } gfold_image_terms;
 
 // Scores the model as it stands. `gradient`, unless NULL, receives the loss's gradient in the base image.

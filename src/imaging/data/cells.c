@@ -149,6 +149,7 @@ gfold_status gfold_cells_extract(const gfold_cells *cells, int channel, gfold_ce
     }
     gfold_cells *part = NULL;
     GFOLD_CHECK(gfold_cells_allocate(cells->info.grid, 1, count, &part));
+    part->first_plane = cells->first_plane + channel;
     part->channel_start[1] = count;
     part->info.visibilities = part->channel_visibilities[0] = cells->channel_visibilities[channel];
     memcpy(part->iu, cells->iu + first, count * sizeof *part->iu);

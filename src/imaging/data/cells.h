@@ -19,6 +19,7 @@ struct gfold_cells {
     int32_t *iu, *iv;
     double *weight, *re, *im;
     uint64_t *channel_visibilities; // how many fell in each channel
+    int first_plane;                // of the cube that they were extracted from, or 0
     gfold_kept_visibility *kept;    // info.visibilities of them, by channel, then as given; or NULL
 };
 

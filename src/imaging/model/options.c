@@ -10,6 +10,9 @@
 
 // The table starts with the strengths, which the list of penalties has.
 static const gfold_option OTHER_OPTIONS[] = {
+    {ROW(TEXT, "penalty-source", penalty_source), .choices = "CODE",
+     .help =
+         "your own penalty, as OpenCL C that defines float penalty(gfold_pixel pixel, gfold_slopes *slope)"},
     {ROW(REAL, "entropy-prior", entropy_prior), .initial = "1e-7", .minimum = 1e-30, .maximum = 1e30,
      .help = "entropy's prior brightness in Jy/arcsec², and the floor of a prior image"},
     {ROW(REAL, "entropy-flux", entropy_flux), .initial = "10", .minimum = 1e-30, .maximum = 1e30,
@@ -75,6 +78,10 @@ gfold_status gfold_image_options_check(const gfold_image_options *options, const
     GFOLD_CHECK(gfold_data_term_of(options)->fits_visibilities ? gfold_cells_check_kept(cells) : GFOLD_OK);
     if (options->mask_mode == GFOLD_MASK_SPARSITY && maps->mask == NULL) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "mask-mode is sparsity but there is no mask; give one");
+    }
+    if (options->penalty_strength > 0 && options->penalty_source[0] == '\0') {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "penalty-strength is given but there is no penalty; give its "
+                                                "source, or leave penalty-strength out");
     }
     const char *joining = gfold_penalty_joining_channels(options);
     if (joining != NULL && cells->info.channels == 1) {

@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "imaging/model/layers.h"
+#include "imaging/model/own_penalty.h"
 #include <math.h>
 
 #define SOURCE "imaging/objective.cl"
@@ -15,7 +16,8 @@ static const double LEAST_SOFTNESS = 1e-36;
 size_t gfold_penalties_bytes(gfold_image_grid grid, const gfold_image_maps *maps,
                              const gfold_image_options *options) {
     const size_t maps_planes = (size_t)maps->prior_planes + (options->mask_mode == GFOLD_MASK_SPARSITY);
-    return maps_planes * gfold_plane_pixels(grid) * sizeof(float);
+    return maps_planes * gfold_plane_pixels(grid) * sizeof(float) +
+           (gfold_has_own_penalty(options) ? gfold_own_penalty_check_bytes() : 0);
 }
 
 static gfold_status upload_prior(gfold_penalties *penalties) {
@@ -37,6 +39,10 @@ gfold_status gfold_penalties_create(gfold_queue *queue, const gfold_image_data *
                                     const gfold_image_options *options, gfold_penalties *penalties) {
     const gfold_cells_info *info = &data->cells->info;
     *penalties = (gfold_penalties){.queue = queue, .data = data, .options = options};
+    if (gfold_has_own_penalty(options)) {
+        GFOLD_CHECK(gfold_own_penalty_check(queue, data, options));
+        GFOLD_CHECK(gfold_own_penalty_kernel(queue, options, "own_penalty", &penalties->own));
+    }
     if (options->mask_mode == GFOLD_MASK_SPARSITY) {
         GFOLD_CHECK(gfold_upload_mask(queue, info->grid, data->maps.mask, false, &penalties->sparse));
     }
@@ -86,7 +92,27 @@ gfold_penalty_settings gfold_penalties_settings(const gfold_penalties *penalties
             settings.wanted |= 1 << i;
         }
     }
+    if (penalties->own != NULL && (all_terms || options->penalty_strength > 0)) {
+        settings.wanted |= 1 << GFOLD_PENALTY_OWN;
+    }
     return settings;
+}
+
+static bool wants_own(gfold_penalty_settings settings) {
+    return settings.wanted & 1 << GFOLD_PENALTY_OWN;
+}
+
+static gfold_status enqueue_own(const gfold_penalties *penalties, const gfold_buffer *image,
+                                const gfold_buffer *gradient, gfold_sums *sums, int slot) {
+    const gfold_cells *cells = penalties->data->cells;
+    const size_t n = (size_t)cells->info.grid.npix;
+    const size_t planes = (size_t)cells->info.channels;
+    return GFOLD_LAUNCH(
+        penalties->own, gfold_sums_sweep(sums, penalties->queue, penalties->own, n * planes, n),
+        GFOLD_BUFFER(*image), GFOLD_BUFFER(*gradient), GFOLD_INT(n), GFOLD_INT(planes),
+        GFOLD_INT(cells->first_plane), GFOLD_FLOAT(cells->info.grid.cell),
+        GFOLD_FLOAT(penalties->data->units.pixel), GFOLD_FLOAT(device_strength(penalties, GFOLD_PENALTY_OWN)),
+        GFOLD_BUFFER(sums->partials), GFOLD_INT(slot));
 }
 
 gfold_status gfold_penalties_enqueue(const gfold_penalties *penalties, gfold_penalty_settings settings,
@@ -94,6 +120,11 @@ gfold_status gfold_penalties_enqueue(const gfold_penalties *penalties, gfold_pen
                                      const gfold_buffer *gradient, gfold_sums *sums, int slot) {
     const size_t n = (size_t)penalties->data->cells->info.grid.npix;
     const size_t planes = (size_t)penalties->data->cells->info.channels;
+    if (wants_own(settings)) {
+        GFOLD_CHECK(enqueue_own(penalties, image, gradient, sums, slot + GFOLD_SLOT_OWN));
+        // That bit would keep the other kernel from its quickest loops.
+        settings.wanted &= ~(1 << GFOLD_PENALTY_OWN);
+    }
     gfold_kernel *kernel = NULL;
     GFOLD_CHECK(gfold_kernel_get(penalties->queue, SOURCE, "", "image_penalties", &kernel));
     return GFOLD_LAUNCH(kernel, gfold_sums_sweep(sums, penalties->queue, kernel, n * planes, n),
@@ -116,6 +147,7 @@ void gfold_penalties_read(const gfold_penalties *penalties, gfold_penalty_settin
                                                                  extra_unit(penalties, i) /
                                                                  gfold_penalty_divisor(i, penalties->options);
     }
+    terms->penalty = wants_own(settings) ? totals[GFOLD_SLOT_OWN] * units.pixel : 0;
     terms->flux = totals[GFOLD_SLOT_FLUX] * units.flux;
 }
 

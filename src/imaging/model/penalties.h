@@ -7,7 +7,8 @@
 
 // The slots of the sums that the penalties fill.
 enum {
-    GFOLD_PENALTY_SLOTS = GFOLD_BUILT_IN_SLOTS
+    GFOLD_SLOT_OWN = GFOLD_BUILT_IN_SLOTS,
+    GFOLD_PENALTY_SLOTS
 };
 
 // Held by value; a zeroed one may be released.
@@ -16,10 +17,12 @@ typedef struct gfold_penalties {
     const gfold_image_data *data;
     const gfold_image_options *options;
     gfold_buffer sparse, log_prior; // or empty
+    gfold_kernel *own;              // of the caller's penalty, or NULL
 } gfold_penalties;
 
 size_t gfold_penalties_bytes(gfold_image_grid grid, const gfold_image_maps *maps,
                              const gfold_image_options *options);
+// Refuses a caller's penalty that fails gfold_own_penalty_check.
 gfold_status gfold_penalties_create(gfold_queue *queue, const gfold_image_data *data,
                                     const gfold_image_options *options, gfold_penalties *penalties);
 void gfold_penalties_release(gfold_penalties *penalties);

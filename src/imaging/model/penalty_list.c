@@ -90,6 +90,14 @@ const gfold_penalty gfold_penalty_list[GFOLD_PENALTIES] = {
             .roots = tv_channel_roots,
             .automatic = tv_channel_automatic,
         },
+    [GFOLD_PENALTY_OWN] =
+        {
+            .description.strength = {GFOLD_OPTION(REAL, "penalty-strength", gfold_image_options,
+                                                  penalty_strength),
+                                     .traits = GFOLD_OPTION_TUNABLE, .maximum = 1e30,
+                                     .help = "strength of your own penalty"},
+            .description.term = offsetof(gfold_image_terms, penalty),
+        },
 };
 
 const gfold_image_penalty *gfold_image_penalty_at(size_t index) {

@@ -6,7 +6,8 @@
 #include <gridfold/imaging.h>
 
 enum {
-    GFOLD_PENALTIES = GFOLD_BUILT_IN_PENALTIES
+    GFOLD_PENALTY_OWN = GFOLD_BUILT_IN_PENALTIES, // the caller's, which has a kernel to itself
+    GFOLD_PENALTIES
 };
 
 // A corner at zero stalls the solver, so the kernel rounds it off by r, its `rounding`.

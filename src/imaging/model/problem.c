@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "imaging/model/model.h"
 #include "imaging/model/options.h"
+#include "imaging/model/own_penalty.h"
 
 typedef struct image_problem {
     gfold_problem base;
@@ -83,6 +84,10 @@ gfold_status gfold_image_problem_create(gfold_image_data *data, const gfold_imag
     GFOLD_CHECK(create_problem(data->context, options, &made));
     made->data = gfold_image_data_retain(data);
     made->base.data_hash = gfold_hash_text(data->hash, "image folds");
+    if (gfold_has_own_penalty(&made->options)) {
+        // The penalty sees which plane it has. Its source is hashed with the other options.
+        made->base.data_hash = gfold_hash_word(made->base.data_hash, (uint64_t)data->cells->first_plane);
+    }
     made->base.fold_count = data->folds != NULL ? gfold_folds_count(data->folds) : 1;
     made->base.warm_starts = made->options.optimizer != GFOLD_IMAGE_OPTIMIZER_ADAM;
     made->base.metrics[2] = gfold_data_term_of(&made->options)->reports_overall ? "overall" : NULL;
