@@ -48,6 +48,9 @@ void gfold_job_image_warn_of_options(gfold_job *job, const gfold_image_options *
     warn_of_option(job, "prior", has_entropy, "--entropy");
     warn_of_option(job, "entropy-prior", has_entropy, "--entropy");
     warn_of_option(job, "entropy-flux", has_entropy, "--entropy");
+    const bool has_own = is_on(job, "penalty-strength", options->penalty_strength);
+    warn_of_option(job, "penalty", has_own, "--penalty-strength");
+    warn_of_option(job, "penalty-source", has_own, "--penalty-strength");
     warn_of_option(job, "total-flux-error", is_on(job, "total-flux", options->total_flux), "--total-flux");
     warn_of_option(job, "learning-rate", options->optimizer == GFOLD_IMAGE_OPTIMIZER_ADAM,
                    "--optimizer adam");

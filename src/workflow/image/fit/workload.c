@@ -83,6 +83,7 @@ static gfold_status load(gfold_job *job, void **loaded) {
     state->options = gfold_job_values(job, gfold_image_option_table());
     GFOLD_CHECK(gfold_job_image_check_product_options(job));
     GFOLD_CHECK(gfold_job_image_add_map_inputs(job));
+    GFOLD_CHECK(gfold_job_image_read_penalty(job, state->options));
     GFOLD_CHECK(gfold_job_image_settle_defaults(job, &state->options->likelihood));
     GFOLD_CHECK(gfold_job_recall_choices(job));
     // A fit is refused before the long read; a search is not known until the data has scaled its axes.

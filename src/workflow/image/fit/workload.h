@@ -26,12 +26,14 @@ typedef struct gfold_image_state {
 extern const gfold_workload gfold_job_image_workload;
 
 const gfold_option_table *gfold_job_image_map_table(void);
+const gfold_option_table *gfold_job_image_penalty_table(void);
 const gfold_option_table *gfold_job_image_tuning_table(void);
 const gfold_option_table *gfold_job_image_product_table(void);
 
 // The groups of options that both commands have.
 #define IMAGE_FIT_GROUPS                                                                                     \
     IMAGE_GRID_GROUP, {"Model and solver", gfold_image_option_table, NULL},                                  \
+        {"A penalty of your own", gfold_job_image_penalty_table, NULL},                                      \
         {"Images that shape the fit", gfold_job_image_map_table, NULL}, IMAGE_READING_GROUPS,                \
         {"Products", gfold_job_image_product_table, NULL},                                                   \
         {"Radial profile", gfold_disk_geometry_table, NULL}, {                                               \
@@ -47,6 +49,9 @@ gfold_status gfold_job_image_add_map_inputs(gfold_job *job);
 bool gfold_job_image_has_maps(gfold_job *job);
 gfold_status gfold_job_image_read_maps(gfold_job *job, const image_input *input, gfold_image_maps *maps);
 void gfold_job_image_release_maps(gfold_image_maps *maps);
+
+// penalty_file.c: puts the file of --penalty, which becomes an input, into the options.
+gfold_status gfold_job_image_read_penalty(gfold_job *job, gfold_image_options *options);
 
 // strengths.c: a strength that is `auto` becomes an axis of a search, as TSV and sparsity do when no strength
 // is given. In a fit it becomes one value, so that every channel gets the same.

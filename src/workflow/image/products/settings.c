@@ -30,7 +30,9 @@ gfold_status gfold_job_image_describe_settings(const gfold_job *job, char **text
          entry < arguments->entries + arguments->entry_count; entry++) {
         char scratch[GFOLD_NUMBER_TEXT];
         const char *value = value_in_use(job, entry, scratch);
-        if (!(entry->option->traits & GFOLD_OPTION_NEUTRAL) && value[0] != '\0') {
+        // A penalty that is not there is not mentioned.
+        const bool absent = strcmp(entry->option->name, "penalty-strength") == 0 && strcmp(value, "0") == 0;
+        if (!(entry->option->traits & GFOLD_OPTION_NEUTRAL) && value[0] != '\0' && !absent) {
             failed |= fprintf(lines, "%s = %s\n", entry->option->name, value) < 0;
         }
     }
