@@ -145,6 +145,26 @@ static void add_data_terms(const scene *observed, const gfold_image_options *opt
     terms->test = sums[1] / (2 * counts[1]);
 }
 
+const char ORACLE_PENALTY[] =
+    "float penalty(gfold_pixel p, gfold_slopes *slope) {\n"
+    "    const float weight = (1 + p.plane) * (2 + p.l + 0.5f * p.m) + p.cell * (p.row + 2 * p.column) / "
+    "p.npix;\n"
+    "    const float mix = 5 * p.value - p.north - 2 * p.south - 3 * p.east + 4 * p.west;\n"
+    "    const float rise = 2 * weight * mix;\n"
+    "    *slope = (gfold_slopes){5 * rise, -rise, -2 * rise, -3 * rise, 4 * rise};\n"
+    "    return weight * mix * mix;\n"
+    "}\n";
+
+static double own_cost(gfold_image_grid grid, int plane, int row, int column, const double *here) {
+    const int n = grid.npix;
+    const double weight =
+        (1 + plane) * (2 + grid.cell * (column - 0.5 * n) + 0.5 * grid.cell * (row - 0.5 * n)) +
+        grid.cell * (row + 2 * column) / n;
+    const double mix = 5 * *here - (row < n - 1 ? here[n] : 0) - (row > 0 ? 2 * here[-n] : 0) -
+                       (column < n - 1 ? 3 * here[1] : 0) + (column > 0 ? 4 * here[-1] : 0);
+    return weight * mix * mix;
+}
+
 gfold_image_terms oracle_terms(const scene *observed, const gfold_image_options *options,
                                const gfold_image_maps *maps, int fold, const double *base) {
     const int n = observed->grid.npix;
@@ -169,6 +189,9 @@ gfold_image_terms oracle_terms(const scene *observed, const gfold_image_options 
             terms.entropy += *image > 0 ? *image * log(*image / fmax(mapped, options->entropy_prior)) /
                                               options->entropy_flux
                                         : 0;
+            if (options->penalty_source[0] != '\0') {
+                terms.penalty += own_cost(observed->grid, channel, pixel / n, pixel % n, image);
+            }
             flux += *image * observed->grid.cell * observed->grid.cell;
         }
         terms.flux += flux;
@@ -176,8 +199,10 @@ gfold_image_terms oracle_terms(const scene *observed, const gfold_image_options 
                                 ? 0.5 * pow((flux / options->total_flux - 1) / options->total_flux_error, 2)
                                 : 0;
     }
-    terms.loss = terms.data + options->tsv * terms.tsv + options->tv * terms.tv +
-                 options->sparsity * terms.sparsity + options->entropy * terms.entropy +
-                 options->tv_channel * terms.tv_channel + terms.total_flux;
+    terms.loss = terms.data + terms.total_flux;
+    const gfold_image_penalty *penalty = NULL;
+    for (size_t i = 0; (penalty = gfold_image_penalty_at(i)) != NULL; i++) {
+        terms.loss += *oracle_strength(options, penalty) * oracle_term(&terms, penalty);
+    }
     return terms;
 }

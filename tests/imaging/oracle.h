@@ -27,6 +27,18 @@ double complex oracle_visibility(gfold_image_grid grid, const double *plane, dou
 double *oracle_image(const scene *observed, const gfold_image_options *options, const gfold_image_maps *maps,
                      const double *base);
 
+// A caller's penalty that uses all that it is shown. oracle_terms takes any penalty_source to be this.
+extern const char ORACLE_PENALTY[];
+
+// A penalty's strength among the options, or its term among the terms.
+static inline double *oracle_strength(const gfold_image_options *options,
+                                      const gfold_image_penalty *penalty) {
+    return (double *)((char *)options + penalty->strength.offset);
+}
+static inline double oracle_term(const gfold_image_terms *terms, const gfold_image_penalty *penalty) {
+    return *(const double *)((const char *)terms + penalty->term);
+}
+
 gfold_image_terms oracle_terms(const scene *observed, const gfold_image_options *options,
                                const gfold_image_maps *maps, int fold, const double *base);
 

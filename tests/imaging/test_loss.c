@@ -80,11 +80,11 @@ static void check_loss(fixture *with, int fold) {
         oracle_terms(&with->observed, &with->options, &with->maps, fold, with->base);
     assert_term(data);
     assert_term(train);
-    assert_term(tsv);
-    assert_term(tv);
-    assert_term(sparsity);
-    assert_term(entropy);
-    assert_term(tv_channel);
+    const gfold_image_penalty *penalty = NULL;
+    for (size_t i = 0; (penalty = gfold_image_penalty_at(i)) != NULL; i++) {
+        const double term = oracle_term(&expected, penalty);
+        assert_near(oracle_term(&terms, penalty), term, 1e-5 * fabs(term));
+    }
     assert_term(total_flux);
     assert_term(flux);
     assert_term(loss);
@@ -109,6 +109,24 @@ static void check_loss(fixture *with, int fold) {
 
 static void the_gridded_loss_matches(void **state) {
     check_loss(*state, GFOLD_NO_FOLD);
+}
+
+// Each is made to outweigh the data, so that the gradient is mostly its own.
+static void each_penalty_matches_alone(void **state) {
+    fixture *with = *state;
+    gfold_image_options none;
+    gfold_image_options_init(&none, sizeof none);
+    assert_ok(gfold_options_set(gfold_image_option_table(), &none, "penalty-source", ORACLE_PENALTY));
+    const gfold_image_terms terms = oracle_terms(&with->observed, &none, &with->maps, 0, with->base);
+    const gfold_image_penalty *penalty = NULL;
+    for (size_t i = 0; (penalty = gfold_image_penalty_at(i)) != NULL; i++) {
+        assert_true(oracle_term(&terms, penalty) > 0);
+        with->options = none;
+        *oracle_strength(&with->options, penalty) = 100 * terms.data / oracle_term(&terms, penalty);
+        check_loss(with, 0);
+        gfold_image_model_destroy(with->model);
+        with->model = NULL;
+    }
 }
 
 static void a_fold_with_a_support_a_beam_and_smoothing_matches(void **state) {
@@ -220,6 +238,7 @@ static void the_solver_lowers_the_loss_that_it_reports(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(the_gridded_loss_matches, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(each_penalty_matches_alone, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_fold_with_a_support_a_beam_and_smoothing_matches, set_up,
                                         tear_down),
         cmocka_unit_test_setup_teardown(the_exact_loss_with_a_prior_a_flux_and_masked_sparsity_matches,
