@@ -129,10 +129,13 @@ static void each_penalty_matches_alone(void **state) {
     }
 }
 
-static void a_fold_with_a_support_a_beam_and_smoothing_matches(void **state) {
+static void a_fold_with_a_support_a_beam_smoothing_and_an_own_penalty_matches(void **state) {
     fixture *with = *state;
     with->maps.mask = with->mask;
     with->options.smoothing = 0.2;
+    with->options.penalty_strength = 3e-3;
+    assert_ok(
+        gfold_options_set(gfold_image_option_table(), &with->options, "penalty-source", ORACLE_PENALTY));
     with->options.primary_beam = GFOLD_PRIMARY_BEAM_AIRY;
     with->options.primary_beam_fwhm = 1.5;
     check_loss(with, 1);
@@ -235,12 +238,16 @@ static void the_solver_lowers_the_loss_that_it_reports(void **state) {
     assert_true(fit.loss < 0.7 * before && !fit.converged && fit.evaluations == 8);
 }
 
-int main(void) {
+// With any argument it runs the test that would take Oclgrind too long.
+int main(int count, char **arguments) {
+    (void)arguments;
+    const struct CMUnitTest long_tests[] = {
+        cmocka_unit_test_setup_teardown(each_penalty_matches_alone, set_up, tear_down),
+    };
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(the_gridded_loss_matches, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(each_penalty_matches_alone, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(a_fold_with_a_support_a_beam_and_smoothing_matches, set_up,
-                                        tear_down),
+        cmocka_unit_test_setup_teardown(a_fold_with_a_support_a_beam_smoothing_and_an_own_penalty_matches,
+                                        set_up, tear_down),
         cmocka_unit_test_setup_teardown(the_exact_loss_with_a_prior_a_flux_and_masked_sparsity_matches,
                                         set_up, tear_down),
         cmocka_unit_test_setup_teardown(the_auto_loss_with_a_beam_matches, set_up, tear_down),
@@ -249,5 +256,6 @@ int main(void) {
         cmocka_unit_test_setup_teardown(adam_steps_on_the_softplus, set_up, tear_down),
         cmocka_unit_test_setup_teardown(the_solver_lowers_the_loss_that_it_reports, set_up, tear_down),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    return count > 1 ? cmocka_run_group_tests(long_tests, NULL, NULL)
+                     : cmocka_run_group_tests(tests, NULL, NULL);
 }
