@@ -9,7 +9,7 @@ __kernel void image_row_sums(__global const float *image, int n, int planes, __g
     for (uint row = own.first; row < own.end; row++) {
         floatv sum = 0.0f;
         for (int l = get_local_id(0) * VECTOR_WIDTH; l < n; l += get_local_size(0) * VECTOR_WIDTH) {
-            sum += pixels_at(image, (spot){n, row / n, row % n, l, false});
+            sum += pixels_at(image, (position){n, row / n, row % n, l, false});
         }
         const float total = CPU_FORM ? sum_lanes(sum) : group_sum(sum_lanes(sum), scratch);
         if (get_local_id(0) == 0) {
@@ -43,6 +43,6 @@ __kernel void image_flux_pull(__global const float *row_sums, int n, int planes,
 
 // Adds to each plane its own share of itself.
 __kernel void image_flux_scale(__global float *cube, int n, int planes, __global const float *shares) {
-    FOR_OWN_SPOTS(n, planes,
-                  store_pixels(pixels_at(cube, at) + shares[at.plane] * pixels_at(cube, at), cube, at));
+    FOR_OWN_POSITIONS(n, planes,
+                      store_pixels(pixels_at(cube, at) + shares[at.plane] * pixels_at(cube, at), cube, at));
 }

@@ -2,33 +2,33 @@
 #include "compute/bound.cl"
 #include "imaging/rows.cl"
 
-INLINE floatv hann_row(__global const float *from, spot at, int north) {
+INLINE floatv hann_row(__global const float *from, position at, int north) {
     return 2.0f * pixels_near(from, at, north, 0) +
            (pixels_near(from, at, north, -1) + pixels_near(from, at, north, 1));
 }
 
 // Filtered by [1/4, 1/2, 1/4] along both axes, with zeros beyond the edge.
-INLINE floatv hann(__global const float *from, spot at) {
+INLINE floatv hann(__global const float *from, position at) {
     return (2.0f * hann_row(from, at, 0) + (hann_row(from, at, -1) + hann_row(from, at, 1))) * 0.0625f;
 }
 
 __kernel void image_hann(__global const float *from, __global float *to, int n, int planes) {
-    FOR_OWN_SPOTS(n, planes, store_pixels(hann(from, at), to, at));
+    FOR_OWN_POSITIONS(n, planes, store_pixels(hann(from, at), to, at));
 }
 
 // The same for a gradient that goes to the solver, which is at `point`.
 __kernel void image_hann_projected(__global const float *from, __global float *to, int n, int planes,
                                    __global const float *point, float stiffness, float softness) {
     WITH_CONSTANT(damped, stiffness > 0.0f,
-                  FOR_OWN_SPOTS(n, planes,
-                                store_pixels(projected(pixels_at(point, at), hann(from, at), damped,
-                                                       stiffness, softness),
-                                             to, at)));
+                  FOR_OWN_POSITIONS(n, planes,
+                                    store_pixels(projected(pixels_at(point, at), hann(from, at), damped,
+                                                           stiffness, softness),
+                                                 to, at)));
 }
 
-INLINE floatv blurred(__global const float *from, spot at, __global const float *taps, int radius,
+INLINE floatv blurred(__global const float *from, position at, __global const float *taps, int radius,
                       int north) {
-    const spot checked = {at.n, at.plane, at.m, at.l, false};
+    const position checked = {at.n, at.plane, at.m, at.l, false};
     floatv sum = 0.0f;
     for (int k = -radius; k <= radius; k++) {
         sum += taps[k < 0 ? -k : k] * pixels_near(from, checked, k * north, k * (1 - north));
@@ -39,14 +39,14 @@ INLINE floatv blurred(__global const float *from, spot at, __global const float 
 // to = Σ taps[|k|] from[k pixels away], along the columns if `north` is 1 and along the rows if it is 0.
 __kernel void image_blur(__global const float *from, __global float *to, int n, int planes,
                          __global const float *taps, int radius, int north) {
-    FOR_OWN_SPOTS(n, planes, store_pixels(blurred(from, at, taps, radius, north), to, at));
+    FOR_OWN_POSITIONS(n, planes, store_pixels(blurred(from, at, taps, radius, north), to, at));
 }
 
 // to = scale from, times a single plane of weights if there is one. `to` may be `from`.
 __kernel void image_weigh(__global const float *from, __global float *to, int n, int planes,
                           __global const float *weights, float scale) {
-    FOR_OWN_SPOTS(n, planes,
-                  store_pixels(scale * pixels_at(from, at) *
-                                   (weights ? pixels_at(weights, in_plane(at, 0)) : (floatv)(1.0f)),
-                               to, at));
+    FOR_OWN_POSITIONS(n, planes,
+                      store_pixels(scale * pixels_at(from, at) *
+                                       (weights ? pixels_at(weights, in_plane(at, 0)) : (floatv)(1.0f)),
+                                   to, at));
 }

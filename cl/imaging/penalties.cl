@@ -16,8 +16,8 @@ INLINE floatv above_knee(floatv squares, floatv root, float knee) {
 
 // A pixel with m < n - 1 and l > 0 has the differences to its western and northern neighbours, so each pixel
 // enters its own pair, its eastern neighbour's and its southern neighbour's.
-INLINE floatv variation(__global const float *image, spot at, floatv here, gfold_penalty_settings settings,
-                        penalty_parts parts, floatv *sums) {
+INLINE floatv variation(__global const float *image, position at, floatv here,
+                        gfold_penalty_settings settings, penalty_parts parts, floatv *sums) {
     const int n = at.n;
     const floatv east = pixels_near(image, at, 0, 1), south = pixels_near(image, at, -1, 0);
     const floatv across = within(pixels_near(image, at, 0, -1) - here, at, 0, n - 1, 1, n);
@@ -41,7 +41,7 @@ INLINE floatv variation(__global const float *image, spot at, floatv here, gfold
     return slope;
 }
 
-INLINE floatv channel_variation(__global const float *image, spot at, int planes, floatv here,
+INLINE floatv channel_variation(__global const float *image, position at, int planes, floatv here,
                                 gfold_penalty_settings settings, floatv *sums) {
     const float knee =
         settings.rounding[GFOLD_PENALTY_TV_CHANNEL] * settings.rounding[GFOLD_PENALTY_TV_CHANNEL];
@@ -53,7 +53,7 @@ INLINE floatv channel_variation(__global const float *image, spot at, int planes
     return settings.strength[GFOLD_PENALTY_TV_CHANNEL] * (risen / sqrt(risen * risen + knee) - rise / root);
 }
 
-INLINE floatv entropy(spot at, floatv here, gfold_penalty_settings settings, penalty_parts parts,
+INLINE floatv entropy(position at, floatv here, gfold_penalty_settings settings, penalty_parts parts,
                       floatv *sums) {
     const floatv softened = here + settings.rounding[GFOLD_PENALTY_ENTROPY];
     const floatv log_prior =
@@ -64,7 +64,7 @@ INLINE floatv entropy(spot at, floatv here, gfold_penalty_settings settings, pen
     return settings.strength[GFOLD_PENALTY_ENTROPY] * (logarithm + here / softened);
 }
 
-INLINE void penalise(__global const float *image, __global float *gradient, spot at, int planes,
+INLINE void penalise(__global const float *image, __global float *gradient, position at, int planes,
                      gfold_penalty_settings settings, penalty_parts parts, floatv *sums) {
     const floatv here = pixels_at(image, at);
     const floatv counted = parts.sparse ? pixels_at(parts.sparse, in_plane(at, 0)) : (floatv)(1.0f);
@@ -83,7 +83,7 @@ INLINE void penalise(__global const float *image, __global float *gradient, spot
 
 INLINE void penalise_rows(__global const float *image, __global float *gradient, int n, int planes,
                           gfold_penalty_settings settings, penalty_parts parts, floatv *sums) {
-    FOR_OWN_SPOTS(n, planes, penalise(image, gradient, at, planes, settings, parts, sums));
+    FOR_OWN_POSITIONS(n, planes, penalise(image, gradient, at, planes, settings, parts, sums));
 }
 
 // The image is not negative. The two kinds of TV are summed without their knees.

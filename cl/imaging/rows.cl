@@ -13,35 +13,35 @@ DECLARE_UNALIGNED(floatv);
 typedef struct {
     int n, plane, m, l;
     bool inner; // they and their eight neighbours all lie in the plane, so nothing needs checking
-} spot;
+} position;
 
-// Runs a statement for each of this work-item's spots, which it calls `at`. On a CPU the statement is
-// compiled once for the inner spots and once for the others.
-#define FOR_OWN_SPOTS(n, planes, statement)                                                                  \
+// Runs a statement for each of this work-item's positions, which it calls `at`. On a CPU the statement is
+// compiled once for the inner positions and once for the others.
+#define FOR_OWN_POSITIONS(n, planes, statement)                                                              \
     for (uint row = own_run((n) * (planes)).first, end = own_run((n) * (planes)).end; row < end; row++) {    \
         const int plane = row / (n), m = row % (n);                                                          \
         const int inner_end = CPU_FORM && m > 0 && m < (n)-1 ? (n)-VECTOR_WIDTH : 0;                         \
         for (int l = get_local_id(0) * VECTOR_WIDTH; l < (n); l += get_local_size(0) * VECTOR_WIDTH) {       \
             for (; l > 0 && l < inner_end; l += VECTOR_WIDTH) {                                              \
-                const spot at = {(n), plane, m, l, true};                                                    \
+                const position at = {(n), plane, m, l, true};                                                \
                 statement;                                                                                   \
             }                                                                                                \
-            const spot at = {(n), plane, m, l, false};                                                       \
+            const position at = {(n), plane, m, l, false};                                                   \
             statement;                                                                                       \
         }                                                                                                    \
     }
 
-INLINE long offset_of(spot at) {
+INLINE long offset_of(position at) {
     return ((long)at.plane * at.n + at.m) * at.n + at.l;
 }
 
 // A new one, since Mesa 22 lets a change to a struct argument reach the caller.
-INLINE spot in_plane(spot at, int plane) {
-    return (spot){at.n, plane, at.m, at.l, at.inner};
+INLINE position in_plane(position at, int plane) {
+    return (position){at.n, plane, at.m, at.l, at.inner};
 }
 
-// The pixels `north` rows and `east` columns from a spot's; 0 beyond the plane's edge.
-INLINE floatv pixels_near(__global const float *cube, spot at, int north, int east) {
+// The pixels `north` rows and `east` columns from a position; 0 beyond the plane's edge.
+INLINE floatv pixels_near(__global const float *cube, position at, int north, int east) {
     const long first = offset_of(at) + (long)north * at.n + east;
     const int m = at.m + north, l = at.l + east;
     if (at.inner || (m >= 0 && m < at.n && l >= 0 && l + VECTOR_WIDTH <= at.n)) {
@@ -55,11 +55,11 @@ INLINE floatv pixels_near(__global const float *cube, spot at, int north, int ea
     return load_v(pixels);
 }
 
-INLINE floatv pixels_at(__global const float *cube, spot at) {
+INLINE floatv pixels_at(__global const float *cube, position at) {
     return pixels_near(cube, at, 0, 0);
 }
 
-INLINE void store_pixels(floatv value, __global float *cube, spot at) {
+INLINE void store_pixels(floatv value, __global float *cube, position at) {
     if (at.inner || at.l + VECTOR_WIDTH <= at.n) {
         store_v(value, cube + offset_of(at));
         return;
@@ -73,8 +73,8 @@ INLINE void store_pixels(floatv value, __global float *cube, spot at) {
 }
 
 // `value` in the lanes whose pixel has m from `south` up to `north` and l from `west` up to `east`, else 0.
-// Inner spots are taken to be within.
-INLINE floatv within(floatv value, spot at, int south, int north, int west, int east) {
+// Inner positions are taken to be within.
+INLINE floatv within(floatv value, position at, int south, int north, int west, int east) {
     if (at.inner) {
         return value;
     }

@@ -38,6 +38,10 @@ static inline size_t gfold_plane_pixels(gfold_image_grid grid) {
     return (size_t)grid.npix * (size_t)grid.npix;
 }
 
+static inline size_t gfold_cube_pixels(const gfold_cells *cells) {
+    return gfold_plane_pixels(cells->info.grid) * (size_t)cells->info.channels;
+}
+
 // The device's cubes are padded with zeros to whole blocks.
 size_t gfold_cube_bytes(gfold_image_grid grid, int planes);
 

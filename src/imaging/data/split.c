@@ -55,15 +55,16 @@ static int compare_ranks(const void *first, const void *second) {
     return (a->cell > b->cell) - (a->cell < b->cell);
 }
 
-typedef struct sparing {
+typedef struct group_counts {
     const uint32_t *groups;
     size_t *members; // of each group; 0 once it always trains
     size_t spare;    // groups that the folds can do without
-} sparing;
+} group_counts;
 
 // Makes groups always train, in the order of their cells, until `cells` cells or `groups` groups have been
 // met.
-static void spare_first(sparing *work, ranked_cell *order, size_t count, size_t cells, size_t groups) {
+static void always_train_first(group_counts *work, ranked_cell *order, size_t count, size_t cells,
+                               size_t groups) {
     qsort(order, count, sizeof *order, compare_ranks);
     for (size_t i = 0, kept = 0; i < count && kept < cells && groups > 0 && work->spare > 0; i++) {
         size_t *size = &work->members[work->groups[order[i].cell]];
@@ -104,12 +105,12 @@ static gfold_status group_by_place(const gfold_cells *cells, int fold_count, int
         order[i] = (ranked_cell){centre ? -INFINITY : -cells->weight[i], i};
     }
     const size_t needed = (size_t)GFOLD_MAX(fold_count, 2);
-    sparing work = {groups, members, *group_count > needed ? *group_count - needed : 0};
-    spare_first(&work, order, count, gfold_divide_up(count, HEAVY_SHARE), SIZE_MAX);
+    group_counts work = {groups, members, *group_count > needed ? *group_count - needed : 0};
+    always_train_first(&work, order, count, gfold_divide_up(count, HEAVY_SHARE), SIZE_MAX);
     for (size_t i = 0; i < count; i++) {
         order[i] = (ranked_cell){hypot(cells->iu[i], cells->iv[i]), i};
     }
-    spare_first(&work, order, count, SIZE_MAX, (size_t)shortest);
+    always_train_first(&work, order, count, SIZE_MAX, (size_t)shortest);
     for (size_t i = 0; i < count; i++) {
         groups[i] = members[groups[i]] == 0 ? GFOLD_NO_GROUP : groups[i];
     }

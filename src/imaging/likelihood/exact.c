@@ -91,8 +91,8 @@ static void plan_batches(gfold_exact_source source, gfold_exact_size *size, cons
     size->batches = batches;
 }
 
-static void deal_to_tiles(gfold_exact_source source, gfold_image_units units, gfold_exact_size size,
-                          const sorting *sorted) {
+static void sort_into_tiles(gfold_exact_source source, gfold_image_units units, gfold_exact_size size,
+                            const sorting *sorted) {
     for (size_t i = 0; i < size.visibilities; i++) {
         const gfold_kept_visibility *visibility = &source.cells->kept[source.first + i];
         const double factor = source.factors != NULL ? source.factors[visibility->cell] : 1;
@@ -124,7 +124,7 @@ gfold_status gfold_exact_data_create(gfold_queue *queue, gfold_exact_source sour
     GFOLD_TRY(GFOLD_NEW(sorted.next, tiles));
     GFOLD_TRY(GFOLD_NEW(sorted.channel, cells->info.count));
     plan_batches(source, &data->size, &sorted);
-    deal_to_tiles(source, units, data->size, &sorted);
+    sort_into_tiles(source, units, data->size, &sorted);
     GFOLD_TRY(gfold_buffer_upload(queue, sorted.baselines, count * sizeof *sorted.baselines, what,
                                   &data->baselines));
     GFOLD_TRY(gfold_buffer_upload(queue, sorted.measurements, count * sizeof(gfold_measurement), what,

@@ -21,11 +21,6 @@ void gfold_image_adam_release(gfold_image_adam *adam) {
     gfold_optimizer_release(&adam->optimizer);
 }
 
-static size_t pixel_count(const gfold_image_objective *objective) {
-    const gfold_cells_info *info = &objective->data->cells->info;
-    return gfold_plane_pixels(info->grid) * (size_t)info->channels;
-}
-
 gfold_status gfold_image_adam_start(const gfold_image_objective *objective, gfold_image_adam *adam,
                                     float *base, bool at_default, const gfold_buffer *point) {
     gfold_queue *queue = objective->queue;
@@ -41,7 +36,7 @@ gfold_status gfold_image_adam_start(const gfold_image_objective *objective, gfol
     GFOLD_CHECK(gfold_optimizer_reset(queue, &adam->optimizer));
     return GFOLD_LAUNCH(kernel, gfold_sweep(queue, kernel, blocks, GFOLD_BLOCK_FLOATS),
                         GFOLD_BUFFER(adam->parameters), GFOLD_BUFFER(*point), GFOLD_UINT(blocks),
-                        GFOLD_ULONG(pixel_count(objective)), GFOLD_FLOAT(unit));
+                        GFOLD_ULONG(gfold_cube_pixels(objective->data->cells)), GFOLD_FLOAT(unit));
 }
 
 gfold_status gfold_image_adam_step(const gfold_image_objective *objective, gfold_image_adam *adam,
@@ -54,7 +49,7 @@ gfold_status gfold_image_adam_step(const gfold_image_objective *objective, gfold
         gfold_optimizer_advance(&adam->optimizer, objective->options.learning_rate);
     return GFOLD_LAUNCH(kernel, gfold_sweep(objective->queue, kernel, blocks, GFOLD_BLOCK_FLOATS),
                         GFOLD_BUFFER(adam->parameters), GFOLD_BUFFER(iterate->point), GFOLD_UINT(blocks),
-                        GFOLD_ULONG(pixel_count(objective)), GFOLD_FLOAT(units.pixel),
+                        GFOLD_ULONG(gfold_cube_pixels(objective->data->cells)), GFOLD_FLOAT(units.pixel),
                         GFOLD_BUFFER(iterate->gradient), GFOLD_FLOAT(units.loss / units.pixel),
                         GFOLD_BUFFER(adam->optimizer.moments), GFOLD_STRUCT(rule));
 }

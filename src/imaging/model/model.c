@@ -14,8 +14,7 @@ static bool uses_adam(const gfold_image_options *options) {
 }
 
 static size_t pixel_count(const gfold_image_model *model) {
-    const gfold_cells_info *info = &model->workspace->objective.data->cells->info;
-    return gfold_plane_pixels(info->grid) * (size_t)info->channels;
+    return gfold_cube_pixels(model->workspace->objective.data->cells);
 }
 
 size_t gfold_image_model_bytes(const gfold_context *context, const gfold_cells *cells, int first_channel,

@@ -74,10 +74,9 @@ static double device_strength(const gfold_penalties *penalties, int index) {
 gfold_penalty_settings gfold_penalties_settings(const gfold_penalties *penalties, double slack,
                                                 bool all_terms) {
     const gfold_image_options *options = penalties->options;
-    const gfold_cells_info *info = &penalties->data->cells->info;
     const double unit = penalties->data->units.pixel;
     const double knee = fmax(TV_KNEE / unit, LEAST_KNEE);
-    const double each = slack / ((double)gfold_plane_pixels(info->grid) * info->channels);
+    const double each = slack / (double)gfold_cube_pixels(penalties->data->cells);
     gfold_penalty_settings settings = {.log_prior = (float)log(options->entropy_prior / unit),
                                        .prior_planes = penalties->data->maps.prior_planes};
     for (int i = 0; i < GFOLD_BUILT_IN_PENALTIES; i++) {
