@@ -28,7 +28,7 @@ def visibilities(gridfold, tmp_path_factory):
 @pytest.fixture
 def image(gridfold, visibilities, tmp_path):
     def run(command, *arguments, out="out", status=0):
-        grid = ["--npix", 32, "--cell", 0.07, "--likelihood", "gridded", "--max-evaluations", 40, "--no-plots"]
+        grid = ["--npix", 32, "--cell", 0.07, "--likelihood=gridded", "--max-evaluations", 40, "--no-plots"]
         return gridfold(
             "image", command, visibilities, *grid, *arguments, "--out", tmp_path / out, status=status
         )
