@@ -19,6 +19,7 @@ struct gfold_cells {
     int32_t *iu, *iv;
     double *weight, *re, *im;
     uint64_t *channel_visibilities; // how many fell in each channel
+    int first_plane;                // of the cube that they were extracted from, or 0
     gfold_kept_visibility *kept;    // info.visibilities of them, by channel, then as given; or NULL
 };
 
@@ -35,6 +36,10 @@ static inline double gfold_cell_spacing(gfold_image_grid grid) {
 
 static inline size_t gfold_plane_pixels(gfold_image_grid grid) {
     return (size_t)grid.npix * (size_t)grid.npix;
+}
+
+static inline size_t gfold_cube_pixels(const gfold_cells *cells) {
+    return gfold_plane_pixels(cells->info.grid) * (size_t)cells->info.channels;
 }
 
 // The device's cubes are padded with zeros to whole blocks.
