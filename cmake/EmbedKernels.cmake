@@ -17,6 +17,13 @@ foreach(name ${names})
     embed(${name} ${KERNEL_DIR}/${name})
 endforeach()
 
+# The headers that the host reads too, which include each other as the host spells them.
+file(GLOB_RECURSE names RELATIVE ${KERNEL_DIR} ${KERNEL_DIR}/*.h)
+foreach(name ${names})
+    string(APPEND rows "    {\"cl/${name}\", (const char *)source_${index}},\n")
+    embed(${name} ${KERNEL_DIR}/${name})
+endforeach()
+
 embed(Random123/philox.h ${RANDOM123_DIR}/Random123/philox.h)
 # Named as Random123's own #include lines spell them.
 embed(array.h ${RANDOM123_DIR}/Random123/array.h)

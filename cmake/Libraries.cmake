@@ -32,7 +32,7 @@ gridfold_find_compute_dependencies(compute_dependencies)
 find_path(RANDOM123_INCLUDE_DIR Random123/philox.h REQUIRED)
 find_path(VKFFT_INCLUDE_DIR vkFFT.h PATH_SUFFIXES vkfft vkFFT REQUIRED)
 
-file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cl/*.cl)
+file(GLOB_RECURSE kernel_files CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/cl/*.cl ${PROJECT_SOURCE_DIR}/cl/*.h)
 set(embedded_kernels ${PROJECT_BINARY_DIR}/generated/kernel_sources.c)
 add_custom_command(
     OUTPUT ${embedded_kernels}
@@ -43,6 +43,8 @@ add_custom_command(
 
 gridfold_sources(compute_sources core device compute folds imaging sdm tune)
 gridfold_library(gridfold SOURCES ${compute_sources} ${embedded_kernels} LINK ${compute_dependencies})
+# For "cl/...", the headers that are shared with the kernels.
+target_include_directories(gridfold_objects PRIVATE ${PROJECT_SOURCE_DIR})
 target_include_directories(gridfold_objects SYSTEM PRIVATE ${RANDOM123_INCLUDE_DIR} ${VKFFT_INCLUDE_DIR})
 # VkFFT is tens of thousands of lines that only write kernels: optimising them would take most of the build.
 set_source_files_properties(${PROJECT_SOURCE_DIR}/src/compute/fft_vkfft.c PROPERTIES

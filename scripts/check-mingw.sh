@@ -15,5 +15,5 @@ ln -s /usr/include/{CL,Random123,clblast*.h,lapack*.h,vk[fF]*} "$scratch/include
 say "Compiling with MinGW"
 find "$PWD"/src/{core,device,compute,folds,imaging,sdm,tune} -name '*.c' -print0 |
     xargs -0 -P "$jobs" -n 1 x86_64-w64-mingw32-gcc-posix -std=gnu11 -D_XOPEN_SOURCE=700 -DGFOLD_BUILDING_SHARED \
-        -Wall -Wextra -Wpedantic -Wshadow -Wno-format-truncation -Werror -I include -I src \
+        -Wall -Wextra -Wpedantic -Wshadow -Wno-format-truncation -Werror -I include -I src -I . \
         -isystem "$scratch/include" -isystem "$scratch/include/vkFFT" -S -o - >/dev/null

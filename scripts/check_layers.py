@@ -36,7 +36,8 @@ def public_headers(umbrella: str) -> set[str]:
 
 
 def include_fault(layer: str, bracket: str, header: str, file_headers: set[str]) -> str | None:
-    folder = header.split("/")[0]
+    # A header under cl/, which the kernels share, belongs to the layer that its folder mirrors.
+    folder = header.removeprefix("cl/").split("/")[0]
     if bracket == '"' and folder not in BELOW[layer] | {layer}:
         return f"{layer}/ may not include {header}"
     if header in file_headers and layer not in FILE_LAYERS:

@@ -2,7 +2,8 @@ pkg_check_modules(CMOCKA REQUIRED IMPORTED_TARGET cmocka)
 find_program(GRIDFOLD_PYTHON python3 HINTS /usr/bin REQUIRED DOC "A Python with pytest, NumPy, SciPy and astropy")
 
 add_library(test_support STATIC support/support.c)
-target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src)
+target_include_directories(test_support PUBLIC ${CMAKE_CURRENT_SOURCE_DIR} ${PROJECT_SOURCE_DIR}/src
+                                               ${PROJECT_SOURCE_DIR})
 target_link_libraries(test_support PUBLIC gridfold_io_static OpenCL::OpenCL PkgConfig::CMOCKA m)
 
 add_library(test_jobs OBJECT support/jobs.c)

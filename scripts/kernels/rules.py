@@ -23,7 +23,7 @@ LAUNCH_QUERIES = {"get_group_id", "get_num_groups", "get_global_size"}
 # The first defines group_index, and the kernels of the second are never launched in pieces.
 MAY_QUERY_LAUNCH = {"compute/inline.cl", "compute/sums.cl"}
 # Random123's headers, which are not ours to change.
-FOREIGN_SUFFIX = ".h"
+FOREIGN = re.compile(r"(Random123|features)/.*|array\.h|openclfeatures\.h")
 
 
 def children(node: Node) -> list[Node]:
@@ -179,5 +179,5 @@ def broken_rules(program: Program) -> Iterator[str]:
         # Types have no place, but what is declared with them has.
         if "offset" in start_of(node):
             file, line = program.place(start_of(node)["offset"])
-            if not file.endswith(FOREIGN_SUFFIX):
+            if not FOREIGN.fullmatch(file):
                 yield f"{file}:{line}: {message}"
