@@ -11,35 +11,24 @@ enum {
     GAUSSIAN
 };
 
-#define MISSING_BYTE 255.0f
 #define HALF_LOG_TWO_PI 0.918938533f
 // The log of a mean count is held within this of the log of the observed count, so that sums stay finite.
 #define LOG_MEAN_LIMIT 40.0f
 
-// A run of sites; gfold_sdm_chunk in src/sdm/model/workspace.h says what the fields are.
-typedef struct {
-    ulong key;
-    int family, byte_responses;
-    float link_scale, site_weight;
-    uint species, stride, factors, samples, sample_stride;
-    uint first, sites, serial;
-    uint dispersions_at, loadings_at, units_at, unused;
-} sdm_chunk;
-
 // What the kernels that read responses begin with. `order` lists the sites, and the chunk is a run of it.
 #define SURVEY_ARGUMENTS                                                                                     \
-    sdm_chunk chunk, const __global uint *order, const __global uchar *responses,                            \
+    gfold_sdm_chunk chunk, const __global uint *order, const __global uchar *responses,                      \
         const __global float *parameters
 
 // NaN where one is missing, and in the padding after the last species.
-static inline floatv load_responses(sdm_chunk chunk, const __global uchar *responses, uint site,
+static inline floatv load_responses(gfold_sdm_chunk chunk, const __global uchar *responses, uint site,
                                     uint species) {
     const size_t at = (size_t)site * chunk.stride + species;
     if (!chunk.byte_responses) {
         return load_row((const __global float *)responses + at);
     }
     const floatv y = convert_floatv(convert_intv(load_v(responses + at)));
-    return y == MISSING_BYTE ? (floatv)(NAN) : y;
+    return y == (float)GFOLD_SDM_CL_MISSING_BYTE ? (floatv)(NAN) : y;
 }
 
 // exp(x) - 1 and log(1 + x), accurate near 0.
@@ -87,7 +76,7 @@ typedef struct {
     floatv dispersion; // nbinom's size, or the Gaussian's standard deviation
 } sdm_cell;
 
-static inline sdm_cell load_cell(sdm_chunk chunk, const __global uchar *responses,
+static inline sdm_cell load_cell(gfold_sdm_chunk chunk, const __global uchar *responses,
                                  const __global float *parameters, uint site, uint species) {
     const floatv y = load_responses(chunk, responses, site, species);
     sdm_cell cell = {y == y ? (floatv)(1.0f) : (floatv)(0.0f), y == y ? y : (floatv)(0.0f), (floatv)(0.0f),
@@ -104,7 +93,7 @@ static inline sdm_cell load_cell(sdm_chunk chunk, const __global uchar *response
 
 // log p(y | eta) is cell_constant + cell_fit. For counts the first is its value where the mean equals y, so
 // that neither loses precision when y is in the millions.
-static inline floatv cell_constant(sdm_chunk chunk, const sdm_cell *cell) {
+static inline floatv cell_constant(gfold_sdm_chunk chunk, const sdm_cell *cell) {
     if (chunk.family == BINOMIAL) {
         return 0.0f;
     }
@@ -131,7 +120,7 @@ static inline floatv count_excess(const sdm_cell *cell, floatv eta) {
     return cell->y > 0.0f ? cell->y * excess : excess + 1.0f;
 }
 
-static inline floatv cell_fit(sdm_chunk chunk, const sdm_cell *cell, floatv eta) {
+static inline floatv cell_fit(gfold_sdm_chunk chunk, const sdm_cell *cell, floatv eta) {
     if (chunk.family == BINOMIAL) {
         const floatv against = (1.0f - 2.0f * cell->y) * chunk.link_scale * eta;
         return -cell->seen * (at_least(against, 0.0f) + log_v(1.0f + exp_v(-magnitude(against))));
@@ -154,7 +143,7 @@ static inline floatv cell_fit(sdm_chunk chunk, const sdm_cell *cell, floatv eta)
 }
 
 // The derivative of log p in eta, and minus the second derivative.
-static inline floatv cell_slope(sdm_chunk chunk, const sdm_cell *cell, floatv eta, floatv *curvature) {
+static inline floatv cell_slope(gfold_sdm_chunk chunk, const sdm_cell *cell, floatv eta, floatv *curvature) {
     if (chunk.family == BINOMIAL) {
         const floatv p = sigmoid_v(chunk.link_scale * eta);
         *curvature = cell->seen * (chunk.link_scale * chunk.link_scale) * p * (1.0f - p);
@@ -175,7 +164,7 @@ static inline floatv cell_slope(sdm_chunk chunk, const sdm_cell *cell, floatv et
 }
 
 // The derivative of log p in the log of the dispersion is the sum of these two, for nbinom and the Gaussian.
-static inline floatv dispersion_slope_constant(sdm_chunk chunk, const sdm_cell *cell) {
+static inline floatv dispersion_slope_constant(gfold_sdm_chunk chunk, const sdm_cell *cell) {
     if (chunk.family == GAUSSIAN) {
         return -cell->seen;
     }
@@ -183,7 +172,7 @@ static inline floatv dispersion_slope_constant(sdm_chunk chunk, const sdm_cell *
            (digamma_rest(cell->y + cell->dispersion) - digamma_rest(cell->dispersion));
 }
 
-static inline floatv dispersion_slope(sdm_chunk chunk, const sdm_cell *cell, floatv eta, floatv slope) {
+static inline floatv dispersion_slope(gfold_sdm_chunk chunk, const sdm_cell *cell, floatv eta, floatv slope) {
     if (chunk.family == GAUSSIAN) {
         return slope * (cell->y - eta);
     }
@@ -196,7 +185,7 @@ static inline floatv dispersion_slope(sdm_chunk chunk, const sdm_cell *cell, flo
     return cell->seen * (cell->dispersion * logarithm - slope);
 }
 
-static inline floatv mean_response(sdm_chunk chunk, floatv eta) {
+static inline floatv mean_response(gfold_sdm_chunk chunk, floatv eta) {
     if (chunk.family == BINOMIAL) {
         return sigmoid_v(chunk.link_scale * eta);
     }
@@ -204,7 +193,7 @@ static inline floatv mean_response(sdm_chunk chunk, floatv eta) {
 }
 
 // The squared length of the species' rows of L. `parameters` holds L transposed.
-static inline floatv latent_variance(sdm_chunk chunk, const __global float *parameters, uint species) {
+static inline floatv latent_variance(gfold_sdm_chunk chunk, const __global float *parameters, uint species) {
     floatv variance = 0.0f;
     for (uint d = 0; d < chunk.factors; d++) {
         const floatv loading = load_row(parameters + chunk.loadings_at + (size_t)d * chunk.stride + species);
@@ -215,7 +204,7 @@ static inline floatv latent_variance(sdm_chunk chunk, const __global float *para
 
 // That, and what is not known of mu at one cell. `unknown`, sites x species and in the species' units, may be
 // NULL.
-static inline floatv predictive_variance(sdm_chunk chunk, const __global float *parameters,
+static inline floatv predictive_variance(gfold_sdm_chunk chunk, const __global float *parameters,
                                          const __global float *unknown, size_t at) {
     const floatv latent = latent_variance(chunk, parameters, at % chunk.stride);
     if (!unknown) {

@@ -5,33 +5,19 @@
 #include "compute/random.cl"
 #include "sdm/family.cl"
 
-enum {
-    SELU,
-    RELU,
-    LEAKY_RELU,
-    TANH,
-    SIGMOID
-};
-
 #define SELU_SCALE 1.05070099f
 #define SELU_FLOOR 1.75809934f // the scale times alpha
 #define LEAK 0.01f
 
-// gfold_sdm_input in src/sdm/model/workspace.h.
-typedef struct {
-    float centre_high, centre_low, scale, shift;
-    uint column, row;
-} sdm_input;
-
 // Fills the rows of the activations that come from the data: (x - centre) scale + shift, which also gives the
 // rows of ones that carry biases. `covariates` is sites x columns, each value a sum of two floats, so that
 // centring loses nothing. A work-item owns one input at one site.
-__kernel void sdm_gather(sdm_chunk chunk, const __global uint *order, const __global float2 *covariates,
-                         uint columns, const __global sdm_input *inputs, uint input_count,
+__kernel void sdm_gather(gfold_sdm_chunk chunk, const __global uint *order, const __global float2 *covariates,
+                         uint columns, const __global gfold_sdm_input *inputs, uint input_count,
                          __global float *activations, uint site_stride) {
     const uint site = get_global_id(0) % chunk.sites, index = get_global_id(0) / chunk.sites;
     if (index < input_count) {
-        const sdm_input input = inputs[index];
+        const gfold_sdm_input input = inputs[index];
         const float2 x = covariates[(size_t)order[chunk.first + site] * columns + input.column];
         activations[(size_t)input.row * site_stride + site] =
             ((x.x - input.centre_high) + (x.y - input.centre_low)) * input.scale + input.shift;
@@ -45,10 +31,10 @@ static inline float leading_half(float x) {
 
 // Replaces the rows of the covariates by whitened ones. Whitening takes small differences of large terms, so
 // products are exact in their leading parts and sums keep what they round away. `whitening` has a padded row
-// for each column and then a second such matrix: the leading halves, and the rest. The columns' inputs follow
-// two others. A work-item owns one vector of new columns at one site.
-__kernel void sdm_whiten(sdm_chunk chunk, const __global uint *order, const __global float2 *covariates,
-                         uint columns, const __global sdm_input *inputs, uint padded,
+// for each column and then a second such matrix: the leading halves, and the rest. A work-item owns one
+// vector of new columns at one site.
+__kernel void sdm_whiten(gfold_sdm_chunk chunk, const __global uint *order, const __global float2 *covariates,
+                         uint columns, const __global gfold_sdm_input *inputs, uint padded,
                          const __global float *whitening, __global float *activations, uint site_stride) {
     const size_t at = get_global_id(0) * VECTOR_WIDTH, site = at / padded, first = at % padded;
     if (site >= chunk.sites) {
@@ -58,9 +44,10 @@ __kernel void sdm_whiten(sdm_chunk chunk, const __global uint *order, const __gl
     floatv sum = 0.0f, rest = 0.0f;
     for (uint column = 0; column < columns; column++) {
         const float2 x = covariates[column];
-        const float centre = inputs[2 + column].centre_high, rounded = x.x - centre, taken = x.x - rounded;
-        const float lost =
-            (x.x - (rounded + taken)) + (taken - centre) + (x.y - inputs[2 + column].centre_low);
+        const float centre = inputs[GFOLD_SDM_LEADING_INPUTS + column].centre_high, rounded = x.x - centre,
+                    taken = x.x - rounded;
+        const float lost = (x.x - (rounded + taken)) + (taken - centre) +
+                           (x.y - inputs[GFOLD_SDM_LEADING_INPUTS + column].centre_low);
         const float high = leading_half(rounded), low = (rounded - high) + lost;
         const floatv weight = load_row(whitening + column * padded + first);
         const floatv weight_rest = load_row(whitening + (columns + column) * padded + first);
@@ -77,13 +64,13 @@ __kernel void sdm_whiten(sdm_chunk chunk, const __global uint *order, const __gl
 
 static inline floatv activate(int activation, floatv x) {
     switch (activation) {
-    case SELU:
+    case GFOLD_SDM_CL_SELU:
         return x > 0.0f ? SELU_SCALE * x : SELU_FLOOR * expm1_v(at_most(x, 0.0f));
-    case RELU:
+    case GFOLD_SDM_CL_RELU:
         return at_least(x, 0.0f);
-    case LEAKY_RELU:
+    case GFOLD_SDM_CL_LEAKY_RELU:
         return x > 0.0f ? x : LEAK * x;
-    case TANH:
+    case GFOLD_SDM_CL_TANH:
         return 2.0f * sigmoid_v(2.0f * x) - 1.0f;
     default:
         return sigmoid_v(x);
@@ -93,13 +80,13 @@ static inline floatv activate(int activation, floatv x) {
 // The derivative, from the activation's own value.
 static inline floatv activation_slope(int activation, floatv value) {
     switch (activation) {
-    case SELU:
+    case GFOLD_SDM_CL_SELU:
         return value > 0.0f ? (floatv)(SELU_SCALE) : value + SELU_FLOOR;
-    case RELU:
+    case GFOLD_SDM_CL_RELU:
         return value > 0.0f ? (floatv)(1.0f) : (floatv)(0.0f);
-    case LEAKY_RELU:
+    case GFOLD_SDM_CL_LEAKY_RELU:
         return value > 0.0f ? (floatv)(1.0f) : (floatv)(LEAK);
-    case TANH:
+    case GFOLD_SDM_CL_TANH:
         return 1.0f - value * value;
     default:
         return value * (1.0f - value);
@@ -107,7 +94,7 @@ static inline floatv activation_slope(int activation, floatv value) {
 }
 
 // 0 for a dropped unit and 1 / (1 - dropout) for a kept one; `at` is the place in the activations.
-static inline floatv dropout_mask(sdm_chunk chunk, float dropout, size_t at) {
+static inline floatv dropout_mask(gfold_sdm_chunk chunk, float dropout, size_t at) {
     if (dropout == 0.0f) {
         return 1.0f;
     }
@@ -121,7 +108,7 @@ static inline floatv dropout_mask(sdm_chunk chunk, float dropout, size_t at) {
 
 // Applies the activation and dropout in place to `count` values from `first`, and notes the derivative of
 // each in `slopes` unless that is NULL. A work-item owns one vector of a unit's sites.
-__kernel void sdm_activate(sdm_chunk chunk, int activation, float dropout, ulong first, ulong count,
+__kernel void sdm_activate(gfold_sdm_chunk chunk, int activation, float dropout, ulong first, ulong count,
                            uint site_stride, __global float *activations, __global float *slopes) {
     const size_t index = get_global_id(0) * VECTOR_WIDTH, at = first + index;
     if (index >= count) {

@@ -7,8 +7,9 @@
 
 // Adds (A + information B) L to the gradient in each species' loadings, in its own units. `matrices` has A
 // and then B. A work-item owns one vector of species.
-__kernel void sdm_shrink_loadings(sdm_chunk chunk, __global float *parameters, const __global float *matrices,
-                                  const __global float *information, __global float *gradient) {
+__kernel void sdm_shrink_loadings(gfold_sdm_chunk chunk, __global float *parameters,
+                                  const __global float *matrices, const __global float *information,
+                                  __global float *gradient) {
     const uint species = get_global_id(0) * VECTOR_WIDTH;
     if (species >= chunk.stride) {
         return;
@@ -30,8 +31,9 @@ __kernel void sdm_shrink_loadings(sdm_chunk chunk, __global float *parameters, c
 // Adds the gradient of a normal prior on the first `order` coefficients; `prior` is its precision and then
 // its mean. The prior on a count's intercept is that on its marginal one. A work-item owns one vector of
 // species.
-__kernel void sdm_shrink_coefficients(sdm_chunk chunk, uint order, uint output_at, __global float *parameters,
-                                      const __global float *prior, __global float *gradient) {
+__kernel void sdm_shrink_coefficients(gfold_sdm_chunk chunk, uint order, uint output_at,
+                                      __global float *parameters, const __global float *prior,
+                                      __global float *gradient) {
     const uint species = get_global_id(0) * VECTOR_WIDTH;
     if (species >= chunk.stride) {
         return;

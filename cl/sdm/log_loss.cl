@@ -15,13 +15,13 @@ typedef struct {
     floatv mu, spread;
 } sdm_integrand;
 
-static inline floatv log_integrand(sdm_chunk chunk, const sdm_integrand *f, floatv x) {
+static inline floatv log_integrand(gfold_sdm_chunk chunk, const sdm_integrand *f, floatv x) {
     return cell_fit(chunk, &f->cell, f->mu + f->spread * x) - 0.5f * x * x;
 }
 
 // Gives the mode, and in `sharpness` the inverse of the width of the integrand's finest feature: its peak,
 // or the bend of the link. Newton's method would creep down the exponential side of a count.
-static inline floatv bisect_for_mode(sdm_chunk chunk, const sdm_integrand *f, floatv *sharpness) {
+static inline floatv bisect_for_mode(gfold_sdm_chunk chunk, const sdm_integrand *f, floatv *sharpness) {
     floatv curvature;
     // The mode lies between 0 and the gradient there, and the prior cannot cost more than the fit gains.
     const floatv gradient = f->spread * cell_slope(chunk, &f->cell, f->mu, &curvature);
@@ -44,7 +44,7 @@ static inline floatv bisect_for_mode(sdm_chunk chunk, const sdm_integrand *f, fl
 
 // The log of its integral, less cell_constant, by the trapezoid rule. A rule that is not centred on the mode
 // would miss the narrow peak of a large count.
-static inline floatv log_integral(sdm_chunk chunk, const sdm_integrand *f) {
+static inline floatv log_integral(gfold_sdm_chunk chunk, const sdm_integrand *f) {
     floatv sharpness;
     const floatv mode = bisect_for_mode(chunk, f, &sharpness);
     const floatv step = 0.7f / sharpness, peak = log_integrand(chunk, f, mode);

@@ -40,15 +40,16 @@ __kernel void sdm_expect_cells(SURVEY_ARGUMENTS, __global float *means, __global
     }
     store_row(slope * unit, means + at);
     store_row(curvature * unit * unit, variances + at);
-    terms += 3 * site * chunk.stride + species;
-    ROW(terms, 0) = fit;
-    ROW(terms, 1) = dispersion;
-    ROW(terms, 2) = dispersion * dispersion;
+    terms += GFOLD_SDM_EXPECTED_ROWS * site * chunk.stride + species;
+    ROW(terms, GFOLD_SDM_EXPECTED_FIT) = fit;
+    ROW(terms, GFOLD_SDM_EXPECTED_DISPERSION_SLOPE) = dispersion;
+    ROW(terms, GFOLD_SDM_EXPECTED_SQUARED_SLOPE) = dispersion * dispersion;
 }
 
 // The share of its step that a species takes, which halves whenever the step turns back on the last one.
 // `last` keeps that step, and then 1 less the share.
-static inline floatv damp_step(sdm_chunk chunk, uint order, __global float *step, __global float *last) {
+static inline floatv damp_step(gfold_sdm_chunk chunk, uint order, __global float *step,
+                               __global float *last) {
     floatv turn = 0.0f;
     for (uint row = 0; row < order; row++) {
         turn += (ROW(step, row) + 0.3f * ROW(last, row)) * ROW(last, row);
@@ -61,16 +62,21 @@ static inline floatv damp_step(sdm_chunk chunk, uint order, __global float *step
 }
 
 // Moves the log dispersion, and gives the gain. `sums` has the three terms of sdm_expect_cells, over `sites`.
-static inline floatv step_dispersion(sdm_chunk chunk, float sites, float4 strength, __global float *sums,
-                                     __global float *step, __global float *last, __global float *dispersion) {
-    const floatv old = ROW(dispersion, 0), slope = ROW(sums, 1) - strength.z * old;
+static inline floatv step_dispersion(gfold_sdm_chunk chunk, float sites, gfold_sdm_strength strength,
+                                     __global float *sums, __global float *step, __global float *last,
+                                     __global float *dispersion) {
+    const floatv old = ROW(dispersion, 0),
+                 slope = ROW(sums, GFOLD_SDM_EXPECTED_DISPERSION_SLOPE) - strength.precision * old;
     // The squared slopes stand for the curvature, but not where all are alike, as without overdispersion.
     const floatv curvature =
-        strength.z + (chunk.family == GAUSSIAN ? 2.0f * sites + at_least(2.0f * ROW(sums, 1), -sites)
-                                               : ROW(sums, 2) + magnitude(ROW(sums, 1)));
-    ROW(step, 0) =
-        at_most(at_least(old + at_most(at_least(slope / curvature, -1.0f), 1.0f), -strength.w), strength.w) -
-        old;
+        strength.precision +
+        (chunk.family == GAUSSIAN
+             ? 2.0f * sites + at_least(2.0f * ROW(sums, GFOLD_SDM_EXPECTED_DISPERSION_SLOPE), -sites)
+             : ROW(sums, GFOLD_SDM_EXPECTED_SQUARED_SLOPE) +
+                   magnitude(ROW(sums, GFOLD_SDM_EXPECTED_DISPERSION_SLOPE)));
+    ROW(step, 0) = at_most(at_least(old + at_most(at_least(slope / curvature, -1.0f), 1.0f), -strength.bound),
+                           strength.bound) -
+                   old;
     ROW(dispersion, 0) = old + damp_step(chunk, 1, step, last) * ROW(step, 0);
     return 0.5f * slope * ROW(step, 0);
 }
@@ -78,11 +84,11 @@ static inline floatv step_dispersion(sdm_chunk chunk, float sites, float4 streng
 // One Newton step for the `order` coefficients from `output_at`, and their covariance. `prior` is V^-1 and
 // then G. `steps` comes with the gradient of the log-likelihood, and leaves with the new b - G and two more
 // rows: the gain, and the expected log-likelihood plus the entropy. A work-item owns one vector of species.
-__kernel void sdm_marginal_step(sdm_chunk chunk, uint order, uint output_at, float sites,
-                                float4 dispersion_strength, __global float *sums, __global float *hessians,
-                                const __global float *prior, __global float *covariances,
-                                __global float *steps, __global float *last_steps,
-                                __global float *parameters) {
+__kernel void sdm_marginal_step(gfold_sdm_chunk chunk, uint order, uint output_at, float sites,
+                                gfold_sdm_strength dispersion_strength, __global float *sums,
+                                __global float *hessians, const __global float *prior,
+                                __global float *covariances, __global float *steps,
+                                __global float *last_steps, __global float *parameters) {
     const uint species = get_global_id(0) * VECTOR_WIDTH;
     if (species >= chunk.stride) {
         return;
@@ -115,7 +121,7 @@ __kernel void sdm_marginal_step(sdm_chunk chunk, uint order, uint output_at, flo
                                 parameters + chunk.dispersions_at);
     }
     ROW(steps, order) = gain;
-    ROW(steps, order + 1) = ROW(sums, 0) - log_root;
+    ROW(steps, order + 1) = ROW(sums, GFOLD_SDM_EXPECTED_FIT) - log_root;
 }
 
 #endif

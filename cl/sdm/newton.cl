@@ -34,7 +34,7 @@ __kernel void sdm_products(uint factors, uint features, uint site_stride, const 
 
 // The rest of that triangle: posterior means of a factor times another, or times a feature. A work-item owns
 // one of its `order` rows at one site.
-__kernel void sdm_factor_products(sdm_chunk chunk, uint order, uint site_stride,
+__kernel void sdm_factor_products(gfold_sdm_chunk chunk, uint order, uint site_stride,
                                   const __global float *activations, const __global float *draws,
                                   const __global float *weights, __global float *products) {
     const size_t row = get_global_id(0) / chunk.sites, site = get_global_id(0) % chunk.sites;
@@ -81,7 +81,7 @@ __kernel void sdm_sum_rows(uint rows, uint count, uint stride, const __global fl
 // Cholesky's factor of hessian + prior, with the inverses of its pivots on the diagonal. `hessian` has the
 // doubling of sdm_products, and `prior` is square and the same for every species. Gives half the log of the
 // determinant.
-static inline floatv factorise_species(sdm_chunk chunk, uint order, __global float *hessian,
+static inline floatv factorise_species(gfold_sdm_chunk chunk, uint order, __global float *hessian,
                                        const __global float *prior, __global float *root) {
     floatv log_root = 0.0f;
     for (uint row = 0; row < order; row++) {
@@ -106,7 +106,8 @@ static inline floatv factorise_species(sdm_chunk chunk, uint order, __global flo
 }
 
 // Replaces a gradient by the step, and gives what the whole step would gain if the loss were quadratic.
-static inline floatv solve_species(sdm_chunk chunk, uint order, __global float *root, __global float *step) {
+static inline floatv solve_species(gfold_sdm_chunk chunk, uint order, __global float *root,
+                                   __global float *step) {
     floatv gain = 0.0f;
     for (uint row = 0; row < order; row++) {
         floatv rest = ROW(step, row);
@@ -136,7 +137,7 @@ static inline floatv solve_species(sdm_chunk chunk, uint order, __global float *
 }
 
 // Replaces the factor by the inverse of the matrix.
-static inline void invert_species(sdm_chunk chunk, uint order, __global float *root) {
+static inline void invert_species(gfold_sdm_chunk chunk, uint order, __global float *root) {
     for (uint row = 0; row < order; row++) {
         for (uint column = 0; column < row; column++) {
             floatv sum = 0.0f;
@@ -158,7 +159,7 @@ static inline void invert_species(sdm_chunk chunk, uint order, __global float *r
 }
 
 // Puts the curvatures of a chunk, sites x species, in the species' own units. A work-item owns one vector.
-__kernel void sdm_curvatures_in_units(sdm_chunk chunk, const __global float *parameters, ulong first,
+__kernel void sdm_curvatures_in_units(gfold_sdm_chunk chunk, const __global float *parameters, ulong first,
                                       __global float *curvatures) {
     const size_t at = get_global_id(0) * VECTOR_WIDTH;
     if (at < (size_t)chunk.sites * chunk.stride) {
@@ -171,8 +172,8 @@ __kernel void sdm_curvatures_in_units(sdm_chunk chunk, const __global float *par
 // `gradient` is that of the mean loss over `sites`, without what `strengths` adds (see sdm_update);
 // `hessians` and `prior` belong to the total loss. `steps` gets a row of gains and then those 1 + order rows.
 // A work-item owns one vector of species.
-__kernel void sdm_joint_step(sdm_chunk chunk, uint order, float sites, const __global float *parameters,
-                             const __global float *gradient, const __global float4 *strengths,
+__kernel void sdm_joint_step(gfold_sdm_chunk chunk, uint order, float sites, const __global float *parameters,
+                             const __global float *gradient, const __global gfold_sdm_strength *strengths,
                              __global float *hessians, const __global float *prior, __global float *roots,
                              __global float *steps) {
     const uint species = get_global_id(0) * VECTOR_WIDTH;
@@ -184,17 +185,19 @@ __kernel void sdm_joint_step(sdm_chunk chunk, uint order, float sites, const __g
     floatv dispersion_gain = 0.0f;
     for (uint row = 0; row <= order; row++) {
         const size_t at = chunk.dispersions_at + (size_t)row * chunk.stride + species;
-        const float4 strength = strengths[at / PARAMETER_BLOCK];
+        const gfold_sdm_strength strength = strengths[at / GFOLD_SDM_PADDING];
         const floatv w = load_row(parameters + at), unit = row > 0 ? own_unit : (floatv)(1.0f);
-        const floatv slope = load_row(gradient + at) + strength.x * sign_of(w) + 2.0f * strength.y * w;
-        const floatv descent = -sites * (unit * slope + strength.z * w / unit);
+        const floatv slope = load_row(gradient + at) + strength.l1 * sign_of(w) + 2.0f * strength.l2 * w;
+        const floatv descent = -sites * (unit * slope + strength.precision * w / unit);
         if (row > 0) {
             ROW(steps, 1 + row) = descent;
-            ENTRY(hessians, row - 1, row - 1) += sites * (2.0f * strength.y * unit * unit + strength.z);
+            ENTRY(hessians, row - 1, row - 1) +=
+                sites * (2.0f * strength.l2 * unit * unit + strength.precision);
         } else {
             // No response has more information about a log dispersion than the Gaussian's 2.
-            const floatv step = at_most(at_least(descent / (sites * (2.0f + strength.z)), -1.0f), 1.0f);
-            ROW(steps, 1) = at_most(at_least(w + step, -strength.w), strength.w) - w;
+            const floatv step =
+                at_most(at_least(descent / (sites * (2.0f + strength.precision)), -1.0f), 1.0f);
+            ROW(steps, 1) = at_most(at_least(w + step, -strength.bound), strength.bound) - w;
             dispersion_gain = 0.5f * ROW(steps, 1) * descent;
         }
     }
@@ -204,7 +207,7 @@ __kernel void sdm_joint_step(sdm_chunk chunk, uint order, float sites, const __g
 
 // Sets those rows to what they were in `saved`, plus a share of their steps, plus a share of `mixing`, order
 // x factors, times the saved loadings. A work-item owns one vector of species.
-__kernel void sdm_joint_move(sdm_chunk chunk, uint order, __global float *saved, float step_share,
+__kernel void sdm_joint_move(gfold_sdm_chunk chunk, uint order, __global float *saved, float step_share,
                              __global float *steps, float mixing_share, const __global float *mixing,
                              __global float *parameters) {
     const uint species = get_global_id(0) * VECTOR_WIDTH;

@@ -5,29 +5,26 @@
 #include "compute/optimizer.cl"
 #include "sdm/family.cl"
 
-// Parameters that share one entry of `strengths`.
-#define PARAMETER_BLOCK 16u
-
 // Adds the derivative of l1 |w| + l2 w^2 + precision (w / unit)^2 / 2 to the gradient, takes one step in w /
-// unit, holds w within its bound, and clears the gradient for the next step. `strengths` has l1, l2,
-// precision and bound. The unit is 1, but in the rows of loadings and weights it is the species' own. A
-// work-item owns one vector of parameters.
-__kernel void sdm_update(sdm_chunk chunk, optimizer_rule rule, uint count, const __global float4 *strengths,
-                         __global float *gradient, __global float *moments, __global float *parameters) {
+// unit, holds w within its bound, and clears the gradient for the next step. The unit is 1, but in the rows
+// of loadings and weights it is the species' own. A work-item owns one vector of parameters.
+__kernel void sdm_update(gfold_sdm_chunk chunk, optimizer_rule rule, uint count,
+                         const __global gfold_sdm_strength *strengths, __global float *gradient,
+                         __global float *moments, __global float *parameters) {
     const uint at = get_global_id(0) * VECTOR_WIDTH;
     if (at >= count) {
         return;
     }
-    const float4 strength = strengths[at / PARAMETER_BLOCK];
+    const gfold_sdm_strength strength = strengths[at / GFOLD_SDM_PADDING];
     const floatv unit = chunk.family == GAUSSIAN && at >= chunk.loadings_at
                             ? load_row(parameters + chunk.units_at + (at - chunk.loadings_at) % chunk.stride)
                             : (floatv)(1.0f);
     const floatv w = load_row(parameters + at);
-    const floatv slope = load_row(gradient + at) + strength.x * sign_of(w) + 2.0f * strength.y * w;
+    const floatv slope = load_row(gradient + at) + strength.l1 * sign_of(w) + 2.0f * strength.l2 * w;
     floatv first = load_row(moments + at), second = load_row(moments + count + at);
     const floatv change =
-        unit * optimizer_update(rule, unit * slope + strength.z * w / unit, &first, &second);
-    store_row(at_most(at_least(w - change, -strength.w), strength.w), parameters + at);
+        unit * optimizer_update(rule, unit * slope + strength.precision * w / unit, &first, &second);
+    store_row(at_most(at_least(w - change, -strength.bound), strength.bound), parameters + at);
     store_row(first, moments + at);
     store_row(second, moments + count + at);
     store_row((floatv)(0.0f), gradient + at);
@@ -44,10 +41,11 @@ __kernel void sdm_anchor_means(SURVEY_ARGUMENTS, const __global float *means, co
     if (species >= chunk.stride) {
         return;
     }
-    sdm_chunk poisson = chunk;
+    gfold_sdm_chunk poisson = chunk;
     poisson.family = POISSON;
     const floatv shift = 0.5f * latent_variance(chunk, parameters, species);
-    const floatv weight = strength / (1.0f + load_row(summaries + chunk.stride + species));
+    const floatv weight =
+        strength / (1.0f + load_row(summaries + GFOLD_SDM_SUMMARY_MEAN * chunk.stride + species));
     floatv value = 0.0f, total = 0.0f, curvature;
     for (size_t site = 0; site < chunk.sites; site++) {
         const sdm_cell cell = load_cell(poisson, responses, parameters, order[chunk.first + site], species);
@@ -61,13 +59,13 @@ __kernel void sdm_anchor_means(SURVEY_ARGUMENTS, const __global float *means, co
         const size_t at = chunk.loadings_at + d * chunk.stride + species;
         add_v(total * load_row(parameters + at), gradient + at);
     }
-    add_v(value, values + chunk.stride + species);
+    add_v(value, values + GFOLD_SDM_PENALTY_OVER_SITES * chunk.stride + species);
 }
 
 // The L2 penalty on L L' without that matrix: l2 (|L'L|^2 - sum_j |L_j|^4), the last sum only if the diagonal
 // is left out. `product` is (L'L) L', factors x species. Adds to the gradient, and writes each species' part
 // of the penalty to `values`. A work-item owns one vector of species.
-__kernel void sdm_penalise_gram(sdm_chunk chunk, const __global float *parameters,
+__kernel void sdm_penalise_gram(gfold_sdm_chunk chunk, const __global float *parameters,
                                 const __global float *product, float l2, int with_diagonal,
                                 __global float *gradient, __global float *values) {
     const uint species = get_global_id(0) * VECTOR_WIDTH;
@@ -83,12 +81,12 @@ __kernel void sdm_penalise_gram(sdm_chunk chunk, const __global float *parameter
         value += slope * loading;
         add_v(4.0f * slope, gradient + chunk.loadings_at + at);
     }
-    store_row(value, values + species);
+    store_row(value, values + GFOLD_SDM_PENALTY_OF_PARAMETERS * chunk.stride + species);
 }
 
 // Replaces each entry c of `pairs` + `diagonal` I, species x species, by the derivative of l1 |c| + l2 c^2,
 // and writes the sum of each column's penalties to `values`. A work-item owns one vector of columns.
-__kernel void sdm_penalise_pairs(sdm_chunk chunk, float diagonal, float l1, float l2, int with_diagonal,
+__kernel void sdm_penalise_pairs(gfold_sdm_chunk chunk, float diagonal, float l1, float l2, int with_diagonal,
                                  __global float *pairs, __global float *values) {
     const uint first = get_global_id(0) * VECTOR_WIDTH;
     if (first >= chunk.stride) {
@@ -103,7 +101,7 @@ __kernel void sdm_penalise_pairs(sdm_chunk chunk, float diagonal, float l1, floa
         value += l1 * magnitude(c) + l2 * c * c;
         store_row(l1 * sign_of(c) + 2.0f * l2 * c, address);
     }
-    store_row(value, values + first);
+    store_row(value, values + GFOLD_SDM_PENALTY_OF_PARAMETERS * chunk.stride + first);
 }
 
 // Replaces a positive semi-definite matrix G, `size` square in padded rows, by (I + G)^-1: Gauss-Jordan

@@ -12,8 +12,6 @@
 #define MOST_NEWTON_STEPS 100
 // In prior standard deviations.
 #define LONGEST_STEP 4.0f
-// Samples that share each load of L; their number is a multiple of this, or 1 without factors.
-#define SAMPLE_TILE 8u
 // Vectors whose terms are added up before they join the total, which keeps long sums accurate.
 #define SUM_BLOCK 64u
 
@@ -28,23 +26,23 @@ typedef struct {
     __global float *weights; // samples
 } site_view;
 
-// eta at SAMPLE_TILE samples, from `draws`, which points at the first of them.
-static inline void tile_of_eta(sdm_chunk chunk, floatv mu, const __global float *loadings,
+// eta at GFOLD_SDM_SAMPLE_TILE samples, from `draws`, which points at the first of them.
+static inline void tile_of_eta(gfold_sdm_chunk chunk, floatv mu, const __global float *loadings,
                                const __global float *draws, floatv *eta) {
-    floatv sums[SAMPLE_TILE];
+    floatv sums[GFOLD_SDM_SAMPLE_TILE];
 #pragma unroll
-    for (uint s = 0; s < SAMPLE_TILE; s++) {
+    for (uint s = 0; s < GFOLD_SDM_SAMPLE_TILE; s++) {
         sums[s] = mu;
     }
     for (size_t d = 0; d < chunk.factors; d++) {
         const floatv loading = load_row(loadings + d * chunk.stride);
 #pragma unroll
-        for (uint s = 0; s < SAMPLE_TILE; s++) {
+        for (uint s = 0; s < GFOLD_SDM_SAMPLE_TILE; s++) {
             sums[s] += draws[d * chunk.sample_stride + s] * loading;
         }
     }
 #pragma unroll
-    for (uint s = 0; s < SAMPLE_TILE; s++) {
+    for (uint s = 0; s < GFOLD_SDM_SAMPLE_TILE; s++) {
         eta[s] = sums[s];
     }
 }
@@ -80,12 +78,12 @@ TEAMWORK float expand_at_mode(SURVEY_ARGUMENTS, const site_view *view, __local f
 }
 
 // Row d of L transposed; past the last, the last again.
-static inline const __global float *factor_row(sdm_chunk chunk, const site_view *view, uint d) {
+static inline const __global float *factor_row(gfold_sdm_chunk chunk, const site_view *view, uint d) {
     return view->loadings + (size_t)min(d, chunk.factors - 1) * chunk.stride;
 }
 
 // f', eight factors at a time.
-TEAMWORK void form_gradient(sdm_chunk chunk, const site_view *view, __local float8 *shared) {
+TEAMWORK void form_gradient(gfold_sdm_chunk chunk, const site_view *view, __local float8 *shared) {
     for (uint first = 0; first < chunk.factors; first += 8) {
         floatv sums[8];
 #pragma unroll
@@ -107,7 +105,8 @@ TEAMWORK void form_gradient(sdm_chunk chunk, const site_view *view, __local floa
 }
 
 // The lower triangle of L' W L, in tiles of two rows by four columns. Rows are padded to whole tiles.
-TEAMWORK void form_hessian(sdm_chunk chunk, const site_view *view, uint stride, __local float8 *shared) {
+TEAMWORK void form_hessian(gfold_sdm_chunk chunk, const site_view *view, uint stride,
+                           __local float8 *shared) {
     for (uint row = 0; row < chunk.factors; row += 2) {
         for (uint column = 0; column <= row; column += 4) {
             floatv sums[8];
@@ -137,7 +136,7 @@ TEAMWORK void form_hessian(sdm_chunk chunk, const site_view *view, uint stride, 
 }
 
 // Cholesky's factor of I + root, in place but for its diagonal. Every true pivot is at least 1.
-TEAMWORK void factorise(sdm_chunk chunk, const site_view *view, uint stride) {
+TEAMWORK void factorise(gfold_sdm_chunk chunk, const site_view *view, uint stride) {
     for (uint k = 0; k < chunk.factors; k++) {
         const __global float *pivot_row = view->root + k * stride;
         const float rest = pivot_row[k] - dot_rows(pivot_row, pivot_row, k);
@@ -156,7 +155,7 @@ TEAMWORK void factorise(sdm_chunk chunk, const site_view *view, uint stride) {
 }
 
 // Takes a Newton step, on one member, and gives its squared length in posterior standard deviations.
-static inline float step_to_mode(sdm_chunk chunk, const site_view *view, uint stride) {
+static inline float step_to_mode(gfold_sdm_chunk chunk, const site_view *view, uint stride) {
     __global float *step = view->step;
     for (uint k = 0; k < chunk.factors; k++) {
         step[k] = (view->gradient[k] - dot_rows(view->root + k * stride, step, k)) * view->inverse_pivots[k];
@@ -202,11 +201,11 @@ TEAMWORK void find_mode(SURVEY_ARGUMENTS, const site_view *view, uint stride, fl
 
 // Writes the samples, and as their log weights the log of the prior's density over the proposal's, but for
 // its constant. A member owns eight samples at a time: four and their opposites.
-TEAMWORK void draw_samples(sdm_chunk chunk, const site_view *view, uint stride, float widening) {
-    TEAM_FOR(tile, (chunk.samples + SAMPLE_TILE - 1) / SAMPLE_TILE) {
+TEAMWORK void draw_samples(gfold_sdm_chunk chunk, const site_view *view, uint stride, float widening) {
+    TEAM_FOR(tile, (chunk.samples + GFOLD_SDM_SAMPLE_TILE - 1) / GFOLD_SDM_SAMPLE_TILE) {
         // Each factor's place holds its noise, then its offset from the mode, and at last its samples.
         __global float8 *draws = (__global float8 *)view->draws + tile;
-        const uint step = chunk.sample_stride / SAMPLE_TILE;
+        const uint step = chunk.sample_stride / GFOLD_SDM_SAMPLE_TILE;
         float4 noise_squares = 0.0f;
         for (uint k = 0; k < chunk.factors; k++) {
             const float4 noise = random_normal(chunk.key, (uint4)(tile, k, chunk.serial, 2 + view->site));
@@ -235,15 +234,15 @@ TEAMWORK void draw_samples(sdm_chunk chunk, const site_view *view, uint stride, 
 // This member's part of sum_j cell_fit at a tile of samples, over a block of species.
 static inline float8 fit_block(SURVEY_ARGUMENTS, const site_view *view, uint first_sample, uint first,
                                uint count) {
-    floatv sums[SAMPLE_TILE], eta[SAMPLE_TILE];
-    for (uint s = 0; s < SAMPLE_TILE; s++) {
+    floatv sums[GFOLD_SDM_SAMPLE_TILE], eta[GFOLD_SDM_SAMPLE_TILE];
+    for (uint s = 0; s < GFOLD_SDM_SAMPLE_TILE; s++) {
         sums[s] = 0.0f;
     }
     TEAM_FOR_VECTORS(index, count) {
         const uint j = first + index;
         const sdm_cell cell = load_cell(chunk, responses, parameters, view->site, j);
         tile_of_eta(chunk, load_row(view->means + j), view->loadings + j, view->draws + first_sample, eta);
-        for (uint s = 0; s < min(SAMPLE_TILE, chunk.samples); s++) {
+        for (uint s = 0; s < min(GFOLD_SDM_SAMPLE_TILE, chunk.samples); s++) {
             sums[s] += cell_fit(chunk, &cell, eta[s]);
         }
     }
@@ -253,9 +252,9 @@ static inline float8 fit_block(SURVEY_ARGUMENTS, const site_view *view, uint fir
 // The same for the binomial, in base 2, where SUM_BLOCK terms of at most 2 share one logarithm.
 static inline float8 fit_binomial_block(SURVEY_ARGUMENTS, const site_view *view, uint first_sample,
                                         uint first, uint count) {
-    floatv sums[SAMPLE_TILE], products[SAMPLE_TILE], eta[SAMPLE_TILE];
+    floatv sums[GFOLD_SDM_SAMPLE_TILE], products[GFOLD_SDM_SAMPLE_TILE], eta[GFOLD_SDM_SAMPLE_TILE];
 #pragma unroll
-    for (uint s = 0; s < SAMPLE_TILE; s++) {
+    for (uint s = 0; s < GFOLD_SDM_SAMPLE_TILE; s++) {
         sums[s] = 0.0f;
         products[s] = 1.0f;
     }
@@ -265,14 +264,14 @@ static inline float8 fit_binomial_block(SURVEY_ARGUMENTS, const site_view *view,
         const floatv direction = cell.seen * (1.0f - 2.0f * cell.y) * (M_LOG2E_F * chunk.link_scale);
         tile_of_eta(chunk, load_row(view->means + j), view->loadings + j, view->draws + first_sample, eta);
 #pragma unroll
-        for (uint s = 0; s < SAMPLE_TILE; s++) {
+        for (uint s = 0; s < GFOLD_SDM_SAMPLE_TILE; s++) {
             const floatv against = direction * eta[s];
             sums[s] += at_least(against, 0.0f);
             products[s] *= cell.seen * exp2_v(-magnitude(against)) + 1.0f;
         }
     }
 #pragma unroll
-    for (uint s = 0; s < SAMPLE_TILE; s++) {
+    for (uint s = 0; s < GFOLD_SDM_SAMPLE_TILE; s++) {
         sums[s] = -M_LN2_F * sums[s] - log_v(products[s]);
     }
     return sum_lanes_of_eight(sums);
@@ -280,7 +279,7 @@ static inline float8 fit_binomial_block(SURVEY_ARGUMENTS, const site_view *view,
 
 TEAMWORK void weigh_samples(SURVEY_ARGUMENTS, const site_view *view, __local float8 *shared) {
     const uint block = SUM_BLOCK * VECTOR_WIDTH * TEAM_SIZE;
-    for (uint sample = 0; sample < chunk.samples; sample += SAMPLE_TILE) {
+    for (uint sample = 0; sample < chunk.samples; sample += GFOLD_SDM_SAMPLE_TILE) {
         // Kahan's sum, since the weights are differences between totals over as many as a million species.
         float8 total = 0.0f, lost = 0.0f;
         for (uint first = 0; first < chunk.species; first += block) {
@@ -315,7 +314,7 @@ TEAMWORK float2 finish_site(SURVEY_ARGUMENTS, const site_view *view, float widen
         constants += log_v(lane_numbers() < (int)(chunk.factors - k) ? widths : (floatv)(1.0f));
     }
     float squares = 0.0f;
-    TEAM_FOR(tile, chunk.samples / SAMPLE_TILE) {
+    TEAM_FOR(tile, chunk.samples / GFOLD_SDM_SAMPLE_TILE) {
         const float8 weights = vload8(tile, view->weights);
         const float4 pairs = (weights.lo + weights.hi) * (weights.lo + weights.hi);
         squares += (pairs.x + pairs.y) + (pairs.z + pairs.w);
@@ -338,7 +337,7 @@ __kernel void sdm_posterior_weights(SURVEY_ARGUMENTS, const __global float *mean
         return;
     }
     const size_t site = group_index(), row = site * chunk.stride;
-    __global float *own = algebra + site * (factor_stride + 4) * factor_stride;
+    __global float *own = algebra + site * (factor_stride + GFOLD_SDM_ALGEBRA_VECTORS) * factor_stride;
     const site_view view = {order[chunk.first + site],
                             means + row,
                             parameters + chunk.loadings_at,
@@ -348,7 +347,7 @@ __kernel void sdm_posterior_weights(SURVEY_ARGUMENTS, const __global float *mean
                             own + factor_stride,
                             own + 2 * factor_stride,
                             own + 3 * factor_stride,
-                            own + 4 * factor_stride,
+                            own + GFOLD_SDM_ALGEBRA_VECTORS * factor_stride,
                             draws + site * chunk.factors * chunk.sample_stride,
                             weights + site * chunk.sample_stride};
     TEAM_FOR(d, chunk.factors) {

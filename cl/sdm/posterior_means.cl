@@ -6,26 +6,26 @@
 
 // Turns eta at a tile of samples into the weighted slopes of log p, and gives the weighted sum of
 // dispersion_slope.
-static inline floatv weigh_slopes(sdm_chunk chunk, const sdm_cell *cell, const __global float *weights,
+static inline floatv weigh_slopes(gfold_sdm_chunk chunk, const sdm_cell *cell, const __global float *weights,
                                   floatv *tile) {
     floatv dispersion = 0.0f, curvature;
     if (chunk.family == BINOMIAL && chunk.factors > 0) {
         // As cell_slope: y - p is +-1 / (1 + the odds of what was seen).
         const floatv signed_scale = cell->seen * (2.0f * cell->y - 1.0f) * chunk.link_scale;
 #pragma unroll
-        for (uint s = 0; s < SAMPLE_TILE; s++) {
+        for (uint s = 0; s < GFOLD_SDM_SAMPLE_TILE; s++) {
             tile[s] = weights[s] * signed_scale /
                       (1.0f + exp2_v(at_most(M_LOG2E_F * signed_scale * tile[s], 60.0f)));
         }
         return dispersion;
     }
     // A copy, since indexing the tile by a variable would keep it out of registers.
-    floatv values[SAMPLE_TILE];
+    floatv values[GFOLD_SDM_SAMPLE_TILE];
 #pragma unroll
-    for (uint s = 0; s < SAMPLE_TILE; s++) {
+    for (uint s = 0; s < GFOLD_SDM_SAMPLE_TILE; s++) {
         values[s] = s < chunk.samples ? tile[s] : (floatv)(0.0f);
     }
-    for (uint s = 0; s < min(SAMPLE_TILE, chunk.samples); s++) {
+    for (uint s = 0; s < min(GFOLD_SDM_SAMPLE_TILE, chunk.samples); s++) {
         const floatv slope = cell_slope(chunk, cell, values[s], &curvature);
         if (chunk.family >= NBINOM) {
             dispersion += weights[s] * dispersion_slope(chunk, cell, values[s], slope);
@@ -33,7 +33,7 @@ static inline floatv weigh_slopes(sdm_chunk chunk, const sdm_cell *cell, const _
         values[s] = weights[s] * slope;
     }
 #pragma unroll
-    for (uint s = 0; s < SAMPLE_TILE; s++) {
+    for (uint s = 0; s < GFOLD_SDM_SAMPLE_TILE; s++) {
         tile[s] = values[s];
     }
     return dispersion;
@@ -45,8 +45,8 @@ static inline void add_site_gradient(SURVEY_ARGUMENTS, uint site, uint species, 
                                      const __global float *draws, const __global float *weights,
                                      __global float *sums) {
     const sdm_cell cell = load_cell(chunk, responses, parameters, order[chunk.first + site], species);
-    floatv mu_slope = 0.0f, dispersion = 0.0f, tile[SAMPLE_TILE];
-    for (uint first = 0; first < chunk.samples; first += SAMPLE_TILE) {
+    floatv mu_slope = 0.0f, dispersion = 0.0f, tile[GFOLD_SDM_SAMPLE_TILE];
+    for (uint first = 0; first < chunk.samples; first += GFOLD_SDM_SAMPLE_TILE) {
         tile_of_eta(chunk, load_row(mu), parameters + chunk.loadings_at + species, draws + first, tile);
         dispersion += weigh_slopes(chunk, &cell, weights + first, tile);
         mu_slope += ((tile[0] + tile[1]) + (tile[2] + tile[3])) + ((tile[4] + tile[5]) + (tile[6] + tile[7]));
@@ -106,7 +106,7 @@ __kernel void sdm_add_slices(uint slices, uint count, __global float *partial, u
 
 // Keeps each site's mode as the start of its next search. A site that the chunk lists twice found the same
 // mode twice, and only its first listing writes. A work-item owns one site.
-__kernel void sdm_keep_modes(sdm_chunk chunk, const __global uint *order, uint factor_stride,
+__kernel void sdm_keep_modes(gfold_sdm_chunk chunk, const __global uint *order, uint factor_stride,
                              const __global float *algebra, __global float *modes) {
     const size_t site = get_global_id(0);
     if (site >= chunk.sites) {
@@ -119,7 +119,7 @@ __kernel void sdm_keep_modes(sdm_chunk chunk, const __global uint *order, uint f
     }
     for (uint d = 0; repeats == 0 && d < chunk.factors; d++) {
         modes[(size_t)order[site] * chunk.factors + d] =
-            algebra[site * (factor_stride + 4) * factor_stride + d];
+            algebra[site * (factor_stride + GFOLD_SDM_ALGEBRA_VECTORS) * factor_stride + d];
     }
 }
 
@@ -135,13 +135,13 @@ __kernel void sdm_posterior_moments(SURVEY_ARGUMENTS, const __global float *mean
     }
     const size_t site = at / chunk.stride, species = at % chunk.stride;
     const sdm_cell cell = load_cell(chunk, responses, parameters, order[chunk.first + site], species);
-    floatv fit = 0.0f, slope = 0.0f, curvature = 0.0f, response = 0.0f, eta[SAMPLE_TILE];
-    for (uint first = 0; first < chunk.samples; first += SAMPLE_TILE) {
+    floatv fit = 0.0f, slope = 0.0f, curvature = 0.0f, response = 0.0f, eta[GFOLD_SDM_SAMPLE_TILE];
+    for (uint first = 0; first < chunk.samples; first += GFOLD_SDM_SAMPLE_TILE) {
         tile_of_eta(chunk, load_row(means + at), parameters + chunk.loadings_at + species,
                     draws + site * chunk.factors * chunk.sample_stride + first, eta);
-        for (uint s = 0; s < min(SAMPLE_TILE, chunk.samples); s++) {
+        for (uint s = 0; s < min(GFOLD_SDM_SAMPLE_TILE, chunk.samples); s++) {
             const float weight = weights[site * chunk.sample_stride + first + s];
-            const floatv one_eta = PRIVATE_ELEMENT(eta, SAMPLE_TILE, s);
+            const floatv one_eta = PRIVATE_ELEMENT(eta, GFOLD_SDM_SAMPLE_TILE, s);
             floatv one_curvature;
             const floatv one_slope = cell_slope(chunk, &cell, one_eta, &one_curvature);
             fit += weight * cell_fit(chunk, &cell, one_eta);
@@ -150,10 +150,10 @@ __kernel void sdm_posterior_moments(SURVEY_ARGUMENTS, const __global float *mean
             response += weight * mean_response(chunk, one_eta);
         }
     }
-    store_row(fit + cell_constant(chunk, &cell), moments + at);
-    store_row(slope, moments + plane + at);
-    store_row(curvature, moments + 2 * plane + at);
-    store_row(cell.seen > 0.0f ? cell.y : response, moments + 3 * plane + at);
+    store_row(fit + cell_constant(chunk, &cell), moments + GFOLD_SDM_MEAN_FIT * plane + at);
+    store_row(slope, moments + GFOLD_SDM_MEAN_SLOPE * plane + at);
+    store_row(curvature, moments + GFOLD_SDM_MEAN_CURVATURE * plane + at);
+    store_row(cell.seen > 0.0f ? cell.y : response, moments + GFOLD_SDM_MEAN_RESPONSE * plane + at);
 }
 
 #endif

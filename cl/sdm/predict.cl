@@ -21,8 +21,8 @@ static inline floatv mean_sigmoid(floatv centre, floatv spread) {
 // Replaces mu in `means`, sites x species, by the mean response over z ~ N(0, I), and for presences over what
 // is not known of mu. A count's mean over that would be ruled by the far tail of an approximate posterior. A
 // work-item owns one vector of species at one site.
-__kernel void sdm_marginal(sdm_chunk chunk, const __global float *parameters, const __global float *unknown,
-                           __global float *means) {
+__kernel void sdm_marginal(gfold_sdm_chunk chunk, const __global float *parameters,
+                           const __global float *unknown, __global float *means) {
     const size_t at = get_global_id(0) * VECTOR_WIDTH;
     if (at >= (size_t)chunk.sites * chunk.stride) {
         return;
@@ -39,7 +39,7 @@ __kernel void sdm_marginal(sdm_chunk chunk, const __global float *parameters, co
 // Moves a presence's mu to where the latent term alone gives the mean response that sdm_marginal does, so
 // that a conditional prediction starts from the marginal one. A work-item owns one vector of species at one
 // site.
-__kernel void sdm_absorb_unknown(sdm_chunk chunk, const __global float *parameters,
+__kernel void sdm_absorb_unknown(gfold_sdm_chunk chunk, const __global float *parameters,
                                  const __global float *unknown, __global float *means) {
     const size_t at = get_global_id(0) * VECTOR_WIDTH;
     if (at >= (size_t)chunk.sites * chunk.stride) {
@@ -70,7 +70,8 @@ __kernel void sdm_responses(SURVEY_ARGUMENTS, int subtract, __global float *valu
 
 // Copies one plane of sites x species, without its padding, to the chunk's rows of `values`. A work-item owns
 // one.
-__kernel void sdm_unpad(sdm_chunk chunk, const __global float *padded, uint plane, __global float *values) {
+__kernel void sdm_unpad(gfold_sdm_chunk chunk, const __global float *padded, uint plane,
+                        __global float *values) {
     const size_t index = get_global_id(0), site = index / chunk.species;
     if (site < chunk.sites) {
         values[(size_t)chunk.first * chunk.species + index] =
@@ -88,8 +89,9 @@ __kernel void sdm_summarise(SURVEY_ARGUMENTS, const __global float2 *covariates,
         return;
     }
     summaries += species;
-    floatv count = load_row(summaries), mean = load_row(summaries + chunk.stride);
-    floatv squares = load_row(summaries + 2 * chunk.stride);
+    floatv count = load_row(summaries + GFOLD_SDM_SUMMARY_COUNT * chunk.stride);
+    floatv mean = load_row(summaries + GFOLD_SDM_SUMMARY_MEAN * chunk.stride);
+    floatv squares = load_row(summaries + GFOLD_SDM_SUMMARY_SQUARES * chunk.stride);
     for (uint index = 0; index < chunk.sites; index++) {
         const uint site = order[chunk.first + index];
         const float offset = covariates[(size_t)site * columns + columns - 1].x - usual_offset;
@@ -102,9 +104,9 @@ __kernel void sdm_summarise(SURVEY_ARGUMENTS, const __global float2 *covariates,
         mean += share * deviation;
         squares += (1.0f - share) * deviation * deviation;
     }
-    store_row(count, summaries);
-    store_row(mean, summaries + chunk.stride);
-    store_row(squares, summaries + 2 * chunk.stride);
+    store_row(count, summaries + GFOLD_SDM_SUMMARY_COUNT * chunk.stride);
+    store_row(mean, summaries + GFOLD_SDM_SUMMARY_MEAN * chunk.stride);
+    store_row(squares, summaries + GFOLD_SDM_SUMMARY_SQUARES * chunk.stride);
 }
 
 #endif

@@ -19,10 +19,10 @@
 #define LATENT_LIMIT 15.0f
 #define SPECIES_BLOCK 128u
 // Sites that share each load of the tables.
-#define SITE_TILE (CPU_FORM ? 4u : 1u)
+#define SITE_TILE (CPU_FORM ? GFOLD_SDM_CPU_SITE_TILE : 1u)
 
 // Fills `noise` with standard normal numbers. A work-item owns four.
-__kernel void sdm_prior_noise(sdm_chunk chunk, __global float4 *noise) {
+__kernel void sdm_prior_noise(gfold_sdm_chunk chunk, __global float4 *noise) {
     const uint index = get_global_id(0);
     if (index < chunk.factors * chunk.sample_stride / 4) {
         noise[index] = random_normal(chunk.key, (uint4)(index, 0, chunk.serial, 0));
@@ -31,7 +31,7 @@ __kernel void sdm_prior_noise(sdm_chunk chunk, __global float4 *noise) {
 
 // Limits u in place and writes b - 1; both are species x samples. In the GPU form the transpose of b - 1
 // follows it, for the gradient, whose work-items run along species. A work-item owns one vector of samples.
-__kernel void sdm_prior_tables(sdm_chunk chunk, __global float *latent, __global float *growth) {
+__kernel void sdm_prior_tables(gfold_sdm_chunk chunk, __global float *latent, __global float *growth) {
     const size_t at = get_global_id(0) * VECTOR_WIDTH;
     if (at < (size_t)chunk.stride * chunk.sample_stride) {
         const floatv u = at_most(at_least(load_row(latent + at), -LATENT_LIMIT), LATENT_LIMIT);
@@ -161,7 +161,7 @@ static inline void subtract_nbinom_terms(const prior_block *block, const __globa
 }
 
 // Adds a block's part of the log weights. A member owns runs of samples.
-static inline void weigh_block(sdm_chunk chunk, const prior_block *block, const __global float *latent,
+static inline void weigh_block(gfold_sdm_chunk chunk, const prior_block *block, const __global float *latent,
                                const __global float *growth, const __global float *log_sizes) {
     for (uint run = TEAM_RANK * RUN; run < chunk.samples; run += TEAM_SIZE * RUN) {
         add_products(block, block->counts, latent, 1.0f, run);
@@ -180,7 +180,7 @@ static inline void weigh_block(sdm_chunk chunk, const prior_block *block, const 
 }
 
 // Lists the samples whose weight is not zero, and puts their number in the row's last place.
-static inline void list_kept(sdm_chunk chunk, const __global float *weights, __global ushort *kept) {
+static inline void list_kept(gfold_sdm_chunk chunk, const __global float *weights, __global ushort *kept) {
     uint count = 0;
     for (uint m = 0; m < chunk.samples; m++) {
         kept[count] = (ushort)m;

@@ -11,15 +11,12 @@
 #include "compute/inline.cl"
 #include "sdm/family.cl"
 
-// An odd number of cache lines, so that the rows do not compete for one set.
-#define LATENT_SLOPE_STRIDE(chunk) ((size_t)((chunk).stride | 16u))
-
 // What stays the same over a cell's samples.
 typedef struct {
     floatv y, a, rest, scale; // rest = 1 - a and scale = n a
 } prior_cell;
 
-static inline prior_cell load_prior_cell(sdm_chunk chunk, const __global float *parameters,
+static inline prior_cell load_prior_cell(gfold_sdm_chunk chunk, const __global float *parameters,
                                          const __global float *odds, const __global float *counts, uint site,
                                          uint species) {
     const size_t at = (size_t)site * chunk.stride + species;
@@ -89,7 +86,7 @@ __kernel void sdm_prior_gradient(SURVEY_ARGUMENTS, __global float *means, __glob
                                  const __global ushort *kept, __global float *latent_slopes,
                                  __global float *size_slopes) {
     const uint first = get_global_id(0) * RUN;
-    const size_t samples = chunk.sample_stride, stride = LATENT_SLOPE_STRIDE(chunk);
+    const size_t samples = chunk.sample_stride, stride = (size_t)GFOLD_SDM_SLOPE_STRIDE(chunk.stride);
     __global float *tile = latent + first * samples;
     latent_slopes += first;
     if (TEAM_IS_BEYOND(chunk.stride / RUN)) {
@@ -167,7 +164,7 @@ __kernel void sdm_prior_gradient(SURVEY_ARGUMENTS, __global float *means, __glob
                 slope += weight * prior_slope(poisson, &cell, b);
             }
         }
-        latent_slopes[m * LATENT_SLOPE_STRIDE(chunk) + species] = slope;
+        latent_slopes[m * (size_t)GFOLD_SDM_SLOPE_STRIDE(chunk.stride) + species] = slope;
     }
 }
 

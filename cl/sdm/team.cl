@@ -5,6 +5,7 @@
 
 #include "compute/inline.cl"
 #include "compute/vector.cl"
+#include "sdm/shared.h"
 
 #if CPU_FORM
 #define TEAM_RANK 0u
@@ -28,7 +29,7 @@
 #define store_row(value, address) (*(__global floatv *)(address) = (value))
 
 // What a heavy work-item owns of a row: a cache line on a CPU, so that no two cores write to one.
-#define RUN (CPU_FORM ? 16u : 1u)
+#define RUN (CPU_FORM ? (uint)GFOLD_SDM_PADDING : 1u)
 #define RUN_VECTORS (RUN / VECTOR_WIDTH)
 
 // Shares out the elements below `count` among the team, one at a time or a vector at a time.

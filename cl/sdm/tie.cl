@@ -11,19 +11,6 @@
 
 #include "sdm/newton.cl"
 
-// The rows of a tie, as in src/sdm/priors/tie.c. The marginal coefficients follow, and then their departures.
-enum {
-    TIE_VARIANCE, // of the marginal linear predictor
-    TIE_PREVALENCE,
-    TIE_SENSITIVITY,
-    TIE_SCALE,
-    TIE_INTERCEPT,
-    TIE_COVARIANCES_SCALE, // the s that the covariances have been brought to
-    TIE_INTERCEPT_SLOPE,   // the derivatives in u
-    TIE_SCALE_SLOPE,
-    TIE_ROWS
-};
-
 // The means of the sigmoid and of its first three derivatives over N(centre, variance), as in mean_sigmoid.
 static inline void sigmoid_moments(floatv centre, floatv variance, floatv *moments) {
     const floatv spread = sqrt(variance),
@@ -46,13 +33,14 @@ static inline void sigmoid_moments(floatv centre, floatv variance, floatv *momen
 }
 
 // The link scale, with the sign that makes the outcome the rarer one, whose probability keeps its digits.
-static inline floatv towards_rarer(sdm_chunk chunk, __global float *tie, float2 offset) {
-    return ROW(tie, TIE_ROWS) + offset.x > 0.0f ? (floatv)(-chunk.link_scale) : (floatv)(chunk.link_scale);
+static inline floatv towards_rarer(gfold_sdm_chunk chunk, __global float *tie, float2 offset) {
+    return ROW(tie, GFOLD_SDM_TIE_ROWS) + offset.x > 0.0f ? (floatv)(-chunk.link_scale)
+                                                          : (floatv)(chunk.link_scale);
 }
 
 // Starts a tie from the marginal fit. `variances` has those of the columns, and `offset` is the offsets' mean
 // and variance. A work-item owns one vector of species.
-__kernel void sdm_tie_start(sdm_chunk chunk, uint order, uint output_at, __global float *parameters,
+__kernel void sdm_tie_start(gfold_sdm_chunk chunk, uint order, uint output_at, __global float *parameters,
                             __global float *covariances, const __global float *variances, float2 offset,
                             __global float *tie) {
     const uint species = get_global_id(0) * VECTOR_WIDTH;
@@ -63,45 +51,46 @@ __kernel void sdm_tie_start(sdm_chunk chunk, uint order, uint output_at, __globa
     floatv variance = ENTRY(covariances, 0, 0), moments[4];
     for (uint row = 0; row < order; row++) {
         const floatv b = ROW(parameters, row);
-        ROW(tie, TIE_ROWS + row) = b;
+        ROW(tie, GFOLD_SDM_TIE_ROWS + row) = b;
         variance += row > 0 ? variances[row - 1] * (b * b + ENTRY(covariances, row, row)) : (floatv)(0.0f);
     }
-    ROW(tie, TIE_SCALE) = ROW(tie, TIE_COVARIANCES_SCALE) = 1.0f;
-    ROW(tie, TIE_INTERCEPT_SLOPE) = chunk.family == NBINOM ? -0.5f : 0.0f;
+    ROW(tie, GFOLD_SDM_TIE_SCALE) = ROW(tie, GFOLD_SDM_TIE_COVARIANCES_SCALE) = 1.0f;
+    ROW(tie, GFOLD_SDM_TIE_INTERCEPT_SLOPE) = chunk.family == NBINOM ? -0.5f : 0.0f;
     if (chunk.family == BINOMIAL) {
         const floatv link = towards_rarer(chunk, tie, offset);
         sigmoid_moments(link * (ROW(parameters, 0) + offset.x), link * link * (variance + offset.y), moments);
-        ROW(tie, TIE_INTERCEPT) = ROW(parameters, 0);
-        ROW(tie, TIE_VARIANCE) = variance;
-        ROW(tie, TIE_PREVALENCE) = moments[0];
-        ROW(tie, TIE_SENSITIVITY) = moments[1];
+        ROW(tie, GFOLD_SDM_TIE_INTERCEPT) = ROW(parameters, 0);
+        ROW(tie, GFOLD_SDM_TIE_VARIANCE) = variance;
+        ROW(tie, GFOLD_SDM_TIE_PREVALENCE) = moments[0];
+        ROW(tie, GFOLD_SDM_TIE_SENSITIVITY) = moments[1];
     }
 }
 
 // One Newton step on the logs of the two moments. A moment's derivative in the variance is half its second in
 // the centre.
-static inline floatv match_moments(sdm_chunk chunk, __global float *tie, float2 offset, floatv u,
+static inline floatv match_moments(gfold_sdm_chunk chunk, __global float *tie, float2 offset, floatv u,
                                    floatv intercept) {
-    const floatv link = towards_rarer(chunk, tie, offset), scale = ROW(tie, TIE_SCALE);
-    const floatv own = link * link * scale * scale * ROW(tie, TIE_VARIANCE);
+    const floatv link = towards_rarer(chunk, tie, offset), scale = ROW(tie, GFOLD_SDM_TIE_SCALE);
+    const floatv own = link * link * scale * scale * ROW(tie, GFOLD_SDM_TIE_VARIANCE);
     const floatv variance = own + link * link * (offset.y + u);
     floatv moments[4];
     sigmoid_moments(link * (intercept + offset.x), variance, moments);
     const floatv bend = moments[2] / moments[1], flattening = 0.5f * (bend * bend - moments[3] / moments[1]);
     const floatv feedback = 1.0f / at_least(1.0f - 2.0f * own * flattening, 0.05f);
-    const floatv shift = log_v(ROW(tie, TIE_PREVALENCE) / moments[0]) * moments[0] / moments[1];
-    const floatv wanted = feedback * (log_v(ROW(tie, TIE_SENSITIVITY) / (scale * moments[1])) - bend * shift);
+    const floatv shift = log_v(ROW(tie, GFOLD_SDM_TIE_PREVALENCE) / moments[0]) * moments[0] / moments[1];
+    const floatv wanted =
+        feedback * (log_v(ROW(tie, GFOLD_SDM_TIE_SENSITIVITY) / (scale * moments[1])) - bend * shift);
     const floatv next = at_least(scale * exp_v(at_most(at_least(wanted, -0.3f), 0.3f)), 1.0f);
     const floatv change = shift - bend * own * (next / scale - 1.0f), reach = 2.0f * sqrt(1.0f + variance);
-    ROW(tie, TIE_SCALE) = next;
-    ROW(tie, TIE_INTERCEPT_SLOPE) = -0.5f * link * bend * feedback;
-    ROW(tie, TIE_SCALE_SLOPE) = link * link * next * flattening * feedback;
+    ROW(tie, GFOLD_SDM_TIE_SCALE) = next;
+    ROW(tie, GFOLD_SDM_TIE_INTERCEPT_SLOPE) = -0.5f * link * bend * feedback;
+    ROW(tie, GFOLD_SDM_TIE_SCALE_SLOPE) = link * link * next * flattening * feedback;
     return intercept + (magnitude(change) > reach ? sign_of(change) * reach : change) / link;
 }
 
 // Sets the coefficients for the present loadings, by so many steps from where they are, and scales the
 // covariances with them unless those are NULL. A work-item owns one vector of species.
-__kernel void sdm_tie_follow(sdm_chunk chunk, uint order, uint output_at, uint steps, float2 offset,
+__kernel void sdm_tie_follow(gfold_sdm_chunk chunk, uint order, uint output_at, uint steps, float2 offset,
                              __global float *tie, __global float *covariances, __global float *parameters) {
     const uint species = get_global_id(0) * VECTOR_WIDTH;
     if (species >= chunk.stride) {
@@ -110,30 +99,32 @@ __kernel void sdm_tie_follow(sdm_chunk chunk, uint order, uint output_at, uint s
     const floatv u = latent_variance(chunk, parameters, species);
     parameters += output_at + species, tie += species;
     if (chunk.family != BINOMIAL) {
-        ROW(parameters, 0) = ROW(tie, TIE_ROWS) + (chunk.family == NBINOM ? -0.5f * u : (floatv)(0.0f));
+        ROW(parameters, 0) =
+            ROW(tie, GFOLD_SDM_TIE_ROWS) + (chunk.family == NBINOM ? -0.5f * u : (floatv)(0.0f));
         return;
     }
     for (uint step = 0; step < steps; step++) {
-        ROW(tie, TIE_INTERCEPT) = match_moments(chunk, tie, offset, u, ROW(tie, TIE_INTERCEPT));
+        ROW(tie, GFOLD_SDM_TIE_INTERCEPT) =
+            match_moments(chunk, tie, offset, u, ROW(tie, GFOLD_SDM_TIE_INTERCEPT));
     }
-    ROW(parameters, 0) = ROW(tie, TIE_INTERCEPT) + ROW(tie, TIE_ROWS + order);
+    ROW(parameters, 0) = ROW(tie, GFOLD_SDM_TIE_INTERCEPT) + ROW(tie, GFOLD_SDM_TIE_ROWS + order);
     for (uint row = 1; row < order; row++) {
-        ROW(parameters, row) =
-            ROW(tie, TIE_SCALE) * ROW(tie, TIE_ROWS + row) + ROW(tie, TIE_ROWS + order + row);
+        ROW(parameters, row) = ROW(tie, GFOLD_SDM_TIE_SCALE) * ROW(tie, GFOLD_SDM_TIE_ROWS + row) +
+                               ROW(tie, GFOLD_SDM_TIE_ROWS + order + row);
     }
     if (covariances) {
-        const floatv ratio = ROW(tie, TIE_SCALE) / ROW(tie, TIE_COVARIANCES_SCALE);
+        const floatv ratio = ROW(tie, GFOLD_SDM_TIE_SCALE) / ROW(tie, GFOLD_SDM_TIE_COVARIANCES_SCALE);
         for (size_t entry = 0; entry < TRIANGLE(order); entry++) {
             ROW(covariances + species, entry) *= ratio * ratio;
         }
-        ROW(tie, TIE_COVARIANCES_SCALE) = ROW(tie, TIE_SCALE);
+        ROW(tie, GFOLD_SDM_TIE_COVARIANCES_SCALE) = ROW(tie, GFOLD_SDM_TIE_SCALE);
     }
 }
 
 // Carries the gradient in the coefficients over to the loadings, and clears it. The departures move a share
 // `rate` of the way to where their prior would balance it: -reach x covariance x gradient. A work-item owns
 // one vector of species.
-__kernel void sdm_tie_gradient(sdm_chunk chunk, uint order, uint output_at, float rate, float reach,
+__kernel void sdm_tie_gradient(gfold_sdm_chunk chunk, uint order, uint output_at, float rate, float reach,
                                __global float *covariances, __global float *tie, __global float *parameters,
                                __global float *gradient) {
     const uint species = get_global_id(0) * VECTOR_WIDTH;
@@ -147,13 +138,14 @@ __kernel void sdm_tie_gradient(sdm_chunk chunk, uint order, uint output_at, floa
             balance -=
                 ENTRY(covariances, max(row, column), min(row, column)) * ROW(gradient + output_at, column);
         }
-        ROW(tie, TIE_ROWS + order + row) += rate * (reach * balance - ROW(tie, TIE_ROWS + order + row));
+        ROW(tie, GFOLD_SDM_TIE_ROWS + order + row) +=
+            rate * (reach * balance - ROW(tie, GFOLD_SDM_TIE_ROWS + order + row));
     }
     floatv slope = 0.0f;
     for (uint row = 0; row < order; row++) {
-        slope +=
-            ROW(gradient + output_at, row) *
-            (row > 0 ? ROW(tie, TIE_SCALE_SLOPE) * ROW(tie, TIE_ROWS + row) : ROW(tie, TIE_INTERCEPT_SLOPE));
+        slope += ROW(gradient + output_at, row) *
+                 (row > 0 ? ROW(tie, GFOLD_SDM_TIE_SCALE_SLOPE) * ROW(tie, GFOLD_SDM_TIE_ROWS + row)
+                          : ROW(tie, GFOLD_SDM_TIE_INTERCEPT_SLOPE));
         ROW(gradient + output_at, row) = 0.0f;
     }
     for (uint d = 0; d < chunk.factors; d++) {

@@ -2,12 +2,10 @@
 #ifndef GFOLD_SDM_MODEL_DATA_H
 #define GFOLD_SDM_MODEL_DATA_H
 
+#include "cl/sdm/shared.h"
 #include "core/references.h"
 #include "device/buffer.h"
 #include <gridfold/sdm.h>
-
-// Rows of species, samples and sites are padded to a multiple of this: a cache line, and the widest vector.
-#define GFOLD_SDM_PADDING 16
 
 // The first response of some kind, for a message.
 typedef struct gfold_sdm_cell {

@@ -3,9 +3,6 @@
 #include "core/memory.h"
 #include "sdm/model/options.h"
 
-// SITE_TILE in cl/sdm/prior.cl.
-#define CPU_SITE_TILE 4
-
 // Newton's method stops after a step whose squared length, in posterior standard deviations, is below this.
 #define TRAINING_TOLERANCE 1.0
 #define SCORING_TOLERANCE 0.01
@@ -42,10 +39,11 @@ gfold_status gfold_sdm_prior_gradient(gfold_sdm_workspace *work) {
         &work->buffers[GFOLD_SDM_NOISE], 0, chunk->factors, chunk->samples, chunk->sample_stride, false};
     GFOLD_CHECK(draw_from_prior(work, noise));
     GFOLD_CHECK(GFOLD_SDM_LAUNCH(
-        work, "sdm_prior_weights", SAMPLE_TEAMS, gfold_divide_up(chunk->sites, cpu ? CPU_SITE_TILE : 1),
-        GFOLD_SDM_SURVEY(work), GFOLD_SDM_BUFFER(work, MEANS), GFOLD_SDM_BUFFER(work, LATENT),
-        GFOLD_SDM_BUFFER(work, GROWTH), GFOLD_SDM_BUFFER(work, CELLS), GFOLD_SDM_BUFFER(work, OTHER_CELLS),
-        GFOLD_SDM_BUFFER(work, WEIGHTS), GFOLD_SDM_BUFFER(work, KEPT), GFOLD_SDM_BUFFER(work, SUMMARIES)));
+        work, "sdm_prior_weights", SAMPLE_TEAMS,
+        gfold_divide_up(chunk->sites, cpu ? GFOLD_SDM_CPU_SITE_TILE : 1), GFOLD_SDM_SURVEY(work),
+        GFOLD_SDM_BUFFER(work, MEANS), GFOLD_SDM_BUFFER(work, LATENT), GFOLD_SDM_BUFFER(work, GROWTH),
+        GFOLD_SDM_BUFFER(work, CELLS), GFOLD_SDM_BUFFER(work, OTHER_CELLS), GFOLD_SDM_BUFFER(work, WEIGHTS),
+        GFOLD_SDM_BUFFER(work, KEPT), GFOLD_SDM_BUFFER(work, SUMMARIES)));
 
     const size_t items =
         cpu ? chunk->stride / GFOLD_SDM_PADDING : (size_t)chunk->stride * (chunk->sites + chunk->samples);
@@ -59,7 +57,7 @@ gfold_status gfold_sdm_prior_gradient(gfold_sdm_workspace *work) {
                                          GFOLD_SDM_GRADIENT, chunk->dispersions_at));
     }
     gfold_matrix slopes = gfold_sdm_rows(work, &work->buffers[GFOLD_SDM_LATENT_SLOPES], 0, chunk->samples);
-    slopes.stride |= GFOLD_SDM_PADDING;
+    slopes.stride = GFOLD_SDM_SLOPE_STRIDE(slopes.stride);
     return gfold_gemm(
         work->model->queue, -chunk->site_weight * chunk->link_scale, noise, slopes, 1,
         gfold_sdm_rows(work, &work->buffers[GFOLD_SDM_GRADIENT], chunk->loadings_at, chunk->factors));

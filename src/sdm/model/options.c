@@ -1,5 +1,6 @@
 #include "sdm/model/options.h"
 
+#include "cl/sdm/shared.h"
 #include "core/memory.h"
 #include "core/sized.h"
 #include <gridfold/sdm_data.h>
@@ -10,9 +11,6 @@
 #define ACTIVATIONS "selu|relu|leakyrelu|tanh|sigmoid"
 #define PENALTY(name, member, text)                                                                          \
     { ROW(REAL, name, member), .traits = TUNABLE, .initial = "0", .maximum = 1e6, .help = (text) }
-
-// The posterior sampler draws this many at a time; SAMPLE_TILE in cl/sdm/posterior.cl.
-#define SAMPLE_TILE 8
 
 static const gfold_option OPTIONS[] = {
     {ROW(CHOICE, "family", family), .initial = "binomial", .choices = "binomial|poisson|nbinom|gaussian",
@@ -126,7 +124,7 @@ size_t gfold_sdm_prior_samples(const gfold_sdm_options *options) {
 static size_t from_posterior(const gfold_sdm_options *options, int given, size_t automatic) {
     return options->factors == 0
                ? 1
-               : gfold_round_up(given == GFOLD_AUTO ? automatic : (size_t)given, SAMPLE_TILE);
+               : gfold_round_up(given == GFOLD_AUTO ? automatic : (size_t)given, GFOLD_SDM_SAMPLE_TILE);
 }
 
 size_t gfold_sdm_posterior_samples(const gfold_sdm_options *options, size_t species) {

@@ -59,7 +59,7 @@ static void plan_site(const gfold_sdm_options *options, const gfold_sdm_layout *
     bytes[GFOLD_SDM_PRODUCTS] = gfold_triangle(plan->order) * sizeof(float);
     bytes[GFOLD_SDM_UNKNOWN] = layout->shares_prior && !training ? row : 0;
     if (purpose == GFOLD_SDM_TO_PREDICT || purpose == GFOLD_SDM_TO_FIT_MARGINALS) {
-        bytes[GFOLD_SDM_MOMENTS] = purpose == GFOLD_SDM_TO_FIT_MARGINALS ? 3 * row : 0;
+        bytes[GFOLD_SDM_MOMENTS] = purpose == GFOLD_SDM_TO_FIT_MARGINALS ? GFOLD_SDM_EXPECTED_ROWS * row : 0;
         return;
     }
     bytes[GFOLD_SDM_CELLS] = bytes[GFOLD_SDM_OTHER_CELLS] = row;
@@ -76,7 +76,8 @@ static void plan_site(const gfold_sdm_options *options, const gfold_sdm_layout *
         plan->factor_stride = gfold_round_up(layout->factors, 4);
         bytes[GFOLD_SDM_WEIGHTS] = gfold_round_up(plan->posterior_samples, GFOLD_SDM_PADDING) * sizeof(float);
         bytes[GFOLD_SDM_DRAWS] = layout->factors * bytes[GFOLD_SDM_WEIGHTS];
-        bytes[GFOLD_SDM_ALGEBRA] = (plan->factor_stride + 4) * plan->factor_stride * sizeof(float);
+        bytes[GFOLD_SDM_ALGEBRA] =
+            (plan->factor_stride + GFOLD_SDM_ALGEBRA_VECTORS) * plan->factor_stride * sizeof(float);
     }
     if (training && gfold_sdm_uses_prior(options)) {
         const size_t samples = gfold_round_up(gfold_sdm_prior_samples(options), GFOLD_SDM_PADDING);
@@ -105,12 +106,13 @@ static size_t plan_training(const gfold_context *context, const form_limits *lim
         bytes[GFOLD_SDM_NOISE] = layout->factors * samples * sizeof(float);
         bytes[GFOLD_SDM_LATENT] = samples * row;
         bytes[GFOLD_SDM_GROWTH] = limits->growth_tables * samples * row;
-        bytes[GFOLD_SDM_LATENT_SLOPES] = samples * (layout->stride | GFOLD_SDM_PADDING) * sizeof(float);
+        bytes[GFOLD_SDM_LATENT_SLOPES] = samples * GFOLD_SDM_SLOPE_STRIDE(layout->stride) * sizeof(float);
         borrowed = gfold_gemm_scratch_bytes(context, layout->stride, samples, layout->factors);
     }
     const gfold_sdm_penalty_route route = gfold_sdm_penalty_route_of(options);
-    bytes[GFOLD_SDM_PENALTIES] =
-        route != GFOLD_SDM_NO_ROUTE || gfold_sdm_anchors_means(options, layout) ? 2 * row : 0;
+    bytes[GFOLD_SDM_PENALTIES] = route != GFOLD_SDM_NO_ROUTE || gfold_sdm_anchors_means(options, layout)
+                                     ? GFOLD_SDM_PENALTY_ROWS * row
+                                     : 0;
     if (gfold_sdm_learns_priors(options)) {
         const size_t order = layout->shares_prior ? layout->features : 1;
         bytes[GFOLD_SDM_INFORMATION] = row;
@@ -178,7 +180,7 @@ static size_t sum_of(const size_t bytes[GFOLD_SDM_BUFFERS]) {
 
 // The covariates, the intercept, the offset and a row of ones for each hidden layer.
 static size_t input_count(const gfold_sdm_layout *layout) {
-    return layout->columns + 2 + layout->networks[GFOLD_SDM_ENV_TERM].depth +
+    return layout->columns + GFOLD_SDM_LEADING_INPUTS + layout->networks[GFOLD_SDM_ENV_TERM].depth +
            layout->networks[GFOLD_SDM_SPACE_TERM].depth;
 }
 
@@ -199,7 +201,9 @@ gfold_sdm_plan gfold_sdm_plan_for(const gfold_context *context, const gfold_sdm_
 
     plan.bytes[GFOLD_SDM_ORDER] = listed * sizeof(cl_uint);
     plan.bytes[GFOLD_SDM_SUMMARIES] = purpose == GFOLD_SDM_TO_PREDICT ? 0 : listed * sizeof(cl_float2);
-    plan.bytes[GFOLD_SDM_SPECIES_SUMS] = 3 * layout->stride * sizeof(float);
+    _Static_assert((int)GFOLD_SDM_EXPECTED_ROWS <= (int)GFOLD_SDM_SUMMARY_ROWS,
+                   "the marginal fit keeps its sums here too");
+    plan.bytes[GFOLD_SDM_SPECIES_SUMS] = GFOLD_SDM_SUMMARY_ROWS * layout->stride * sizeof(float);
     plan.bytes[GFOLD_SDM_INPUTS] = input_count(layout) * sizeof(gfold_sdm_input);
     if (layout->shares_prior) {
         plan.bytes[GFOLD_SDM_WHITENING] =

@@ -11,6 +11,14 @@
 // A member repays its part in the team's sums from this many species on.
 #define SPECIES_PER_MEMBER 4
 
+#define AGREES(name) _Static_assert((int)GFOLD_SDM_CL_##name == (int)GFOLD_SDM_##name, "see cl/sdm/shared.h")
+AGREES(SELU);
+AGREES(RELU);
+AGREES(LEAKY_RELU);
+AGREES(TANH);
+AGREES(SIGMOID);
+AGREES(MISSING_BYTE);
+
 static gfold_status upload_inputs(gfold_sdm_workspace *work) {
     const gfold_sdm_model *model = work->model;
     const gfold_sdm_layout *layout = &model->layout;

@@ -61,33 +61,6 @@ typedef enum gfold_sdm_buffer {
     GFOLD_SDM_BUFFERS
 } gfold_sdm_buffer;
 
-// The planes of GFOLD_SDM_MOMENTS.
-enum {
-    GFOLD_SDM_MEAN_FIT,
-    GFOLD_SDM_MEAN_SLOPE,
-    GFOLD_SDM_MEAN_CURVATURE,
-    GFOLD_SDM_MEAN_RESPONSE,
-    GFOLD_SDM_MOMENT_PLANES
-};
-
-// sdm_chunk in cl/sdm/family.cl.
-typedef struct gfold_sdm_chunk {
-    cl_ulong key;
-    cl_int family, byte_responses;
-    cl_float link_scale;
-    cl_float site_weight; // of a site in the step's loss
-    cl_uint species, stride, factors, samples, sample_stride;
-    cl_uint first, sites; // the run of the listed sites
-    cl_uint serial;       // tells its random numbers from those of other chunks
-    cl_uint dispersions_at, loadings_at, units_at, unused;
-} gfold_sdm_chunk;
-
-// sdm_input in cl/sdm/layers.cl.
-typedef struct gfold_sdm_input {
-    cl_float centre_high, centre_low, scale, shift;
-    cl_uint column, row;
-} gfold_sdm_input;
-
 typedef struct gfold_sdm_plan {
     size_t chunk_sites, site_stride; // the most sites in a chunk, and that padded
     size_t posterior_samples;

@@ -69,8 +69,8 @@ static void use_intercept_prior(gfold_sdm_learned_priors *priors, const gfold_sd
     double mean = 0, squares = 0, offset = 0, unused = 0;
     gfold_sdm_measure_offsets(work->data, sites, model->sites, &offset, &unused);
     for (size_t j = 0; j < model->layout.species; j++) {
-        const double intercept =
-            gfold_sdm_null_intercept(&model->options, summaries[j], summaries[model->layout.stride + j]);
+        const double intercept = gfold_sdm_null_intercept(
+            &model->options, summaries[j], summaries[GFOLD_SDM_SUMMARY_MEAN * model->layout.stride + j]);
         const double deviation = intercept - mean;
         mean += deviation / (double)(j + 1);
         squares += deviation * (intercept - mean);
@@ -97,15 +97,15 @@ gfold_status gfold_sdm_learned_priors_create(gfold_sdm_learned_priors *priors, g
     const size_t order = priors->order = coefficients_with_prior(model),
                  square = layout->factors * layout->factors;
     float *summaries = NULL;
-    GFOLD_TRY(GFOLD_NEW(summaries, 3 * layout->stride));
+    GFOLD_TRY(GFOLD_NEW(summaries, GFOLD_SDM_SUMMARY_ROWS * layout->stride));
     GFOLD_TRY(GFOLD_NEW(priors->information, layout->stride));
     GFOLD_TRY(GFOLD_NEW(priors->coefficients, (order + 1) * order));
     GFOLD_TRY(GFOLD_NEW(priors->loadings, 2 * square));
     GFOLD_TRY(GFOLD_NEW(priors->scratch, GFOLD_MAX(4 * square, order * order)));
     GFOLD_TRY(gfold_buffer_read(model->queue, sums, 0, sums->bytes, summaries));
     for (size_t j = 0; j < layout->species; j++) {
-        priors->information[j] =
-            (float)information_of(&model->options, summaries[j], summaries[layout->stride + j]);
+        priors->information[j] = (float)information_of(
+            &model->options, summaries[j], summaries[GFOLD_SDM_SUMMARY_MEAN * layout->stride + j]);
         priors->mean_information += priors->information[j] / (double)layout->species;
     }
     GFOLD_TRY(gfold_buffer_write(model->queue, &work->buffers[GFOLD_SDM_INFORMATION], 0,

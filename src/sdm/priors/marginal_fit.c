@@ -70,8 +70,9 @@ static gfold_status add_chunk(fitter *run) {
     GFOLD_CHECK(gfold_gemm(queue, share, gfold_sdm_products(work, order),
                            gfold_sdm_rows(work, &buffers[GFOLD_SDM_UNKNOWN], 0, sites), first ? 1 - share : 1,
                            gfold_sdm_rows(work, &buffers[GFOLD_SDM_HESSIANS], 0, gfold_triangle(order))));
-    return gfold_sdm_add_slices(work, GFOLD_SDM_MOMENTS, sites, (size_t)3 * work->chunk.stride,
-                                GFOLD_SDM_SPECIES_SUMS, 0);
+    return gfold_sdm_add_slices(work, GFOLD_SDM_MOMENTS, sites,
+                                (size_t)GFOLD_SDM_EXPECTED_ROWS * work->chunk.stride, GFOLD_SDM_SPECIES_SUMS,
+                                0);
 }
 
 static gfold_status step_species(fitter *run) {

@@ -2,8 +2,6 @@
 
 #include "core/memory.h"
 
-// As in cl/sdm/tie.cl.
-#define TIE_ROWS 8
 #define STEPS_TO_SETTLE 8
 
 // The departures' prior covariance is up to this multiple of the posterior's. With few sites they would only
@@ -15,7 +13,7 @@
 
 size_t gfold_sdm_tie_bytes(const gfold_sdm_options *options, const gfold_sdm_layout *layout) {
     return gfold_sdm_is_tied(options, layout)
-               ? (TIE_ROWS + 2 * layout->features) * layout->stride * sizeof(float)
+               ? (GFOLD_SDM_TIE_ROWS + 2 * layout->features) * layout->stride * sizeof(float)
                : 0;
 }
 

@@ -25,7 +25,7 @@ gfold_status gfold_sdm_objective_create(gfold_sdm_objective *objective, gfold_sd
     GFOLD_CHECK(GFOLD_NEW(objective->summaries, model->sites));
     GFOLD_CHECK(GFOLD_NEW(objective->strengths, model->layout.trained / GFOLD_SDM_PADDING));
     GFOLD_CHECK(GFOLD_NEW(objective->parameters, model->layout.total));
-    GFOLD_CHECK(GFOLD_NEW(objective->penalties, 2 * model->layout.stride));
+    GFOLD_CHECK(GFOLD_NEW(objective->penalties, GFOLD_SDM_PENALTY_ROWS * model->layout.stride));
     gfold_sdm_set_strengths(model, objective->strengths);
     const gfold_buffer *strengths = &work->buffers[GFOLD_SDM_STRENGTHS];
     GFOLD_CHECK(gfold_buffer_write(model->queue, strengths, 0, strengths->bytes, objective->strengths));
@@ -113,8 +113,11 @@ gfold_status gfold_sdm_objective_measure(gfold_sdm_objective *objective, gfold_s
     }
     epoch->loss = epoch->loss / sites + weight_penalty;
     epoch->effective_samples /= sites;
+    const float *of_parameters =
+        objective->penalties + GFOLD_SDM_PENALTY_OF_PARAMETERS * model->layout.stride;
+    const float *over_sites = objective->penalties + GFOLD_SDM_PENALTY_OVER_SITES * model->layout.stride;
     for (size_t j = 0; j < model->layout.species; j++) {
-        epoch->loss += objective->penalties[j] + objective->penalties[model->layout.stride + j] / sites;
+        epoch->loss += of_parameters[j] + over_sites[j] / sites;
     }
     return GFOLD_OK;
 }

@@ -17,12 +17,7 @@ gfold_sdm_penalty_route gfold_sdm_penalty_route_of(const gfold_sdm_options *opti
 // Refuses a penalty that would need too large a matrix.
 gfold_status gfold_sdm_penalty_check(const gfold_sdm_options *options, size_t species);
 
-// What acts on a block of GFOLD_SDM_PADDING parameters; see sdm_update in cl/sdm/penalty.cl.
-typedef struct gfold_sdm_strength {
-    cl_float l1, l2, precision, bound;
-} gfold_sdm_strength;
-
-// Fills one for each block of the trained parameters.
+// Fills a strength for each block of the trained parameters.
 void gfold_sdm_set_strengths(const gfold_sdm_model *model, gfold_sdm_strength *strengths);
 
 gfold_sdm_strength gfold_sdm_dispersion_strength(const gfold_sdm_model *model);

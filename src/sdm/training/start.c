@@ -76,14 +76,16 @@ static gfold_status start_species(const gfold_sdm_model *model, const float *sum
         parameters[at] = 1;
     }
     for (size_t j = 0; j < layout->species; j++) {
-        const double count = summaries[j], mean = summaries[layout->stride + j];
+        const double count = summaries[GFOLD_SDM_SUMMARY_COUNT * layout->stride + j],
+                     mean = summaries[GFOLD_SDM_SUMMARY_MEAN * layout->stride + j];
         const double intercept = gfold_sdm_null_intercept(&model->options, count, mean);
         parameters[layout->output_at + j] = model->options.intercept ? (float)(intercept - usual_offset) : 0;
         if (model->options.family != GFOLD_SDM_GAUSSIAN) {
             continue;
         }
         const double centre = model->options.intercept ? 0 : mean - usual_offset;
-        const double spread = sqrt(summaries[2 * layout->stride + j] / fmax(count, 1) + centre * centre);
+        const double spread = sqrt(
+            summaries[GFOLD_SDM_SUMMARY_SQUARES * layout->stride + j] / fmax(count, 1) + centre * centre);
         // The squares of smaller responses may have underflowed, so their mean tells of them too.
         if (spread < SMALLEST_UNIT && (spread > 0 || (mean != 0 && fabs(mean) < SMALLEST_UNIT))) {
             return GFOLD_FAIL(
@@ -134,7 +136,7 @@ gfold_status gfold_sdm_model_start(gfold_sdm_model *model, const gfold_sdm_data 
     const gfold_buffer *sums = &work.buffers[GFOLD_SDM_SPECIES_SUMS];
     float *summaries = NULL, *parameters = NULL;
     set_scaling(model, data, sites, count, without);
-    GFOLD_TRY(GFOLD_NEW(summaries, 3 * model->layout.stride));
+    GFOLD_TRY(GFOLD_NEW(summaries, GFOLD_SDM_SUMMARY_ROWS * model->layout.stride));
     GFOLD_TRY(GFOLD_NEW(parameters, model->layout.total));
     GFOLD_TRY(gfold_sdm_workspace_create(&work, model, data, GFOLD_SDM_TO_PREDICT, sites, count));
     GFOLD_TRY(gfold_sdm_summarise(&work, sites, count));
