@@ -3,7 +3,7 @@
 #define SDM_LAYERS_CL
 
 #include "compute/random.cl"
-#include "sdm/family.cl"
+#include "sdm/special.cl"
 
 #define SELU_SCALE 1.05070099f
 #define SELU_FLOOR 1.75809934f // the scale times alpha

@@ -38,8 +38,8 @@ __kernel void sdm_shrink_coefficients(gfold_sdm_chunk chunk, uint order, uint ou
     if (species >= chunk.stride) {
         return;
     }
-    const bool counts = chunk.family != BINOMIAL;
-    const floatv shift = counts ? 0.5f * latent_variance(chunk, parameters, species) : (floatv)(0.0f);
+    const bool shifted = chunk.inverse_link == GFOLD_SDM_EXPONENTIAL;
+    const floatv shift = shifted ? 0.5f * latent_variance(chunk, parameters, species) : (floatv)(0.0f);
     const intv exists = lane_numbers() + (int)species;
     parameters += species, gradient += species;
     for (uint row = 0; row < order; row++) {
@@ -50,7 +50,7 @@ __kernel void sdm_shrink_coefficients(gfold_sdm_chunk chunk, uint order, uint ou
         }
         slope = exists < (int)chunk.species ? slope : (floatv)(0.0f);
         ROW(gradient + output_at, row) += slope;
-        for (uint d = 0; counts && row == 0 && d < chunk.factors; d++) {
+        for (uint d = 0; shifted && row == 0 && d < chunk.factors; d++) {
             ROW(gradient + chunk.loadings_at, d) += slope * ROW(parameters + chunk.loadings_at, d);
         }
     }

@@ -73,10 +73,11 @@ __kernel void sdm_log_loss(SURVEY_ARGUMENTS, const __global float *unknown, __gl
     const floatv variance = predictive_variance(chunk, parameters, unknown, at);
     sdm_integrand f = {load_cell(chunk, responses, parameters, site, species), load_row(means + at),
                        sqrt(variance)};
-    if (chunk.family == GAUSSIAN) {
-        f.cell.dispersion = sqrt(f.cell.dispersion * f.cell.dispersion + variance);
+    const bool conjugate = GFOLD_SDM_FAMILY_IS(CONJUGATE, chunk.family);
+    if (conjugate) {
+        FAMILY_CALL(CONJUGATE, chunk.family, add_variance(&f.cell, variance));
     }
-    const bool closed = chunk.family == GAUSSIAN || largest_lane(variance) == 0.0f;
+    const bool closed = conjugate || largest_lane(variance) == 0.0f;
     const floatv fit = closed ? cell_fit(chunk, &f.cell, f.mu) : log_integral(chunk, &f);
     store_row(f.cell.seen > 0.0f ? -cell_constant(chunk, &f.cell) - fit : (floatv)(NAN), means + at);
 }

@@ -23,7 +23,7 @@ __kernel void sdm_expect_cells(SURVEY_ARGUMENTS, __global float *means, __global
     const sdm_cell cell = load_cell(chunk, responses, parameters, order[chunk.first + site], species);
     const floatv unit = load_row(parameters + chunk.units_at + species), mu = load_row(means + at);
     const floatv spread = unit * sqrt(at_least(load_row(variances + at), 0.0f));
-    const bool dispersed = chunk.family >= NBINOM;
+    const bool dispersed = has_dispersion(chunk.family);
     floatv fit = cell_constant(chunk, &cell), slope = 0.0f, curvature = 0.0f;
     floatv dispersion = dispersed ? dispersion_slope_constant(chunk, &cell) : (floatv)(0.0f);
     for (int node = 0; node < HERMITE_NODES; node++) {
@@ -61,19 +61,20 @@ static inline floatv damp_step(gfold_sdm_chunk chunk, uint order, __global float
     return share;
 }
 
+static inline floatv dispersion_curvature(gfold_sdm_chunk chunk, float sites, floatv slopes, floatv squares) {
+    FAMILY_RETURN(DISPERSED, chunk.family, dispersion_curvature(sites, slopes, squares));
+}
+
 // Moves the log dispersion, and gives the gain. `sums` has the three terms of sdm_expect_cells, over `sites`.
 static inline floatv step_dispersion(gfold_sdm_chunk chunk, float sites, gfold_sdm_strength strength,
                                      __global float *sums, __global float *step, __global float *last,
                                      __global float *dispersion) {
     const floatv old = ROW(dispersion, 0),
                  slope = ROW(sums, GFOLD_SDM_EXPECTED_DISPERSION_SLOPE) - strength.precision * old;
-    // The squared slopes stand for the curvature, but not where all are alike, as without overdispersion.
     const floatv curvature =
-        strength.precision +
-        (chunk.family == GAUSSIAN
-             ? 2.0f * sites + at_least(2.0f * ROW(sums, GFOLD_SDM_EXPECTED_DISPERSION_SLOPE), -sites)
-             : ROW(sums, GFOLD_SDM_EXPECTED_SQUARED_SLOPE) +
-                   magnitude(ROW(sums, GFOLD_SDM_EXPECTED_DISPERSION_SLOPE)));
+        strength.precision + dispersion_curvature(chunk, sites,
+                                                  ROW(sums, GFOLD_SDM_EXPECTED_DISPERSION_SLOPE),
+                                                  ROW(sums, GFOLD_SDM_EXPECTED_SQUARED_SLOPE));
     ROW(step, 0) = at_most(at_least(old + at_most(at_least(slope / curvature, -1.0f), 1.0f), -strength.bound),
                            strength.bound) -
                    old;
@@ -115,7 +116,7 @@ __kernel void sdm_marginal_step(gfold_sdm_chunk chunk, uint order, uint output_a
         // The whole step, since the prior's update takes each species to be at its best.
         ROW(steps, row) += old / unit - mean[row];
     }
-    if (chunk.family >= NBINOM) {
+    if (has_dispersion(chunk.family)) {
         gain += step_dispersion(chunk, sites, dispersion_strength, sums, steps + (size_t)order * chunk.stride,
                                 last_steps + (size_t)(order + 1) * chunk.stride,
                                 parameters + chunk.dispersions_at);

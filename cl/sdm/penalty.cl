@@ -16,7 +16,7 @@ __kernel void sdm_update(gfold_sdm_chunk chunk, optimizer_rule rule, uint count,
         return;
     }
     const gfold_sdm_strength strength = strengths[at / GFOLD_SDM_PADDING];
-    const floatv unit = chunk.family == GAUSSIAN && at >= chunk.loadings_at
+    const floatv unit = chunk.inverse_link == GFOLD_SDM_IDENTITY && at >= chunk.loadings_at
                             ? load_row(parameters + chunk.units_at + (at - chunk.loadings_at) % chunk.stride)
                             : (floatv)(1.0f);
     const floatv w = load_row(parameters + at);
@@ -41,18 +41,17 @@ __kernel void sdm_anchor_means(SURVEY_ARGUMENTS, const __global float *means, co
     if (species >= chunk.stride) {
         return;
     }
-    gfold_sdm_chunk poisson = chunk;
-    poisson.family = POISSON;
     const floatv shift = 0.5f * latent_variance(chunk, parameters, species);
     const floatv weight =
         strength / (1.0f + load_row(summaries + GFOLD_SDM_SUMMARY_MEAN * chunk.stride + species));
     floatv value = 0.0f, total = 0.0f, curvature;
     for (size_t site = 0; site < chunk.sites; site++) {
-        const sdm_cell cell = load_cell(poisson, responses, parameters, order[chunk.first + site], species);
+        sdm_cell cell = load_plain_cell(chunk, responses, order[chunk.first + site], species);
+        poisson_prepare(&cell);
         const floatv log_mean = load_row(means + site * chunk.stride + species) + shift;
-        const floatv slope = -chunk.site_weight * weight * cell_slope(poisson, &cell, log_mean, &curvature);
+        const floatv slope = -chunk.site_weight * weight * poisson_slope(chunk, &cell, log_mean, &curvature);
         store_row(slope, mu_slopes + site * chunk.stride + species);
-        value -= weight * cell_fit(poisson, &cell, log_mean);
+        value -= weight * poisson_fit(chunk, &cell, log_mean);
         total += slope;
     }
     for (size_t d = 0; d < chunk.factors; d++) {

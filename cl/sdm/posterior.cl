@@ -249,9 +249,9 @@ static inline float8 fit_block(SURVEY_ARGUMENTS, const site_view *view, uint fir
     return sum_lanes_of_eight(sums);
 }
 
-// The same for the binomial, in base 2, where SUM_BLOCK terms of at most 2 share one logarithm.
-static inline float8 fit_binomial_block(SURVEY_ARGUMENTS, const site_view *view, uint first_sample,
-                                        uint first, uint count) {
+// The same for a TILED family, where SUM_BLOCK terms of at most 2 share one logarithm.
+static inline float8 fit_tiled_block(SURVEY_ARGUMENTS, const site_view *view, uint first_sample, uint first,
+                                     uint count) {
     floatv sums[GFOLD_SDM_SAMPLE_TILE], products[GFOLD_SDM_SAMPLE_TILE], eta[GFOLD_SDM_SAMPLE_TILE];
 #pragma unroll
     for (uint s = 0; s < GFOLD_SDM_SAMPLE_TILE; s++) {
@@ -261,14 +261,8 @@ static inline float8 fit_binomial_block(SURVEY_ARGUMENTS, const site_view *view,
     TEAM_FOR_VECTORS(index, count) {
         const uint j = first + index;
         const sdm_cell cell = load_cell(chunk, responses, parameters, view->site, j);
-        const floatv direction = cell.seen * (1.0f - 2.0f * cell.y) * (M_LOG2E_F * chunk.link_scale);
         tile_of_eta(chunk, load_row(view->means + j), view->loadings + j, view->draws + first_sample, eta);
-#pragma unroll
-        for (uint s = 0; s < GFOLD_SDM_SAMPLE_TILE; s++) {
-            const floatv against = direction * eta[s];
-            sums[s] += at_least(against, 0.0f);
-            products[s] *= cell.seen * exp2_v(-magnitude(against)) + 1.0f;
-        }
+        FAMILY_CALL(TILED, chunk.family, fit_tile(chunk, &cell, eta, sums, products));
     }
 #pragma unroll
     for (uint s = 0; s < GFOLD_SDM_SAMPLE_TILE; s++) {
@@ -285,10 +279,9 @@ TEAMWORK void weigh_samples(SURVEY_ARGUMENTS, const site_view *view, __local flo
         for (uint first = 0; first < chunk.species; first += block) {
             const uint count = min(block, chunk.species - first);
             const float8 part =
-                lost +
-                (chunk.family == BINOMIAL && chunk.factors > 0
-                     ? fit_binomial_block(chunk, order, responses, parameters, view, sample, first, count)
-                     : fit_block(chunk, order, responses, parameters, view, sample, first, count));
+                lost + (GFOLD_SDM_FAMILY_IS(TILED, chunk.family) && chunk.factors > 0
+                            ? fit_tiled_block(chunk, order, responses, parameters, view, sample, first, count)
+                            : fit_block(chunk, order, responses, parameters, view, sample, first, count));
             const float8 next = total + part;
             lost = part - (next - total);
             total = next;
@@ -305,7 +298,7 @@ TEAMWORK void weigh_samples(SURVEY_ARGUMENTS, const site_view *view, __local flo
 // pairs of opposite samples of their squared weight.
 TEAMWORK float2 finish_site(SURVEY_ARGUMENTS, const site_view *view, float widening, __local float8 *shared) {
     floatv constants = 0.0f;
-    TEAM_FOR_VECTORS(j, chunk.family == BINOMIAL ? 0 : chunk.species) {
+    TEAM_FOR_VECTORS(j, GFOLD_SDM_FAMILY_IS(TILED, chunk.family) ? 0 : chunk.species) {
         const sdm_cell cell = load_cell(chunk, responses, parameters, view->site, j);
         constants += cell_constant(chunk, &cell);
     }

@@ -9,14 +9,8 @@
 static inline floatv weigh_slopes(gfold_sdm_chunk chunk, const sdm_cell *cell, const __global float *weights,
                                   floatv *tile) {
     floatv dispersion = 0.0f, curvature;
-    if (chunk.family == BINOMIAL && chunk.factors > 0) {
-        // As cell_slope: y - p is +-1 / (1 + the odds of what was seen).
-        const floatv signed_scale = cell->seen * (2.0f * cell->y - 1.0f) * chunk.link_scale;
-#pragma unroll
-        for (uint s = 0; s < GFOLD_SDM_SAMPLE_TILE; s++) {
-            tile[s] = weights[s] * signed_scale /
-                      (1.0f + exp2_v(at_most(M_LOG2E_F * signed_scale * tile[s], 60.0f)));
-        }
+    if (GFOLD_SDM_FAMILY_IS(TILED, chunk.family) && chunk.factors > 0) {
+        FAMILY_CALL(TILED, chunk.family, slope_tile(chunk, cell, weights, tile));
         return dispersion;
     }
     // A copy, since indexing the tile by a variable would keep it out of registers.
@@ -27,7 +21,7 @@ static inline floatv weigh_slopes(gfold_sdm_chunk chunk, const sdm_cell *cell, c
     }
     for (uint s = 0; s < min(GFOLD_SDM_SAMPLE_TILE, chunk.samples); s++) {
         const floatv slope = cell_slope(chunk, cell, values[s], &curvature);
-        if (chunk.family >= NBINOM) {
+        if (has_dispersion(chunk.family)) {
             dispersion += weights[s] * dispersion_slope(chunk, cell, values[s], slope);
         }
         values[s] = weights[s] * slope;
@@ -58,7 +52,7 @@ static inline void add_site_gradient(SURVEY_ARGUMENTS, uint site, uint species, 
         }
     }
     store_row(-chunk.site_weight * mu_slope, mu);
-    if (chunk.family >= NBINOM) {
+    if (has_dispersion(chunk.family)) {
         add_v(-chunk.site_weight * (dispersion + dispersion_slope_constant(chunk, &cell)), sums);
     }
 }

@@ -4,36 +4,21 @@
 
 #include "sdm/family.cl"
 
-// E sigmoid(centre + spread x) for a standard normal x, by the trapezoid rule over |x| <= 6. Its error falls
-// as exp(-2 pi^2 / (step spread)), so unlike a Gauss-Hermite rule it can follow a steep link.
-static inline floatv mean_sigmoid(floatv centre, floatv spread) {
-    const floatv step = at_least(at_most(1.25f / at_least(spread, 1e-3f), 0.75f), 0.01f);
-    const float nodes = largest_lane(6.0f / step);
-    floatv sum = sigmoid_v(centre), total = 1.0f;
-    for (float node = 1.0f; node <= nodes; node++) {
-        const floatv x = node * step, weight = x > 6.001f ? (floatv)(0.0f) : exp_v(-0.5f * x * x);
-        sum += weight * (sigmoid_v(centre + spread * x) + sigmoid_v(centre - spread * x));
-        total += 2.0f * weight;
-    }
-    return sum / total;
+static inline floatv marginal_mean(gfold_sdm_chunk chunk, const __global float *parameters,
+                                   const __global float *unknown, size_t at, floatv mu) {
+    FAMILY_RETURN(FAMILIES, chunk.family,
+                  marginal_mean(chunk, mu, predictive_variance(chunk, parameters, unknown, at)));
 }
 
-// Replaces mu in `means`, sites x species, by the mean response over z ~ N(0, I), and for presences over what
-// is not known of mu. A count's mean over that would be ruled by the far tail of an approximate posterior. A
-// work-item owns one vector of species at one site.
+// Replaces mu in `means`, sites x species, by the mean response over z ~ N(0, I) and over what is not known
+// of mu. A work-item owns one vector of species at one site.
 __kernel void sdm_marginal(gfold_sdm_chunk chunk, const __global float *parameters,
                            const __global float *unknown, __global float *means) {
     const size_t at = get_global_id(0) * VECTOR_WIDTH;
     if (at >= (size_t)chunk.sites * chunk.stride) {
         return;
     }
-    const floatv mu = load_row(means + at);
-    if (chunk.family == BINOMIAL) {
-        const floatv variance = predictive_variance(chunk, parameters, unknown, at);
-        store_row(mean_sigmoid(chunk.link_scale * mu, chunk.link_scale * sqrt(variance)), means + at);
-    } else if (chunk.family != GAUSSIAN) {
-        store_row(exp_v(mu + 0.5f * latent_variance(chunk, parameters, at % chunk.stride)), means + at);
-    }
+    store_row(marginal_mean(chunk, parameters, unknown, at, load_row(means + at)), means + at);
 }
 
 // Moves a presence's mu to where the latent term alone gives the mean response that sdm_marginal does, so
@@ -96,8 +81,8 @@ __kernel void sdm_summarise(SURVEY_ARGUMENTS, const __global float2 *covariates,
         const uint site = order[chunk.first + index];
         const float offset = covariates[(size_t)site * columns + columns - 1].x - usual_offset;
         floatv y = load_responses(chunk, responses, site, species);
-        if (chunk.family != BINOMIAL) {
-            y = chunk.family == GAUSSIAN ? y - offset : y * exp_v((floatv)(-offset));
+        if (chunk.inverse_link != GFOLD_SDM_LOGISTIC) {
+            y = chunk.inverse_link == GFOLD_SDM_IDENTITY ? y - offset : y * exp_v((floatv)(-offset));
         }
         count += y == y ? (floatv)(1.0f) : (floatv)(0.0f);
         const floatv deviation = y == y ? y - mean : (floatv)(0.0f), share = 1.0f / at_least(count, 1.0f);

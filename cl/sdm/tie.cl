@@ -55,8 +55,8 @@ __kernel void sdm_tie_start(gfold_sdm_chunk chunk, uint order, uint output_at, _
         variance += row > 0 ? variances[row - 1] * (b * b + ENTRY(covariances, row, row)) : (floatv)(0.0f);
     }
     ROW(tie, GFOLD_SDM_TIE_SCALE) = ROW(tie, GFOLD_SDM_TIE_COVARIANCES_SCALE) = 1.0f;
-    ROW(tie, GFOLD_SDM_TIE_INTERCEPT_SLOPE) = chunk.family == NBINOM ? -0.5f : 0.0f;
-    if (chunk.family == BINOMIAL) {
+    ROW(tie, GFOLD_SDM_TIE_INTERCEPT_SLOPE) = chunk.inverse_link == GFOLD_SDM_EXPONENTIAL ? -0.5f : 0.0f;
+    if (chunk.inverse_link == GFOLD_SDM_LOGISTIC) {
         const floatv link = towards_rarer(chunk, tie, offset);
         sigmoid_moments(link * (ROW(parameters, 0) + offset.x), link * link * (variance + offset.y), moments);
         ROW(tie, GFOLD_SDM_TIE_INTERCEPT) = ROW(parameters, 0);
@@ -98,9 +98,9 @@ __kernel void sdm_tie_follow(gfold_sdm_chunk chunk, uint order, uint output_at, 
     }
     const floatv u = latent_variance(chunk, parameters, species);
     parameters += output_at + species, tie += species;
-    if (chunk.family != BINOMIAL) {
-        ROW(parameters, 0) =
-            ROW(tie, GFOLD_SDM_TIE_ROWS) + (chunk.family == NBINOM ? -0.5f * u : (floatv)(0.0f));
+    if (chunk.inverse_link != GFOLD_SDM_LOGISTIC) {
+        ROW(parameters, 0) = ROW(tie, GFOLD_SDM_TIE_ROWS) +
+                             (chunk.inverse_link == GFOLD_SDM_EXPONENTIAL ? -0.5f * u : (floatv)(0.0f));
         return;
     }
     for (uint step = 0; step < steps; step++) {

@@ -14,6 +14,7 @@
 #include <gridfold/sdm.h>
 #include <gridfold/sdm_community.h>
 #include <gridfold/sdm_explain.h>
+#include <gridfold/sdm_family.h>
 #include <gridfold/search.h>
 #include <gridfold/simulated_sky.h>
 

@@ -9,6 +9,7 @@
 
 #include <gridfold/problem.h>
 #include <gridfold/sdm_data.h>
+#include <gridfold/sdm_family.h>
 #include <gridfold/sdm_options.h>
 
 GFOLD_BEGIN_DECLS

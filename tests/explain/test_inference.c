@@ -1,5 +1,5 @@
 #include "sdm/explain/explain.h"
-#include "sdm/simulation/draw.h"
+#include "sdm/families/family.h"
 #include "support/support.h"
 #include <gridfold/io.h>
 

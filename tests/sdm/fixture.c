@@ -1,7 +1,7 @@
 #include "sdm/fixture.h"
 
 #include "core/memory.h"
-#include "sdm/simulation/draw.h"
+#include "sdm/families/family.h"
 #include <stdio.h>
 
 gfold_sdm_options sdm_options(const char *settings) {

@@ -1,8 +1,8 @@
 // Reported likelihoods, predictions and metrics, against quadrature and worked examples.
 #include "core/memory.h"
 #include "sdm/explain/refit.h"
+#include "sdm/families/family.h"
 #include "sdm/oracle.h"
-#include "sdm/simulation/draw.h"
 #include <stdio.h>
 
 // A community whose species j depends on one rotated factor, number j modulo their count. Its likelihood is a

@@ -116,9 +116,9 @@ gfold_status gfold_regressors_prior(const gfold_regressors *regressors, const gf
         }
     }
     free(overlaps);
-    // A Gaussian's intercept has no prior. The small term is for a relation that only the basis takes to be
-    // inexact.
-    (*precision)[0] += model->options.family == GFOLD_SDM_GAUSSIAN ? 1e12 : 0;
+    // With the identity link the intercept has no prior. The small term is for a relation that only the basis
+    // takes to be inexact.
+    (*precision)[0] += gfold_sdm_family_of(&model->options)->inverse_link == GFOLD_SDM_IDENTITY ? 1e12 : 0;
     gfold_symmetric_add_identity(rank, 1e-12, *precision);
     return gfold_symmetric_invert(rank, *precision, NULL);
 }

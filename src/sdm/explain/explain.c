@@ -1,5 +1,6 @@
 #include "sdm/explain/explain.h"
 #include "core/random.h"
+#include "sdm/families/family.h"
 #include <math.h>
 
 gfold_status gfold_sdm_explain_begin(const gfold_sdm_model *model, const gfold_sdm_data *data,
@@ -16,14 +17,6 @@ gfold_status gfold_sdm_explain_begin(const gfold_sdm_model *model, const gfold_s
     return GFOLD_OK;
 }
 
-// What the family adds to a species' variance on the link scale.
-static double own_variance(const gfold_sdm_options *options, double dispersion) {
-    if (options->family == GFOLD_SDM_BINOMIAL) {
-        return options->link == GFOLD_SDM_PROBIT ? 1 : GFOLD_PI * GFOLD_PI / 3;
-    }
-    return options->family == GFOLD_SDM_GAUSSIAN ? dispersion * dispersion : 0;
-}
-
 gfold_status gfold_sdm_scaled_loadings(gfold_sdm_model *model, double *loadings) {
     GFOLD_REQUIRE(model != NULL && loadings != NULL);
     gfold_status status = GFOLD_OK;
@@ -33,13 +26,12 @@ gfold_status gfold_sdm_scaled_loadings(gfold_sdm_model *model, double *loadings)
     gfold_sdm_model_get_info(model, &info, sizeof info);
     GFOLD_CHECK(GFOLD_NEW(dispersions, info.species));
     GFOLD_TRY(gfold_sdm_model_read(model, "loadings", loadings));
-    if (options->family == GFOLD_SDM_GAUSSIAN) {
-        GFOLD_TRY(gfold_sdm_model_read(model, "dispersions", dispersions));
-    }
+    GFOLD_TRY(gfold_sdm_model_read(model, "dispersions", dispersions));
     for (size_t j = 0; j < info.species; j++) {
         double *row = &loadings[j * info.factors];
         const double deviation =
-            sqrt(gfold_dot(row, row, info.factors) + own_variance(options, dispersions[j]));
+            sqrt(gfold_dot(row, row, info.factors) +
+                 gfold_sdm_family_of(options)->residual_variance(options->link, dispersions[j]));
         for (size_t d = 0; deviation > 0 && d < info.factors; d++) {
             row[d] /= deviation;
         }

@@ -72,8 +72,9 @@ static bool invert_precision(analysis *a, const float *curvature) {
 // A loading moves the response through the factor's mean, and also by widening v. This is the multiple of
 // Cov(z) L_j to add to E[z] for the two together; `kept` is 1 / (1 + curvature v).
 static double widening(const analysis *a, double eta, double score, double variance, double kept) {
-    if (a->options->family != GFOLD_SDM_BINOMIAL) {
-        return a->options->family != GFOLD_SDM_GAUSSIAN; // the mean of a count grows as exp(v / 2)
+    const gfold_sdm_inverse_link inverse_link = gfold_sdm_family_of(a->options)->inverse_link;
+    if (inverse_link != GFOLD_SDM_LOGISTIC) {
+        return inverse_link == GFOLD_SDM_EXPONENTIAL; // the mean of a count grows as exp(v / 2)
     }
     // P(present) is close to Phi(eta / sqrt(own + v)), at the eta that leaves this response out.
     const double own =
@@ -166,7 +167,9 @@ static void add_prior(const analysis *a, size_t j, double *information) {
     const double *loadings = &a->loadings[j * a->factors];
     const double latent = pow(gfold_sdm_link_scale(a->options) / GFOLD_SDM_PROBIT_SCALE, 2) *
                           gfold_dot(loadings, loadings, a->factors);
-    const double variance = a->options->family == GFOLD_SDM_BINOMIAL ? 1 + latent : a->units[j] * a->units[j];
+    const double variance = gfold_sdm_family_of(a->options)->inverse_link == GFOLD_SDM_LOGISTIC
+                                ? 1 + latent
+                                : a->units[j] * a->units[j];
     for (size_t r = 0; a->prior != NULL && r < a->regressors.rank; r++) {
         for (size_t c = 0; c <= r; c++) {
             *information++ += a->prior[r * a->regressors.rank + c] / variance;

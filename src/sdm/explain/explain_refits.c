@@ -177,9 +177,9 @@ gfold_status gfold_sdm_anova_get(const gfold_sdm_refits *refits, gfold_sdm_scope
     const bool defined = null < (scope == GFOLD_SDM_PER_SPECIES ? -1 : 0);
     result.mcfadden = defined ? 1 - full / null : NAN;
     // Nagelkerke divides by the most that Cox and Snell's R2 can be, which for a density is 1.
-    const double most = refits->options.family == GFOLD_SDM_GAUSSIAN ? 1
-                        : defined                                    ? -expm1(2 * null / observations)
-                                                                     : NAN;
+    const double most = !gfold_sdm_family_describe(refits->options.family)->discrete ? 1
+                        : defined ? -expm1(2 * null / observations)
+                                  : NAN;
     result.nagelkerke = observations > 0 ? -expm1(2 * (null - full) / observations) / most : NAN;
     gfold_export_struct(anova, size, &result, sizeof result);
     return GFOLD_OK;

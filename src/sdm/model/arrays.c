@@ -53,7 +53,7 @@ static char *add_values(catalogue *list, double *values, size_t rows, size_t col
 static void list_arrays(gfold_sdm_model *model, catalogue *list) {
     const gfold_sdm_layout *layout = &model->layout;
     const size_t species = layout->species, stride = layout->stride;
-    const size_t dispersed = model->options.family >= GFOLD_SDM_NBINOM ? species : 0;
+    const size_t dispersed = GFOLD_SDM_FAMILY_IS(DISPERSED, model->options.family) ? species : 0;
     list->count = 0;
     NAME(add_entry(list, PARAMETERS, species, 1, layout->output_at, stride), "intercepts");
     NAME(add_entry(list, PARAMETERS, species, layout->factors, layout->loadings_at, stride), "loadings");

@@ -5,6 +5,7 @@
 #include "core/sized.h"
 #include "folds/folds.h"
 #include "sdm/explain/refit.h"
+#include "sdm/families/family.h"
 #include <math.h>
 
 // Squares and sums of such values stay finite in single precision.
@@ -146,54 +147,70 @@ void gfold_sdm_data_destroy(gfold_sdm_data *data) {
     free(data);
 }
 
-static void note_cell(gfold_sdm_cell *cell, size_t site, size_t species, float value) {
-    if (!cell->found) {
-        *cell = (gfold_sdm_cell){true, site, species, value};
-    }
-}
+// Of a site's responses. It tells whether all suit a family, so that they seldom need to be searched.
+typedef struct response_range {
+    float least, most;
+    bool whole;
+} response_range;
 
-static void stage_bytes(gfold_sdm_data *data, const uint8_t *row, uint8_t *staged) {
+static response_range stage_bytes(const gfold_sdm_data *data, const uint8_t *row, uint8_t *staged) {
     const size_t species = data->survey.species;
     memcpy(staged, row, species);
     memset(staged + species, GFOLD_SDM_MISSING_BYTE, data->stride - species);
-    // Adding 1 turns a missing byte into 0. This loop vectorises; the search below is seldom needed.
-    uint8_t largest = 0;
+    // Adding 1 turns a missing byte into 0. This loop vectorises.
+    uint8_t least = UINT8_MAX, above_most = 0;
     for (size_t j = 0; j < species; j++) {
-        largest = GFOLD_MAX(largest, (uint8_t)(row[j] + 1));
+        least = GFOLD_MIN(least, row[j]);
+        above_most = GFOLD_MAX(above_most, (uint8_t)(row[j] + 1));
     }
-    for (size_t j = 0; largest > 2 && !data->not_binary.found; j++) {
-        if ((uint8_t)(row[j] + 1) > 2) {
-            note_cell(&data->not_binary, data->answered, j, row[j]);
-        }
-    }
+    return (response_range){least, (float)above_most - 1, true};
 }
 
-static gfold_status stage_floats(gfold_sdm_data *data, const float *row, float *staged) {
+static gfold_status stage_floats(const gfold_sdm_data *data, const float *row, float *staged,
+                                 response_range *range) {
+    response_range seen = {INFINITY, -INFINITY, true};
     for (size_t j = 0; j < data->stride; j++) {
         const bool missing = j >= data->survey.species || isnan(row[j]);
         staged[j] = missing ? NAN : row[j];
-        if (missing || row[j] == 0 || row[j] == 1) {
+        if (missing) {
             continue;
         }
         if (fabsf(row[j]) > LARGEST_VALUE) {
             return GFOLD_FAIL(GFOLD_ERROR_INPUT, "species %zu is beyond 1e15 at site %zu; rescale it", j + 1,
                               data->answered + 1);
         }
-        note_cell(&data->not_binary, data->answered, j, row[j]);
-        if (row[j] < 0 || row[j] != floorf(row[j])) {
-            note_cell(&data->not_count, data->answered, j, row[j]);
+        seen.least = GFOLD_MIN(seen.least, row[j]);
+        seen.most = GFOLD_MAX(seen.most, row[j]);
+        seen.whole = seen.whole && row[j] == (float)(int64_t)row[j];
+    }
+    *range = seen;
+    return GFOLD_OK;
+}
+
+// The family is not known yet, so the first response that does not suit is noted for each.
+static void note_unsuited(gfold_sdm_data *data, const void *row, response_range range) {
+    for (int index = 0; index < GFOLD_SDM_FAMILY_COUNT; index++) {
+        const gfold_sdm_family_info *family = gfold_sdm_family_describe((gfold_sdm_family)index);
+        const bool suits =
+            range.least >= family->least && range.most <= family->most && (range.whole || !family->discrete);
+        for (size_t j = 0; !suits && !data->unsuited[index].found && j < data->survey.species; j++) {
+            const double value = gfold_sdm_survey_response(&data->survey, row, 0, j);
+            if (!isnan(value) && !gfold_sdm_family_accepts(family, value)) {
+                data->unsuited[index] = (gfold_sdm_cell){true, data->answered, j, (float)value};
+            }
         }
     }
-    return GFOLD_OK;
 }
 
 // Pads, checks and counts the next site's responses.
 static gfold_status stage_row(gfold_sdm_data *data, const void *row, void *staged) {
+    response_range range;
     if (data->survey.response_type == GFOLD_SDM_BYTES) {
-        stage_bytes(data, row, staged);
+        range = stage_bytes(data, row, staged);
     } else {
-        GFOLD_CHECK(stage_floats(data, row, staged));
+        GFOLD_CHECK(stage_floats(data, row, staged, &range));
     }
+    note_unsuited(data, row, range);
     data->hash = gfold_hash(data->hash, staged, data->stride * response_width(data));
     data->answered++;
     return GFOLD_OK;
@@ -212,7 +229,8 @@ gfold_status gfold_sdm_data_add_responses(gfold_sdm_data *data, const void *resp
     const size_t run = GFOLD_MIN(sites, gfold_divide_up(UPLOAD_BYTES, row_bytes));
     const size_t answered = data->answered;
     const uint64_t hash = data->hash;
-    const gfold_sdm_cell not_binary = data->not_binary, not_count = data->not_count;
+    gfold_sdm_cell unsuited[GFOLD_SDM_FAMILY_COUNT];
+    memcpy(unsuited, data->unsuited, sizeof unsuited);
     unsigned char *staged = NULL;
     gfold_queue *queue = NULL;
     GFOLD_TRY(GFOLD_NEW(staged, run * row_bytes));
@@ -230,8 +248,7 @@ done:
     if (status != GFOLD_OK) {
         data->answered = answered;
         data->hash = hash;
-        data->not_binary = not_binary;
-        data->not_count = not_count;
+        memcpy(data->unsuited, unsuited, sizeof unsuited);
     }
     gfold_queue_destroy(queue);
     free(staged);
@@ -261,8 +278,7 @@ gfold_status gfold_sdm_data_copy(const gfold_sdm_data *data, gfold_context *cont
     GFOLD_TRY(gfold_queue_create(context, &to));
     GFOLD_TRY(gfold_buffer_transfer(from, &data->responses, to, &made->responses));
     made->answered = data->answered;
-    made->not_binary = data->not_binary;
-    made->not_count = data->not_count;
+    memcpy(made->unsuited, data->unsuited, sizeof made->unsuited);
     made->hash = data->hash;
     made->folds = gfold_folds_retain(data->folds);
     *copy = made;
@@ -281,19 +297,14 @@ gfold_status gfold_sdm_data_check(const gfold_sdm_data *data, gfold_sdm_family f
                           "gfold_sdm_data_add_responses",
                           data->survey.sites, data->answered);
     }
-    const bool binomial = family == GFOLD_SDM_BINOMIAL;
-    const gfold_sdm_cell *cell = binomial ? &data->not_binary : &data->not_count;
-    if (family == GFOLD_SDM_GAUSSIAN || !cell->found) {
+    const gfold_sdm_cell *cell = &data->unsuited[family];
+    if (!cell->found) {
         return GFOLD_OK;
     }
     char text[GFOLD_NUMBER_TEXT];
     return GFOLD_FAIL(GFOLD_ERROR_INPUT, "species %zu is %s at site %zu, but %s", cell->species + 1,
                       gfold_format_real(cell->value, text), cell->site + 1,
-                      binomial
-                          ? "the binomial family takes 0 and 1; turn counts into presences, or choose the "
-                            "poisson or nbinom family"
-                          : "counts are whole and not negative; give raw counts, or choose the gaussian "
-                            "family");
+                      gfold_sdm_family_get(family)->array_refusal);
 }
 
 gfold_status gfold_sdm_data_list(const gfold_sdm_data *data, int fold, gfold_role role, uint32_t **sites,

@@ -2,12 +2,13 @@
 #ifndef GFOLD_SDM_MODEL_DATA_H
 #define GFOLD_SDM_MODEL_DATA_H
 
+#include "cl/sdm/families/list.h"
 #include "cl/sdm/shared.h"
 #include "core/references.h"
 #include "device/buffer.h"
 #include <gridfold/sdm.h>
 
-// The first response of some kind, for a message.
+// A response, for a message.
 typedef struct gfold_sdm_cell {
     bool found;
     size_t site, species;
@@ -17,15 +18,15 @@ typedef struct gfold_sdm_cell {
 struct gfold_sdm_data {
     gfold_references references;
     gfold_context *context;
-    gfold_sdm_survey survey; // points into `host`
-    double *host;            // env, space and offsets, in turn
-    size_t stride;           // species, padded
-    size_t columns;          // env, space and the offset
-    gfold_buffer covariates; // sites x columns, each value as the sum of two floats
-    gfold_buffer responses;  // sites x stride, padded with missing ones
-    size_t answered;         // sites whose responses have arrived
-    gfold_sdm_cell not_binary, not_count;
-    uint64_t hash; // of the covariates and responses
+    gfold_sdm_survey survey;                         // points into `host`
+    double *host;                                    // env, space and offsets, in turn
+    size_t stride;                                   // species, padded
+    size_t columns;                                  // env, space and the offset
+    gfold_buffer covariates;                         // sites x columns, each value as the sum of two floats
+    gfold_buffer responses;                          // sites x stride, padded with missing ones
+    size_t answered;                                 // sites whose responses have arrived
+    gfold_sdm_cell unsuited[GFOLD_SDM_FAMILY_COUNT]; // the first response that each family cannot have
+    uint64_t hash;                                   // of the covariates and responses
     gfold_folds *folds;
 };
 

@@ -14,7 +14,7 @@
 #ifndef GFOLD_SDM_MODEL_LAYOUT_H
 #define GFOLD_SDM_MODEL_LAYOUT_H
 
-#include <gridfold/sdm_options.h>
+#include "sdm/families/family.h"
 
 enum {
     GFOLD_SDM_ENV_TERM = 0,
@@ -63,9 +63,10 @@ static inline size_t gfold_sdm_output_of(const gfold_sdm_layout *layout, int ter
 }
 
 // The coefficients follow from the marginal fit and the loadings (src/sdm/priors/tie.h), and are not trained.
-// A Poisson model's are trained: large counts settle them far more closely than any marginal fit can.
+// Where only the factors give overdispersion they are trained: large counts settle them far more closely than
+// any marginal fit can.
 static inline bool gfold_sdm_is_tied(const gfold_sdm_options *options, const gfold_sdm_layout *layout) {
-    return layout->shares_prior && layout->factors > 0 && options->family != GFOLD_SDM_POISSON;
+    return layout->shares_prior && layout->factors > 0 && gfold_sdm_family_of(options)->overdispersed == NULL;
 }
 
 static inline bool gfold_sdm_has_layers(const gfold_sdm_layout *layout) {

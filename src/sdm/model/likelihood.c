@@ -51,9 +51,9 @@ gfold_status gfold_sdm_prior_gradient(gfold_sdm_workspace *work) {
         work, "sdm_prior_gradient", TASKS, items, GFOLD_SDM_SURVEY(work), GFOLD_SDM_BUFFER(work, MEANS),
         GFOLD_SDM_BUFFER(work, LATENT), GFOLD_SDM_BUFFER(work, GROWTH), GFOLD_SDM_BUFFER(work, CELLS),
         GFOLD_SDM_BUFFER(work, OTHER_CELLS), GFOLD_SDM_BUFFER(work, WEIGHTS), GFOLD_SDM_BUFFER(work, KEPT),
-        GFOLD_SDM_BUFFER(work, LATENT_SLOPES), GFOLD_SDM_BUFFER(work, SIZE_SLOPES)));
-    if (chunk->family == GFOLD_SDM_NBINOM) {
-        GFOLD_CHECK(gfold_sdm_add_slices(work, GFOLD_SDM_SIZE_SLOPES, chunk->sites, chunk->stride,
+        GFOLD_SDM_BUFFER(work, LATENT_SLOPES), GFOLD_SDM_BUFFER(work, DISPERSION_SLOPES)));
+    if (GFOLD_SDM_FAMILY_IS(DISPERSED, chunk->family)) {
+        GFOLD_CHECK(gfold_sdm_add_slices(work, GFOLD_SDM_DISPERSION_SLOPES, chunk->sites, chunk->stride,
                                          GFOLD_SDM_GRADIENT, chunk->dispersions_at));
     }
     gfold_matrix slopes = gfold_sdm_rows(work, &work->buffers[GFOLD_SDM_LATENT_SLOPES], 0, chunk->samples);
@@ -68,7 +68,7 @@ static gfold_status draw_from_posterior(gfold_sdm_workspace *work, const gfold_b
     set_samples(work, work->plan.posterior_samples);
     // A proposal a little wider than Laplace's covers the tails, which matter less the more species there
     // are.
-    const bool exact = work->chunk.family == GFOLD_SDM_GAUSSIAN;
+    const bool exact = GFOLD_SDM_FAMILY_IS(CONJUGATE, work->chunk.family);
     const double widening = exact ? 1 : 1 + 1 / (16 + work->chunk.species / 8.0);
     return GFOLD_SDM_LAUNCH(work, "sdm_posterior_weights", TEAMS, work->chunk.sites, GFOLD_SDM_SURVEY(work),
                             GFOLD_SDM_BUFFER(work, MEANS), GFOLD_BUFFER(*modes), GFOLD_FLOAT(tolerance),

@@ -98,7 +98,7 @@ gfold_status gfold_sdm_forward_unknown(gfold_sdm_workspace *work) {
 }
 
 gfold_status gfold_sdm_absorb_unknown(gfold_sdm_workspace *work) {
-    if (!work->model->layout.shares_prior || work->chunk.family != GFOLD_SDM_BINOMIAL) {
+    if (!work->model->layout.shares_prior || !gfold_sdm_predicts_over_unknown(work)) {
         return GFOLD_OK;
     }
     GFOLD_CHECK(gfold_sdm_forward_unknown(work));

@@ -10,6 +10,12 @@ gfold_status gfold_sdm_forward(gfold_sdm_workspace *work);
 // Adds to GFOLD_SDM_GRADIENT, given the gradient in mu in GFOLD_SDM_MEANS.
 gfold_status gfold_sdm_backward(gfold_sdm_workspace *work);
 
+// Whether a mean response averages over what is not known of mu. An exponential's mean would be ruled by the
+// far tail of an approximate posterior.
+static inline bool gfold_sdm_predicts_over_unknown(const gfold_sdm_workspace *work) {
+    return work->chunk.inverse_link == GFOLD_SDM_LOGISTIC;
+}
+
 // After gfold_sdm_forward: the posterior variance of mu, in GFOLD_SDM_UNKNOWN, if the model has one.
 gfold_status gfold_sdm_forward_unknown(gfold_sdm_workspace *work);
 // Or instead: moves a presence's mu so that the latent term alone gives the mean response that both would.

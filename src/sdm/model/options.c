@@ -13,7 +13,7 @@
     { ROW(REAL, name, member), .traits = TUNABLE, .initial = "0", .maximum = 1e6, .help = (text) }
 
 static const gfold_option OPTIONS[] = {
-    {ROW(CHOICE, "family", family), .initial = "binomial", .choices = "binomial|poisson|nbinom|gaussian",
+    {ROW(CHOICE, "family", family), .initial = "binomial", .choices = GFOLD_SDM_FAMILY_CHOICES,
      .help = "the distribution of a response"},
     {ROW(CHOICE, "link", link), .initial = "probit", .choices = "probit|logit",
      .help = "the binomial family's link"},
@@ -88,9 +88,8 @@ static size_t clamp(size_t value, size_t least, size_t most) {
 }
 
 double gfold_sdm_usual_learning_rate(const gfold_sdm_options *options) {
-    // SGD alone feels the curvature, which for counts is as large as their means.
-    if (options->optimizer == GFOLD_SDM_SGD && options->family != GFOLD_SDM_BINOMIAL) {
-        return 0.002;
+    if (options->optimizer == GFOLD_SDM_SGD) {
+        return gfold_sdm_family_of(options)->sgd_learning_rate;
     }
     if (options->optimizer < GFOLD_SDM_ADAM) {
         return 0.01;
@@ -136,25 +135,20 @@ size_t gfold_sdm_score_samples(const gfold_sdm_options *options, size_t species)
 }
 
 bool gfold_sdm_uses_prior(const gfold_sdm_options *options) {
-    // Without factors, and for the Gaussian, the posterior sampler's likelihood is exact.
+    // Without factors the posterior sampler's likelihood is exact.
     return options->sampler != GFOLD_SDM_SAMPLER_POSTERIOR && options->factors > 0 &&
-           options->family != GFOLD_SDM_GAUSSIAN;
+           GFOLD_SDM_FAMILY_IS(PRIOR_SAMPLED, options->family);
 }
 
 bool gfold_sdm_uses_posterior(const gfold_sdm_options *options) {
     return options->sampler != GFOLD_SDM_SAMPLER_PRIOR || !gfold_sdm_uses_prior(options);
 }
 
-double gfold_sdm_link_scale(const gfold_sdm_options *options) {
-    return options->family == GFOLD_SDM_BINOMIAL && options->link == GFOLD_SDM_PROBIT ? GFOLD_SDM_PROBIT_SCALE
-                                                                                      : 1;
-}
-
 void gfold_sdm_options_choose(gfold_sdm_options *options, size_t sites, size_t species) {
     gfold_sdm_options whole;
     gfold_sdm_options_init(&whole, sizeof whole);
     if (gfold_adopt_struct(TABLE.name, options, sizeof(size_t), &whole, sizeof whole) == GFOLD_OK &&
-        sites > 0 && whole.batch != 0) {
+        sites > 0 && whole.batch != 0 && gfold_sdm_family_describe(whole.family) != NULL) {
         choose(&whole, sites, species);
         gfold_export_struct(options, options->size, &whole, sizeof whole);
     }

@@ -2,7 +2,7 @@
 #ifndef GFOLD_SDM_MODEL_OPTIONS_H
 #define GFOLD_SDM_MODEL_OPTIONS_H
 
-#include <gridfold/sdm_options.h>
+#include "sdm/families/family.h"
 
 // Samples for each site in a step of either sampler, and in a score.
 size_t gfold_sdm_prior_samples(const gfold_sdm_options *options);
@@ -23,8 +23,5 @@ static inline bool gfold_sdm_penalises_weights(const gfold_sdm_options *options)
     return options->env.l1 + options->env.l2 + options->space.l1 + options->space.l2 + options->weight_decay >
            0;
 }
-
-// The factor between eta and the argument of the family's inverse link.
-double gfold_sdm_link_scale(const gfold_sdm_options *options);
 
 #endif

@@ -83,7 +83,7 @@ static void plan_site(const gfold_sdm_options *options, const gfold_sdm_layout *
         const size_t samples = gfold_round_up(gfold_sdm_prior_samples(options), GFOLD_SDM_PADDING);
         bytes[GFOLD_SDM_WEIGHTS] = GFOLD_MAX(bytes[GFOLD_SDM_WEIGHTS], samples * sizeof(float));
         bytes[GFOLD_SDM_KEPT] = (samples + 1) * sizeof(cl_ushort);
-        bytes[GFOLD_SDM_SIZE_SLOPES] = options->family == GFOLD_SDM_NBINOM ? row : 0;
+        bytes[GFOLD_SDM_DISPERSION_SLOPES] = GFOLD_SDM_FAMILY_IS(DISPERSED, options->family) ? row : 0;
     }
 }
 

@@ -114,6 +114,7 @@ gfold_status gfold_sdm_workspace_create(gfold_sdm_workspace *work, gfold_sdm_mod
         .plan = gfold_sdm_plan_for(data->context, &model->options, layout, purpose, listed),
         .chunk = {.key = key,
                   .family = (cl_int)model->options.family,
+                  .inverse_link = (cl_int)gfold_sdm_family_of(&model->options)->inverse_link,
                   .byte_responses = data->survey.response_type == GFOLD_SDM_BYTES,
                   .link_scale = (cl_float)gfold_sdm_link_scale(&model->options),
                   .species = (cl_uint)layout->species,

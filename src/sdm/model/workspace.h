@@ -36,7 +36,7 @@ typedef enum gfold_sdm_buffer {
     GFOLD_SDM_GROWTH,
     GFOLD_SDM_KEPT,
     GFOLD_SDM_LATENT_SLOPES,
-    GFOLD_SDM_SIZE_SLOPES,
+    GFOLD_SDM_DISPERSION_SLOPES,
     GFOLD_SDM_ALGEBRA, // the posterior sampler's
     GFOLD_SDM_DRAWS,
     GFOLD_SDM_PARTIAL,
@@ -132,7 +132,7 @@ gfold_status gfold_sdm_launch(gfold_sdm_workspace *work, const char *name, gfold
     gfold_sdm_launch((work), (name), GFOLD_SDM_##items, (count),                                             \
                      (const gfold_argument[]){__VA_ARGS__, {0, NULL}})
 #define GFOLD_SDM_BUFFER(work, name) GFOLD_BUFFER((work)->buffers[GFOLD_SDM_##name])
-// SURVEY_ARGUMENTS in cl/sdm/family.cl.
+// SURVEY_ARGUMENTS in cl/sdm/cell.cl.
 #define GFOLD_SDM_SURVEY(work)                                                                               \
     GFOLD_STRUCT((work)->chunk), GFOLD_SDM_BUFFER(work, ORDER), GFOLD_BUFFER((work)->data->responses),       \
         GFOLD_BUFFER((work)->model->parameters)

@@ -71,7 +71,7 @@ static gfold_sdm_metrics measure_species(gfold_sdm_family family, outcome *outco
         squares += error * error;
     }
     metrics.rmse = sqrt(squares / (double)count);
-    if (family == GFOLD_SDM_BINOMIAL) {
+    if (gfold_sdm_family_describe(family)->presences) {
         measure_presences(outcomes, count, &metrics);
     }
     return metrics;
@@ -115,6 +115,7 @@ gfold_status gfold_sdm_compare(gfold_sdm_family family, size_t sites, size_t spe
                                const float *predictions, gfold_sdm_metrics *mean, size_t size,
                                gfold_sdm_metrics *per_species) {
     GFOLD_REQUIRE(responses != NULL && predictions != NULL && mean != NULL);
+    GFOLD_REQUIRE(gfold_sdm_family_describe(family) != NULL);
     outcome *outcomes = NULL;
     GFOLD_CHECK(GFOLD_NEW(outcomes, sites));
     tally sum = {.family = family, .mean = UNDEFINED, .next = (char *)per_species, .size = size};

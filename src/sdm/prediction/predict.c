@@ -1,9 +1,9 @@
 #include "sdm/prediction/predict.h"
 
 #include "core/memory.h"
+#include "sdm/families/family.h"
 #include "sdm/model/likelihood.h"
 #include "sdm/model/network.h"
-#include "sdm/simulation/draw.h"
 
 // An output beside those of gfold_sdm_output.
 #define RESPONSES (-1)
@@ -25,7 +25,7 @@ static gfold_status predict_chunk(gfold_sdm_workspace *work, int output) {
         GFOLD_CHECK(gfold_sdm_posterior_score(work));
     }
     if (output == GFOLD_SDM_MARGINAL || output == GFOLD_SDM_RESIDUAL) {
-        GFOLD_CHECK(work->chunk.family == GFOLD_SDM_BINOMIAL ? gfold_sdm_forward_unknown(work) : GFOLD_OK);
+        GFOLD_CHECK(gfold_sdm_predicts_over_unknown(work) ? gfold_sdm_forward_unknown(work) : GFOLD_OK);
         GFOLD_CHECK(GFOLD_SDM_LAUNCH(work, "sdm_marginal", VECTORS, cells, GFOLD_STRUCT(work->chunk),
                                      GFOLD_BUFFER(work->model->parameters), GFOLD_SDM_BUFFER(work, UNKNOWN),
                                      GFOLD_SDM_BUFFER(work, MEANS)));

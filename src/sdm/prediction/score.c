@@ -87,7 +87,7 @@ static gfold_status read_summaries(scorer *run) {
     GFOLD_CHECK(gfold_buffer_read(run->work.model->queue, &run->work.buffers[GFOLD_SDM_SUMMARIES],
                                   chunk->first * sizeof(cl_float2), chunk->sites * sizeof(cl_float2),
                                   run->summaries));
-    const bool exact = chunk->factors == 0 || chunk->family == GFOLD_SDM_GAUSSIAN;
+    const bool exact = chunk->factors == 0 || GFOLD_SDM_FAMILY_IS(CONJUGATE, chunk->family);
     for (size_t site = 0; site < chunk->sites; site++) {
         const cl_float2 summary = run->summaries[site];
         if (!isfinite(summary.s[0])) {

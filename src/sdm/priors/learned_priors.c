@@ -35,14 +35,10 @@ static loading_costs costs_of(const gfold_sdm_model *model, double species_per_s
 // e, as a share of the sum of the loadings' posterior variances for a factor at the level of noise.
 #define UNKNOWN_SHARE 0.3
 
-// For counts, as if the species' overdispersion were that of a size of 1.
 static double information_of(const gfold_sdm_options *options, double count, double mean) {
     const double link = gfold_sdm_link_scale(options);
-    if (options->family == GFOLD_SDM_GAUSSIAN) {
-        return 1;
-    }
-    const double odds = exp(link * gfold_sdm_null_intercept(options, count, mean)), share = odds / (1 + odds);
-    return options->family == GFOLD_SDM_BINOMIAL ? link * link * share * (1 - share) : share;
+    return gfold_sdm_family_of(options)->information(link * gfold_sdm_null_intercept(options, count, mean),
+                                                     link);
 }
 
 // The shared prior. A constant column has no variance in it, and its slope no gradient.
@@ -85,7 +81,8 @@ static size_t coefficients_with_prior(const gfold_sdm_model *model) {
     if (model->layout.shares_prior) {
         return gfold_sdm_is_tied(&model->options, &model->layout) ? 0 : model->layout.features;
     }
-    return model->options.intercept && model->options.family != GFOLD_SDM_GAUSSIAN;
+    return model->options.intercept &&
+           gfold_sdm_family_of(&model->options)->inverse_link != GFOLD_SDM_IDENTITY;
 }
 
 gfold_status gfold_sdm_learned_priors_create(gfold_sdm_learned_priors *priors, gfold_sdm_workspace *work,
@@ -134,7 +131,9 @@ static double weigh_coefficients(const gfold_sdm_learned_priors *priors, const g
                                  const float *parameters) {
     const gfold_sdm_layout *layout = &model->layout;
     const size_t order = priors->order,
-                 shifting = model->options.family == GFOLD_SDM_BINOMIAL ? 0 : layout->factors;
+                 shifting = gfold_sdm_family_of(&model->options)->inverse_link == GFOLD_SDM_EXPONENTIAL
+                                ? layout->factors
+                                : 0;
     double value = 0, deviations[GFOLD_SDM_MOST_SHARED];
     for (size_t j = 0; j < layout->species; j++) {
         for (size_t row = 0; row < order; row++) {

@@ -79,7 +79,8 @@ static gfold_status step_species(fitter *run) {
     gfold_sdm_workspace *work = &run->work;
     gfold_sdm_model *model = work->model;
     const gfold_buffer *packed = &work->buffers[GFOLD_SDM_STEP_MATRIX];
-    gfold_sdm_strength dispersion = gfold_sdm_dispersion_strength(model);
+    gfold_sdm_strength dispersion =
+        gfold_sdm_dispersion_strength(model, gfold_sdm_marginal_family(&model->options));
     dispersion.precision *= (float)model->sites;
     gfold_sdm_shared_prior_pack(&run->prior, run->packed);
     GFOLD_CHECK(gfold_buffer_start_write(model->queue, packed, packed->bytes, run->packed));
@@ -202,8 +203,8 @@ gfold_status gfold_sdm_fit_marginals(gfold_sdm_model *model, const gfold_sdm_dat
                                      bool *converged) {
     gfold_status status = GFOLD_OK;
     fitter run = {.observer = observer, .progress = progress};
-    // The factors of a Poisson model give it overdispersion, which here a size stands for.
-    const bool borrows_sizes = model->options.family == GFOLD_SDM_POISSON && model->layout.factors > 0;
+    const gfold_sdm_family_descriptor *family = gfold_sdm_marginal_family(&model->options);
+    const bool borrows_dispersions = family != gfold_sdm_family_of(&model->options);
     double variances[GFOLD_SDM_MOST_SHARED] = {0}, offset_mean = 0, offset_variance = 0;
     size_t varying = 0;
     *converged = false;
@@ -211,14 +212,14 @@ gfold_status gfold_sdm_fit_marginals(gfold_sdm_model *model, const gfold_sdm_dat
     GFOLD_TRY(gfold_sdm_whiten(model, data, sites, count, variances, &varying));
     GFOLD_TRY(gfold_buffer_zero(model->queue, &model->covariances));
     GFOLD_TRY(gfold_sdm_workspace_create(&run.work, model, data, GFOLD_SDM_TO_FIT_MARGINALS, sites, count));
-    run.work.chunk.family = borrows_sizes ? GFOLD_SDM_NBINOM : run.work.chunk.family;
+    run.work.chunk.family = (cl_int)family->info.family;
     GFOLD_TRY(GFOLD_NEW(run.packed, run.work.plan.bytes[GFOLD_SDM_STEP_MATRIX] / sizeof(float)));
     GFOLD_TRY(GFOLD_NEW(run.totals, run.work.plan.bytes[GFOLD_SDM_TOTALS] / sizeof(float)));
     GFOLD_TRY(GFOLD_NEW(run.squares, run.work.plan.bytes[GFOLD_SDM_GRAM] / sizeof(float)));
     GFOLD_TRY(start_prior(&run, varying));
     GFOLD_TRY(run_rounds(&run, stops_early, converged));
     GFOLD_TRY(*converged ? find_atypical_species(&run) : GFOLD_OK);
-    GFOLD_TRY(borrows_sizes ? clear_dispersions(model) : GFOLD_OK);
+    GFOLD_TRY(borrows_dispersions ? clear_dispersions(model) : GFOLD_OK);
     if (gfold_sdm_is_tied(&model->options, &model->layout)) {
         gfold_sdm_measure_offsets(data, sites, count, &offset_mean, &offset_variance);
         model->offsets = (cl_float2){{(float)offset_mean, (float)offset_variance}};

@@ -43,7 +43,8 @@ static gfold_status invert_covariance(gfold_sdm_shared_prior *prior) {
 gfold_status gfold_sdm_shared_prior_create(gfold_sdm_shared_prior *prior, const gfold_sdm_options *options,
                                            const gfold_sdm_layout *layout, size_t varying,
                                            double intercept_mean, double intercept_variance) {
-    const size_t first = options->family == GFOLD_SDM_GAUSSIAN, order = 1 + varying - first;
+    const size_t first = gfold_sdm_family_of(options)->inverse_link == GFOLD_SDM_IDENTITY;
+    const size_t order = 1 + varying - first;
     const double unit = pow(gfold_sdm_link_scale(options), -2), usual = unit / fmax((double)varying, 1);
     *prior = (gfold_sdm_shared_prior){.coefficients = layout->features,
                                       .first = first,

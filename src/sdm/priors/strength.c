@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "core/random.h"
+#include "sdm/families/family.h"
 #include "sdm/model/data.h"
 #include <math.h>
 
@@ -95,10 +96,7 @@ gfold_status gfold_sdm_learn_strength(const gfold_sdm_data *data, const gfold_ta
                   .task = *task};
     const gfold_observer observer = {.progress = ask_to_go_on, .user = &run};
     double best = NAN;
-    // As in the marginal fit, a size stands for the overdispersion that the factors give.
-    if (run.options.family == GFOLD_SDM_POISSON && run.options.factors > 0) {
-        run.options.family = GFOLD_SDM_NBINOM;
-    }
+    run.options.family = gfold_sdm_marginal_family(&run.options)->info.family;
     run.options.factors = 0;
     run.task.options = &run.options;
     run.task.observer = &observer;

@@ -70,7 +70,8 @@ gfold_status gfold_sdm_tie_gradient(gfold_sdm_workspace *work, bool departs) {
     }
     const double slowing =
         gfold_sdm_progress_rate(&model->progress, &model->options) / model->options.learning_rate;
-    const double rate = departs && model->options.family == GFOLD_SDM_BINOMIAL ? DEPARTURE_RATE * slowing : 0;
+    const double rate =
+        departs && work->chunk.inverse_link == GFOLD_SDM_LOGISTIC ? DEPARTURE_RATE * slowing : 0;
     return GFOLD_SDM_LAUNCH(work, "sdm_tie_gradient", VECTORS, work->chunk.stride, COEFFICIENTS(work),
                             GFOLD_FLOAT(rate), GFOLD_FLOAT(freedom_of(model) * (double)model->sites),
                             GFOLD_BUFFER(model->covariances), GFOLD_BUFFER(model->tie),

@@ -1,7 +1,7 @@
 #include "core/memory.h"
 #include "core/sized.h"
 #include "sdm/explain/explain.h"
-#include "sdm/simulation/draw.h"
+#include "sdm/families/family.h"
 #include <gridfold/sdm_community.h>
 #include <gridfold/sdm_data.h>
 #include <math.h>
@@ -23,7 +23,7 @@ static const gfold_option options_rows[] = {
      .help = "how many environmental variables"},
     {ROW(INT, "factors", factors), .initial = "3", .maximum = GFOLD_SDM_MAX_FACTORS,
      .help = "how many latent factors"},
-    {ROW(CHOICE, "family", family), .initial = "binomial", .choices = "binomial|poisson|nbinom|gaussian",
+    {ROW(CHOICE, "family", family), .initial = "binomial", .choices = GFOLD_SDM_FAMILY_CHOICES,
      .help = "of the responses"},
     {ROW(CHOICE, "link", link), .initial = "probit", .choices = "probit|logit",
      .help = "of the binomial family"},

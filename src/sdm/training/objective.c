@@ -122,8 +122,8 @@ gfold_status gfold_sdm_objective_measure(gfold_sdm_objective *objective, gfold_s
     return GFOLD_OK;
 }
 
-// The Gaussian's loss has an arbitrary zero, and that of counts starts far above its end.
+// A density's loss has an arbitrary zero, and that of counts starts far above its end.
 double gfold_sdm_loss_scale(const gfold_sdm_model *model, double loss) {
     const double species = (double)model->layout.species;
-    return model->options.family == GFOLD_SDM_GAUSSIAN ? species : fmax(loss, 0.01 * species);
+    return gfold_sdm_family_of(&model->options)->info.discrete ? fmax(loss, 0.01 * species) : species;
 }

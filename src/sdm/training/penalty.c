@@ -10,17 +10,12 @@
 #define FEATURE_VARIANCE 0.5 // of the weights that follow a network
 #define LAYER_VARIANCE 2.0   // of a hidden unit's weights together
 #define LOADING_VARIANCE 6.0
-#define LOG_DISPERSION_VARIANCE 4.0
 #define LOG_MEAN_VARIANCE 0.03 // of a count's marginal mean about the observed one
 
 // p (1 - p) for a usual species at a usual site.
 #define TYPICAL_CURVATURE 0.15
 // Every factor starts small, so they get this long to grow.
 #define STEPS_BEFORE_PRUNING 50
-
-// Bounds on the log of a dispersion, for a species that shows no variation beyond its mean's.
-#define LOG_SIZE_BOUND 9.0F
-#define LOG_DEVIATION_BOUND 5.0F
 
 gfold_sdm_penalty_route gfold_sdm_penalty_route_of(const gfold_sdm_options *options) {
     if (options->factors == 0 || options->assoc_target == GFOLD_SDM_LOADINGS ||
@@ -57,11 +52,12 @@ static double fixed_multiple(const gfold_sdm_options *options) {
     return gfold_sdm_learns_priors(options) ? 1 : options->shrinkage;
 }
 
-gfold_sdm_strength gfold_sdm_dispersion_strength(const gfold_sdm_model *model) {
+gfold_sdm_strength gfold_sdm_dispersion_strength(const gfold_sdm_model *model,
+                                                 const gfold_sdm_family_descriptor *family) {
     gfold_sdm_strength strength =
-        strength_of(model, 0, 0, fixed_multiple(&model->options), LOG_DISPERSION_VARIANCE);
+        strength_of(model, 0, 0, fixed_multiple(&model->options), GFOLD_SDM_LOG_DISPERSION_VARIANCE);
     strength.l2 = 0;
-    strength.bound = model->options.family == GFOLD_SDM_GAUSSIAN ? LOG_DEVIATION_BOUND : LOG_SIZE_BOUND;
+    strength.bound = family->log_dispersion_bound;
     return strength;
 }
 
@@ -94,7 +90,8 @@ void gfold_sdm_set_strengths(const gfold_sdm_model *model, gfold_sdm_strength *s
     fill(strengths, layout->loadings_at, layout->factors * layout->stride,
          strength_of(model, direct ? options->assoc_l1 : 0, direct ? options->assoc_l2 : 0,
                      fixed_multiple(options), LOADING_VARIANCE / link_variance));
-    fill(strengths, layout->dispersions_at, layout->stride, gfold_sdm_dispersion_strength(model));
+    fill(strengths, layout->dispersions_at, layout->stride,
+         gfold_sdm_dispersion_strength(model, gfold_sdm_family_of(options)));
 }
 
 double gfold_sdm_weight_penalty(const gfold_sdm_model *model, const gfold_sdm_strength *strengths,
@@ -123,7 +120,8 @@ double gfold_sdm_weight_penalty(const gfold_sdm_model *model, const gfold_sdm_st
 }
 
 bool gfold_sdm_anchors_means(const gfold_sdm_options *options, const gfold_sdm_layout *layout) {
-    const bool counts = options->family == GFOLD_SDM_POISSON || options->family == GFOLD_SDM_NBINOM;
+    const gfold_sdm_family_descriptor *family = gfold_sdm_family_of(options);
+    const bool counts = family->info.discrete && family->inverse_link == GFOLD_SDM_EXPONENTIAL;
     return counts && options->factors > 0 && fixed_multiple(options) > 0 &&
            !gfold_sdm_is_tied(options, layout);
 }
@@ -216,7 +214,7 @@ static association association_of(gfold_sdm_workspace *work) {
 }
 
 bool gfold_sdm_prunes_factors(const gfold_sdm_options *options) {
-    return options->family == GFOLD_SDM_BINOMIAL && options->factors > 0 && options->shrinkage > 0;
+    return gfold_sdm_family_of(options)->info.presences && options->factors > 0 && options->shrinkage > 0;
 }
 
 double gfold_sdm_noise_level(const gfold_sdm_model *model) {

@@ -20,7 +20,8 @@ gfold_status gfold_sdm_penalty_check(const gfold_sdm_options *options, size_t sp
 // Fills a strength for each block of the trained parameters.
 void gfold_sdm_set_strengths(const gfold_sdm_model *model, gfold_sdm_strength *strengths);
 
-gfold_sdm_strength gfold_sdm_dispersion_strength(const gfold_sdm_model *model);
+gfold_sdm_strength gfold_sdm_dispersion_strength(const gfold_sdm_model *model,
+                                                 const gfold_sdm_family_descriptor *family);
 
 // The part of the loss that they give, for a copy of the parameters. It is not finite if a parameter is not.
 double gfold_sdm_weight_penalty(const gfold_sdm_model *model, const gfold_sdm_strength *strengths,

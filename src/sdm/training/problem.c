@@ -47,7 +47,7 @@ static gfold_status score_fit(gfold_sdm_model *model, const gfold_sdm_data *data
     result->train = -train.log_likelihood / (double)train.sites;
     result->test = -test.log_likelihood / (double)test.sites;
     double *next = result->metrics;
-    if (model->options.family == GFOLD_SDM_BINOMIAL) {
+    if (gfold_sdm_family_of(&model->options)->info.presences) {
         *next++ = metrics.auc;
         *next++ = metrics.tjur_r2;
         *next++ = metrics.tss;
@@ -110,7 +110,7 @@ gfold_status gfold_sdm_problem_create(gfold_sdm_data *data, const gfold_sdm_opti
                                  .destroy = destroy};
     // Journals hold them by position, so a new one goes last.
     static const char *const NAMES[] = {"auc", "tjur_r2", "tss", "rmse", "test_error", "log_loss"};
-    const size_t first = adopted.family == GFOLD_SDM_BINOMIAL ? 0 : 3;
+    const size_t first = gfold_sdm_family_of(&adopted)->info.presences ? 0 : 3;
     memcpy(made->base.metrics, NAMES + first, sizeof NAMES - first * sizeof *NAMES);
     *problem = &made->base;
     return GFOLD_OK;

@@ -60,15 +60,6 @@ void gfold_sdm_measure_offsets(const gfold_sdm_data *data, const uint32_t *sites
     }
 }
 
-// Half an observation is added, to keep it finite.
-double gfold_sdm_null_intercept(const gfold_sdm_options *options, double count, double mean) {
-    const double total = count * mean;
-    if (options->family == GFOLD_SDM_BINOMIAL) {
-        return log((total + 0.5) / (fmax(count - total, 0) + 0.5)) / gfold_sdm_link_scale(options);
-    }
-    return options->family == GFOLD_SDM_GAUSSIAN ? mean : log((total + 0.5) / (count + 0.5));
-}
-
 static gfold_status start_species(const gfold_sdm_model *model, const float *summaries, double usual_offset,
                                   float *parameters) {
     const gfold_sdm_layout *layout = &model->layout;
@@ -80,7 +71,7 @@ static gfold_status start_species(const gfold_sdm_model *model, const float *sum
                      mean = summaries[GFOLD_SDM_SUMMARY_MEAN * layout->stride + j];
         const double intercept = gfold_sdm_null_intercept(&model->options, count, mean);
         parameters[layout->output_at + j] = model->options.intercept ? (float)(intercept - usual_offset) : 0;
-        if (model->options.family != GFOLD_SDM_GAUSSIAN) {
+        if (gfold_sdm_family_of(&model->options)->inverse_link != GFOLD_SDM_IDENTITY) {
             continue;
         }
         const double centre = model->options.intercept ? 0 : mean - usual_offset;

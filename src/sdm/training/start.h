@@ -12,9 +12,6 @@ gfold_status gfold_sdm_model_start(gfold_sdm_model *model, const gfold_sdm_data 
 // Fills GFOLD_SDM_SPECIES_SUMS in a new workspace that lists these sites.
 gfold_status gfold_sdm_summarise(gfold_sdm_workspace *work, const uint32_t *sites, size_t count);
 
-// The intercept that gives a species' mean response over so many sites, at the usual offset.
-double gfold_sdm_null_intercept(const gfold_sdm_options *options, double count, double mean);
-
 void gfold_sdm_measure_offsets(const gfold_sdm_data *data, const uint32_t *sites, size_t count, double *mean,
                                double *variance);
 

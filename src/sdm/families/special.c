@@ -1,13 +1,36 @@
-#include "sdm/simulation/draw.h"
+#include "sdm/families/special.h"
+
 #include <math.h>
 
-// Keeps a count within a float.
-#define LARGEST_LOG_MEAN 60.0
 // Below this mean, counting arrivals one by one is quick.
 #define SMALL_MEAN 100.0
 
-// Marsaglia and Tsang's method, with unit scale.
-static double draw_gamma(gfold_random *random, double shape) {
+double gfold_log_gamma(double x) {
+    double product = 1;
+    while (x < 8) {
+        product *= x++;
+    }
+    const double square = 1 / (x * x);
+    return (x - 0.5) * log(x) - x + log(sqrt(2 * GFOLD_PI) / product) +
+           (1.0 / 12 - square * (1.0 / 360 - square / 1260)) / x;
+}
+
+// The recurrence, and then the asymptotic series.
+gfold_sdm_slope gfold_log_gamma_slope(double x) {
+    gfold_sdm_slope at = {0};
+    while (x < 8) {
+        at.gradient -= 1 / x;
+        at.curvature -= 1 / (x * x);
+        x++;
+    }
+    const double inverse = 1 / x, square = inverse * inverse;
+    at.gradient += log(x) - inverse / 2 - square * (1.0 / 12 - square * (1.0 / 120 - square / 252));
+    at.curvature -= inverse * (1 + inverse / 2 + square * (1.0 / 6 - square * (1.0 / 30 - square / 42)));
+    return at;
+}
+
+// Marsaglia and Tsang's method.
+double gfold_draw_gamma(gfold_random *random, double shape) {
     const double boost = shape < 1 ? pow(gfold_random_uniform(random), 1 / shape) : 1;
     const double d = (shape < 1 ? shape + 1 : shape) - 1.0 / 3;
     for (;;) {
@@ -23,11 +46,11 @@ static double draw_gamma(gfold_random *random, double shape) {
 
 // Counts the arrivals of a Poisson process, jumping over many at a time: the k-th comes at a gamma time. A
 // jump that is eight deviations short of the mean all but never overshoots.
-static double draw_poisson(gfold_random *random, double mean) {
+double gfold_draw_poisson(gfold_random *random, double mean) {
     double count = 0;
     while (mean > SMALL_MEAN) {
         const double jump = floor(mean - 8 * sqrt(mean));
-        mean -= draw_gamma(random, jump);
+        mean -= gfold_draw_gamma(random, jump);
         count += jump;
     }
     // Inversion for the rest.
@@ -39,21 +62,4 @@ static double draw_poisson(gfold_random *random, double mean) {
         left -= term;
     }
     return count + rest;
-}
-
-double gfold_sdm_draw(gfold_random *random, gfold_sdm_family family, gfold_sdm_link link, double eta,
-                      double dispersion) {
-    if (isnan(eta)) {
-        return eta;
-    }
-    if (family == GFOLD_SDM_BINOMIAL) {
-        const double scale = link == GFOLD_SDM_PROBIT ? GFOLD_SDM_PROBIT_SCALE : 1;
-        return gfold_random_uniform(random) * (1 + exp(-scale * eta)) < 1;
-    }
-    if (family == GFOLD_SDM_GAUSSIAN) {
-        return eta + dispersion * gfold_random_normal(random);
-    }
-    const double mean = exp(fmin(eta, LARGEST_LOG_MEAN));
-    return draw_poisson(
-        random, family == GFOLD_SDM_NBINOM ? mean * draw_gamma(random, dispersion) / dispersion : mean);
 }
