@@ -117,7 +117,7 @@ static gfold_status check_columns(const gfold_sdm_file *file, const char *prefix
 static gfold_status check_species(const gfold_sdm_file *file, size_t j, gfold_digest given) {
     const gfold_digest fitted = file->digests[j];
     const char *name = file->schema.view.species_names[j];
-    const double allowed = file->options.family == GFOLD_SDM_GAUSSIAN
+    const double allowed = !gfold_sdm_family_describe(file->options.family)->discrete
                                ? TOLERANCE * fitted.deviation + ROUNDING * fabs(fitted.mean)
                                : EXACT * fitted.mean;
     if (given.count != fitted.count || fabs(given.mean - fitted.mean) > allowed ||

@@ -2,6 +2,7 @@
 #include "core/memory.h"
 #include "core/progress.h"
 #include <float.h>
+#include <gridfold/sdm_family.h>
 #include <math.h>
 #include <stdio.h>
 
@@ -69,25 +70,16 @@ static gfold_status place_species(const gfold_table *table, gfold_schema *schema
 }
 
 // NULL if the value suits.
-static const char *objection(const gfold_sdm_schema *schema, double value) {
+static const char *refusal_of(const gfold_sdm_family_info *family, bool presence, double value) {
     if (fabs(value) > FLT_MAX) {
         return "is too large; rescale the responses";
     }
-    if (schema->family == GFOLD_SDM_GAUSSIAN) {
-        return NULL;
-    }
-    if (value < 0) {
+    if (value < 0 && family->least >= 0) {
         return "is negative; write NA for a missing value or declare it in --na, or use --family gaussian";
     }
-    if (schema->family == GFOLD_SDM_BINOMIAL) {
-        return schema->presence || value == 0 || value == 1
-                   ? NULL
-                   : "is not 0 or 1; pass --presence to count any positive value as present, or use --family "
-                     "poisson or nbinom for counts";
-    }
-    return value == floor(value) ? NULL
-                                 : "is not a count; give whole counts (with --depth-offset in place of "
-                                   "proportions), or use --family gaussian";
+    const bool suits = value >= family->least && value <= family->most &&
+                       (!family->discrete || value == 0 || value == floor(value));
+    return suits || (presence && family->presences) ? NULL : family->refusal;
 }
 
 static gfold_status widen(gfold_responses *responses) {
@@ -126,6 +118,7 @@ static gfold_status refuse_value(const gfold_table *table, size_t column, double
 static gfold_status store_row(const gfold_table *table, size_t row, const double *values,
                               const size_t *places, const gfold_sdm_schema *schema,
                               gfold_responses *responses) {
+    const gfold_sdm_family_info *family = gfold_sdm_family_describe(schema->family);
     const bool in_rows = table->layout.turned;
     for (size_t column = 0; column < table->frame.columns; column++) {
         const double value = values[column];
@@ -134,7 +127,7 @@ static gfold_status store_row(const gfold_table *table, size_t row, const double
             continue;
         }
         responses->has_zero = responses->has_zero || value == 0;
-        const char *cause = objection(schema, value);
+        const char *cause = refusal_of(family, schema->presence, value);
         if (cause != NULL) {
             return refuse_value(table, column, value, cause);
         }
@@ -164,6 +157,7 @@ static gfold_status store_record(const gfold_source *source, size_t row, const d
                                  const size_t *places, const gfold_sdm_schema *schema, uint8_t *recorded,
                                  gfold_responses *responses) {
     const gfold_table *table = source->table;
+    const gfold_sdm_family_info *family = gfold_sdm_family_describe(schema->family);
     const bool valued = table->layout.has_values;
     const size_t named = species_variable(table);
     const char *name = gfold_names_get(&table->sites, row);
@@ -176,7 +170,7 @@ static gfold_status store_record(const gfold_source *source, size_t row, const d
     if (isnan(values[named])) {
         return GFOLD_OK;
     }
-    const char *cause = isnan(value) ? NULL : objection(schema, value);
+    const char *cause = isnan(value) ? NULL : refusal_of(family, schema->presence, value);
     if (cause != NULL) {
         return refuse_value(table, 1 - named, value, cause);
     }
@@ -199,7 +193,7 @@ static gfold_status store_record(const gfold_source *source, size_t row, const d
     }
     const double before = again ? load(responses, cell) : 0;
     const double sum = before + value;
-    if (schema->family == GFOLD_SDM_BINOMIAL && (before > 0 || value > 0)) {
+    if (family->presences && (before > 0 || value > 0)) {
         return store(responses, cell, 1);
     }
     if (isnan(sum) && responses->type == GFOLD_SDM_BYTES) {
@@ -224,7 +218,7 @@ static void mark_absent(const size_t *places, size_t count, gfold_responses *res
 static gfold_status check_variables(const gfold_table *table, gfold_sdm_family family) {
     for (size_t column = 0; column < table->frame.columns; column++) {
         const gfold_variable *variable = &table->frame.variables[column];
-        GFOLD_CHECK(gfold_table_refuse_codes(table, column, family != GFOLD_SDM_GAUSSIAN));
+        GFOLD_CHECK(gfold_table_refuse_codes(table, column, gfold_sdm_family_describe(family)->least >= 0));
         if (variable->level_count > 0 && !table->layout.is_long) {
             return GFOLD_FAIL(GFOLD_ERROR_INPUT,
                               "%s, column \"%s\", holds text such as \"%.60s\", and responses are numbers; "

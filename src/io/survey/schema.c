@@ -1,6 +1,7 @@
 #include "io/survey/schema.h"
 #include "core/memory.h"
 #include "core/sized.h"
+#include <gridfold/sdm_family.h>
 #include <math.h>
 
 gfold_status gfold_schema_publish(gfold_schema *schema) {
@@ -21,7 +22,7 @@ const gfold_design *gfold_schema_design(const gfold_sdm_schema *view, gfold_sche
 
 gfold_status gfold_schema_check(const gfold_sdm_schema *given) {
     GFOLD_REQUIRE(given->species > 0 && given->species_names != NULL);
-    GFOLD_REQUIRE((unsigned)given->family <= GFOLD_SDM_GAUSSIAN && given->typical_depth >= 0 &&
+    GFOLD_REQUIRE(gfold_sdm_family_describe(given->family) != NULL && given->typical_depth >= 0 &&
                   isfinite(given->typical_depth));
     for (size_t i = 0; i < given->species; i++) {
         GFOLD_REQUIRE(given->species_names[i] != NULL);

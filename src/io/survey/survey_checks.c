@@ -1,17 +1,18 @@
 #include "core/memory.h"
 #include "io/survey/identifier.h"
 #include "io/survey/survey.h"
+#include <gridfold/sdm_family.h>
 #include <stdio.h>
 
 gfold_status gfold_survey_check_options(const gfold_survey_files *files, gfold_sdm_family family,
                                         const gfold_survey_options *options) {
-    GFOLD_REQUIRE((unsigned)family <= GFOLD_SDM_GAUSSIAN);
-    if (options->presence && family != GFOLD_SDM_BINOMIAL) {
+    GFOLD_REQUIRE(gfold_sdm_family_describe(family) != NULL);
+    const gfold_sdm_family_info *info = gfold_sdm_family_describe(family);
+    if (options->presence && !info->presences) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                           "--presence gives 0 and 1, which need --family binomial; leave one of the two out");
     }
-    if (options->depth_offset &&
-        (family == GFOLD_SDM_GAUSSIAN || (family == GFOLD_SDM_BINOMIAL && !options->presence))) {
+    if (options->depth_offset && (!info->discrete || (info->presences && !options->presence))) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                           "--depth-offset needs counts; use --family poisson or nbinom, or --presence");
     }
@@ -87,19 +88,19 @@ gfold_status gfold_survey_check_codes(const gfold_survey *survey) {
 // Spreadsheets often leave absences blank.
 static gfold_status review_missing(const gfold_survey *survey, const gfold_observer *observer) {
     const gfold_responses *responses = &survey->responses;
-    const gfold_sdm_family family = survey->schema.view.family;
+    const gfold_sdm_family_info *family = gfold_sdm_family_describe(survey->schema.view.family);
     const char *path = survey->sources[GFOLD_TABLE_SPECIES].table->path;
     if (responses->missing == 0) {
         return GFOLD_OK;
     }
-    if (responses->has_zero || family == GFOLD_SDM_GAUSSIAN) {
+    if (responses->has_zero || family->least != 0) {
         gfold_log(observer, GFOLD_LOG_NOTE, "%zu responses are missing, and drop out of the likelihood",
                   responses->missing);
         return GFOLD_OK;
     }
     static const char message[] =
         "%s has no 0, and its %zu empty or NA cells count as not surveyed; write 0 for an absence";
-    if (family == GFOLD_SDM_BINOMIAL) {
+    if (family->presences) {
         return GFOLD_FAIL(GFOLD_ERROR_INPUT, message, path, responses->missing);
     }
     gfold_warn(observer, "missing-responses", message, path, responses->missing);
@@ -170,7 +171,7 @@ gfold_status gfold_survey_review(const gfold_survey *survey, const gfold_observe
         unseen += counts[j] == 0;
     }
     free(counts);
-    if (unseen > 0 && survey->schema.view.family != GFOLD_SDM_GAUSSIAN) {
+    if (unseen > 0 && gfold_sdm_family_describe(survey->schema.view.family)->least == 0) {
         gfold_warn(observer, "unseen-species",
                    "%zu of %zu species are never seen, or have no records; their slopes and associations "
                    "say nothing of them; --min-sites 1 leaves them out",

@@ -29,8 +29,9 @@ static double link_of(const community *survey, const parameters *model, int site
     return model->coefficients[species][0] + model->coefficients[species][1] * survey->env[site];
 }
 
+// Of the two families whose likelihood is checked here: the Poisson, and the binomial.
 static double probability(gfold_sdm_family family, double response, double eta) {
-    if (family == GFOLD_SDM_POISSON) {
+    if (!gfold_sdm_family_describe(family)->presences) {
         return exp(response * eta - exp(eta) - lgamma(response + 1));
     }
     return 1 / (1 + exp((response > 0 ? -1 : 1) * GFOLD_SDM_PROBIT_SCALE * eta));

@@ -255,9 +255,11 @@ static gfold_status report_anova(const explanation *e, const gfold_sdm_anova *to
     // Nagelkerke's takes a site for one observation, so with many species it nears 1 on noise.
     gfold_job_report(job, "McFadden R2 %.4f: log-likelihood %.2f, null %.2f", total->mcfadden, full,
                      total->log_likelihood[0]);
-    if (e->schema->family == GFOLD_SDM_GAUSSIAN) {
-        gfold_job_report(
-            job, "  for the Gaussian it depends on the units; r2_nagelkerke in anova_species.csv does not");
+    const gfold_sdm_family_info *family = gfold_sdm_family_describe(e->schema->family);
+    if (!family->discrete) {
+        gfold_job_report(job,
+                         "  for the %s it depends on the units; r2_nagelkerke in anova_species.csv does not",
+                         family->title);
     }
     for (unsigned set = 1; set < GFOLD_SDM_PART_SETS; set++) {
         if (total->gain[set] != 0) {

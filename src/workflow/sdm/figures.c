@@ -223,7 +223,7 @@ gfold_status gfold_job_sdm_draw_parts(gfold_job *job, const gfold_sdm_schema *sc
         return GFOLD_OK;
     }
     gfold_status status = GFOLD_OK;
-    const bool as_r2 = schema->family != GFOLD_SDM_GAUSSIAN;
+    const bool as_r2 = gfold_sdm_family_describe(schema->family)->discrete;
     const char *label = as_r2 ? "McFadden R²" : "gain in log-likelihood";
     double *per_species = NULL;
     GFOLD_CHECK(JOB_NEW(per_species, (schema->species + sites) * (PARTS + 1)));

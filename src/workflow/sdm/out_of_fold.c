@@ -200,7 +200,8 @@ static void join_folds(const gfold_sdm_state *state, size_t j, double scores[SCO
 }
 
 static bool has_score(const gfold_sdm_state *state, int score) {
-    return gfold_survey_get_schema(state->survey)->family == GFOLD_SDM_BINOMIAL || score < AUC || score > TSS;
+    return gfold_sdm_family_describe(gfold_survey_get_schema(state->survey)->family)->presences ||
+           score < AUC || score > TSS;
 }
 
 // Gives the total log-likelihood, and the other scores' means over species.
@@ -257,7 +258,7 @@ static void print_scores(gfold_job *job, const double scores[SCORES]) {
 
 static gfold_status summarise(gfold_job *job, const gfold_sdm_state *state, const double scores[SCORES]) {
     // The zero of a density's logarithm depends on the units.
-    const bool density = gfold_survey_get_schema(state->survey)->family == GFOLD_SDM_GAUSSIAN;
+    const bool density = !gfold_sdm_family_describe(gfold_survey_get_schema(state->survey)->family)->discrete;
     if (scores[NULL_LOG_LOSS] - scores[LOG_LOSS] <= LEAST_GAIN * (density ? 1 : scores[NULL_LOG_LOSS])) {
         gfold_warn(gfold_job_observer(job), "no-better-than-prevalence",
                    "the best setting predicts held-out sites no better than each species' prevalence or mean "

@@ -18,7 +18,7 @@ static gfold_status find_ceiling(gfold_sdm_model *model, const gfold_sdm_info *i
         lowest = fmin(lowest, loss);
         highest = fmax(highest, loss);
     }
-    const bool density = gfold_sdm_model_options(model)->family == GFOLD_SDM_GAUSSIAN;
+    const bool density = !gfold_sdm_family_describe(gfold_sdm_model_options(model)->family)->discrete;
     *ceiling = 2 * highest - lowest + SLACK * (density ? (double)info->species : highest);
     free(history);
     return status;

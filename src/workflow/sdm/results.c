@@ -68,10 +68,6 @@ static gfold_status write_correlations(gfold_job *job, const gfold_sdm_schema *s
     return gfold_job_end_table(csv, status);
 }
 
-static bool has_dispersions(const gfold_sdm_schema *schema) {
-    return schema->family == GFOLD_SDM_NBINOM || schema->family == GFOLD_SDM_GAUSSIAN;
-}
-
 static gfold_status write_covariance(gfold_job *job, gfold_sdm_model *model, const gfold_sdm_schema *schema,
                                      size_t factors) {
     gfold_status status = GFOLD_OK;
@@ -83,8 +79,8 @@ static gfold_status write_covariance(gfold_job *job, gfold_sdm_model *model, con
     GFOLD_TRY(gfold_sdm_scaled_loadings(model, values));
     GFOLD_TRY(write_correlations(job, schema, values, factors));
     GFOLD_TRY(gfold_job_sdm_draw_associations(job, schema, values, factors, NULL));
-    if (has_dispersions(schema)) {
-        const char *name = schema->family == GFOLD_SDM_NBINOM ? "size" : "deviation";
+    const char *name = gfold_sdm_family_describe(schema->family)->dispersion;
+    if (name != NULL) {
         matrix = per_species(schema, 1, &name, values);
         GFOLD_TRY(gfold_sdm_model_read(model, "dispersions", values));
         GFOLD_TRY(gfold_job_sdm_write_matrix(job, "dispersions.csv", &matrix));
@@ -120,7 +116,8 @@ gfold_status gfold_job_sdm_claim_fit(gfold_job *job, const gfold_sdm_state *stat
         job,
         "model.npz coefficients.csv coefficients.png loadings.csv associations.png history.csv loss.png"));
     GFOLD_CHECK(gfold_job_claim_output(job, schema->species <= JOB_SDM_MAX_PAIRED ? "correlations.csv" : ""));
-    return gfold_job_claim_output(job, has_dispersions(schema) ? "dispersions.csv" : "");
+    return gfold_job_claim_output(
+        job, gfold_sdm_family_describe(schema->family)->dispersion != NULL ? "dispersions.csv" : "");
 }
 
 gfold_status gfold_job_sdm_write_fit(gfold_job *job, gfold_sdm_model *model, const gfold_survey *survey) {

@@ -49,7 +49,7 @@ gfold_status gfold_job_sdm_load(gfold_job *job, const char *folds_path, void **s
     gfold_sdm_state *made = NULL;
     GFOLD_CHECK(JOB_NEW(made, 1));
     *state = made;
-    if (gfold_job_given(job, "link") && options->family != GFOLD_SDM_BINOMIAL) {
+    if (gfold_job_given(job, "link") && !gfold_sdm_family_describe(options->family)->has_links) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                           "only --family binomial has a choice of --link; leave --link out");
     }
