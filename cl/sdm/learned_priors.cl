@@ -1,5 +1,5 @@
-// The gradients of the learned priors, for the steps of the joint model. src/sdm/priors/learned_priors.c
-// defines them.
+// The gradients of the learned priors, for the steps of the joint model. loading_prior.c and
+// coefficient_prior.c in src/sdm/priors define them.
 #ifndef SDM_LEARNED_PRIORS_CL
 #define SDM_LEARNED_PRIORS_CL
 

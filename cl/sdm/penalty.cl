@@ -30,13 +30,13 @@ __kernel void sdm_update(gfold_sdm_chunk chunk, optimizer_rule rule, uint count,
     store_row((floatv)(0.0f), gradient + at);
 }
 
-// Ties a count species' marginal mean m = exp(mu + |L_j|^2 / 2) to its responses, by the Poisson deviance
+// Holds a count species' marginal mean m = exp(mu + |L_j|^2 / 2) near its responses, by the Poisson deviance
 // strength (m - y - y log(m / y)) / (1 + the species' mean), whose gradient is 0 on average where the model
 // is true. Writes the gradient in mu to `mu_slopes`, sites x species; adds that in L to `gradient`, and the
 // sum over sites to the second row of `values`. A work-item owns one vector of species.
-__kernel void sdm_anchor_means(SURVEY_ARGUMENTS, const __global float *means, const __global float *summaries,
-                               float strength, __global float *mu_slopes, __global float *gradient,
-                               __global float *values) {
+__kernel void sdm_penalise_means(SURVEY_ARGUMENTS, const __global float *means,
+                                 const __global float *summaries, float strength, __global float *mu_slopes,
+                                 __global float *gradient, __global float *values) {
     const uint species = get_global_id(0) * VECTOR_WIDTH;
     if (species >= chunk.stride) {
         return;

@@ -1,93 +1,66 @@
 // A model as named arrays of doubles, and back. docs/model-format.md lists them; saved models hold them, so a
 // name and its meaning never change.
+#include "sdm/model/arrays.h"
+
 #include "core/memory.h"
 #include "sdm/algebra/symmetric.h"
 #include "sdm/model/model.h"
 #include "sdm/model/options.h"
 #include "sdm/priors/whitening.h"
 #include <math.h>
-#include <stdio.h>
+
+#include "sdm/terms/terms.h"
 
 #define HISTORY_COLUMNS (sizeof(gfold_sdm_epoch) / sizeof(double))
-#define MOST_ARRAYS (10 + GFOLD_SDM_TERMS * (3 + 2 * GFOLD_SDM_MAX_HIDDEN_LAYERS))
 
-typedef enum array_kind {
-    PARAMETERS, // stored transposed
-    WHITENED,   // weights of the standardised columns, of which the parameters hold whitened ones
-    COVARIANCES,
-    DISPERSIONS,
-    HOST_VALUES,
-    HISTORY,
-    TRAINING // the number of sites, and whether it converged
-} array_kind;
-
-typedef struct entry {
-    gfold_sdm_array array;
-    array_kind kind;
-    size_t at, stride; // in the parameters; WHITENED has its first column
-    double *values;    // HOST_VALUES
-} entry;
-
-typedef struct catalogue {
-    entry entries[MOST_ARRAYS];
-    size_t count;
-} catalogue;
-
-static const char *const TERM_NAMES[GFOLD_SDM_TERMS] = {"env", "space"};
-
-static char *add_entry(catalogue *list, array_kind kind, size_t rows, size_t columns, size_t at,
-                       size_t stride) {
-    entry *added = &list->entries[list->count++];
-    *added = (entry){{.rows = rows, .columns = columns}, kind, at, stride, NULL};
+char *gfold_sdm_add_array(gfold_sdm_array_list *list, gfold_sdm_array_kind kind, size_t rows, size_t columns,
+                          size_t at, size_t stride) {
+    gfold_sdm_array_entry *added = &list->entries[list->count++];
+    *added = (gfold_sdm_array_entry){{.rows = rows, .columns = columns}, kind, at, stride, NULL};
     return added->array.name;
 }
 
-static char *add_values(catalogue *list, double *values, size_t rows, size_t columns) {
-    char *name = add_entry(list, HOST_VALUES, rows, columns, 0, 0);
+char *gfold_sdm_add_host_array(gfold_sdm_array_list *list, double *values, size_t rows, size_t columns) {
+    char *name = gfold_sdm_add_array(list, GFOLD_SDM_ARRAY_HOST_VALUES, rows, columns, 0, 0);
     list->entries[list->count - 1].values = values;
     return name;
 }
 
-#define NAME(entry_name, ...) snprintf((entry_name), sizeof((gfold_sdm_array){0}.name), __VA_ARGS__)
-
-static void list_arrays(gfold_sdm_model *model, catalogue *list) {
+static void list_arrays(gfold_sdm_model *model, gfold_sdm_array_list *list) {
     const gfold_sdm_layout *layout = &model->layout;
     const size_t species = layout->species, stride = layout->stride;
     const size_t dispersed = GFOLD_SDM_FAMILY_IS(DISPERSED, model->options.family) ? species : 0;
     list->count = 0;
-    NAME(add_entry(list, PARAMETERS, species, 1, layout->output_at, stride), "intercepts");
-    NAME(add_entry(list, PARAMETERS, species, layout->factors, layout->loadings_at, stride), "loadings");
-    NAME(add_entry(list, PARAMETERS, species, 1, layout->units_at, stride), "units");
-    NAME(add_entry(list, DISPERSIONS, dispersed, 1, layout->dispersions_at, stride), "dispersions");
-    for (int term = 0; term < GFOLD_SDM_TERMS; term++) {
-        const gfold_sdm_network *network = &layout->networks[term];
-        const size_t *widths = network->widths;
-        const char *prefix = TERM_NAMES[term];
-        NAME(add_values(list, model->centres + network->first_column, widths[0], 1), "%s_centres", prefix);
-        NAME(add_values(list, model->scales + network->first_column, widths[0], 1), "%s_scales", prefix);
-        for (size_t level = 0; level < network->depth; level++) {
-            const size_t at = network->layers_at[level], step = gfold_sdm_layer_stride(network, level);
-            NAME(add_entry(list, PARAMETERS, widths[level + 1], 1, at, step), "%s_biases_%zu", prefix,
-                 level + 1);
-            NAME(add_entry(list, PARAMETERS, widths[level + 1], widths[level], at + step, step),
-                 "%s_weights_%zu", prefix, level + 1);
-        }
-        NAME(add_entry(list, layout->shares_prior ? WHITENED : PARAMETERS, species, widths[network->depth],
-                       layout->shares_prior ? network->first_column : gfold_sdm_output_of(layout, term),
-                       stride),
-             "%s_weights", prefix);
+    GFOLD_SDM_NAME_ARRAY(
+        gfold_sdm_add_array(list, GFOLD_SDM_ARRAY_PARAMETERS, species, 1, layout->output_at, stride),
+        "intercepts");
+    GFOLD_SDM_NAME_ARRAY(gfold_sdm_add_array(list, GFOLD_SDM_ARRAY_PARAMETERS, species, layout->factors,
+                                             layout->loadings_at, stride),
+                         "loadings");
+    GFOLD_SDM_NAME_ARRAY(
+        gfold_sdm_add_array(list, GFOLD_SDM_ARRAY_PARAMETERS, species, 1, layout->units_at, stride), "units");
+    GFOLD_SDM_NAME_ARRAY(
+        gfold_sdm_add_array(list, GFOLD_SDM_ARRAY_DISPERSIONS, dispersed, 1, layout->dispersions_at, stride),
+        "dispersions");
+    GFOLD_SDM_FOR_TERMS(term, list_arrays) {
+        term->list_arrays(term, model, list);
     }
-    NAME(add_entry(list, HISTORY, model->epochs, HISTORY_COLUMNS, 0, 0), "history");
-    NAME(add_entry(list, TRAINING, 1, 2, 0, 0), "training");
+    GFOLD_SDM_NAME_ARRAY(
+        gfold_sdm_add_array(list, GFOLD_SDM_ARRAY_HISTORY, model->epochs, HISTORY_COLUMNS, 0, 0), "history");
+    GFOLD_SDM_NAME_ARRAY(gfold_sdm_add_array(list, GFOLD_SDM_ARRAY_TRAINING, 1, 2, 0, 0), "training");
     if (layout->shares_prior) {
-        NAME(add_values(list, model->whitening, layout->columns, layout->columns), "whitening");
-        NAME(add_entry(list, COVARIANCES, species, gfold_triangle(layout->features), 0, stride),
-             "covariances");
-        NAME(add_values(list, model->prior_mean, layout->features, 1), "prior_mean");
-        NAME(add_values(list, model->prior_covariance, layout->features, layout->features),
-             "prior_covariance");
+        GFOLD_SDM_NAME_ARRAY(
+            gfold_sdm_add_host_array(list, model->whitening, layout->columns, layout->columns), "whitening");
+        GFOLD_SDM_NAME_ARRAY(gfold_sdm_add_array(list, GFOLD_SDM_ARRAY_COVARIANCES, species,
+                                                 gfold_triangle(layout->features), 0, stride),
+                             "covariances");
+        GFOLD_SDM_NAME_ARRAY(gfold_sdm_add_host_array(list, model->prior_mean, layout->features, 1),
+                             "prior_mean");
+        GFOLD_SDM_NAME_ARRAY(
+            gfold_sdm_add_host_array(list, model->prior_covariance, layout->features, layout->features),
+            "prior_covariance");
     } else if (gfold_sdm_learns_priors(&model->options)) {
-        NAME(add_values(list, &model->strength, 1, 1), "strength");
+        GFOLD_SDM_NAME_ARRAY(gfold_sdm_add_host_array(list, &model->strength, 1, 1), "strength");
     }
 }
 
@@ -95,8 +68,8 @@ bool gfold_sdm_model_array(const gfold_sdm_model *model, size_t index, gfold_sdm
     if (model == NULL || array == NULL) {
         return false;
     }
-    catalogue list;
-    gfold_sdm_model copy = *model; // a catalogue has pointers that could change it
+    gfold_sdm_array_list list;
+    gfold_sdm_model copy = *model; // the list has pointers that could change it
     list_arrays(&copy, &list);
     if (index < list.count) {
         *array = list.entries[index].array;
@@ -104,20 +77,20 @@ bool gfold_sdm_model_array(const gfold_sdm_model *model, size_t index, gfold_sdm
     return index < list.count;
 }
 
-// For COVARIANCES, `parameters` is a copy of those.
-static double read_value(const gfold_sdm_model *model, const float *parameters, const entry *from, size_t row,
-                         size_t column) {
+// For GFOLD_SDM_ARRAY_COVARIANCES, `parameters` is a copy of those.
+static double read_value(const gfold_sdm_model *model, const float *parameters,
+                         const gfold_sdm_array_entry *from, size_t row, size_t column) {
     switch (from->kind) {
-    case PARAMETERS:
-    case COVARIANCES:
+    case GFOLD_SDM_ARRAY_PARAMETERS:
+    case GFOLD_SDM_ARRAY_COVARIANCES:
         return parameters[from->at + column * from->stride + row];
-    case WHITENED:
+    case GFOLD_SDM_ARRAY_WHITENED:
         return gfold_sdm_standard_weight(model, parameters, from->at + column, row);
-    case DISPERSIONS:
+    case GFOLD_SDM_ARRAY_DISPERSIONS:
         return parameters[model->layout.units_at + row] * exp((double)parameters[from->at + row]);
-    case HOST_VALUES:
+    case GFOLD_SDM_ARRAY_HOST_VALUES:
         return from->values[row * from->array.columns + column];
-    case HISTORY: {
+    case GFOLD_SDM_ARRAY_HISTORY: {
         double fields[HISTORY_COLUMNS];
         memcpy(fields, &model->history[row], sizeof fields);
         return fields[column];
@@ -129,9 +102,9 @@ static double read_value(const gfold_sdm_model *model, const float *parameters, 
 
 gfold_status gfold_sdm_model_read(gfold_sdm_model *model, const char *name, double *values) {
     GFOLD_REQUIRE(model != NULL && name != NULL && values != NULL);
-    catalogue list;
+    gfold_sdm_array_list list;
     list_arrays(model, &list);
-    const entry *from = list.entries;
+    const gfold_sdm_array_entry *from = list.entries;
     while (from < list.entries + list.count && strcmp(from->array.name, name) != 0) {
         from++;
     }
@@ -140,8 +113,9 @@ gfold_status gfold_sdm_model_read(gfold_sdm_model *model, const char *name, doub
                           "the model has no array '%s'; gfold_sdm_model_array lists them", name);
     }
     float *parameters = NULL;
-    const gfold_buffer *source = from->kind == COVARIANCES ? &model->covariances : &model->parameters;
-    const size_t bytes = from->kind == HOST_VALUES ? 0 : source->bytes;
+    const gfold_buffer *source =
+        from->kind == GFOLD_SDM_ARRAY_COVARIANCES ? &model->covariances : &model->parameters;
+    const size_t bytes = from->kind == GFOLD_SDM_ARRAY_HOST_VALUES ? 0 : source->bytes;
     GFOLD_CHECK(GFOLD_NEW(parameters, bytes / sizeof *parameters));
     const gfold_status status = gfold_buffer_read(model->queue, source, 0, bytes, parameters);
     for (size_t index = 0; index < from->array.rows * from->array.columns; index++) {
@@ -161,7 +135,7 @@ gfold_status gfold_sdm_model_coefficients(gfold_sdm_model *model, double *coeffi
     for (size_t j = 0; j < layout->species; j++) {
         double *row = coefficients + j * (1 + layout->columns);
         row[0] = parameters[layout->output_at + j];
-        for (int term = 0; term < GFOLD_SDM_TERMS; term++) {
+        for (int term = 0; term < GFOLD_SDM_NETWORKS; term++) {
             const gfold_sdm_network *network = &layout->networks[term];
             const float *weights = parameters + gfold_sdm_output_of(layout, term) + j;
             for (size_t index = 0; index < network->widths[0]; index++) {
@@ -194,7 +168,7 @@ static gfold_status find_given(given_arrays given, const char *name, const gfold
     return GFOLD_FAIL(GFOLD_ERROR_INPUT, "the model lacks its array '%s'; fit and save it again", name);
 }
 
-static gfold_status check_given(const entry *expected, const gfold_sdm_array *given) {
+static gfold_status check_given(const gfold_sdm_array_entry *expected, const gfold_sdm_array *given) {
     const gfold_sdm_array *array = &expected->array;
     if (given->rows != array->rows || given->columns != array->columns) {
         return GFOLD_FAIL(
@@ -204,10 +178,10 @@ static gfold_status check_given(const entry *expected, const gfold_sdm_array *gi
             array->name, given->rows, given->columns, array->rows, array->columns);
     }
     GFOLD_REQUIRE(given->values != NULL || array->rows * array->columns == 0);
-    const bool positive = expected->kind == DISPERSIONS || strcmp(array->name, "units") == 0 ||
-                          strcmp(array->name, "strength") == 0;
-    const double least = positive ? 1e-30 : expected->kind == TRAINING ? 0 : -3e38;
-    const double most = expected->kind == TRAINING ? UINT32_MAX : 3e38;
+    const bool positive = expected->kind == GFOLD_SDM_ARRAY_DISPERSIONS ||
+                          strcmp(array->name, "units") == 0 || strcmp(array->name, "strength") == 0;
+    const double least = positive ? 1e-30 : expected->kind == GFOLD_SDM_ARRAY_TRAINING ? 0 : -3e38;
+    const double most = expected->kind == GFOLD_SDM_ARRAY_TRAINING ? UINT32_MAX : 3e38;
     for (size_t index = 0; index < array->rows * array->columns; index++) {
         if (!(given->values[index] >= least && given->values[index] <= most)) {
             return GFOLD_FAIL(GFOLD_ERROR_INPUT,
@@ -218,26 +192,27 @@ static gfold_status check_given(const entry *expected, const gfold_sdm_array *gi
     return GFOLD_OK;
 }
 
-// The units come before the dispersions in the catalogue.
-static void store_array(gfold_sdm_model *model, float *parameters, const entry *to, const double *values) {
+// The units come before the dispersions in the gfold_sdm_array_list.
+static void store_array(gfold_sdm_model *model, float *parameters, const gfold_sdm_array_entry *to,
+                        const double *values) {
     const size_t columns = to->array.columns;
     for (size_t row = 0; row < to->array.rows; row++) {
         switch (to->kind) {
-        case WHITENED: // they wait for the whitening
+        case GFOLD_SDM_ARRAY_WHITENED: // they wait for the whitening
             break;
-        case PARAMETERS:
-        case COVARIANCES:
+        case GFOLD_SDM_ARRAY_PARAMETERS:
+        case GFOLD_SDM_ARRAY_COVARIANCES:
             for (size_t column = 0; column < columns; column++) {
                 parameters[to->at + column * to->stride + row] = (float)values[row * columns + column];
             }
             break;
-        case DISPERSIONS:
+        case GFOLD_SDM_ARRAY_DISPERSIONS:
             parameters[to->at + row] = (float)log(values[row] / parameters[model->layout.units_at + row]);
             break;
-        case HOST_VALUES:
+        case GFOLD_SDM_ARRAY_HOST_VALUES:
             memcpy(to->values + row * columns, values + row * columns, columns * sizeof *values);
             break;
-        case HISTORY:
+        case GFOLD_SDM_ARRAY_HISTORY:
             memcpy(&model->history[row], values + row * columns, sizeof *model->history);
             model->posterior |=
                 model->history[row].posterior != 0 && gfold_sdm_uses_posterior(&model->options);
@@ -253,8 +228,8 @@ static gfold_status fill_model(gfold_sdm_model *model, given_arrays given) {
     const gfold_sdm_layout *layout = &model->layout;
     gfold_status status = GFOLD_OK;
     float *parameters = NULL, *covariances = NULL;
-    const double *weights[GFOLD_SDM_TERMS] = {NULL, NULL};
-    catalogue list;
+    const double *weights[GFOLD_SDM_NETWORKS] = {NULL, NULL};
+    gfold_sdm_array_list list;
     list_arrays(model, &list);
     GFOLD_TRY(GFOLD_NEW(model->history, model->epochs));
     model->history_capacity = model->epochs;
@@ -264,12 +239,13 @@ static gfold_status fill_model(gfold_sdm_model *model, given_arrays given) {
         parameters[at] = 1;
     }
     for (size_t index = 0, term = 0; index < list.count; index++) {
-        const entry *to = &list.entries[index];
+        const gfold_sdm_array_entry *to = &list.entries[index];
         const gfold_sdm_array *array = NULL;
         GFOLD_TRY(find_given(given, to->array.name, &array));
         GFOLD_TRY(check_given(to, array));
-        store_array(model, to->kind == COVARIANCES ? covariances : parameters, to, array->values);
-        if (to->kind == WHITENED) {
+        store_array(model, to->kind == GFOLD_SDM_ARRAY_COVARIANCES ? covariances : parameters, to,
+                    array->values);
+        if (to->kind == GFOLD_SDM_ARRAY_WHITENED) {
             weights[term++] = array->values;
         }
     }

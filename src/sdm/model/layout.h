@@ -17,16 +17,17 @@
 #include "sdm/families/family.h"
 
 enum {
-    GFOLD_SDM_ENV_TERM = 0,
-    GFOLD_SDM_SPACE_TERM = 1,
-    GFOLD_SDM_TERMS = 2,
+    GFOLD_SDM_ENV_NETWORK = 0,
+    GFOLD_SDM_SPACE_NETWORK = 1,
+    GFOLD_SDM_NETWORKS = 2,
     GFOLD_SDM_MOST_SHARED = 128 // coefficients of a species, for a shared prior
 };
 
 // Level 0 is the covariates and level `depth` the term's features; a linear term has depth 0.
 typedef struct gfold_sdm_network {
     size_t depth;
-    size_t first_column;                            // among the covariates
+    size_t first_column; // among the covariates
+    size_t first_input;
     size_t widths[GFOLD_SDM_MAX_HIDDEN_LAYERS + 1]; // of each level
     size_t rows[GFOLD_SDM_MAX_HIDDEN_LAYERS + 1];   // where each level starts in the activations
     size_t
@@ -36,8 +37,9 @@ typedef struct gfold_sdm_network {
 typedef struct gfold_sdm_layout {
     size_t species, stride, factors, features;
     size_t columns; // of the environment and of space
-    gfold_sdm_network networks[GFOLD_SDM_TERMS];
+    gfold_sdm_network networks[GFOLD_SDM_NETWORKS];
     size_t activation_rows;
+    size_t inputs; // rows of the activations that come straight from the data
     size_t dispersions_at, loadings_at, output_at, trained, units_at, total;
     // The species' coefficients have one learned prior, and the output layer acts on whitened covariates.
     // Saved models depend on when this holds, so the rule can change only with their format.
@@ -49,16 +51,16 @@ typedef struct gfold_sdm_layout {
 gfold_status gfold_sdm_layout_init(gfold_sdm_layout *layout, const gfold_sdm_options *options, size_t species,
                                    size_t env_columns, size_t space_columns);
 
-static inline const gfold_sdm_term *gfold_sdm_term_of(const gfold_sdm_options *options, int term) {
-    return term == GFOLD_SDM_ENV_TERM ? &options->env : &options->space;
+static inline const gfold_sdm_term *gfold_sdm_term_of(const gfold_sdm_options *options, int network) {
+    return network == GFOLD_SDM_ENV_NETWORK ? &options->env : &options->space;
 }
 
 // The padded width of the layer after a level.
 size_t gfold_sdm_layer_stride(const gfold_sdm_network *network, size_t level);
 
-// Where a term's rows of the output layer start in the parameters.
-static inline size_t gfold_sdm_output_of(const gfold_sdm_layout *layout, int term) {
-    const gfold_sdm_network *network = &layout->networks[term];
+// Where a network's rows of the output layer start in the parameters.
+static inline size_t gfold_sdm_output_of(const gfold_sdm_layout *layout, int index) {
+    const gfold_sdm_network *network = &layout->networks[index];
     return layout->output_at + network->rows[network->depth] * layout->stride;
 }
 
@@ -70,7 +72,11 @@ static inline bool gfold_sdm_is_tied(const gfold_sdm_options *options, const gfo
 }
 
 static inline bool gfold_sdm_has_layers(const gfold_sdm_layout *layout) {
-    return layout->dispersions_at > 0;
+    size_t depth = 0;
+    for (int network = 0; network < GFOLD_SDM_NETWORKS; network++) {
+        depth += layout->networks[network].depth;
+    }
+    return depth > 0;
 }
 
 #endif

@@ -68,8 +68,8 @@ gfold_context *gfold_sdm_model_context(const gfold_sdm_model *model) {
 gfold_status gfold_sdm_model_check(const gfold_sdm_model *model, const gfold_sdm_data *data, bool responses) {
     GFOLD_CHECK(gfold_context_match(gfold_sdm_model_context(model), data->context, "the model and the data"));
     const gfold_sdm_survey *survey = &data->survey;
-    const size_t env_columns = model->layout.networks[GFOLD_SDM_ENV_TERM].widths[0];
-    const size_t space_columns = model->layout.networks[GFOLD_SDM_SPACE_TERM].widths[0];
+    const size_t env_columns = model->layout.networks[GFOLD_SDM_ENV_NETWORK].widths[0];
+    const size_t space_columns = model->layout.networks[GFOLD_SDM_SPACE_NETWORK].widths[0];
     if (survey->env_columns != env_columns || survey->space_columns != space_columns) {
         return GFOLD_FAIL(
             GFOLD_ERROR_ARGUMENT,
@@ -144,12 +144,12 @@ void gfold_sdm_model_get_info(const gfold_sdm_model *model, gfold_sdm_info *info
     }
     const gfold_sdm_network *networks = model->layout.networks;
     gfold_sdm_info ours = {.species = model->layout.species,
-                           .env_columns = networks[GFOLD_SDM_ENV_TERM].widths[0],
-                           .space_columns = networks[GFOLD_SDM_SPACE_TERM].widths[0],
+                           .env_columns = networks[GFOLD_SDM_ENV_NETWORK].widths[0],
+                           .space_columns = networks[GFOLD_SDM_SPACE_NETWORK].widths[0],
                            .factors = model->layout.factors,
                            .sites = model->sites,
-                           .env_linear = networks[GFOLD_SDM_ENV_TERM].depth == 0,
-                           .space_linear = networks[GFOLD_SDM_SPACE_TERM].depth == 0,
+                           .env_linear = networks[GFOLD_SDM_ENV_NETWORK].depth == 0,
+                           .space_linear = networks[GFOLD_SDM_SPACE_NETWORK].depth == 0,
                            .epochs = (int)model->epochs,
                            .converged = model->converged,
                            .gain = model->gain,

@@ -3,7 +3,8 @@
 #include "sdm/algebra/symmetric.h"
 #include "sdm/model/options.h"
 #include "sdm/model/workspace.h"
-#include "sdm/training/penalty.h"
+#include "sdm/priors/priors.h"
+#include "sdm/terms/terms.h"
 
 // Past these, the Newton steps of the joint model would take more time or memory than the fit that they
 // check.
@@ -65,7 +66,10 @@ static void plan_site(const gfold_sdm_options *options, const gfold_sdm_layout *
     bytes[GFOLD_SDM_CELLS] = bytes[GFOLD_SDM_OTHER_CELLS] = row;
     bytes[GFOLD_SDM_MOMENTS] =
         purpose == GFOLD_SDM_TO_INFER || purpose == GFOLD_SDM_TO_REFINE ? GFOLD_SDM_MOMENT_PLANES * row : 0;
-    bytes[GFOLD_SDM_ANCHOR_SLOPES] = training && gfold_sdm_anchors_means(options, layout) ? row : 0;
+    const gfold_sdm_priors priors = training ? gfold_sdm_priors_of(options, layout) : (gfold_sdm_priors){0};
+    GFOLD_SDM_FOR_PRIORS(index, priors, plan_site) {
+        priors.descriptors[index]->plan_site(layout, plan);
+    }
     if (training && gfold_sdm_has_layers(layout)) {
         bytes[GFOLD_SDM_ACTIVATION_SLOPES] = bytes[GFOLD_SDM_ACTIVATION_GRADIENTS] =
             bytes[GFOLD_SDM_ACTIVATIONS];
@@ -95,7 +99,6 @@ static size_t plan_training(const gfold_context *context, const form_limits *lim
     size_t *bytes = plan->bytes;
     size_t borrowed = 0;
     bytes[GFOLD_SDM_GRADIENT] = layout->trained * sizeof(float);
-    bytes[GFOLD_SDM_STRENGTHS] = layout->trained / GFOLD_SDM_PADDING * sizeof(cl_float4);
     if (gfold_sdm_uses_posterior(options)) {
         const size_t runs = layout->stride / limits->species_run;
         plan->slices = GFOLD_MIN(gfold_divide_up(limits->gradient_items, runs), plan->chunk_sites);
@@ -109,31 +112,10 @@ static size_t plan_training(const gfold_context *context, const form_limits *lim
         bytes[GFOLD_SDM_LATENT_SLOPES] = samples * GFOLD_SDM_SLOPE_STRIDE(layout->stride) * sizeof(float);
         borrowed = gfold_gemm_scratch_bytes(context, layout->stride, samples, layout->factors);
     }
-    const gfold_sdm_penalty_route route = gfold_sdm_penalty_route_of(options);
-    bytes[GFOLD_SDM_PENALTIES] = route != GFOLD_SDM_NO_ROUTE || gfold_sdm_anchors_means(options, layout)
-                                     ? GFOLD_SDM_PENALTY_ROWS * row
-                                     : 0;
-    if (gfold_sdm_learns_priors(options)) {
-        const size_t order = layout->shares_prior ? layout->features : 1;
-        bytes[GFOLD_SDM_INFORMATION] = row;
-        bytes[GFOLD_SDM_LOADING_PRIOR] = 2 * layout->factors * layout->factors * sizeof(float);
-        bytes[GFOLD_SDM_COEFFICIENT_PRIOR] = (order + 1) * order * sizeof(float);
-    }
-    if (route != GFOLD_SDM_NO_ROUTE || gfold_sdm_prunes_factors(options)) {
-        bytes[GFOLD_SDM_GRAM] =
-            layout->factors * gfold_round_up(layout->factors, GFOLD_SDM_PADDING) * sizeof(float);
-        bytes[GFOLD_SDM_FACTOR_PRECISION] = bytes[GFOLD_SDM_GRAM];
-        borrowed =
-            GFOLD_MAX(borrowed, gfold_gemm_scratch_bytes(context, GFOLD_MAX(layout->stride, layout->factors),
-                                                         layout->factors, layout->factors));
-    }
-    if (route != GFOLD_SDM_NO_ROUTE) {
-        const bool pairwise = route != GFOLD_SDM_BY_GRAM;
-        bytes[GFOLD_SDM_SIDES] = (route == GFOLD_SDM_BY_INVERSE ? 2 : 1) * layout->factors * row;
-        bytes[GFOLD_SDM_PAIRS] = pairwise ? layout->stride * row : 0;
-        const size_t side = pairwise ? layout->stride : layout->factors;
-        borrowed =
-            GFOLD_MAX(borrowed, gfold_gemm_scratch_bytes(context, layout->stride, side, layout->factors));
+    const gfold_sdm_priors priors = gfold_sdm_priors_of(options, layout);
+    GFOLD_SDM_FOR_PRIORS(index, priors, plan) {
+        const size_t by_prior = priors.descriptors[index]->plan(context, options, layout, plan);
+        borrowed = GFOLD_MAX(borrowed, by_prior);
     }
     return borrowed;
 }
@@ -156,16 +138,12 @@ static size_t plan_newton(const gfold_context *context, const gfold_sdm_layout *
     return gfold_gemm_scratch_bytes(context, order, order, layout->species);
 }
 
-// The most that a product of the layers borrows.
-static size_t borrowed_by_layers(const gfold_context *context, const gfold_sdm_layout *layout, size_t sites) {
-    size_t borrowed = gfold_gemm_scratch_bytes(context, sites, layout->stride, layout->features + 1);
-    for (int term = 0; term < GFOLD_SDM_TERMS; term++) {
-        const size_t *widths = layout->networks[term].widths;
-        for (size_t level = 0; level < layout->networks[term].depth; level++) {
-            const size_t bytes =
-                gfold_gemm_scratch_bytes(context, sites, widths[level] + 1, widths[level + 1]);
-            borrowed = GFOLD_MAX(borrowed, bytes);
-        }
+// The most that a product of any term borrows.
+static size_t borrowed_by_terms(const gfold_context *context, const gfold_sdm_layout *layout, size_t sites) {
+    size_t borrowed = 0;
+    GFOLD_SDM_FOR_TERMS(term, scratch_bytes) {
+        const size_t bytes = term->scratch_bytes(term, context, layout, sites);
+        borrowed = GFOLD_MAX(borrowed, bytes);
     }
     return borrowed;
 }
@@ -176,12 +154,6 @@ static size_t sum_of(const size_t bytes[GFOLD_SDM_BUFFERS]) {
         sum += bytes[buffer];
     }
     return sum;
-}
-
-// The covariates, the intercept, the offset and a row of ones for each hidden layer.
-static size_t input_count(const gfold_sdm_layout *layout) {
-    return layout->columns + GFOLD_SDM_LEADING_INPUTS + layout->networks[GFOLD_SDM_ENV_TERM].depth +
-           layout->networks[GFOLD_SDM_SPACE_TERM].depth;
 }
 
 gfold_sdm_plan gfold_sdm_plan_for(const gfold_context *context, const gfold_sdm_options *options,
@@ -204,7 +176,7 @@ gfold_sdm_plan gfold_sdm_plan_for(const gfold_context *context, const gfold_sdm_
     _Static_assert((int)GFOLD_SDM_EXPECTED_ROWS <= (int)GFOLD_SDM_SUMMARY_ROWS,
                    "the marginal fit keeps its sums here too");
     plan.bytes[GFOLD_SDM_SPECIES_SUMS] = GFOLD_SDM_SUMMARY_ROWS * layout->stride * sizeof(float);
-    plan.bytes[GFOLD_SDM_INPUTS] = input_count(layout) * sizeof(gfold_sdm_input);
+    plan.bytes[GFOLD_SDM_INPUTS] = layout->inputs * sizeof(gfold_sdm_input);
     if (layout->shares_prior) {
         plan.bytes[GFOLD_SDM_WHITENING] =
             2 * layout->columns * gfold_round_up(layout->columns, GFOLD_SDM_PADDING) * sizeof(float);
@@ -213,7 +185,7 @@ gfold_sdm_plan gfold_sdm_plan_for(const gfold_context *context, const gfold_sdm_
         takes_gradients(purpose) ? plan_training(context, limits, options, layout, &plan) : 0,
         purpose >= GFOLD_SDM_TO_REFINE ? plan_newton(context, layout, purpose, &plan) : 0,
         gfold_gemm_scratch_bytes(context, plan.chunk_sites, layout->stride, gfold_triangle(plan.order)),
-        borrowed_by_layers(context, layout, plan.chunk_sites)};
+        borrowed_by_terms(context, layout, plan.chunk_sites)};
     plan.total_bytes = sum_of(plan.bytes) +
                        GFOLD_MAX(GFOLD_MAX(borrowed[0], borrowed[1]), GFOLD_MAX(borrowed[2], borrowed[3]));
     return plan;

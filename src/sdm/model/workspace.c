@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "core/random.h"
 #include "sdm/model/options.h"
+#include "sdm/terms/terms.h"
 #include <float.h>
 #include <math.h>
 
@@ -21,27 +22,10 @@ AGREES(MISSING_BYTE);
 
 static gfold_status upload_inputs(gfold_sdm_workspace *work) {
     const gfold_sdm_model *model = work->model;
-    const gfold_sdm_layout *layout = &model->layout;
     gfold_sdm_input *inputs = NULL;
-    GFOLD_CHECK(GFOLD_NEW(inputs, work->plan.bytes[GFOLD_SDM_INPUTS] / sizeof *inputs));
-    gfold_sdm_input *next = inputs;
-    *next++ = (gfold_sdm_input){.shift = model->options.intercept ? 1 : 0};
-    *next++ =
-        (gfold_sdm_input){.scale = 1, .column = (cl_uint)layout->columns, .row = (cl_uint)layout->features};
-    for (int term = 0; term < GFOLD_SDM_TERMS; term++) {
-        const gfold_sdm_network *network = &layout->networks[term];
-        for (size_t index = 0; index < network->widths[0]; index++) {
-            const size_t column = network->first_column + index;
-            const float high = (float)model->centres[column];
-            *next++ = (gfold_sdm_input){.centre_high = high,
-                                        .centre_low = (float)(model->centres[column] - high),
-                                        .scale = (float)model->scales[column],
-                                        .column = (cl_uint)column,
-                                        .row = (cl_uint)(network->rows[0] + index)};
-        }
-        for (size_t level = 0; level < network->depth; level++) {
-            *next++ = (gfold_sdm_input){.shift = 1, .row = (cl_uint)network->rows[level] - 1};
-        }
+    GFOLD_CHECK(GFOLD_NEW(inputs, model->layout.inputs));
+    GFOLD_SDM_FOR_TERMS(term, fill_inputs) {
+        term->fill_inputs(term, model, inputs);
     }
     const gfold_buffer *buffer = &work->buffers[GFOLD_SDM_INPUTS];
     const gfold_status status = gfold_buffer_write(model->queue, buffer, 0, buffer->bytes, inputs);

@@ -2,7 +2,7 @@
 #include "core/memory.h"
 #include "core/progress.h"
 #include "sdm/explain/refit.h"
-#include "sdm/model/network.h"
+#include "sdm/model/predictor.h"
 #include <math.h>
 
 static gfold_status add_chunk(gfold_sdm_workspace *work, float *cells, gfold_sdm_loss *losses) {

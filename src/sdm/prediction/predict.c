@@ -3,7 +3,7 @@
 #include "core/memory.h"
 #include "sdm/families/family.h"
 #include "sdm/model/likelihood.h"
-#include "sdm/model/network.h"
+#include "sdm/model/predictor.h"
 
 // An output beside those of gfold_sdm_output.
 #define RESPONSES (-1)

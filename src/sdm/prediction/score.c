@@ -4,7 +4,7 @@
 #include "core/sized.h"
 #include "sdm/explain/refit.h"
 #include "sdm/model/likelihood.h"
-#include "sdm/model/network.h"
+#include "sdm/model/predictor.h"
 #include <math.h>
 
 typedef struct scorer {

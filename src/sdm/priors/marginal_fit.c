@@ -1,13 +1,14 @@
 #include "sdm/priors/marginal_fit.h"
 
 #include "core/memory.h"
+#include "core/moments.h"
 #include "core/progress.h"
 #include "sdm/algebra/symmetric.h"
-#include "sdm/model/network.h"
+#include "sdm/model/predictor.h"
 #include "sdm/priors/shared_prior.h"
 #include "sdm/priors/tie.h"
+#include "sdm/priors/weights.h"
 #include "sdm/priors/whitening.h"
-#include "sdm/training/penalty.h"
 #include "sdm/training/start.h"
 #include <math.h>
 
@@ -39,16 +40,14 @@ static gfold_status start_prior(fitter *run, size_t varying) {
     const gfold_status status =
         gfold_buffer_read(model->queue, &model->parameters, model->layout.output_at * sizeof(float),
                           species * sizeof(float), intercepts);
-    double mean = 0, squares = 0;
+    gfold_moments moments = {0};
     for (size_t j = 0; j < species; j++) {
-        const double deviation = intercepts[j] - mean;
-        mean += deviation / (double)(j + 1);
-        squares += deviation * (intercepts[j] - mean);
+        gfold_moments_add(&moments, intercepts[j]);
     }
     free(intercepts);
     GFOLD_CHECK(status);
-    return gfold_sdm_shared_prior_create(&run->prior, &model->options, &model->layout, varying, mean,
-                                         squares / (double)species);
+    return gfold_sdm_shared_prior_create(&run->prior, &model->options, &model->layout, varying, moments.mean,
+                                         moments.squares / moments.count);
 }
 
 // Adds the chunk to the gradients, the Hessians and the species' sums.

@@ -1,6 +1,7 @@
 #include "sdm/priors/tie.h"
 
 #include "core/memory.h"
+#include "sdm/priors/priors.h"
 
 #define STEPS_TO_SETTLE 8
 
@@ -63,17 +64,24 @@ static double freedom_of(const gfold_sdm_model *model) {
     return MOST_FREEDOM / (1 + lack * lack);
 }
 
-gfold_status gfold_sdm_tie_gradient(gfold_sdm_workspace *work, bool departs) {
+// Turns the gradient in the coefficients into one in the loadings. In training it also moves the
+// coefficients' departures from the tie.
+static gfold_status add_gradient(const void *state, gfold_sdm_workspace *work) {
+    (void)state;
     gfold_sdm_model *model = work->model;
     if (model->tie.bytes == 0) {
         return GFOLD_OK;
     }
     const double slowing =
         gfold_sdm_progress_rate(&model->progress, &model->options) / model->options.learning_rate;
-    const double rate =
-        departs && work->chunk.inverse_link == GFOLD_SDM_LOGISTIC ? DEPARTURE_RATE * slowing : 0;
+    const bool departs =
+        work->purpose == GFOLD_SDM_TO_TRAIN && work->chunk.inverse_link == GFOLD_SDM_LOGISTIC;
+    const double rate = departs ? DEPARTURE_RATE * slowing : 0;
     return GFOLD_SDM_LAUNCH(work, "sdm_tie_gradient", VECTORS, work->chunk.stride, COEFFICIENTS(work),
                             GFOLD_FLOAT(rate), GFOLD_FLOAT(freedom_of(model) * (double)model->sites),
                             GFOLD_BUFFER(model->covariances), GFOLD_BUFFER(model->tie),
                             GFOLD_BUFFER(model->parameters), GFOLD_SDM_BUFFER(work, GRADIENT));
 }
+
+const gfold_sdm_prior_descriptor gfold_sdm_tie_prior = {.applies = gfold_sdm_is_tied,
+                                                        .add_gradient = add_gradient};

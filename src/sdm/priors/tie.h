@@ -12,15 +12,11 @@ size_t gfold_sdm_tie_bytes(const gfold_sdm_options *options, const gfold_sdm_lay
 // `work` is the marginal fit's.
 gfold_status gfold_sdm_tie_start(gfold_sdm_workspace *work, const double *variances);
 
-// The three calls below do nothing for a model that is not tied.
+// The two calls below do nothing for a model that is not tied.
 
 // Moves the coefficients after a small change of the loadings.
 gfold_status gfold_sdm_tie_follow(gfold_sdm_workspace *work);
 // The same after any change, with their covariances.
 gfold_status gfold_sdm_tie_settle(gfold_sdm_workspace *work);
-
-// Turns the gradient in the coefficients into one in the loadings. With `departs` it also moves the
-// coefficients' departures from the tie.
-gfold_status gfold_sdm_tie_gradient(gfold_sdm_workspace *work, bool departs);
 
 #endif

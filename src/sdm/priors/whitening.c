@@ -118,7 +118,7 @@ double gfold_sdm_standard_weight(const gfold_sdm_model *model, const float *para
 }
 
 gfold_status gfold_sdm_whiten_weights(const gfold_sdm_model *model,
-                                      const double *const weights[GFOLD_SDM_TERMS], float *parameters) {
+                                      const double *const weights[GFOLD_SDM_NETWORKS], float *parameters) {
     const gfold_sdm_layout *layout = &model->layout;
     const size_t columns = layout->columns;
     const lapack_int n = (lapack_int)columns, stride = GFOLD_MAX(n, 1);
@@ -130,7 +130,7 @@ gfold_status gfold_sdm_whiten_weights(const gfold_sdm_model *model,
     bool sound = LAPACKE_dgetrf_work(LAPACK_COL_MAJOR, n, n, factors, stride, pivots) == 0;
     for (size_t j = 0; sound && j < layout->species; j++) {
         double row[GFOLD_SDM_MOST_SHARED];
-        for (int term = 0; term < GFOLD_SDM_TERMS; term++) {
+        for (int term = 0; term < GFOLD_SDM_NETWORKS; term++) {
             const gfold_sdm_network *network = &layout->networks[term];
             for (size_t k = 0; k < network->widths[0]; k++) {
                 row[network->first_column + k] = weights[term][j * network->widths[0] + k];

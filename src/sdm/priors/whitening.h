@@ -20,6 +20,6 @@ double gfold_sdm_standard_weight(const gfold_sdm_model *model, const float *para
 
 // The reverse, for all species. Each term's weights are species x its columns.
 gfold_status gfold_sdm_whiten_weights(const gfold_sdm_model *model,
-                                      const double *const weights[GFOLD_SDM_TERMS], float *parameters);
+                                      const double *const weights[GFOLD_SDM_NETWORKS], float *parameters);
 
 #endif

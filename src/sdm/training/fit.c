@@ -2,9 +2,9 @@
 #include "core/memory.h"
 #include "sdm/explain/refit.h"
 #include "sdm/model/options.h"
+#include "sdm/priors/priors.h"
 #include "sdm/priors/strength.h"
 #include "sdm/priors/whitening.h"
-#include "sdm/training/penalty.h"
 #include "sdm/training/start.h"
 #include "sdm/training/train.h"
 
@@ -14,9 +14,9 @@ static gfold_status design_model(const gfold_sdm_data *data, gfold_sdm_options *
     const gfold_sdm_survey *survey = &data->survey;
     GFOLD_CHECK(gfold_sdm_data_check(data, options->family));
     gfold_sdm_options_choose(options, survey->sites, survey->species);
-    GFOLD_CHECK(gfold_sdm_penalty_check(options, survey->species));
-    return gfold_sdm_layout_init(layout, options, survey->species, survey->env_columns,
-                                 survey->space_columns);
+    GFOLD_CHECK(
+        gfold_sdm_layout_init(layout, options, survey->species, survey->env_columns, survey->space_columns));
+    return gfold_sdm_priors_check(options, layout);
 }
 
 // The model and the largest workspace among the purposes from `first` on.
@@ -61,11 +61,11 @@ gfold_status gfold_sdm_fit_task(const gfold_sdm_data *data, const gfold_task *ta
                                 const gfold_sdm_refit *refit, gfold_sdm_model **model) {
     gfold_sdm_model_destroy(*model);
     *model = NULL;
-    const bool without[GFOLD_SDM_TERMS] = {refit->without_env, refit->without_space};
+    const bool without[GFOLD_SDM_NETWORKS] = {refit->without_env, refit->without_space};
     gfold_sdm_options options = *(const gfold_sdm_options *)task->options;
-    for (int term = 0; term < GFOLD_SDM_TERMS; term++) {
+    for (int term = 0; term < GFOLD_SDM_NETWORKS; term++) {
         if (without[term]) {
-            memcpy(term == GFOLD_SDM_ENV_TERM ? options.env.hidden : options.space.hidden, "none",
+            memcpy(term == GFOLD_SDM_ENV_NETWORK ? options.env.hidden : options.space.hidden, "none",
                    sizeof "none");
         }
     }
@@ -126,7 +126,7 @@ gfold_status gfold_sdm_train(gfold_sdm_model *model, const gfold_sdm_data *data,
                              const gfold_observer *observer) {
     GFOLD_REQUIRE(model != NULL && data != NULL && (epochs >= 0 || epochs == GFOLD_AUTO));
     GFOLD_CHECK(gfold_sdm_model_check(model, data, true));
-    GFOLD_CHECK(gfold_sdm_penalty_check(&model->options, model->layout.species));
+    GFOLD_CHECK(gfold_sdm_priors_check(&model->options, &model->layout));
     uint32_t *sites = NULL;
     size_t count = 0;
     GFOLD_CHECK(gfold_sdm_data_list(data, fold, GFOLD_ROLE_TRAIN, &sites, &count));

@@ -2,65 +2,58 @@
 
 #include "core/memory.h"
 #include "core/progress.h"
-#include "sdm/model/network.h"
-#include "sdm/model/options.h"
-#include "sdm/priors/tie.h"
-#include "sdm/training/start.h"
+#include "sdm/model/predictor.h"
 #include <math.h>
 
 // The host waits for the device once an epoch, and in a long one after this many species x sites x samples,
 // so that the observer can cancel.
 #define WORK_BETWEEN_REPORTS 2e9
 
-static bool is_anchored(const gfold_sdm_model *model) {
-    return gfold_sdm_anchors_means(&model->options, &model->layout);
-}
-
 gfold_status gfold_sdm_objective_create(gfold_sdm_objective *objective, gfold_sdm_model *model,
                                         const gfold_sdm_data *data, gfold_sdm_purpose purpose,
                                         const uint32_t *sites) {
     gfold_sdm_workspace *work = &objective->work;
-    const bool learns = gfold_sdm_learns_priors(&model->options);
     GFOLD_CHECK(gfold_sdm_workspace_create(work, model, data, purpose, sites, model->sites));
     GFOLD_CHECK(GFOLD_NEW(objective->summaries, model->sites));
-    GFOLD_CHECK(GFOLD_NEW(objective->strengths, model->layout.trained / GFOLD_SDM_PADDING));
     GFOLD_CHECK(GFOLD_NEW(objective->parameters, model->layout.total));
     GFOLD_CHECK(GFOLD_NEW(objective->penalties, GFOLD_SDM_PENALTY_ROWS * model->layout.stride));
-    gfold_sdm_set_strengths(model, objective->strengths);
-    const gfold_buffer *strengths = &work->buffers[GFOLD_SDM_STRENGTHS];
-    GFOLD_CHECK(gfold_buffer_write(model->queue, strengths, 0, strengths->bytes, objective->strengths));
-    GFOLD_CHECK(learns || is_anchored(model) ? gfold_sdm_summarise(work, sites, model->sites) : GFOLD_OK);
-    GFOLD_CHECK(learns ? gfold_sdm_learned_priors_create(&objective->priors, work, sites) : GFOLD_OK);
-    return gfold_sdm_objective_weigh(objective);
+    GFOLD_CHECK(gfold_sdm_priors_create(&objective->priors, work, sites));
+    return gfold_sdm_objective_update_priors(objective);
 }
 
 void gfold_sdm_objective_release(gfold_sdm_objective *objective) {
     gfold_sdm_workspace_release(&objective->work);
-    gfold_sdm_learned_priors_release(&objective->priors);
+    gfold_sdm_priors_release(&objective->priors);
     free(objective->summaries);
-    free(objective->strengths);
     free(objective->parameters);
     free(objective->penalties);
 }
 
-gfold_status gfold_sdm_objective_weigh(gfold_sdm_objective *objective) {
+gfold_status gfold_sdm_objective_update_priors(gfold_sdm_objective *objective) {
     gfold_sdm_workspace *work = &objective->work;
     gfold_sdm_model *model = work->model;
     GFOLD_CHECK(gfold_buffer_start_read(model->queue, &model->parameters, model->parameters.bytes,
                                         objective->parameters));
-    double of_factors = 0;
-    GFOLD_CHECK(gfold_sdm_prunes_factors(&model->options) ? gfold_sdm_weigh_factors(work, &of_factors)
-                                                          : gfold_queue_finish(model->queue));
+    GFOLD_SDM_FOR_PRIORS(index, objective->priors, begin_update) {
+        GFOLD_CHECK(
+            objective->priors.descriptors[index]->begin_update(objective->priors.states[index], work));
+    }
+    GFOLD_CHECK(gfold_queue_finish(model->queue));
     objective->unreported = 0;
-    objective->weight_penalty =
-        of_factors + gfold_sdm_weight_penalty(model, objective->strengths, objective->parameters);
-    return gfold_sdm_learned_priors_weigh(&objective->priors, work, objective->parameters,
-                                          &objective->weight_penalty);
+    objective->prior_loss = 0;
+    GFOLD_SDM_FOR_PRIORS(index, objective->priors, update) {
+        GFOLD_CHECK(objective->priors.descriptors[index]->update(
+            objective->priors.states[index], work, objective->parameters, &objective->prior_loss));
+    }
+    return GFOLD_OK;
 }
 
 gfold_status gfold_sdm_objective_begin_chunk(gfold_sdm_objective *objective) {
     GFOLD_CHECK(gfold_sdm_forward(&objective->work));
-    return is_anchored(objective->work.model) ? gfold_sdm_anchor_means(&objective->work) : GFOLD_OK;
+    GFOLD_SDM_FOR_PRIORS(index, objective->priors, begin_chunk) {
+        GFOLD_CHECK(objective->priors.descriptors[index]->begin_chunk(&objective->work));
+    }
+    return GFOLD_OK;
 }
 
 // In the work of one species at one prior sample, of which a chunk's launches take about a million.
@@ -73,11 +66,12 @@ static double chunk_work(const gfold_sdm_workspace *work) {
 
 gfold_status gfold_sdm_objective_end_chunk(gfold_sdm_objective *objective, bool gradient) {
     gfold_sdm_workspace *work = &objective->work;
-    if (gradient && is_anchored(work->model)) {
-        const size_t cells = (size_t)work->chunk.sites * work->chunk.stride;
-        GFOLD_CHECK(gfold_sdm_add_slices(work, GFOLD_SDM_ANCHOR_SLOPES, 1, cells, GFOLD_SDM_MEANS, 0));
+    if (gradient) {
+        GFOLD_SDM_FOR_PRIORS(index, objective->priors, end_chunk) {
+            GFOLD_CHECK(objective->priors.descriptors[index]->end_chunk(work));
+        }
+        GFOLD_CHECK(gfold_sdm_backward(work));
     }
-    GFOLD_CHECK(gradient ? gfold_sdm_backward(work) : GFOLD_OK);
 
     objective->unreported += chunk_work(work);
     if (objective->unreported < WORK_BETWEEN_REPORTS) {
@@ -89,20 +83,22 @@ gfold_status gfold_sdm_objective_end_chunk(gfold_sdm_objective *objective, bool 
 }
 
 gfold_status gfold_sdm_objective_penalise(gfold_sdm_objective *objective) {
-    GFOLD_CHECK(gfold_sdm_penalise_associations(&objective->work));
-    GFOLD_CHECK(gfold_sdm_learned_priors_apply(&objective->priors, &objective->work));
-    return gfold_sdm_tie_gradient(&objective->work, objective->work.purpose == GFOLD_SDM_TO_TRAIN);
+    GFOLD_SDM_FOR_PRIORS(index, objective->priors, add_gradient) {
+        GFOLD_CHECK(objective->priors.descriptors[index]->add_gradient(objective->priors.states[index],
+                                                                       &objective->work));
+    }
+    return GFOLD_OK;
 }
 
 gfold_status gfold_sdm_objective_measure(gfold_sdm_objective *objective, gfold_sdm_epoch *epoch) {
     gfold_sdm_model *model = objective->work.model;
     const gfold_buffer *penalties = &objective->work.buffers[GFOLD_SDM_PENALTIES];
-    const double weight_penalty = objective->weight_penalty, sites = (double)model->sites;
+    const double prior_loss = objective->prior_loss, sites = (double)model->sites;
     GFOLD_CHECK(gfold_buffer_start_read(model->queue, &objective->work.buffers[GFOLD_SDM_SUMMARIES],
                                         model->sites * sizeof *objective->summaries, objective->summaries));
     GFOLD_CHECK(gfold_buffer_start_read(model->queue, penalties, penalties->bytes, objective->penalties));
     GFOLD_CHECK(gfold_buffer_zero(model->queue, penalties));
-    GFOLD_CHECK(gfold_sdm_objective_weigh(objective));
+    GFOLD_CHECK(gfold_sdm_objective_update_priors(objective));
 
     // The posterior sampler weighs pairs.
     const float samples_in_weight = epoch->posterior != 0 ? 2 : 1;
@@ -111,7 +107,7 @@ gfold_status gfold_sdm_objective_measure(gfold_sdm_objective *objective, gfold_s
         epoch->loss -= summary.s[0];
         epoch->effective_samples += summary.s[1] > 0 ? samples_in_weight / summary.s[1] : 1;
     }
-    epoch->loss = epoch->loss / sites + weight_penalty;
+    epoch->loss = epoch->loss / sites + prior_loss;
     epoch->effective_samples /= sites;
     const float *of_parameters =
         objective->penalties + GFOLD_SDM_PENALTY_OF_PARAMETERS * model->layout.stride;

@@ -5,8 +5,8 @@
 #include "core/random.h"
 #include "sdm/algebra/symmetric.h"
 #include "sdm/model/likelihood.h"
-#include "sdm/model/network.h"
 #include "sdm/model/options.h"
+#include "sdm/model/predictor.h"
 #include "sdm/priors/tie.h"
 #include "sdm/training/objective.h"
 #include <math.h>
@@ -65,7 +65,7 @@ static gfold_status evaluate(refiner *run, bool derivatives, gfold_sdm_epoch *ep
     gfold_sdm_objective *objective = &run->objective;
     gfold_sdm_workspace *work = &objective->work;
     gfold_sdm_model *model = work->model;
-    GFOLD_CHECK(gfold_sdm_objective_weigh(objective));
+    GFOLD_CHECK(gfold_sdm_objective_update_priors(objective));
     GFOLD_CHECK(gfold_buffer_zero(model->queue, &work->buffers[GFOLD_SDM_GRADIENT]));
     GFOLD_CHECK(gfold_buffer_zero(model->queue, &work->buffers[GFOLD_SDM_TOTALS]));
     for (size_t first = 0; first < model->sites;) {
@@ -89,7 +89,10 @@ static gfold_status plan_species_steps(refiner *run) {
     const gfold_buffer *matrix = &work->buffers[GFOLD_SDM_STEP_MATRIX],
                        *totals = &work->buffers[GFOLD_SDM_TOTALS];
     memset(run->matrix, 0, matrix->bytes);
-    gfold_sdm_learned_priors_add_curvature(&run->objective.priors, model, run->order, run->matrix);
+    const gfold_sdm_priors *priors = &run->objective.priors;
+    GFOLD_SDM_FOR_PRIORS(index, *priors, add_curvature) {
+        priors->descriptors[index]->add_curvature(priors->states[index], model, run->order, run->matrix);
+    }
     GFOLD_CHECK(gfold_buffer_start_write(model->queue, matrix, matrix->bytes, run->matrix));
     GFOLD_CHECK(GFOLD_SDM_LAUNCH(
         work, "sdm_joint_step", VECTOR_TASKS, work->chunk.stride, GFOLD_STRUCT(work->chunk),

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "core/random.h"
 #include "sdm/model/options.h"
+#include "sdm/terms/terms.h"
 #include <math.h>
 
 // A column whose spread is smaller counts as constant, since its scale would not fit in a float.
@@ -21,7 +22,7 @@ static double column_mean(const gfold_sdm_data *data, const uint32_t *sites, siz
 }
 
 static void set_scaling(gfold_sdm_model *model, const gfold_sdm_data *data, const uint32_t *sites,
-                        size_t count, const bool without[GFOLD_SDM_TERMS]) {
+                        size_t count, const bool without[GFOLD_SDM_NETWORKS]) {
     for (size_t column = 0; column < model->layout.columns; column++) {
         const double centre = model->options.intercept ? column_mean(data, sites, count, column) : 0;
         double squares = 0;
@@ -31,7 +32,7 @@ static void set_scaling(gfold_sdm_model *model, const gfold_sdm_data *data, cons
         }
         const double spread = sqrt(squares / (double)count);
         const bool unused =
-            without[column < data->survey.env_columns ? GFOLD_SDM_ENV_TERM : GFOLD_SDM_SPACE_TERM];
+            without[column < data->survey.env_columns ? GFOLD_SDM_ENV_NETWORK : GFOLD_SDM_SPACE_NETWORK];
         model->centres[column] = centre;
         model->scales[column] = unused || spread < SMALLEST_SPREAD ? 0 : 1 / spread;
     }
@@ -48,6 +49,23 @@ gfold_status gfold_sdm_summarise(gfold_sdm_workspace *work, const uint32_t *site
                                      GFOLD_SDM_BUFFER(work, SPECIES_SUMS)));
     }
     return GFOLD_OK;
+}
+
+gfold_status gfold_sdm_null_intercepts(gfold_sdm_workspace *work, double **intercepts) {
+    const gfold_sdm_model *model = work->model;
+    const size_t stride = model->layout.stride;
+    const gfold_buffer *sums = &work->buffers[GFOLD_SDM_SPECIES_SUMS];
+    float *summaries = NULL;
+    GFOLD_CHECK(GFOLD_NEW(*intercepts, model->layout.species));
+    GFOLD_CHECK(GFOLD_NEW(summaries, GFOLD_SDM_SUMMARY_ROWS * stride));
+    const gfold_status status = gfold_buffer_read(model->queue, sums, 0, sums->bytes, summaries);
+    for (size_t j = 0; j < model->layout.species; j++) {
+        (*intercepts)[j] =
+            gfold_sdm_null_intercept(&model->options, summaries[GFOLD_SDM_SUMMARY_COUNT * stride + j],
+                                     summaries[GFOLD_SDM_SUMMARY_MEAN * stride + j]);
+    }
+    free(summaries);
+    return status;
 }
 
 void gfold_sdm_measure_offsets(const gfold_sdm_data *data, const uint32_t *sites, size_t count, double *mean,
@@ -90,37 +108,16 @@ static gfold_status start_species(const gfold_sdm_model *model, const float *sum
     return GFOLD_OK;
 }
 
-// Uniform within +-limit, times each column's unit if there are any.
-static void randomise(gfold_random *random, float *values, size_t rows, size_t columns, size_t stride,
-                      double limit, const float *units) {
-    for (size_t row = 0; row < rows; row++) {
-        for (size_t column = 0; column < columns; column++) {
-            const double unit = units != NULL ? units[column] : 1;
-            values[row * stride + column] = (float)(unit * limit * (2 * gfold_random_uniform(random) - 1));
-        }
-    }
-}
-
-// Hidden layers keep the variance of their inputs. The output layer starts at 0, so that a fit starts as the
-// null.
 static void start_weights(const gfold_sdm_model *model, float *parameters) {
-    const gfold_sdm_layout *layout = &model->layout;
     gfold_random random = {
         .key = gfold_random_key(model->options.seed, "sdm start", model->setting, model->fold)};
-    randomise(&random, parameters + layout->loadings_at, layout->factors, layout->species, layout->stride,
-              sqrt(1.5 / (double)(layout->species + layout->factors)), parameters + layout->units_at);
-    for (int term = 0; term < GFOLD_SDM_TERMS; term++) {
-        const gfold_sdm_network *network = &layout->networks[term];
-        for (size_t level = 0; level < network->depth; level++) {
-            const size_t stride = gfold_sdm_layer_stride(network, level), inputs = network->widths[level];
-            randomise(&random, parameters + network->layers_at[level] + stride, inputs,
-                      network->widths[level + 1], stride, sqrt(3 / (double)inputs), NULL);
-        }
+    GFOLD_SDM_FOR_TERMS(term, start) {
+        term->start(term, &model->layout, &random, parameters);
     }
 }
 
 gfold_status gfold_sdm_model_start(gfold_sdm_model *model, const gfold_sdm_data *data, const uint32_t *sites,
-                                   size_t count, const bool without[GFOLD_SDM_TERMS]) {
+                                   size_t count, const bool without[GFOLD_SDM_NETWORKS]) {
     gfold_status status = GFOLD_OK;
     const double usual_offset = column_mean(data, sites, count, data->columns - 1);
     gfold_sdm_workspace work = {0};

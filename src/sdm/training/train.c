@@ -41,7 +41,7 @@ size_t gfold_sdm_model_bytes(const gfold_sdm_options *options, const gfold_sdm_l
 static gfold_status fit_marginals(trainer *run) {
     gfold_sdm_model *model = run->model;
     if (model->epochs > 0) {
-        const bool with_all[GFOLD_SDM_TERMS] = {false, false};
+        const bool with_all[GFOLD_SDM_NETWORKS] = {false, false};
         GFOLD_CHECK(gfold_sdm_model_start(model, run->data, run->sites, model->sites, with_all));
     }
     return gfold_sdm_fit_marginals(model, run->data, run->sites, model->sites, run->stops_early,
@@ -135,7 +135,7 @@ static gfold_status run_epoch(trainer *run) {
                              .posterior = model->posterior};
     GFOLD_CHECK(take_steps(run, epoch.learning_rate));
     GFOLD_CHECK(gfold_sdm_objective_measure(&run->objective, &epoch));
-    if (!isfinite(epoch.loss + run->objective.weight_penalty)) {
+    if (!isfinite(epoch.loss + run->objective.prior_loss)) {
         return GFOLD_FAIL(GFOLD_ERROR_DIVERGED,
                           "the loss stopped being finite in epoch %zu; lower the learning rate",
                           model->epochs + 1);

@@ -1,6 +1,6 @@
 // mu from the covariates, and its gradient back to the weights. Both enqueue work on the workspace's chunk.
-#ifndef GFOLD_SDM_MODEL_NETWORK_H
-#define GFOLD_SDM_MODEL_NETWORK_H
+#ifndef GFOLD_SDM_MODEL_PREDICTOR_H
+#define GFOLD_SDM_MODEL_PREDICTOR_H
 
 #include "sdm/model/workspace.h"
 
@@ -25,6 +25,12 @@ gfold_status gfold_sdm_absorb_unknown(gfold_sdm_workspace *work);
 // others.
 gfold_status gfold_sdm_multiply_features(gfold_sdm_workspace *work, size_t factors);
 
+// mu or its gradient, as the chunk's sites x species.
+gfold_matrix gfold_sdm_means(const gfold_sdm_workspace *work);
+
+// Units x the chunk's sites, in one of the buffers that are laid out like the activations.
+gfold_matrix gfold_sdm_units(const gfold_sdm_workspace *work, gfold_sdm_buffer buffer, size_t row,
+                             size_t rows);
 // Each has a column for each site of the chunk.
 gfold_matrix gfold_sdm_features(const gfold_sdm_workspace *work);
 gfold_matrix gfold_sdm_products(const gfold_sdm_workspace *work, size_t order);
