@@ -56,7 +56,7 @@ typedef struct gfold_sdm_info {
     double strength;   // of the fixed priors on the weights, given or learned; NaN with a shared prior
     bool shares_prior; // the species' coefficients have one learned prior
     // How many species it has pulled further from their own estimates than chance explains, and the index of
-    // the furthest. Both are 0 in a restored model.
+    // the furthest. Both are 0 in a restored model, and in one that a search fitted to a fold.
     size_t atypical_species, most_atypical;
 } gfold_sdm_info;
 

@@ -19,7 +19,8 @@ typedef struct gfold_sdm_refit {
     const uint32_t *sites; // a site listed twice counts twice; NULL is every site
     size_t count;
     bool without_env, without_space;
-    double strength; // to use where one would be learned; 0 learns it
+    double strength;     // to use where one would be learned; 0 learns it
+    bool finds_atypical; // species, for gfold_sdm_info; it costs a matrix inverse for each
 } gfold_sdm_refit;
 
 // The `plan` and `run` of a problem, less the scoring. `*model` is replaced, and NULL after a failure.

@@ -25,6 +25,7 @@ struct gfold_sdm_model {
     double *prior_mean, *prior_covariance;  // of the marginal coefficients, in the species' units
     gfold_buffer covariances;               // of each species' coefficients, in its units: a triangle of rows
     gfold_buffer tie;                       // empty until it trains
+    bool finds_atypical;                    // as in gfold_sdm_refit
     size_t atypical_species, most_atypical; // as in gfold_sdm_info
     cl_float2 offsets;                      // their mean and variance at the training sites, for the tie
 

@@ -217,7 +217,7 @@ gfold_status gfold_sdm_fit_marginals(gfold_sdm_model *model, const gfold_sdm_dat
     GFOLD_TRY(GFOLD_NEW(run.squares, run.work.plan.bytes[GFOLD_SDM_GRAM] / sizeof(float)));
     GFOLD_TRY(start_prior(&run, varying));
     GFOLD_TRY(run_rounds(&run, stops_early, converged));
-    GFOLD_TRY(*converged ? find_atypical_species(&run) : GFOLD_OK);
+    GFOLD_TRY(*converged && model->finds_atypical ? find_atypical_species(&run) : GFOLD_OK);
     GFOLD_TRY(borrows_dispersions ? clear_dispersions(model) : GFOLD_OK);
     if (gfold_sdm_is_tied(&model->options, &model->layout)) {
         gfold_sdm_measure_offsets(data, sites, count, &offset_mean, &offset_variance);

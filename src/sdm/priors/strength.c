@@ -50,7 +50,10 @@ static gfold_status score(search *run, double strength, double *loss) {
     const size_t count = run->refit->count, species = run->data->survey.species;
     memset(run->losses, 0, species * sizeof *run->losses);
     for (size_t fold = 0, scored = 0; fold < FOLDS && scored < ENOUGH_SITES; fold++) {
-        gfold_sdm_refit trial = {run->split, 0, run->refit->without_env, run->refit->without_space, strength};
+        gfold_sdm_refit trial = {.sites = run->split,
+                                 .without_env = run->refit->without_env,
+                                 .without_space = run->refit->without_space,
+                                 .strength = strength};
         size_t held = 0;
         for (size_t index = 0; index < count; index++) {
             const uint32_t site = run->refit->sites[index];

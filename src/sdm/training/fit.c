@@ -85,9 +85,14 @@ gfold_status gfold_sdm_fit_task(const gfold_sdm_data *data, const gfold_task *ta
     GFOLD_TRY(gfold_sdm_model_create(task->queue, &options, &layout, &made));
     made->setting = task->setting;
     made->fold = task->fold;
+    made->finds_atypical = refit->finds_atypical;
     gfold_sdm_model_start_clock(made);
     GFOLD_TRY(choose_strength(made, data, *task,
-                              (gfold_sdm_refit){sites, count, without[0], without[1], refit->strength}));
+                              (gfold_sdm_refit){.sites = sites,
+                                                .count = count,
+                                                .without_env = refit->without_env,
+                                                .without_space = refit->without_space,
+                                                .strength = refit->strength}));
     GFOLD_TRY(gfold_sdm_model_start(made, data, sites, count, without));
     GFOLD_TRY(gfold_sdm_train_sites(made, data, sites, count, options.epochs, task->observer));
     *model = made;
@@ -111,7 +116,8 @@ gfold_status gfold_sdm_fit(gfold_sdm_data *data, int fold, const gfold_sdm_optio
     size_t count = 0;
     GFOLD_TRY(gfold_sdm_data_list(data, fold, GFOLD_ROLE_TRAIN, &sites, &count));
     GFOLD_TRY(gfold_queue_create(data->context, &task.queue));
-    GFOLD_TRY(gfold_sdm_fit_task(data, &task, &(gfold_sdm_refit){.sites = sites, .count = count}, &made));
+    const gfold_sdm_refit refit = {.sites = sites, .count = count, .finds_atypical = true};
+    GFOLD_TRY(gfold_sdm_fit_task(data, &task, &refit, &made));
     GFOLD_TRY(gfold_sdm_warn_of_collinearity(made, data, sites, count, observer));
     *model = made;
     made = NULL;
@@ -130,6 +136,7 @@ gfold_status gfold_sdm_train(gfold_sdm_model *model, const gfold_sdm_data *data,
     uint32_t *sites = NULL;
     size_t count = 0;
     GFOLD_CHECK(gfold_sdm_data_list(data, fold, GFOLD_ROLE_TRAIN, &sites, &count));
+    model->finds_atypical = true;
     gfold_sdm_model_start_clock(model);
     const gfold_status status = gfold_sdm_train_sites(model, data, sites, count, epochs, observer);
     free(sites);

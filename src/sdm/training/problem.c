@@ -71,7 +71,8 @@ static gfold_status run(const gfold_problem *problem, const gfold_task *task, vo
     uint32_t *sites = NULL;
     size_t count = 0;
     GFOLD_TRY(gfold_sdm_data_list(data, fold, GFOLD_ROLE_TRAIN, &sites, &count));
-    GFOLD_TRY(gfold_sdm_fit_task(data, task, &(gfold_sdm_refit){.sites = sites, .count = count}, &fit));
+    const gfold_sdm_refit refit = {.sites = sites, .count = count, .finds_atypical = fold == GFOLD_NO_FOLD};
+    GFOLD_TRY(gfold_sdm_fit_task(data, task, &refit, &fit));
     status = score_fit(fit, data, fold, task->observer, result);
 done:
     *model = fit;
