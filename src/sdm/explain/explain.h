@@ -5,6 +5,7 @@
 #include "core/memory.h"
 #include "core/references.h"
 #include "sdm/explain/refit.h"
+#include "sdm/model/data.h"
 #include <gridfold/sdm_explain.h>
 
 // Sites x species values held on the host at a time.
@@ -16,13 +17,6 @@ static inline double gfold_dot(const double *a, const double *b, size_t count) {
         sum += a[i] * b[i];
     }
     return sum;
-}
-
-// The environment's columns, then space's.
-static inline double gfold_sdm_covariate(const gfold_sdm_survey *survey, size_t site, size_t column) {
-    return column < survey->env_columns
-               ? survey->env[site * survey->env_columns + column]
-               : survey->space[site * survey->space_columns + column - survey->env_columns];
 }
 
 // Describes the model, and refuses data of another shape.

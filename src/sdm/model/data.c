@@ -20,11 +20,8 @@ static size_t response_width(const gfold_sdm_data *data) {
 
 double gfold_sdm_data_covariate(const gfold_sdm_data *data, size_t site, size_t column) {
     const gfold_sdm_survey *survey = &data->survey;
-    if (column < survey->env_columns) {
-        return survey->env[site * survey->env_columns + column];
-    }
     if (column + 1 < data->columns) {
-        return survey->space[site * survey->space_columns + column - survey->env_columns];
+        return gfold_sdm_covariate(survey, site, column);
     }
     return survey->offsets != NULL ? survey->offsets[site] : 0;
 }

@@ -33,7 +33,14 @@ struct gfold_sdm_data {
 // Refuses responses that are incomplete or that the family cannot have.
 gfold_status gfold_sdm_data_check(const gfold_sdm_data *data, gfold_sdm_family family);
 
-// A covariate; the space columns follow those of the environment, and the offset comes last.
+// The environment's columns, then space's.
+static inline double gfold_sdm_covariate(const gfold_sdm_survey *survey, size_t site, size_t column) {
+    return column < survey->env_columns
+               ? survey->env[site * survey->env_columns + column]
+               : survey->space[site * survey->space_columns + column - survey->env_columns];
+}
+
+// The same, with the offset as one more column.
 double gfold_sdm_data_covariate(const gfold_sdm_data *data, size_t site, size_t column);
 
 // Lists the sites that have a role in a fold, in a new array. There is at least one.

@@ -171,13 +171,13 @@ static gfold_status find_atypical_species(fitter *run) {
     GFOLD_TRY(gfold_buffer_read(model->queue, steps, 0, steps->bytes, deviations));
     GFOLD_TRY(gfold_buffer_read(model->queue, &model->covariances, 0, model->covariances.bytes, covariances));
     for (size_t j = 0; j < model->layout.species; j++) {
-        double strain = 0;
+        double conflict = 0;
         // It fails only where V has just moved below the covariance, for a species that says next to nothing.
-        if (gfold_sdm_shared_prior_strain(&run->prior, deviations + j, covariances + j, model->layout.stride,
-                                          &strain) == GFOLD_OK) {
-            model->atypical_species += strain > 1;
-            model->most_atypical = strain > worst ? j : model->most_atypical;
-            worst = fmax(worst, strain);
+        if (gfold_sdm_shared_prior_conflict(&run->prior, deviations + j, covariances + j,
+                                            model->layout.stride, &conflict) == GFOLD_OK) {
+            model->atypical_species += conflict > 1;
+            model->most_atypical = conflict > worst ? j : model->most_atypical;
+            worst = fmax(worst, conflict);
         }
     }
 done:

@@ -196,8 +196,8 @@ static double unlikely_distance(const gfold_sdm_shared_prior *prior) {
 // Under the prior, d'(V - C)^-1 d is a chi-squared. Of that, d'P d is left as a difference from G, and the
 // rest is the square of how far the prior has moved the species, in its own standard errors. One that is
 // unusual but well settled has hardly moved, and does not count.
-gfold_status gfold_sdm_shared_prior_strain(gfold_sdm_shared_prior *prior, const float *deviations,
-                                           const float *covariance, size_t stride, double *strain) {
+gfold_status gfold_sdm_shared_prior_conflict(gfold_sdm_shared_prior *prior, const float *deviations,
+                                             const float *covariance, size_t stride, double *conflict) {
     const size_t order = prior->order, first = prior->first;
     double *matrix = prior->scratch, distance = 0, left = 0;
     for (size_t entry = 0; entry < order * order; entry++) {
@@ -214,7 +214,7 @@ gfold_status gfold_sdm_shared_prior_strain(gfold_sdm_shared_prior *prior, const 
         distance += product * matrix[entry];
         left += product * prior->precision[entry];
     }
-    *strain = order > 0 ? fmin(distance, 3 * (distance - left)) / unlikely_distance(prior) : 0;
+    *conflict = order > 0 ? fmin(distance, 3 * (distance - left)) / unlikely_distance(prior) : 0;
     return GFOLD_OK;
 }
 

@@ -43,8 +43,8 @@ gfold_status gfold_sdm_shared_prior_update(gfold_sdm_shared_prior *prior, const 
 // How far the prior has pulled one species from its own estimate: above 1 is further than chance explains.
 // Its b_j - G and its posterior's triangle have their entries `stride` apart. Use it once the prior has
 // converged.
-gfold_status gfold_sdm_shared_prior_strain(gfold_sdm_shared_prior *prior, const float *deviations,
-                                           const float *covariance, size_t stride, double *strain);
+gfold_status gfold_sdm_shared_prior_conflict(gfold_sdm_shared_prior *prior, const float *deviations,
+                                             const float *covariance, size_t stride, double *conflict);
 
 // For the device: V^-1 for all the coefficients, and then G as one more row.
 void gfold_sdm_shared_prior_pack(const gfold_sdm_shared_prior *prior, float *packed);

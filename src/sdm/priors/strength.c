@@ -35,7 +35,7 @@ static bool ask_to_go_on(void *user, const gfold_progress *progress) {
            observer->progress(observer->user, &(gfold_progress){.unit = "epoch", .loss = NAN});
 }
 
-static void deal_folds(search *run) {
+static void assign_folds(search *run) {
     const gfold_sdm_refit *refit = run->refit;
     gfold_random random = {.key = gfold_random_key(run->options.seed, "sdm strength", 0, run->task.fold)};
     memcpy(run->split, refit->sites, refit->count * sizeof *run->split);
@@ -74,7 +74,7 @@ static gfold_status score(search *run, double strength, double *loss) {
     return GFOLD_OK;
 }
 
-static gfold_status climb(search *run, double factor, int misses, double *strength, double *best) {
+static gfold_status search_along(search *run, double factor, int misses, double *strength, double *best) {
     double trial = *strength * factor;
     for (int missed = 0; missed < misses && trial >= LEAST_STRENGTH && trial <= MOST_STRENGTH; missed++) {
         double loss = NAN;
@@ -106,12 +106,12 @@ gfold_status gfold_sdm_learn_strength(const gfold_sdm_data *data, const gfold_ta
     GFOLD_TRY(GFOLD_NEW(run.folds, data->survey.sites));
     GFOLD_TRY(GFOLD_NEW(run.split, refit->count));
     GFOLD_TRY(GFOLD_NEW(run.losses, data->survey.species));
-    deal_folds(&run);
+    assign_folds(&run);
     *strength = FIRST_STRENGTH;
     GFOLD_TRY(score(&run, *strength, &best));
-    GFOLD_TRY(climb(&run, STRENGTH_FACTOR, 2, strength, &best));
+    GFOLD_TRY(search_along(&run, STRENGTH_FACTOR, 2, strength, &best));
     if (*strength == FIRST_STRENGTH) {
-        status = climb(&run, 1 / STRENGTH_FACTOR, 1, strength, &best);
+        status = search_along(&run, 1 / STRENGTH_FACTOR, 1, strength, &best);
     }
 done:
     free(run.folds);

@@ -8,7 +8,7 @@
 // The departures' prior covariance is up to this multiple of the posterior's. With few sites they would only
 // undo the shrinkage, so it is half that at so many sites for each of a species' parameters, and soon less
 // below.
-#define MOST_FREEDOM 2.0
+#define MOST_DEPARTURE_VARIANCE 2.0
 #define SITES_PER_PARAMETER 30.0
 #define DEPARTURE_RATE 0.03
 
@@ -58,10 +58,10 @@ gfold_status gfold_sdm_tie_settle(gfold_sdm_workspace *work) {
     return follow(work, STEPS_TO_SETTLE, &work->model->covariances);
 }
 
-static double freedom_of(const gfold_sdm_model *model) {
+static double departure_variance(const gfold_sdm_model *model) {
     const double parameters = (double)(model->layout.features + model->layout.factors);
     const double lack = SITES_PER_PARAMETER * parameters / (double)model->sites;
-    return MOST_FREEDOM / (1 + lack * lack);
+    return MOST_DEPARTURE_VARIANCE / (1 + lack * lack);
 }
 
 // Turns the gradient in the coefficients into one in the loadings. In training it also moves the
@@ -78,7 +78,7 @@ static gfold_status add_gradient(const void *state, gfold_sdm_workspace *work) {
         work->purpose == GFOLD_SDM_TO_TRAIN && work->chunk.inverse_link == GFOLD_SDM_LOGISTIC;
     const double rate = departs ? DEPARTURE_RATE * slowing : 0;
     return GFOLD_SDM_LAUNCH(work, "sdm_tie_gradient", VECTORS, work->chunk.stride, COEFFICIENTS(work),
-                            GFOLD_FLOAT(rate), GFOLD_FLOAT(freedom_of(model) * (double)model->sites),
+                            GFOLD_FLOAT(rate), GFOLD_FLOAT(departure_variance(model) * (double)model->sites),
                             GFOLD_BUFFER(model->covariances), GFOLD_BUFFER(model->tie),
                             GFOLD_BUFFER(model->parameters), GFOLD_SDM_BUFFER(work, GRADIENT));
 }

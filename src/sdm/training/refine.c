@@ -280,7 +280,7 @@ static gfold_status look_ahead(refiner *run) {
     return GFOLD_OK;
 }
 
-static gfold_status judge(refiner *run) {
+static gfold_status check_convergence(refiner *run) {
     gfold_sdm_workspace *work = &run->objective.work;
     gfold_sdm_model *model = work->model;
     float *kept = NULL;
@@ -307,7 +307,7 @@ gfold_status gfold_sdm_refine(gfold_sdm_model *model, const gfold_sdm_data *data
     GFOLD_TRY(GFOLD_NEW(run.matrix, work->plan.bytes[GFOLD_SDM_STEP_MATRIX] / sizeof(float)));
     GFOLD_TRY(GFOLD_NEW(run.totals, work->plan.bytes[GFOLD_SDM_TOTALS] / sizeof(float)));
     GFOLD_TRY(GFOLD_NEW(run.scratch, 4 * run.order * run.order));
-    GFOLD_TRY(may_move ? descend(&run, progress) : judge(&run));
+    GFOLD_TRY(may_move ? descend(&run, progress) : check_convergence(&run));
     if (model->converged && gfold_sdm_is_tied(&model->options, &model->layout)) {
         GFOLD_TRY(may_move ? GFOLD_OK : plan_steps(&run));
         GFOLD_TRY(move(&run, 0, 1));

@@ -115,7 +115,7 @@ static gfold_status take_steps(trainer *run, double learning_rate) {
 }
 
 // Chooses the next epoch's sampler and learning rate.
-static void judge_epoch(gfold_sdm_model *model, const gfold_sdm_epoch *epoch) {
+static void update_schedule(gfold_sdm_model *model, const gfold_sdm_epoch *epoch) {
     const gfold_sdm_options *options = &model->options;
     if (!model->posterior && options->sampler == GFOLD_SDM_SAMPLER_AUTO &&
         epoch->effective_samples < LEAST_EFFECTIVE_SHARE * (double)gfold_sdm_prior_samples(options)) {
@@ -141,7 +141,7 @@ static gfold_status run_epoch(trainer *run) {
                           model->epochs + 1);
     }
     GFOLD_CHECK(gfold_sdm_model_add_epoch(model, epoch));
-    judge_epoch(model, &epoch);
+    update_schedule(model, &epoch);
     run->progress.done++;
     run->progress.loss = epoch.loss;
     return gfold_report(run->observer, run->progress);
