@@ -1,6 +1,7 @@
 // Whether a survey is the one that a saved model was fitted to. Moments are compared, and not checksums, so
 // that the sites may come in another order, or with fewer digits.
 #include "core/memory.h"
+#include "core/moments.h"
 #include "io/model/sdm_file.h"
 #include <float.h>
 #include <math.h>
@@ -20,13 +21,11 @@ typedef struct moments {
 } moments;
 
 static moments column_moments(const double *values, size_t sites, size_t columns) {
-    double mean = 0, squares = 0;
+    gfold_moments column = {0};
     for (size_t site = 0; site < sites; site++) {
-        const double deviation = values[site * columns] - mean;
-        mean += deviation / (double)(site + 1);
-        squares += deviation * (values[site * columns] - mean);
+        gfold_moments_add(&column, values[site * columns]);
     }
-    return (moments){mean, sqrt(squares / (double)sites)};
+    return (moments){column.mean, sqrt(column.squares / column.count)};
 }
 
 // One number for each site that any of its covariates would change. Unequal weights tell the columns apart.

@@ -1,11 +1,12 @@
 // Sites whose covariates lie far from the others'.
+#include "core/moments.h"
 #include "workflow/sdm/sdm.h"
 #include <math.h>
 
 // Among fewer sites, one may stand out by chance.
 #define FEWEST_SITES 20
 // In standard deviations of the other sites.
-#define WILD 20.0
+#define OUTLYING 20.0
 // In those of the training sites. None of n sites can lie beyond sqrt(n), so in a small survey less is far.
 #define FAR 15.0
 #define LEAST_FAR 6.0
@@ -16,10 +17,10 @@ static bool is_indicator(double value) {
 }
 
 // How far a column's furthest value lies from the others; 0 if those are all alike.
-static double wildness(const gfold_sdm_survey *numbers, size_t column, size_t *furthest) {
+static double outlier_distance(const gfold_sdm_survey *numbers, size_t column, size_t *furthest) {
     const double *values = numbers->env + column;
     const size_t step = numbers->env_columns;
-    double mean = 0, squares = 0, count = 0;
+    double mean = 0;
     for (size_t site = 0; site < numbers->sites; site++) {
         mean += values[site * step] / (double)numbers->sites;
     }
@@ -28,17 +29,17 @@ static double wildness(const gfold_sdm_survey *numbers, size_t column, size_t *f
         *furthest =
             fabs(values[site * step] - mean) > fabs(values[*furthest * step] - mean) ? site : *furthest;
     }
-    mean = 0;
+    gfold_moments others = {0};
     for (size_t site = 0; site < numbers->sites; site++) {
         if (site != *furthest) {
-            const double deviation = values[site * step] - mean;
-            mean += deviation / ++count;
-            squares += deviation * (values[site * step] - mean);
+            gfold_moments_add(&others, values[site * step]);
         }
     }
     // It rules the slope only if it outweighs all the others together.
-    const double distance = fabs(values[*furthest * step] - mean);
-    return squares > 0 && distance * distance > 4 * squares ? distance / sqrt(squares / count) : 0;
+    const double distance = fabs(values[*furthest * step] - others.mean);
+    return others.squares > 0 && distance * distance > 4 * others.squares
+               ? distance / sqrt(others.squares / others.count)
+               : 0;
 }
 
 void gfold_job_sdm_warn_of_outliers(gfold_job *job, const gfold_survey *survey) {
@@ -46,8 +47,8 @@ void gfold_job_sdm_warn_of_outliers(gfold_job *job, const gfold_survey *survey) 
     for (size_t column = 0; numbers->sites >= FEWEST_SITES && column < numbers->env_columns; column++) {
         char scratch[GFOLD_NUMBER_TEXT];
         size_t site = 0;
-        const double distance = wildness(numbers, column, &site);
-        if (distance > WILD) {
+        const double distance = outlier_distance(numbers, column, &site);
+        if (distance > OUTLYING) {
             gfold_warn(
                 gfold_job_observer(job), "outlying-covariate",
                 "at site %s, \"%s\" is %g, which is %.0f standard deviations from the other sites and alone "
