@@ -60,6 +60,7 @@ mapfile -t c_files < <(files '*.c' '*.h' '*.cl' '*.cpp')
 mapfile -t shell_files < <(files '*.sh' '*.sbatch' .ci/run)
 check clang-format clang-format-14 --dry-run --Werror "${c_files[@]}"
 check layers /usr/bin/python3 scripts/check_layers.py
+check families /usr/bin/python3 scripts/check_families.py
 check shellcheck shellcheck --external-sources "${shell_files[@]}"
 check actionlint "$actionlint/bin/actionlint"
 check workflow workflow_calls_only_ci

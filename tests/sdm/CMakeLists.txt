@@ -1,7 +1,8 @@
-add_library(sdm_fixture STATIC fixture.c oracle.c)
+add_library(sdm_fixture STATIC fixture.c oracle.c oracle_families.c)
 target_link_libraries(sdm_fixture PUBLIC test_support)
 
 gridfold_test(products DEVICE)
+gridfold_test(families LINK sdm_fixture)
 gridfold_test(gradients DEVICE LINK sdm_fixture)
 gridfold_test(scores DEVICE LINK sdm_fixture)
 gridfold_test(training DEVICE LINK sdm_fixture)

@@ -14,6 +14,21 @@ gfold_sdm_options sdm_options(const char *settings) {
     return options;
 }
 
+const char *sdm_family_settings(size_t index, const char *more) {
+    static const char *const LINKS[] = {"probit", "logit"};
+    for (int family = 0; family < GFOLD_SDM_FAMILY_COUNT; family++) {
+        const gfold_sdm_family_info *info = gfold_sdm_family_describe((gfold_sdm_family)family);
+        const size_t variants = info->has_links ? GFOLD_COUNT_OF(LINKS) : 1;
+        if (index < variants) {
+            char *text = test_array(256, 1);
+            snprintf(text, 256, "family=%s link=%s %s", info->name, LINKS[index], more);
+            return text;
+        }
+        index -= variants;
+    }
+    return NULL;
+}
+
 double *sdm_normals(gfold_random *random, size_t count, double deviation) {
     double *values = test_array(count, sizeof *values);
     for (size_t index = 0; index < count; index++) {
@@ -99,6 +114,10 @@ double *sdm_values(const sdm_snapshot *snapshot, const char *name) {
         test_fail(__FILE__, __LINE__, "no array %s", name);
     }
     return (double *)array->values;
+}
+
+double sdm_dispersion(const sdm_snapshot *snapshot, size_t species) {
+    return sdm_array(snapshot, "dispersions")->rows > 0 ? sdm_values(snapshot, "dispersions")[species] : 0;
 }
 
 bool sdm_same_parameters(gfold_sdm_model *first, gfold_sdm_model *second) {

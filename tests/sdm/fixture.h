@@ -8,6 +8,10 @@
 // Options from text such as "family=poisson factors=2".
 gfold_sdm_options sdm_options(const char *settings);
 
+// Settings for the index-th family of the registry, one for each link where it has links, followed by `more`.
+// NULL past the last.
+const char *sdm_family_settings(size_t index, const char *more);
+
 double *sdm_normals(gfold_random *random, size_t count, double deviation);
 
 typedef struct sdm_survey {
@@ -38,6 +42,9 @@ gfold_sdm_model *sdm_restore(const sdm_snapshot *snapshot);
 const gfold_sdm_array *sdm_array(const sdm_snapshot *snapshot, const char *name);
 // They may be changed.
 double *sdm_values(const sdm_snapshot *snapshot, const char *name);
+
+// A species' dispersion; 0 in a family without one.
+double sdm_dispersion(const sdm_snapshot *snapshot, size_t species);
 
 // Whether two models have the same bits in every array but their history, which holds times.
 bool sdm_same_parameters(gfold_sdm_model *first, gfold_sdm_model *second);

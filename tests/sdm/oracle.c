@@ -65,30 +65,16 @@ void oracle_means(const sdm_snapshot *model, const sdm_survey *survey, size_t si
              mu);
 }
 
-double oracle_log_density(const gfold_sdm_options *options, double y, double eta, double dispersion) {
-    if (isnan(y)) {
-        return 0;
-    }
-    switch (options->family) {
-    case GFOLD_SDM_BINOMIAL:
-        return -log1p(exp((1 - 2 * y) * (options->link == GFOLD_SDM_PROBIT ? 1.70169 : 1) * eta));
-    case GFOLD_SDM_POISSON:
-        return y * eta - exp(eta) - lgamma(y + 1);
-    case GFOLD_SDM_NBINOM:
-        return lgamma(y + dispersion) - lgamma(dispersion) - lgamma(y + 1) + dispersion * log(dispersion) +
-               y * eta - (y + dispersion) * log(dispersion + exp(eta));
-    default:
-        return -pow((y - eta) / dispersion, 2) / 2 - log(dispersion * sqrt(2 * GFOLD_PI));
-    }
-}
-
 double oracle_site_log_likelihood(const sdm_snapshot *model, const sdm_survey *survey, size_t site) {
     const size_t species = survey->numbers.species, factors = sdm_array(model, "loadings")->columns;
-    const double *loadings = sdm_values(model, "loadings"), *dispersions = sdm_values(model, "dispersions");
-    const bool dispersed = model->options.family >= GFOLD_SDM_NBINOM;
+    const double *loadings = sdm_values(model, "loadings");
     const double step = 0.4;
     const int reach[2] = {factors > 0 ? 13 : 0, factors > 1 ? 13 : 0};
     double mu[ORACLE_MOST_SPECIES] = {0}, sum = 0, total = 0;
+    double dispersions[ORACLE_MOST_SPECIES];
+    for (size_t j = 0; j < species; j++) {
+        dispersions[j] = sdm_dispersion(model, j);
+    }
     oracle_means(model, survey, site, mu);
     for (int first = -reach[0]; first <= reach[0]; first++) {
         for (int second = -reach[1]; second <= reach[1]; second++) {
@@ -98,7 +84,7 @@ double oracle_site_log_likelihood(const sdm_snapshot *model, const sdm_survey *s
                 const double eta = mu[j] + (factors > 0 ? loadings[j * factors] * z[0] : 0) +
                                    (factors > 1 ? loadings[j * factors + 1] * z[1] : 0);
                 fit += oracle_log_density(&model->options, survey->responses[site * species + j], eta,
-                                          dispersed ? dispersions[j] : 0);
+                                          dispersions[j]);
             }
             sum += exp(log_prior + fit);
             total += exp(log_prior);
@@ -177,8 +163,7 @@ double oracle_penalty(const sdm_snapshot *model) {
 double oracle_log_loss(const sdm_snapshot *model, const sdm_survey *survey, size_t site, size_t species) {
     const double y = survey->responses[site * survey->numbers.species + species];
     const size_t factors = sdm_array(model, "loadings")->columns;
-    const double dispersion =
-        model->options.family >= GFOLD_SDM_NBINOM ? sdm_values(model, "dispersions")[species] : 0;
+    const double dispersion = sdm_dispersion(model, species);
     double mu[ORACLE_MOST_SPECIES] = {0}, variance = 0;
     oracle_means(model, survey, site, mu);
     for (size_t d = 0; d < factors; d++) {
@@ -194,9 +179,7 @@ double oracle_log_loss(const sdm_snapshot *model, const sdm_survey *survey, size
         centre = term > highest ? z : centre;
         highest = fmax(highest, term);
     }
-    const double precision = model->options.family == GFOLD_SDM_POISSON    ? fmax(y, 0)
-                             : model->options.family == GFOLD_SDM_GAUSSIAN ? 1 / (dispersion * dispersion)
-                                                                           : 0;
+    const double precision = oracle_precision(&model->options, y, dispersion);
     const double step = fmin(0.01, 0.5 / sqrt(1 + precision * variance));
     for (int node = (int)(-8 / step); node * step < 8; node++) {
         const double z = centre + node * step;

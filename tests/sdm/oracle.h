@@ -12,6 +12,12 @@ void oracle_means(const sdm_snapshot *model, const sdm_survey *survey, size_t si
 // log p(y | eta); 0 if y is missing.
 double oracle_log_density(const gfold_sdm_options *options, double y, double eta, double dispersion);
 
+// The mean response at eta.
+double oracle_mean(const gfold_sdm_options *options, double eta);
+// The curvature of log p(y | eta) at its peak, where that can be large enough to need a finer rule; otherwise
+// 0.
+double oracle_precision(const gfold_sdm_options *options, double y, double dispersion);
+
 // By the trapezoid rule, for at most two factors.
 double oracle_site_log_likelihood(const sdm_snapshot *model, const sdm_survey *survey, size_t site);
 

@@ -1,6 +1,7 @@
 // The training loss and its gradient. One step of SGD on all the sites, from a restored model, shows both:
 // the loss in the history, and the gradient in how far each parameter moved.
 #include "core/memory.h"
+#include "sdm/model/options.h"
 #include "sdm/oracle.h"
 #include <stdio.h>
 
@@ -136,9 +137,6 @@ static void check_on_same_draws(trial run) {
     gfold_sdm_data_destroy(run.data);
 }
 
-static const char *const FAMILIES[] = {"link=probit", "link=logit", "family=poisson", "family=nbinom",
-                                       "family=gaussian"};
-
 static const char *joined(const char *first, const char *second) {
     char *text = test_array(256, 1);
     snprintf(text, 256, "%s %s", first, second);
@@ -147,8 +145,9 @@ static const char *joined(const char *first, const char *second) {
 
 static void independent_species_are_exact(void **state) {
     (void)state;
-    for (size_t family = 0; family < GFOLD_COUNT_OF(FAMILIES); family++) {
-        check_exactly(start_trial(9, 19, joined(FAMILIES[family], "factors=0")), 1e-4);
+    const char *settings = NULL;
+    for (size_t index = 0; (settings = sdm_family_settings(index, "factors=0")) != NULL; index++) {
+        check_exactly(start_trial(9, 19, settings), 1e-4);
     }
 }
 
@@ -170,21 +169,24 @@ static trial averaged(trial run) {
 
 static void both_samplers_match_quadrature(void **state) {
     (void)state;
-    for (size_t family = 0; family < GFOLD_COUNT_OF(FAMILIES); family++) {
-        check_exactly(start_trial(5, 4, joined(FAMILIES[family], "factors=2 sampler=posterior samples=8000")),
-                      0.01);
-        check_exactly(
-            averaged(start_trial(5, 4, joined(FAMILIES[family], "factors=2 sampler=prior samples=20000"))),
-            0.03);
+    const char *settings = NULL;
+    for (size_t index = 0; (settings = sdm_family_settings(index, "factors=2")) != NULL; index++) {
+
+        check_exactly(start_trial(5, 4, joined(settings, "sampler=posterior samples=8000")), 0.01);
+        check_exactly(averaged(start_trial(5, 4, joined(settings, "sampler=prior samples=20000"))), 0.03);
     }
 }
 
 static void the_prior_sampler_has_the_gradient_of_its_estimate(void **state) {
     (void)state;
     // More species than one block, and sites and samples that fill no tile or vector.
-    for (size_t family = 0; family < 4; family++) {
-        check_on_same_draws(
-            start_trial(6, 133, joined(FAMILIES[family], "factors=3 sampler=prior samples=21")));
+    const char *settings = NULL;
+    for (size_t index = 0;
+         (settings = sdm_family_settings(index, "factors=3 sampler=prior samples=21")) != NULL; index++) {
+        const gfold_sdm_options options = sdm_options(settings);
+        if (gfold_sdm_uses_prior(&options)) {
+            check_on_same_draws(start_trial(6, 133, settings));
+        }
     }
 }
 

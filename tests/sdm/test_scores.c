@@ -17,7 +17,7 @@ typedef struct community {
 } community;
 
 static double dispersion_of(const community *made, size_t j) {
-    return made->truth.options.family >= GFOLD_SDM_NBINOM ? sdm_values(&made->truth, "dispersions")[j] : 0;
+    return sdm_dispersion(&made->truth, j);
 }
 
 static void set_truth(community *made, gfold_random *random, double intercept) {
@@ -138,10 +138,13 @@ static void check_likelihood(community made, double site_tolerance) {
 
 static void likelihoods_are_accurate_at_300_species(void **state) {
     (void)state;
-    check_likelihood(make_community(6, 300, "factors=10", 0), 0.05);
-    check_likelihood(make_community(3, 300, "factors=10 family=poisson", 0), 0.05);
-    check_likelihood(make_community(3, 300, "factors=10 family=nbinom", 0), 0.05);
-    check_likelihood(make_community(3, 300, "factors=10 family=gaussian", 0), 1e-3);
+    const char *settings = NULL;
+    for (size_t index = 0; (settings = sdm_family_settings(index, "factors=10")) != NULL; index++) {
+        const gfold_sdm_family family = sdm_options(settings).family;
+        const size_t sites = gfold_sdm_family_describe(family)->presences ? 6 : 3;
+        check_likelihood(make_community(sites, 300, settings, 0),
+                         GFOLD_SDM_FAMILY_IS(CONJUGATE, family) ? 1e-3 : 0.05);
+    }
 }
 
 static void likelihoods_are_accurate_with_few_species_and_with_vast_counts(void **state) {
@@ -153,10 +156,10 @@ static void likelihoods_are_accurate_with_few_species_and_with_vast_counts(void 
 
 static void marginal_predictions_integrate_over_the_factors(void **state) {
     (void)state;
-    static const char *const SETTINGS[] = {"factors=2 hidden=4 dropout=0.5", "factors=2 family=poisson",
-                                           "factors=2 family=gaussian"};
-    for (size_t index = 0; index < GFOLD_COUNT_OF(SETTINGS); index++) {
-        const community made = make_community(4, 18, SETTINGS[index], -0.5);
+    const char *settings = NULL;
+    for (size_t index = 0; (settings = sdm_family_settings(index, "factors=2 hidden=4 dropout=0.5")) != NULL;
+         index++) {
+        const community made = make_community(4, 18, settings, -0.5);
         const float *link = sdm_predictions(made.model, made.data, GFOLD_SDM_LINK);
         const float *mean = sdm_predictions(made.model, made.data, GFOLD_SDM_MARGINAL);
         const float *residuals = sdm_predictions(made.model, made.data, GFOLD_SDM_RESIDUAL);
@@ -165,10 +168,8 @@ static void marginal_predictions_integrate_over_the_factors(void **state) {
             oracle_means(&made.truth, &made.survey, cell / 18, mu);
             for (int node = -200; node <= 200; node++) {
                 const double z = 0.05 * node, eta = mu[cell % 18] + made.strengths[cell % 18] * z;
-                const double response = index == 0   ? 1 / (1 + exp(-1.70169 * eta))
-                                        : index == 1 ? exp(eta)
-                                                     : eta;
-                expected += 0.05 * response * exp(-z * z / 2) / sqrt(2 * GFOLD_PI);
+                expected +=
+                    0.05 * oracle_mean(&made.truth.options, eta) * exp(-z * z / 2) / sqrt(2 * GFOLD_PI);
             }
             const float residual = made.survey.responses[cell] - mean[cell];
             assert_near(link[cell], mu[cell % 18], 1e-5);
@@ -210,10 +211,12 @@ static void check_log_loss(const char *settings, double intercept, double loadin
 
 static void log_losses_match_quadrature(void **state) {
     (void)state;
-    check_log_loss("factors=2", 0, 1, 0);
+    const char *settings = NULL;
+    for (size_t index = 0; (settings = sdm_family_settings(index, "factors=2")) != NULL; index++) {
+        check_log_loss(settings, 0, 1, 0);
+    }
     check_log_loss("factors=2", 0, 6, 2);
     check_log_loss("factors=2 link=logit", 0, 1, -20);
-    check_log_loss("factors=2 family=gaussian", 0, 1, 0);
     for (int nbinom = 0; nbinom < 2; nbinom++) {
         const char *counts = nbinom ? "factors=2 family=nbinom" : "factors=2 family=poisson";
         check_log_loss(counts, 0, 0, 0);
