@@ -6,7 +6,8 @@
 //     slope                        the derivative of log p in eta, and minus the second derivative
 //     mean, marginal_mean          the mean response at eta, and over eta ~ N(mu, variance)
 //
-// A missing response must give 0 in log p and its derivatives. The lists of sdm/families/list.h ask for more:
+// A missing response must give 0 in log p and its derivatives. The searches for a mode need `fit` to be
+// concave in eta and never positive. The lists of sdm/families/list.h ask for more:
 //
 // DISPERSED
 //     dispersion_slope_constant,   the derivative of log p in the log of the dispersion is their sum

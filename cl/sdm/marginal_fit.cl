@@ -65,7 +65,7 @@ static inline floatv dispersion_curvature(gfold_sdm_chunk chunk, float sites, fl
     FAMILY_RETURN(DISPERSED, chunk.family, dispersion_curvature(sites, slopes, squares));
 }
 
-// Moves the log dispersion, and gives the gain. `sums` has the three terms of sdm_expect_cells, over `sites`.
+// Moves the log dispersion, and gives the gain. `sums` has the rows of sdm_expect_cells, over `sites`.
 static inline floatv step_dispersion(gfold_sdm_chunk chunk, float sites, gfold_sdm_strength strength,
                                      __global float *sums, __global float *step, __global float *last,
                                      __global float *dispersion) {

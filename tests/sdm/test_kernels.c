@@ -1,7 +1,9 @@
 // Launches every kernel of the species model, in each of its branches, at sizes that a simulator can run.
 #include "core/memory.h"
 #include "device/buffer.h"
+#include "sdm/families/family.h"
 #include "sdm/oracle.h"
+#include <stdio.h>
 
 #define SITES 3
 #define SPECIES 3
@@ -29,13 +31,14 @@ static void check_fit(const char *settings) {
 
 static void every_family_and_penalty_trains(void **state) {
     (void)state;
-    check_fit(TINY "sampler=prior hidden=2 dropout=0.1 assoc-l2=0.1");
-    const char *settings = NULL;
-    for (size_t index = 0; (settings = sdm_family_settings(index, TINY "sampler=prior assoc-l1=0.1")) != NULL;
-         index++) {
-        if (sdm_options(settings).link == GFOLD_SDM_PROBIT) {
-            check_fit(settings);
-        }
+    // A simulator is slow, so each family is fitted once, and the first two bring the other kernels along.
+    static const char *const MORE[] = {"hidden=2 dropout=0.1 assoc-l2=0.1", "assoc-l1=0.1"};
+    for (size_t family = 0; family < GFOLD_SDM_FAMILY_COUNT; family++) {
+        char settings[256];
+        snprintf(settings, sizeof settings, TINY "sampler=prior family=%s %s",
+                 gfold_sdm_family_describe((gfold_sdm_family)family)->name,
+                 family < GFOLD_COUNT_OF(MORE) ? MORE[family] : "");
+        check_fit(settings);
     }
 }
 
