@@ -26,8 +26,8 @@ static gfold_sdm_null_fit fit_null(gfold_sdm_null_sample seen) {
         mean += deviation / (double)(i + 1);
         squares += deviation * deviation * (double)i / (double)(i + 1);
     }
-    return (gfold_sdm_null_fit){mean,
-                                squares > 0 ? sqrt(squares / (double)seen.count) : exp(-LOG_DEVIATION_BOUND)};
+    return (gfold_sdm_null_fit){mean, squares > 0 ? sqrt(squares / (double)seen.count)
+                                                  : exp(-(double)LOG_DEVIATION_BOUND)};
 }
 
 static double loss(double y, double eta, double deviation) {

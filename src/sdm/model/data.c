@@ -193,7 +193,7 @@ static void note_unsuited(gfold_sdm_data *data, const void *row, response_range 
         for (size_t j = 0; !suits && !data->unsuited[index].found && j < data->survey.species; j++) {
             const double value = gfold_sdm_survey_response(&data->survey, row, 0, j);
             if (!isnan(value) && !gfold_sdm_family_accepts(family, value)) {
-                data->unsuited[index] = (gfold_sdm_cell){true, data->answered, j, (float)value};
+                data->unsuited[index] = (gfold_sdm_cell){data->answered, j, (float)value, true};
             }
         }
     }

@@ -10,9 +10,9 @@
 
 // A response, for a message.
 typedef struct gfold_sdm_cell {
-    bool found;
     size_t site, species;
     float value;
+    bool found;
 } gfold_sdm_cell;
 
 struct gfold_sdm_data {

@@ -51,7 +51,7 @@ extern const gfold_sdm_term_descriptor *const gfold_sdm_terms[];
 
 // Runs a statement for each term that has the function.
 #define GFOLD_SDM_FOR_TERMS(term, function)                                                                  \
-    for (const gfold_sdm_term_descriptor *const *next_term = gfold_sdm_terms, *term;                         \
+    for (const gfold_sdm_term_descriptor *const *next_term = gfold_sdm_terms, *(term);                       \
          ((term) = *next_term) != NULL; next_term++)                                                         \
         if ((term)->function != NULL)
 
