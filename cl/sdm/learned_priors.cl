@@ -1,5 +1,5 @@
-// The gradients of the learned priors, for the steps of the joint model. src/sdm/priors/learned_priors.c
-// defines them.
+// The gradients of the learned priors, for the steps of the joint model. loading_prior.c and
+// coefficient_prior.c in src/sdm/priors define them.
 #ifndef SDM_LEARNED_PRIORS_CL
 #define SDM_LEARNED_PRIORS_CL
 
@@ -7,8 +7,9 @@
 
 // Adds (A + information B) L to the gradient in each species' loadings, in its own units. `matrices` has A
 // and then B. A work-item owns one vector of species.
-__kernel void sdm_shrink_loadings(sdm_chunk chunk, __global float *parameters, const __global float *matrices,
-                                  const __global float *information, __global float *gradient) {
+__kernel void sdm_shrink_loadings(gfold_sdm_chunk chunk, __global float *parameters,
+                                  const __global float *matrices, const __global float *information,
+                                  __global float *gradient) {
     const uint species = get_global_id(0) * VECTOR_WIDTH;
     if (species >= chunk.stride) {
         return;
@@ -30,14 +31,15 @@ __kernel void sdm_shrink_loadings(sdm_chunk chunk, __global float *parameters, c
 // Adds the gradient of a normal prior on the first `order` coefficients; `prior` is its precision and then
 // its mean. The prior on a count's intercept is that on its marginal one. A work-item owns one vector of
 // species.
-__kernel void sdm_shrink_coefficients(sdm_chunk chunk, uint order, uint output_at, __global float *parameters,
-                                      const __global float *prior, __global float *gradient) {
+__kernel void sdm_shrink_coefficients(gfold_sdm_chunk chunk, uint order, uint output_at,
+                                      __global float *parameters, const __global float *prior,
+                                      __global float *gradient) {
     const uint species = get_global_id(0) * VECTOR_WIDTH;
     if (species >= chunk.stride) {
         return;
     }
-    const bool counts = chunk.family != BINOMIAL;
-    const floatv shift = counts ? 0.5f * latent_variance(chunk, parameters, species) : (floatv)(0.0f);
+    const bool shifted = chunk.inverse_link == GFOLD_SDM_EXPONENTIAL;
+    const floatv shift = shifted ? 0.5f * latent_variance(chunk, parameters, species) : (floatv)(0.0f);
     const intv exists = lane_numbers() + (int)species;
     parameters += species, gradient += species;
     for (uint row = 0; row < order; row++) {
@@ -48,7 +50,7 @@ __kernel void sdm_shrink_coefficients(sdm_chunk chunk, uint order, uint output_a
         }
         slope = exists < (int)chunk.species ? slope : (floatv)(0.0f);
         ROW(gradient + output_at, row) += slope;
-        for (uint d = 0; counts && row == 0 && d < chunk.factors; d++) {
+        for (uint d = 0; shifted && row == 0 && d < chunk.factors; d++) {
             ROW(gradient + chunk.loadings_at, d) += slope * ROW(parameters + chunk.loadings_at, d);
         }
     }

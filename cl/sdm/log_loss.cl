@@ -15,13 +15,13 @@ typedef struct {
     floatv mu, spread;
 } sdm_integrand;
 
-static inline floatv log_integrand(sdm_chunk chunk, const sdm_integrand *f, floatv x) {
+static inline floatv log_integrand(gfold_sdm_chunk chunk, const sdm_integrand *f, floatv x) {
     return cell_fit(chunk, &f->cell, f->mu + f->spread * x) - 0.5f * x * x;
 }
 
 // Gives the mode, and in `sharpness` the inverse of the width of the integrand's finest feature: its peak,
 // or the bend of the link. Newton's method would creep down the exponential side of a count.
-static inline floatv bisect_for_mode(sdm_chunk chunk, const sdm_integrand *f, floatv *sharpness) {
+static inline floatv bisect_for_mode(gfold_sdm_chunk chunk, const sdm_integrand *f, floatv *sharpness) {
     floatv curvature;
     // The mode lies between 0 and the gradient there, and the prior cannot cost more than the fit gains.
     const floatv gradient = f->spread * cell_slope(chunk, &f->cell, f->mu, &curvature);
@@ -44,7 +44,7 @@ static inline floatv bisect_for_mode(sdm_chunk chunk, const sdm_integrand *f, fl
 
 // The log of its integral, less cell_constant, by the trapezoid rule. A rule that is not centred on the mode
 // would miss the narrow peak of a large count.
-static inline floatv log_integral(sdm_chunk chunk, const sdm_integrand *f) {
+static inline floatv log_integral(gfold_sdm_chunk chunk, const sdm_integrand *f) {
     floatv sharpness;
     const floatv mode = bisect_for_mode(chunk, f, &sharpness);
     const floatv step = 0.7f / sharpness, peak = log_integrand(chunk, f, mode);
@@ -73,10 +73,11 @@ __kernel void sdm_log_loss(SURVEY_ARGUMENTS, const __global float *unknown, __gl
     const floatv variance = predictive_variance(chunk, parameters, unknown, at);
     sdm_integrand f = {load_cell(chunk, responses, parameters, site, species), load_row(means + at),
                        sqrt(variance)};
-    if (chunk.family == GAUSSIAN) {
-        f.cell.dispersion = sqrt(f.cell.dispersion * f.cell.dispersion + variance);
+    const bool conjugate = GFOLD_SDM_FAMILY_IS(CONJUGATE, chunk.family);
+    if (conjugate) {
+        FAMILY_CALL(CONJUGATE, chunk.family, add_variance(&f.cell, variance));
     }
-    const bool closed = chunk.family == GAUSSIAN || largest_lane(variance) == 0.0f;
+    const bool closed = conjugate || largest_lane(variance) == 0.0f;
     const floatv fit = closed ? cell_fit(chunk, &f.cell, f.mu) : log_integral(chunk, &f);
     store_row(f.cell.seen > 0.0f ? -cell_constant(chunk, &f.cell) - fit : (floatv)(NAN), means + at);
 }

@@ -1,7 +1,9 @@
 // Launches every kernel of the species model, in each of its branches, at sizes that a simulator can run.
 #include "core/memory.h"
 #include "device/buffer.h"
+#include "sdm/families/family.h"
 #include "sdm/oracle.h"
+#include <stdio.h>
 
 #define SITES 3
 #define SPECIES 3
@@ -29,10 +31,15 @@ static void check_fit(const char *settings) {
 
 static void every_family_and_penalty_trains(void **state) {
     (void)state;
-    check_fit(TINY "sampler=prior hidden=2 dropout=0.1 assoc-l2=0.1");
-    check_fit(TINY "sampler=prior family=poisson assoc-l1=0.1");
-    check_fit(TINY "sampler=prior family=nbinom");
-    check_fit(TINY "family=gaussian");
+    // A simulator is slow, so each family is fitted once, and the first two bring the other kernels along.
+    static const char *const MORE[] = {"hidden=2 dropout=0.1 assoc-l2=0.1", "assoc-l1=0.1"};
+    for (size_t family = 0; family < GFOLD_SDM_FAMILY_COUNT; family++) {
+        char settings[256];
+        snprintf(settings, sizeof settings, TINY "sampler=prior family=%s %s",
+                 gfold_sdm_family_describe((gfold_sdm_family)family)->name,
+                 family < GFOLD_COUNT_OF(MORE) ? MORE[family] : "");
+        check_fit(settings);
+    }
 }
 
 // A rate far from the usual one brings on the Newton steps, as soon as five epochs have stalled.

@@ -1,6 +1,7 @@
 // Whether a survey is the one that a saved model was fitted to. Moments are compared, and not checksums, so
 // that the sites may come in another order, or with fewer digits.
 #include "core/memory.h"
+#include "core/moments.h"
 #include "io/model/sdm_file.h"
 #include <float.h>
 #include <math.h>
@@ -20,13 +21,11 @@ typedef struct moments {
 } moments;
 
 static moments column_moments(const double *values, size_t sites, size_t columns) {
-    double mean = 0, squares = 0;
+    gfold_moments column = {0};
     for (size_t site = 0; site < sites; site++) {
-        const double deviation = values[site * columns] - mean;
-        mean += deviation / (double)(site + 1);
-        squares += deviation * (values[site * columns] - mean);
+        gfold_moments_add(&column, values[site * columns]);
     }
-    return (moments){mean, sqrt(squares / (double)sites)};
+    return (moments){column.mean, sqrt(column.squares / column.count)};
 }
 
 // One number for each site that any of its covariates would change. Unequal weights tell the columns apart.
@@ -117,7 +116,7 @@ static gfold_status check_columns(const gfold_sdm_file *file, const char *prefix
 static gfold_status check_species(const gfold_sdm_file *file, size_t j, gfold_digest given) {
     const gfold_digest fitted = file->digests[j];
     const char *name = file->schema.view.species_names[j];
-    const double allowed = file->options.family == GFOLD_SDM_GAUSSIAN
+    const double allowed = !gfold_sdm_family_describe(file->options.family)->discrete
                                ? TOLERANCE * fitted.deviation + ROUNDING * fabs(fitted.mean)
                                : EXACT * fitted.mean;
     if (given.count != fitted.count || fabs(given.mean - fitted.mean) > allowed ||

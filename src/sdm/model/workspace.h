@@ -36,7 +36,7 @@ typedef enum gfold_sdm_buffer {
     GFOLD_SDM_GROWTH,
     GFOLD_SDM_KEPT,
     GFOLD_SDM_LATENT_SLOPES,
-    GFOLD_SDM_SIZE_SLOPES,
+    GFOLD_SDM_DISPERSION_SLOPES,
     GFOLD_SDM_ALGEBRA, // the posterior sampler's
     GFOLD_SDM_DRAWS,
     GFOLD_SDM_PARTIAL,
@@ -47,7 +47,7 @@ typedef enum gfold_sdm_buffer {
     GFOLD_SDM_FACTOR_PRECISION,
     GFOLD_SDM_SIDES,
     GFOLD_SDM_PAIRS,
-    GFOLD_SDM_ANCHOR_SLOPES,
+    GFOLD_SDM_MEAN_PRIOR_SLOPES,
     GFOLD_SDM_PENALTIES,
     GFOLD_SDM_INFORMATION, // the learned priors'
     GFOLD_SDM_LOADING_PRIOR,
@@ -60,33 +60,6 @@ typedef enum gfold_sdm_buffer {
     GFOLD_SDM_TOTALS,
     GFOLD_SDM_BUFFERS
 } gfold_sdm_buffer;
-
-// The planes of GFOLD_SDM_MOMENTS.
-enum {
-    GFOLD_SDM_MEAN_FIT,
-    GFOLD_SDM_MEAN_SLOPE,
-    GFOLD_SDM_MEAN_CURVATURE,
-    GFOLD_SDM_MEAN_RESPONSE,
-    GFOLD_SDM_MOMENT_PLANES
-};
-
-// sdm_chunk in cl/sdm/family.cl.
-typedef struct gfold_sdm_chunk {
-    cl_ulong key;
-    cl_int family, byte_responses;
-    cl_float link_scale;
-    cl_float site_weight; // of a site in the step's loss
-    cl_uint species, stride, factors, samples, sample_stride;
-    cl_uint first, sites; // the run of the listed sites
-    cl_uint serial;       // tells its random numbers from those of other chunks
-    cl_uint dispersions_at, loadings_at, units_at, unused;
-} gfold_sdm_chunk;
-
-// sdm_input in cl/sdm/layers.cl.
-typedef struct gfold_sdm_input {
-    cl_float centre_high, centre_low, scale, shift;
-    cl_uint column, row;
-} gfold_sdm_input;
 
 typedef struct gfold_sdm_plan {
     size_t chunk_sites, site_stride; // the most sites in a chunk, and that padded
@@ -159,7 +132,7 @@ gfold_status gfold_sdm_launch(gfold_sdm_workspace *work, const char *name, gfold
     gfold_sdm_launch((work), (name), GFOLD_SDM_##items, (count),                                             \
                      (const gfold_argument[]){__VA_ARGS__, {0, NULL}})
 #define GFOLD_SDM_BUFFER(work, name) GFOLD_BUFFER((work)->buffers[GFOLD_SDM_##name])
-// SURVEY_ARGUMENTS in cl/sdm/family.cl.
+// SURVEY_ARGUMENTS in cl/sdm/cell.cl.
 #define GFOLD_SDM_SURVEY(work)                                                                               \
     GFOLD_STRUCT((work)->chunk), GFOLD_SDM_BUFFER(work, ORDER), GFOLD_BUFFER((work)->data->responses),       \
         GFOLD_BUFFER((work)->model->parameters)

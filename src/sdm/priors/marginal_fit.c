@@ -1,13 +1,14 @@
 #include "sdm/priors/marginal_fit.h"
 
 #include "core/memory.h"
+#include "core/moments.h"
 #include "core/progress.h"
 #include "sdm/algebra/symmetric.h"
-#include "sdm/model/network.h"
+#include "sdm/model/predictor.h"
 #include "sdm/priors/shared_prior.h"
 #include "sdm/priors/tie.h"
+#include "sdm/priors/weights.h"
 #include "sdm/priors/whitening.h"
-#include "sdm/training/penalty.h"
 #include "sdm/training/start.h"
 #include <math.h>
 
@@ -39,16 +40,14 @@ static gfold_status start_prior(fitter *run, size_t varying) {
     const gfold_status status =
         gfold_buffer_read(model->queue, &model->parameters, model->layout.output_at * sizeof(float),
                           species * sizeof(float), intercepts);
-    double mean = 0, squares = 0;
+    gfold_moments moments = {0};
     for (size_t j = 0; j < species; j++) {
-        const double deviation = intercepts[j] - mean;
-        mean += deviation / (double)(j + 1);
-        squares += deviation * (intercepts[j] - mean);
+        gfold_moments_add(&moments, intercepts[j]);
     }
     free(intercepts);
     GFOLD_CHECK(status);
-    return gfold_sdm_shared_prior_create(&run->prior, &model->options, &model->layout, varying, mean,
-                                         squares / (double)species);
+    return gfold_sdm_shared_prior_create(&run->prior, &model->options, &model->layout, varying, moments.mean,
+                                         moments.squares / moments.count);
 }
 
 // Adds the chunk to the gradients, the Hessians and the species' sums.
@@ -70,15 +69,17 @@ static gfold_status add_chunk(fitter *run) {
     GFOLD_CHECK(gfold_gemm(queue, share, gfold_sdm_products(work, order),
                            gfold_sdm_rows(work, &buffers[GFOLD_SDM_UNKNOWN], 0, sites), first ? 1 - share : 1,
                            gfold_sdm_rows(work, &buffers[GFOLD_SDM_HESSIANS], 0, gfold_triangle(order))));
-    return gfold_sdm_add_slices(work, GFOLD_SDM_MOMENTS, sites, (size_t)3 * work->chunk.stride,
-                                GFOLD_SDM_SPECIES_SUMS, 0);
+    return gfold_sdm_add_slices(work, GFOLD_SDM_MOMENTS, sites,
+                                (size_t)GFOLD_SDM_EXPECTED_ROWS * work->chunk.stride, GFOLD_SDM_SPECIES_SUMS,
+                                0);
 }
 
 static gfold_status step_species(fitter *run) {
     gfold_sdm_workspace *work = &run->work;
     gfold_sdm_model *model = work->model;
     const gfold_buffer *packed = &work->buffers[GFOLD_SDM_STEP_MATRIX];
-    gfold_sdm_strength dispersion = gfold_sdm_dispersion_strength(model);
+    gfold_sdm_strength dispersion =
+        gfold_sdm_dispersion_strength(model, gfold_sdm_marginal_family(&model->options));
     dispersion.precision *= (float)model->sites;
     gfold_sdm_shared_prior_pack(&run->prior, run->packed);
     GFOLD_CHECK(gfold_buffer_start_write(model->queue, packed, packed->bytes, run->packed));
@@ -170,13 +171,13 @@ static gfold_status find_atypical_species(fitter *run) {
     GFOLD_TRY(gfold_buffer_read(model->queue, steps, 0, steps->bytes, deviations));
     GFOLD_TRY(gfold_buffer_read(model->queue, &model->covariances, 0, model->covariances.bytes, covariances));
     for (size_t j = 0; j < model->layout.species; j++) {
-        double strain = 0;
+        double conflict = 0;
         // It fails only where V has just moved below the covariance, for a species that says next to nothing.
-        if (gfold_sdm_shared_prior_strain(&run->prior, deviations + j, covariances + j, model->layout.stride,
-                                          &strain) == GFOLD_OK) {
-            model->atypical_species += strain > 1;
-            model->most_atypical = strain > worst ? j : model->most_atypical;
-            worst = fmax(worst, strain);
+        if (gfold_sdm_shared_prior_conflict(&run->prior, deviations + j, covariances + j,
+                                            model->layout.stride, &conflict) == GFOLD_OK) {
+            model->atypical_species += conflict > 1;
+            model->most_atypical = conflict > worst ? j : model->most_atypical;
+            worst = fmax(worst, conflict);
         }
     }
 done:
@@ -201,8 +202,8 @@ gfold_status gfold_sdm_fit_marginals(gfold_sdm_model *model, const gfold_sdm_dat
                                      bool *converged) {
     gfold_status status = GFOLD_OK;
     fitter run = {.observer = observer, .progress = progress};
-    // The factors of a Poisson model give it overdispersion, which here a size stands for.
-    const bool borrows_sizes = model->options.family == GFOLD_SDM_POISSON && model->layout.factors > 0;
+    const gfold_sdm_family_descriptor *family = gfold_sdm_marginal_family(&model->options);
+    const bool borrows_dispersions = family != gfold_sdm_family_of(&model->options);
     double variances[GFOLD_SDM_MOST_SHARED] = {0}, offset_mean = 0, offset_variance = 0;
     size_t varying = 0;
     *converged = false;
@@ -210,14 +211,14 @@ gfold_status gfold_sdm_fit_marginals(gfold_sdm_model *model, const gfold_sdm_dat
     GFOLD_TRY(gfold_sdm_whiten(model, data, sites, count, variances, &varying));
     GFOLD_TRY(gfold_buffer_zero(model->queue, &model->covariances));
     GFOLD_TRY(gfold_sdm_workspace_create(&run.work, model, data, GFOLD_SDM_TO_FIT_MARGINALS, sites, count));
-    run.work.chunk.family = borrows_sizes ? GFOLD_SDM_NBINOM : run.work.chunk.family;
+    run.work.chunk.family = (cl_int)family->info.family;
     GFOLD_TRY(GFOLD_NEW(run.packed, run.work.plan.bytes[GFOLD_SDM_STEP_MATRIX] / sizeof(float)));
     GFOLD_TRY(GFOLD_NEW(run.totals, run.work.plan.bytes[GFOLD_SDM_TOTALS] / sizeof(float)));
     GFOLD_TRY(GFOLD_NEW(run.squares, run.work.plan.bytes[GFOLD_SDM_GRAM] / sizeof(float)));
     GFOLD_TRY(start_prior(&run, varying));
     GFOLD_TRY(run_rounds(&run, stops_early, converged));
-    GFOLD_TRY(*converged ? find_atypical_species(&run) : GFOLD_OK);
-    GFOLD_TRY(borrows_sizes ? clear_dispersions(model) : GFOLD_OK);
+    GFOLD_TRY(*converged && model->finds_atypical ? find_atypical_species(&run) : GFOLD_OK);
+    GFOLD_TRY(borrows_dispersions ? clear_dispersions(model) : GFOLD_OK);
     if (gfold_sdm_is_tied(&model->options, &model->layout)) {
         gfold_sdm_measure_offsets(data, sites, count, &offset_mean, &offset_variance);
         model->offsets = (cl_float2){{(float)offset_mean, (float)offset_variance}};

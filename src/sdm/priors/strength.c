@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "core/random.h"
+#include "sdm/families/family.h"
 #include "sdm/model/data.h"
 #include <math.h>
 
@@ -34,7 +35,7 @@ static bool ask_to_go_on(void *user, const gfold_progress *progress) {
            observer->progress(observer->user, &(gfold_progress){.unit = "epoch", .loss = NAN});
 }
 
-static void deal_folds(search *run) {
+static void assign_folds(search *run) {
     const gfold_sdm_refit *refit = run->refit;
     gfold_random random = {.key = gfold_random_key(run->options.seed, "sdm strength", 0, run->task.fold)};
     memcpy(run->split, refit->sites, refit->count * sizeof *run->split);
@@ -49,7 +50,10 @@ static gfold_status score(search *run, double strength, double *loss) {
     const size_t count = run->refit->count, species = run->data->survey.species;
     memset(run->losses, 0, species * sizeof *run->losses);
     for (size_t fold = 0, scored = 0; fold < FOLDS && scored < ENOUGH_SITES; fold++) {
-        gfold_sdm_refit trial = {run->split, 0, run->refit->without_env, run->refit->without_space, strength};
+        gfold_sdm_refit trial = {.sites = run->split,
+                                 .without_env = run->refit->without_env,
+                                 .without_space = run->refit->without_space,
+                                 .strength = strength};
         size_t held = 0;
         for (size_t index = 0; index < count; index++) {
             const uint32_t site = run->refit->sites[index];
@@ -70,7 +74,7 @@ static gfold_status score(search *run, double strength, double *loss) {
     return GFOLD_OK;
 }
 
-static gfold_status climb(search *run, double factor, int misses, double *strength, double *best) {
+static gfold_status search_along(search *run, double factor, int misses, double *strength, double *best) {
     double trial = *strength * factor;
     for (int missed = 0; missed < misses && trial >= LEAST_STRENGTH && trial <= MOST_STRENGTH; missed++) {
         double loss = NAN;
@@ -95,22 +99,19 @@ gfold_status gfold_sdm_learn_strength(const gfold_sdm_data *data, const gfold_ta
                   .task = *task};
     const gfold_observer observer = {.progress = ask_to_go_on, .user = &run};
     double best = NAN;
-    // As in the marginal fit, a size stands for the overdispersion that the factors give.
-    if (run.options.family == GFOLD_SDM_POISSON && run.options.factors > 0) {
-        run.options.family = GFOLD_SDM_NBINOM;
-    }
+    run.options.family = gfold_sdm_marginal_family(&run.options)->info.family;
     run.options.factors = 0;
     run.task.options = &run.options;
     run.task.observer = &observer;
     GFOLD_TRY(GFOLD_NEW(run.folds, data->survey.sites));
     GFOLD_TRY(GFOLD_NEW(run.split, refit->count));
     GFOLD_TRY(GFOLD_NEW(run.losses, data->survey.species));
-    deal_folds(&run);
+    assign_folds(&run);
     *strength = FIRST_STRENGTH;
     GFOLD_TRY(score(&run, *strength, &best));
-    GFOLD_TRY(climb(&run, STRENGTH_FACTOR, 2, strength, &best));
+    GFOLD_TRY(search_along(&run, STRENGTH_FACTOR, 2, strength, &best));
     if (*strength == FIRST_STRENGTH) {
-        status = climb(&run, 1 / STRENGTH_FACTOR, 1, strength, &best);
+        status = search_along(&run, 1 / STRENGTH_FACTOR, 1, strength, &best);
     }
 done:
     free(run.folds);

@@ -41,7 +41,7 @@ size_t gfold_sdm_model_bytes(const gfold_sdm_options *options, const gfold_sdm_l
 static gfold_status fit_marginals(trainer *run) {
     gfold_sdm_model *model = run->model;
     if (model->epochs > 0) {
-        const bool with_all[GFOLD_SDM_TERMS] = {false, false};
+        const bool with_all[GFOLD_SDM_NETWORKS] = {false, false};
         GFOLD_CHECK(gfold_sdm_model_start(model, run->data, run->sites, model->sites, with_all));
     }
     return gfold_sdm_fit_marginals(model, run->data, run->sites, model->sites, run->stops_early,
@@ -115,7 +115,7 @@ static gfold_status take_steps(trainer *run, double learning_rate) {
 }
 
 // Chooses the next epoch's sampler and learning rate.
-static void judge_epoch(gfold_sdm_model *model, const gfold_sdm_epoch *epoch) {
+static void update_schedule(gfold_sdm_model *model, const gfold_sdm_epoch *epoch) {
     const gfold_sdm_options *options = &model->options;
     if (!model->posterior && options->sampler == GFOLD_SDM_SAMPLER_AUTO &&
         epoch->effective_samples < LEAST_EFFECTIVE_SHARE * (double)gfold_sdm_prior_samples(options)) {
@@ -135,13 +135,13 @@ static gfold_status run_epoch(trainer *run) {
                              .posterior = model->posterior};
     GFOLD_CHECK(take_steps(run, epoch.learning_rate));
     GFOLD_CHECK(gfold_sdm_objective_measure(&run->objective, &epoch));
-    if (!isfinite(epoch.loss + run->objective.weight_penalty)) {
+    if (!isfinite(epoch.loss + run->objective.prior_loss)) {
         return GFOLD_FAIL(GFOLD_ERROR_DIVERGED,
                           "the loss stopped being finite in epoch %zu; lower the learning rate",
                           model->epochs + 1);
     }
     GFOLD_CHECK(gfold_sdm_model_add_epoch(model, epoch));
-    judge_epoch(model, &epoch);
+    update_schedule(model, &epoch);
     run->progress.done++;
     run->progress.loss = epoch.loss;
     return gfold_report(run->observer, run->progress);

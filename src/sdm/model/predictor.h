@@ -1,6 +1,6 @@
 // mu from the covariates, and its gradient back to the weights. Both enqueue work on the workspace's chunk.
-#ifndef GFOLD_SDM_MODEL_NETWORK_H
-#define GFOLD_SDM_MODEL_NETWORK_H
+#ifndef GFOLD_SDM_MODEL_PREDICTOR_H
+#define GFOLD_SDM_MODEL_PREDICTOR_H
 
 #include "sdm/model/workspace.h"
 
@@ -9,6 +9,12 @@ gfold_status gfold_sdm_forward(gfold_sdm_workspace *work);
 
 // Adds to GFOLD_SDM_GRADIENT, given the gradient in mu in GFOLD_SDM_MEANS.
 gfold_status gfold_sdm_backward(gfold_sdm_workspace *work);
+
+// Whether a mean response averages over what is not known of mu. An exponential's mean would be ruled by the
+// far tail of an approximate posterior.
+static inline bool gfold_sdm_predicts_over_unknown(const gfold_sdm_workspace *work) {
+    return work->chunk.inverse_link == GFOLD_SDM_LOGISTIC;
+}
 
 // After gfold_sdm_forward: the posterior variance of mu, in GFOLD_SDM_UNKNOWN, if the model has one.
 gfold_status gfold_sdm_forward_unknown(gfold_sdm_workspace *work);
@@ -19,6 +25,12 @@ gfold_status gfold_sdm_absorb_unknown(gfold_sdm_workspace *work);
 // others.
 gfold_status gfold_sdm_multiply_features(gfold_sdm_workspace *work, size_t factors);
 
+// mu or its gradient, as the chunk's sites x species.
+gfold_matrix gfold_sdm_means(const gfold_sdm_workspace *work);
+
+// Units x the chunk's sites, in one of the buffers that are laid out like the activations.
+gfold_matrix gfold_sdm_units(const gfold_sdm_workspace *work, gfold_sdm_buffer buffer, size_t row,
+                             size_t rows);
 // Each has a column for each site of the chunk.
 gfold_matrix gfold_sdm_features(const gfold_sdm_workspace *work);
 gfold_matrix gfold_sdm_products(const gfold_sdm_workspace *work, size_t order);
