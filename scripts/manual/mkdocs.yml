@@ -1,12 +1,12 @@
 # The site's settings. scripts/docs.sh adds the menu, which it reads from docs/index.md, and the generated pages.
 site_name: gridfold
-# The site works from a folder, with no server and no network.
+# The pages can be read from a folder, with no network. Only the search needs a server.
 use_directory_urls: false
 theme:
-  name: readthedocs
-  highlightjs: false
-  navigation_depth: 2
-extra_css: [site.css]
+  name: material
+  font: false
 markdown_extensions:
+  - pymdownx.highlight
+  - pymdownx.superfences
   - toc:
       permalink: true

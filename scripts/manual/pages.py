@@ -70,7 +70,6 @@ def main(gridfold: Path, folder: Path) -> None:
     # The README goes in so that its links are checked too.
     for start in DOCS / "index.md", ROOT / "README.md":
         copy(start, folder / "pages", generated)
-    shutil.copy(HERE / "site.css", folder / "pages")
     settings = (HERE / "mkdocs.yml").read_text()
     (folder / "mkdocs.yml").write_text(f"{settings}docs_dir: pages\nnav: {json.dumps(menu())}\n")
 
