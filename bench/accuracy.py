@@ -1,4 +1,4 @@
-"""Prints the table of known skies in docs/accuracy.md.
+"""Prints the table of known skies in docs/explanation/accuracy.md.
 
 usage: accuracy.py GRIDFOLD DATA [SEED...]
 """

@@ -1,4 +1,4 @@
-"""Prints the table of real surveys in docs/accuracy.md.
+"""Prints the table of real surveys in docs/explanation/accuracy.md.
 
 usage: communities.py GRIDFOLD DATA SEED [PROTOTYPE]
 PROTOTYPE is a Python file with another fit of independent species under a learned prior, to compare with.

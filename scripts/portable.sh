@@ -1,6 +1,6 @@
 #!/bin/bash
 # Packs the command, the device tests and the benchmarks into an archive that runs from any folder, with
-# no root and no network, on a machine that has only glibc and an OpenCL driver. See docs/clusters.md.
+# no root and no network, on a machine that has only glibc and an OpenCL driver. See docs/how-to/clusters.md.
 
 export GRIDFOLD_PRESET=${GRIDFOLD_PRESET:-portable}
 # shellcheck source=scripts/setup.sh

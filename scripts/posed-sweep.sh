@@ -1,5 +1,6 @@
 #!/bin/bash
-# The long sweep on PoCL posing as five GPUs: see docs/portability.md. Arguments go to pytest, as -k mi250.
+# The long sweep on PoCL posing as five GPUs: see docs/explanation/portability.md.
+# Arguments go to pytest, as -k mi250.
 #   GRIDFOLD_TEST_DATA  the folder of real data
 
 # shellcheck source=scripts/setup.sh

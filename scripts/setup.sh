@@ -37,7 +37,7 @@ packages_of() {
 # install_packages GROUP...: installs those of scripts/packages.txt that are missing.
 install_packages() {
     if ! command -v apt-get >/dev/null; then
-        say "No apt here, so nothing is installed. docs/installing.md lists what the build needs."
+        say "No apt here, so nothing is installed. docs/how-to/installing.md lists what the build needs."
         return
     fi
     local package missing=() as_root=()

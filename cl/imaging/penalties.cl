@@ -1,4 +1,5 @@
-// The regularizers of docs/imaging-model.md: their sums, and their gradient added to the data term's.
+// The regularizers of docs/explanation/imaging-model.md: their sums, and their gradient added to the data
+// term's.
 #include "imaging/rows.cl"
 #include "imaging/shared.h"
 

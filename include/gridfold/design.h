@@ -1,5 +1,6 @@
-// Designs: how a table's variables become a model's columns, by a formula (docs/tables-and-formulas.md). A
-// design remembers factor levels, scales and bases, so new sites are coded as the first ones were.
+// Designs: how a table's variables become a model's columns, by a formula
+// (docs/reference/tables-and-formulas.md). A design remembers factor levels, scales and bases, so new sites
+// are coded as the first ones were.
 #ifndef GRIDFOLD_DESIGN_H
 #define GRIDFOLD_DESIGN_H
 

@@ -29,7 +29,7 @@ typedef struct gfold_device_info {
 
 typedef struct gfold_devices gfold_devices;
 
-// The devices that a selector names (docs/devices.md), each once; NULL is "auto", and "all" lists the
+// The devices that a selector names (docs/how-to/devices.md), each once; NULL is "auto", and "all" lists the
 // machine. Never empty: finding none is GFOLD_ERROR_NO_DEVICE.
 GFOLD_API gfold_status gfold_devices_select(const char *selector, const gfold_observer *observer,
                                             gfold_devices **devices);

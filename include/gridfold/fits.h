@@ -10,7 +10,7 @@ GFOLD_BEGIN_DECLS
 #define GFOLD_MAX_FITS_PIXELS ((uint64_t)1 << 32)
 
 // Where the phase centre is, and what the planes or channels are. What is zero is unknown. In a copy of an
-// observation's frame, set `size` for the fields after first_channel to count (docs/c-api.md).
+// observation's frame, set `size` for the fields after first_channel to count (docs/reference/c-api.md).
 typedef struct gfold_sky_frame {
     size_t size;
     const char *object;

@@ -1,4 +1,4 @@
-// Regularized maximum likelihood imaging; docs/imaging-model.md gives the mathematics.
+// Regularized maximum likelihood imaging; docs/explanation/imaging-model.md gives the mathematics.
 #ifndef GRIDFOLD_IMAGING_H
 #define GRIDFOLD_IMAGING_H
 

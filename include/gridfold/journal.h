@@ -1,5 +1,5 @@
 // Part of gridfold_io. Finished tasks on disk, so that a search continues after an interruption and several
-// processes can share it. docs/clusters.md gives the format.
+// processes can share it. docs/reference/journal-format.md gives the format.
 #ifndef GRIDFOLD_JOURNAL_H
 #define GRIDFOLD_JOURNAL_H
 

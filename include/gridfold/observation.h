@@ -1,4 +1,4 @@
-// Part of gridfold_io. Visibility files (docs/visibility-files.md), streamed into the grid:
+// Part of gridfold_io. Visibility files (docs/reference/visibility-files.md), streamed into the grid:
 //
 //     gfold_observation_open(paths, NULL, count, NULL, observer, &observation);
 //     gfold_image_grid grid = {0};

@@ -32,7 +32,7 @@ typedef struct gfold_observer {
 GFOLD_API void gfold_log(const gfold_observer *observer, gfold_log_level level, const char *format, ...)
     GFOLD_PRINTF(3);
 
-// The same for a warning, with the code that docs/warnings.md lists for it: "poor-fit".
+// The same for a warning, with the code that docs/reference/warnings.md lists for it: "poor-fit".
 GFOLD_API void gfold_warn(const gfold_observer *observer, const char *code, const char *format, ...)
     GFOLD_PRINTF(3);
 

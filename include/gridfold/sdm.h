@@ -1,4 +1,5 @@
-// Joint species distribution models: fitting, reading, scoring and predicting (docs/sdm-model.md).
+// Joint species distribution models: fitting, reading, scoring and predicting
+// (docs/explanation/sdm-model.md).
 //
 //     eta_ij = mu_ij + (L z_i)_j      z_i ~ N(0, I)
 //     mu_i = intercepts + f_env(x_i) + f_space(s_i) + offset_i

@@ -1,4 +1,5 @@
-// Explaining a fitted species model (docs/explaining-a-fit.md). `data` is always what it was fitted to.
+// Explaining a fitted species model (docs/explanation/explaining-a-fit.md). `data` is always what it was
+// fitted to.
 #ifndef GRIDFOLD_SDM_EXPLAIN_H
 #define GRIDFOLD_SDM_EXPLAIN_H
 

@@ -1,4 +1,5 @@
-// Part of gridfold_io. A fitted species model in a file that NumPy also opens (docs/model-format.md).
+// Part of gridfold_io. A fitted species model in a file that NumPy also opens
+// (docs/reference/model-format.md).
 #ifndef GRIDFOLD_SDM_FILE_H
 #define GRIDFOLD_SDM_FILE_H
 

@@ -1,4 +1,4 @@
-// What a joint species distribution model is and how it is trained (docs/sdm-model.md).
+// What a joint species distribution model is and how it is trained (docs/explanation/sdm-model.md).
 #ifndef GRIDFOLD_SDM_OPTIONS_H
 #define GRIDFOLD_SDM_OPTIONS_H
 

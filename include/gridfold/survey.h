@@ -1,5 +1,5 @@
 // Part of gridfold_io. Survey tables, joined by site and turned into a species model's inputs
-// (docs/tables-and-formulas.md).
+// (docs/reference/tables-and-formulas.md).
 #ifndef GRIDFOLD_SURVEY_H
 #define GRIDFOLD_SURVEY_H
 

@@ -1,5 +1,5 @@
-// Part of gridfold_io. How tables are read (docs/tables-and-formulas.md). The defaults tell it from each
-// file.
+// Part of gridfold_io. How tables are read (docs/reference/tables-and-formulas.md). The defaults tell it from
+// each file.
 #ifndef GRIDFOLD_TABLE_H
 #define GRIDFOLD_TABLE_H
 

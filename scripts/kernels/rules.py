@@ -1,4 +1,4 @@
-"""Checks the rules for kernels in docs/portability.md, on the syntax tree that clang makes of a program."""
+"""Checks the rules for kernels in docs/explanation/portability.md, on clang's syntax tree of a program."""
 
 import json
 import re

@@ -166,7 +166,7 @@ def parse() -> argparse.Namespace:
     add("--quick", action="store_true", help="benchmark at small sizes")
     add("--jobs", type=int, default=1, help="tests at once (default: 1)")
     add("--time-limit", type=float, default=600, metavar="SECONDS", help="for each test (default: 600)")
-    add("--data", type=Path, help="the real data that docs/performance.md lists")
+    add("--data", type=Path, help="the real data that docs/how-to/test-data.md lists")
     add("--python", default=sys.executable, help="one with pytest or the peers, to run what needs them")
     add("--sjsdm", type=Path, metavar="FOLDER", help="sjSDM's inst/python")
     arguments = parser.parse_args()

@@ -1,5 +1,5 @@
 // Public structs that start with `size_t size`, as they pass to and from a program of another release
-// (docs/c-api.md). Inline, since both libraries use them.
+// (docs/reference/c-api.md). Inline, since both libraries use them.
 #ifndef GFOLD_CORE_SIZED_H
 #define GFOLD_CORE_SIZED_H
 

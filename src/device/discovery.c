@@ -144,9 +144,16 @@ gfold_status gfold_device_describe(gfold_device *described) {
 }
 
 bool gfold_device_has_watchdog(const gfold_device *device) {
+    if (device->info.type != GFOLD_DEVICE_GPU) {
+        return false;
+    }
+    char extensions[EXTENSIONS_BYTES] = "";
     cl_bool timed = CL_TRUE;
-    return device->info.type == GFOLD_DEVICE_GPU &&
-           (!query(device->handle, DEVICE_KERNEL_EXEC_TIMEOUT_NV, &timed, sizeof timed) || timed);
+    query(device->handle, CL_DEVICE_EXTENSIONS, extensions, sizeof extensions - 1);
+    if (strstr(extensions, "cl_nv_device_attribute_query") != NULL) {
+        query(device->handle, DEVICE_KERNEL_EXEC_TIMEOUT_NV, &timed, sizeof timed);
+    }
+    return timed;
 }
 
 // A platform that fails leaves a remark, and does not hide the others.

@@ -202,7 +202,9 @@ class Writer:
                 is_result = not value.startswith("new_")
                 is_lent = is_result and parameter.type.startswith("const ")
                 before.append(f"{'const ' * is_lent}{kind} *{held} = {'NULL' if is_result else value};")
-                after += [f"{self.destroyers[kind]}({held});"] if kind in self.destroyers and not is_lent else []
+                after += (
+                    [f"{self.destroyers[kind]}({held});"] if kind in self.destroyers and not is_lent else []
+                )
                 value = f"&{held}" if is_result else held
             arguments.append(value)
         call = f"{function.name}({', '.join(arguments)});"

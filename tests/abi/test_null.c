@@ -1,4 +1,4 @@
-// The rule on NULL in docs/c-api.md, for every public function.
+// The rule on NULL in docs/reference/c-api.md, for every public function.
 #include "abi/arguments.h"
 #include "abi/null_calls.h"
 

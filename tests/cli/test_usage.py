@@ -180,5 +180,6 @@ def test_every_warning_code_is_in_the_manual():
     root = Path(__file__).parents[2]
     sources = "".join(path.read_text() for path in (root / "src").rglob("*.c"))
     used = set(re.findall(r'\b(?:gfold_)?warn\(\s*[^;",]+,\s*(?:[^;",]+\? )?"([a-z-]+)"(?:,| :)', sources))
-    listed = set(re.findall(r"^\| `([a-z-]+)` \|", (root / "docs" / "warnings.md").read_text(), re.MULTILINE))
+    manual = (root / "docs/reference/warnings.md").read_text()
+    listed = set(re.findall(r"^\| `([a-z-]+)` \|", manual, re.MULTILINE))
     assert len(used) > 40 and used == listed

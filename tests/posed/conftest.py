@@ -1,8 +1,8 @@
 import pytest
-from cli import jobs
 from cli.conftest import reference  # noqa: F401
-
 from posed.poses import with_option
+
+from cli import jobs
 
 
 @pytest.fixture(scope="module", params=["image", "sdm"])

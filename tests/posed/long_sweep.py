@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from cli import jobs
-
 from posed.poses import POSES, posed, products, transforms
+
+from cli import jobs
 
 LARGEST = 2048
 

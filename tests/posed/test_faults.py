@@ -4,10 +4,10 @@ import re
 from collections import Counter
 
 import pytest
-from cli import jobs
 from cli.jobs import TWO_DEVICES, score_bytes, summary
-
 from posed.poses import layer, posed, products, routes, transforms
+
+from cli import jobs
 
 
 @pytest.mark.parametrize("stage", ["open", "upload", "launch"])

@@ -2,7 +2,6 @@
 
 import pytest
 from cli.jobs import score_bytes, summary
-
 from posed.poses import posed, products
 
 # OpenCL's codes for a failed allocation, and for no resources on the device and on the host.

@@ -2,9 +2,9 @@
 
 import numpy as np
 import pytest
-from cli import jobs
-
 from posed.poses import POSES, posed, products, transforms, with_option
+
+from cli import jobs
 
 # Where Debian 12's VkFFT would be wrong on that device. At 350 it would read beyond its buffers.
 AWKWARD = {"h100": 1350, "mi250": 450, "arc": 750, "intel-integrated": 450, "m1": 450}

@@ -1,4 +1,4 @@
-"""Held-out log-losses of a default fit, worked out from model.npz as docs/model-format.md describes it."""
+"""Held-out log-losses of a default fit, worked out from model.npz by docs/reference/model-format.md."""
 
 from dataclasses import dataclass
 

@@ -7,7 +7,6 @@ import json
 import numpy as np
 import pytest
 from astropy.io import fits
-
 from workflow.binding import Job, Labelled
 
 SITES, SPECIES = 90, ["alder", "birch", "larch", "pine", "yew"]

@@ -7,7 +7,6 @@ import time
 
 import numpy as np
 import pytest
-
 from workflow.binding import CANCELLED, Job, JobError
 
 RNG = np.random.default_rng(0)

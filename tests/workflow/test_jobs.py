@@ -4,9 +4,9 @@ import json
 
 import numpy as np
 import pytest
+from workflow.binding import ERROR, NOTE, PROGRESS, REPORT, WARNING, Job, JobError
 
 from workflow import binding
-from workflow.binding import ERROR, NOTE, PROGRESS, REPORT, WARNING, Job, JobError
 
 RNG = np.random.default_rng(0)
 HEAT = RNG.normal(size=60)

@@ -1,4 +1,4 @@
-// Grids that suit an observation; docs/imaging-model.md gives the reasoning.
+// Grids that suit an observation; docs/explanation/imaging-model.md gives the reasoning.
 #include "core/memory.h"
 #include "core/sized.h"
 #include "imaging/data/samples.h"

@@ -17,7 +17,7 @@ typedef enum gfold_penalty_corner {
     GFOLD_CORNER_LOGARITHM // I ln I is I ln(I + r), and the preconditioner allows for its curvature of 1 / I
 } gfold_penalty_corner;
 
-// What automatic strengths are made from; docs/imaging-model.md gives the reasoning.
+// What automatic strengths are made from; docs/explanation/imaging-model.md gives the reasoning.
 typedef struct gfold_data_scales {
     double slope;     // the scatter that the noise gives the data term's slope in one pixel
     double stiffness; // the inverse variance of differences between pixels, given the data's power spectrum

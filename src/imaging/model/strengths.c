@@ -1,4 +1,4 @@
-// Strengths scaled to the data; docs/imaging-model.md gives the reasoning.
+// Strengths scaled to the data; docs/explanation/imaging-model.md gives the reasoning.
 #include "core/memory.h"
 #include "core/random.h"
 #include "core/text.h"

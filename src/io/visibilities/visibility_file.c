@@ -29,7 +29,7 @@ static gfold_status find_format(const char *path, const gfold_visibility_format 
         return GFOLD_FAIL(
             GFOLD_ERROR_INPUT, "%s is %s", path,
             S_ISDIR(found.st_mode)
-                ? "a folder; if it is a Measurement Set, save it as npz, as docs/visibility-files.md shows"
+                ? "a folder; if it is a Measurement Set, save it as npz: see docs/how-to/real-observations.md"
                 : "not a plain file, and visibilities are read more than once; save them to one");
     }
     gfold_file_kind kind = GFOLD_FILE_ZIP; // a host's arrays are an archive's members

@@ -1,5 +1,5 @@
-// A model as named arrays of doubles, and back. docs/model-format.md lists them; saved models hold them, so a
-// name and its meaning never change.
+// A model as named arrays of doubles, and back. docs/reference/model-format.md lists them; saved models hold
+// them, so a name and its meaning never change.
 #include "sdm/model/arrays.h"
 
 #include "core/memory.h"

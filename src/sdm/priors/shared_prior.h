@@ -1,4 +1,5 @@
-// The prior that species share, b_j ~ N(G, V), and its estimate by marginal likelihood (docs/sdm-model.md).
+// The prior that species share, b_j ~ N(G, V), and its estimate by marginal likelihood
+// (docs/explanation/sdm-model.md).
 #ifndef GFOLD_SDM_PRIORS_SHARED_PRIOR_H
 #define GFOLD_SDM_PRIORS_SHARED_PRIOR_H
 

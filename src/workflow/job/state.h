@@ -9,7 +9,7 @@
 #include <sys/types.h>
 
 #define JOB_MAX_DEVICES 64
-#define JOB_MAX_INPUTS 8
+#define JOB_MAX_INPUTS 16
 #define JOB_MAX_RESULTS 32
 #define JOB_SUMMARY_STYLE (JSON_INDENT(2) | JSON_REAL_PRECISION(15))
 // Of a search, after its first.

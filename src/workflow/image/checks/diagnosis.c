@@ -1,4 +1,4 @@
-// docs/warnings.md explains each test.
+// docs/reference/warnings.md explains each test.
 #include "workflow/image/checks/diagnosis.h"
 
 #include "workflow/job/workload.h"
