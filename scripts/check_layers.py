@@ -110,7 +110,7 @@ def tree_faults(sources: dict[str, list[str]]) -> Iterator[str]:
         if count > MOST_FILES:
             yield f"src/{folder} has {count} files; split it into folders by job"
     if sum(len(lines) for name, lines in sources.items() if name.startswith("cli/")) > MOST_CLI_LINES:
-        yield f"src/cli has more than {MOST_CLI_LINES} lines; what is not parsing or printing belongs to a job"
+        yield f"src/cli has more than {MOST_CLI_LINES} lines; move its work into a job"
 
 
 if __name__ == "__main__":
