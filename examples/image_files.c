@@ -61,7 +61,8 @@ static gfold_status image_simulation(void) {
     for (size_t i = 0; i < COUNT; i++) {
         weight[i] = 1 / (sky.noise * sky.noise);
     }
-    const gfold_visibilities block = {.size = sizeof block, COUNT, u, v, re, im, weight, NULL};
+    const gfold_visibilities block = {
+        .size = sizeof block, .count = COUNT, .u = u, .v = v, .re = re, .im = im, .weight = weight};
     const char *input = "image_files_example.npz";
     const char *output = "image_files_example.fits";
     GFOLD_CHECK(gfold_visibilities_write(input, &block, 1, NULL));

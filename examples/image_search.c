@@ -27,7 +27,8 @@ static gfold_status grid(imaging *run) {
     for (int i = 0; i < COUNT; i++) {
         weight[i] = 1 / (sky.noise * sky.noise);
     }
-    const gfold_visibilities block = {.size = sizeof block, COUNT, u, v, re, im, weight, NULL};
+    const gfold_visibilities block = {
+        .size = sizeof block, .count = COUNT, .u = u, .v = v, .re = re, .im = im, .weight = weight};
     GFOLD_CHECK(gfold_gridder_create((gfold_image_grid){NPIX, 0.12}, 1, false, &run->gridder));
     GFOLD_CHECK(gfold_gridder_add(run->gridder, &block));
     return gfold_gridder_finish(run->gridder, &run->cells);

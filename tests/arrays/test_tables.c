@@ -185,6 +185,8 @@ static void species_may_be_in_rows_or_in_records(void **state) {
     gfold_survey *survey = NULL;
     assert_fails(read_survey(path_of(set), env_columns(NULL), NULL, &survey), GFOLD_ERROR_INPUT,
                  "--long site,taxon,count");
+    assert_fails(read_survey(path_of(set), NULL, TEXTS("long", "site,count,taxon", NULL), &survey),
+                 GFOLD_ERROR_INPUT, "row 1, column \"taxon\": \"ant\" is text");
 }
 
 static void bare_matrices_are_tables_without_a_header(void **state) {

@@ -33,8 +33,10 @@ size_t gfold_array_count(const gfold_array *array) {
 
 const char *gfold_array_element(const gfold_array *array, size_t index) {
     ptrdiff_t offset = 0;
-    for (int axis = array->rank; axis-- > 0; index /= array->shape[axis]) {
-        offset += (ptrdiff_t)(index % array->shape[axis]) * array->strides[axis];
+    for (int axis = array->rank; axis-- > 0;) {
+        const size_t length = GFOLD_MAX(array->shape[axis], 1);
+        offset += (ptrdiff_t)(index % length) * array->strides[axis];
+        index /= length;
     }
     return (const char *)array->data + offset;
 }
@@ -84,7 +86,7 @@ void gfold_elements_convert(gfold_element_type type, const char *element, ptrdif
 
 void gfold_array_read_doubles(const gfold_array *array, size_t first, size_t count, double *values) {
     const size_t parts = gfold_array_is_complex(array) ? 2 : 1;
-    const size_t length = array->rank > 0 ? array->shape[array->rank - 1] : 1;
+    const size_t length = array->rank > 0 ? GFOLD_MAX(array->shape[array->rank - 1], 1) : 1;
     const ptrdiff_t stride = array->rank > 0 ? array->strides[array->rank - 1] : 0;
     for (size_t done = 0; done < count;) {
         const size_t run = GFOLD_MIN(count - done, length - (first + done) % length);

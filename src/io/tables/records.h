@@ -17,14 +17,17 @@ typedef struct gfold_record {
     const gfold_array_table *arrays; // unless NULL, they hold the cells, and `text` is room to spell numbers
 } gfold_record;
 
-// Without the spaces round it; empty past the last.
+// Of a file of text, without the spaces round it; empty past the last.
+static inline const char *gfold_record_text(const gfold_record *record, size_t index) {
+    return index < record->count ? record->text + record->starts[index] : "";
+}
+
+// The same of any record.
 static inline const char *gfold_record_cell(const gfold_record *record, size_t index) {
-    if (index >= record->count) {
-        return "";
-    }
-    return record->arrays == NULL ? record->text + record->starts[index]
-                                  : gfold_array_table_text(record->arrays, record->line - 1, index,
-                                                           record->text + index * GFOLD_NUMBER_TEXT);
+    return record->arrays != NULL && index < record->count
+               ? gfold_array_table_text(record->arrays, record->line - 1, index,
+                                        record->text + index * GFOLD_NUMBER_TEXT)
+               : gfold_record_text(record, index);
 }
 
 void gfold_record_clear(gfold_record *record);

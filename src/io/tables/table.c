@@ -154,7 +154,7 @@ static gfold_status scan_record(gfold_table *table) {
     const gfold_record *record = &table->record;
     size_t variable = 0;
     for (size_t column = 0; column < GFOLD_MAX(table->layout.width, record->extent); column++) {
-        const char *text = gfold_record_cell(record, column);
+        const char *text = gfold_record_text(record, column);
         const bool blank = column >= table->layout.width || table->layout.fields[column] == GFOLD_FIELD_BLANK;
         if (blank ? *text != '\0' : column >= record->count) {
             return GFOLD_FAIL(GFOLD_ERROR_INPUT,
@@ -183,20 +183,21 @@ static double unless_declared(const gfold_missing *missing, double value) {
                                                                                                       : value;
 }
 
+// An option may make numbers a factor, but nothing makes text a number.
 static gfold_status scan_array_cell(gfold_table *table, size_t column, size_t variable) {
+    const gfold_missing *missing = &table->layout.missing;
     const char *text = gfold_record_cell(&table->record, column);
-    const bool is_missing = *text == '\0' || gfold_missing_has_text(&table->layout.missing, text);
-    uint8_t *field = &table->layout.fields[column];
-    if (table->arrays->columns[column].is_text == (*field == GFOLD_FIELD_TEXT)) {
-        if (*field == GFOLD_FIELD_TEXT) {
-            return scan_level(table, variable, text, is_missing);
-        }
-        return is_missing
-                   ? GFOLD_OK
-                   : refuse_cell(table, variable, text,
-                                 "is not a finite number; correct it, or make it NaN if it is missing");
+    const bool is_text = table->arrays->columns[column].is_text;
+    const bool is_missing = is_text ? *text == '\0' || gfold_missing_has_text(missing, text)
+                                    : gfold_missing_parse(missing, text).kind == GFOLD_CELL_MISSING;
+    if (table->layout.fields[column] == GFOLD_FIELD_TEXT) {
+        return scan_level(table, variable, text, is_missing);
     }
-    return scan_cell(table, field, variable, text); // an option overrides the type
+    return is_missing
+               ? GFOLD_OK
+               : refuse_cell(table, variable, text,
+                             is_text ? "is text or a factor's level; convert the column to numbers"
+                                     : "is not a finite number; correct it, or make it NaN if it is missing");
 }
 
 static gfold_status scan_array_row(gfold_table *table) {
@@ -415,7 +416,7 @@ static void read_record(const gfold_table *table, double *values) {
     for (size_t column = 0, variable = 0; column < table->layout.width; column++) {
         if (gfold_field_is_variable(table->layout.fields[column])) {
             *values++ =
-                cell_value(table, &table->factors[variable++], gfold_record_cell(&table->record, column));
+                cell_value(table, &table->factors[variable++], gfold_record_text(&table->record, column));
         }
     }
 }

@@ -28,13 +28,13 @@ typedef struct pass {
 static gfold_status take_batch(void *user, gfold_visibility_batch *batch) {
     pass *work = user;
     const gfold_visibilities block = {.size = sizeof block,
-                                      batch->count,
-                                      batch->u,
-                                      batch->v,
-                                      batch->re,
-                                      batch->im,
-                                      batch->weight,
-                                      batch->channel};
+                                      .count = batch->count,
+                                      .u = batch->u,
+                                      .v = batch->v,
+                                      .re = batch->re,
+                                      .im = batch->im,
+                                      .weight = batch->weight,
+                                      .channel = batch->channel};
     if (work->pairs != NULL) {
         GFOLD_CHECK(gfold_pair_filter_apply(work->pairs, &block, batch->weight));
     }
