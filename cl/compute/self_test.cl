@@ -1,7 +1,7 @@
 // Exposes the shared kernel functions, so that tests can compare them with the host's.
+#include "compute/inline.cl"
 #include "compute/optimizer.cl"
 #include "compute/random.cl"
-#include "compute/reduce.cl"
 #include "compute/vector.cl"
 
 // exps = exp(x) and logs = log(exps). A work-item owns one vector; `count` is a multiple of its width.
@@ -14,17 +14,12 @@ __kernel void exp_and_log(__global const float *x, __global float *exps, __globa
     }
 }
 
-// A work-item owns one counter: its first 64 bits, and four normal numbers. sums[group] adds those up.
-__kernel void draw(ulong key, __global uint2 *bits, __global float4 *normals, __global float *sums) {
-    __local float scratch[GROUP_LIMIT];
+// A work-item owns one counter: its first 64 bits, four normal numbers, and the index of its group.
+__kernel void draw(ulong key, __global uint2 *bits, __global float4 *normals, __global uint *groups) {
     const uint item = get_global_id(0);
-    const float4 normal = random_normal(key, (uint4)(item, 0, 0, 0));
     bits[item] = random_bits(key, (uint4)(item, 0, 0, 0)).xy;
-    normals[item] = normal;
-    const float sum = group_sum(normal.x + normal.y + normal.z + normal.w, scratch);
-    if (get_local_id(0) == 0) {
-        sums[group_index()] = sum;
-    }
+    normals[item] = random_normal(key, (uint4)(item, 0, 0, 0));
+    groups[item] = group_index();
 }
 
 // One step of an optimizer. `moments` holds `count` first moments, then as many second ones. A work-item owns

@@ -46,11 +46,10 @@ INLINE float column_sum(__local const float *table, uint size, uint columns, uin
     return sum;
 }
 
-// Every item calls this once, to sum each of `count` values over the group into the slots from `slot` on.
-// `scratch` holds `count` floats for each item. However many values there are, it takes two barriers.
-TEAMWORK void store_sums(const float *values, int count, __local float *scratch, __global float *sums,
-                         int slot) {
-    __global float *own = sums + get_group_id(0) * GFOLD_SUM_SLOTS + slot;
+// Every item calls this, to sum each of `count` values over the group into `own`. `scratch` holds `count`
+// floats for each item, and is free again after a further barrier. However many values there are, it takes
+// two.
+TEAMWORK void sum_over_group(const float *values, int count, __local float *scratch, __global float *own) {
 #if CPU_FORM
     for (int i = 0; i < count; i++) {
         own[i] = values[i];
@@ -69,6 +68,12 @@ TEAMWORK void store_sums(const float *values, int count, __local float *scratch,
         own[i] = column_sum(scratch, parts, count, i);
     }
 #endif
+}
+
+// The same into this group's slots of `sums`, from `slot` on.
+TEAMWORK void store_sums(const float *values, int count, __local float *scratch, __global float *sums,
+                         int slot) {
+    sum_over_group(values, count, scratch, sums + get_group_id(0) * GFOLD_SUM_SLOTS + slot);
 }
 
 #endif

@@ -1,5 +1,4 @@
 // The constraint on each plane's flux: see src/imaging/model/flux.h.
-#include "compute/reduce.cl"
 #include "imaging/rows.cl"
 
 // The sum of each row. A work-group owns a run of rows.
@@ -11,10 +10,11 @@ __kernel void image_row_sums(__global const float *image, int n, int planes, __g
         for (int l = get_local_id(0) * VECTOR_WIDTH; l < n; l += get_local_size(0) * VECTOR_WIDTH) {
             sum += pixels_at(image, (position){n, row / n, row % n, l, false});
         }
-        const float total = CPU_FORM ? sum_lanes(sum) : group_sum(sum_lanes(sum), scratch);
-        if (get_local_id(0) == 0) {
-            row_sums[row] = total;
-        }
+        const float total = sum_lanes(sum);
+        sum_over_group(&total, 1, scratch, row_sums + row);
+#if !CPU_FORM
+        barrier(CLK_LOCAL_MEM_FENCE);
+#endif
     }
 }
 

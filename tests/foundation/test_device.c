@@ -62,16 +62,15 @@ static void the_device_draws_the_hosts_stream(void **state) {
     assert_ok(gfold_queue_create(test_context(), &queue));
     assert_ok(gfold_kernel_get(queue, SOURCE, "", "draw", &kernel));
     gfold_buffer buffers[] = {zeros(queue, COUNT * sizeof(uint64_t)), zeros(queue, COUNT * sizeof(cl_float4)),
-                              zeros(queue, COUNT * sizeof(float))};
+                              zeros(queue, COUNT * sizeof(uint32_t))};
     assert_ok(GFOLD_LAUNCH(kernel, gfold_range_of(kernel, COUNT), GFOLD_ULONG(random.key),
                            GFOLD_BUFFER(buffers[0]), GFOLD_BUFFER(buffers[1]), GFOLD_BUFFER(buffers[2])));
     const uint64_t *bits = take(queue, &buffers[0]);
     const float *normals = take(queue, &buffers[1]);
-    const float *sums = take(queue, &buffers[2]);
-    double total = 0;
+    const uint32_t *groups = take(queue, &buffers[2]);
     for (int index = 0; index < COUNT; index++) {
         assert_true(bits[index] == gfold_random_bits(&random));
-        total += sums[index];
+        assert_int_equal(groups[index], (size_t)index / gfold_range_of(kernel, COUNT).group[0]);
     }
     double mean = 0;
     double variance = 0;
@@ -81,7 +80,6 @@ static void the_device_draws_the_hosts_stream(void **state) {
         variance += normals[index] * normals[index] / (4.0 * COUNT);
         neighbours += normals[index] * normals[index ^ 1] / (4.0 * COUNT);
     }
-    assert_near(total, mean * 4 * COUNT, 1e-3);
     assert_near(mean, 0, 0.04);
     assert_near(variance, 1, 0.06);
     assert_near(neighbours, 0, 0.06);

@@ -10,12 +10,12 @@ static void a_launch_longer_than_the_watchdog_runs_in_pieces(void **state) {
     gfold_kernel *kernel = NULL;
     assert_ok(gfold_kernel_get(queue, "compute/self_test.cl", "", "draw", &kernel));
     const size_t groups = 1200, group = gfold_range_of(kernel, 1).group[0], items = groups * group;
-    gfold_buffer bits = {0}, normals = {0}, sums = {0};
+    gfold_buffer bits = {0}, normals = {0}, indices = {0};
     assert_ok(gfold_buffer_create(test_context(), items * sizeof(cl_uint2), "bits", &bits));
     assert_ok(gfold_buffer_create(test_context(), items * sizeof(cl_float4), "normals", &normals));
-    assert_ok(gfold_buffer_create(test_context(), groups * sizeof(float), "sums", &sums));
+    assert_ok(gfold_buffer_create(test_context(), items * sizeof(uint32_t), "groups", &indices));
     const gfold_argument arguments[] = {
-        GFOLD_ULONG(1), GFOLD_BUFFER(bits), GFOLD_BUFFER(normals), GFOLD_BUFFER(sums), {0, NULL}};
+        GFOLD_ULONG(1), GFOLD_BUFFER(bits), GFOLD_BUFFER(normals), GFOLD_BUFFER(indices), {0, NULL}};
     gfold_range range = gfold_range_of(kernel, items);
     range.whole = true;
     assert_fails(gfold_kernel_launch(kernel, range, arguments), GFOLD_ERROR_DEVICE_MEMORY,
@@ -23,19 +23,14 @@ static void a_launch_longer_than_the_watchdog_runs_in_pieces(void **state) {
     range.whole = false;
     assert_ok(gfold_kernel_launch(kernel, range, arguments));
 
-    float *drawn = test_array(normals.bytes, 1), *totals = test_array(sums.bytes, 1);
-    assert_ok(gfold_buffer_read(queue, &normals, 0, normals.bytes, drawn));
-    assert_ok(gfold_buffer_read(queue, &sums, 0, sums.bytes, totals));
-    for (size_t index = 0; index < groups; index++) {
-        double expected = 0;
-        for (size_t i = 0; i < 4 * group; i++) {
-            expected += *drawn++;
-        }
-        assert_near(totals[index], expected, 1e-3);
+    uint32_t *found = test_array(indices.bytes, 1);
+    assert_ok(gfold_buffer_read(queue, &indices, 0, indices.bytes, found));
+    for (size_t item = 0; item < items; item++) {
+        assert_int_equal(found[item], item / group);
     }
     gfold_buffer_release(&bits);
     gfold_buffer_release(&normals);
-    gfold_buffer_release(&sums);
+    gfold_buffer_release(&indices);
 }
 
 static void fills_and_copies_of_two_gibibytes_arrive(void **state) {

@@ -2,6 +2,7 @@
 // halves a gap across which the score changes. It reads nothing but the scores, so every process that shares
 // a search, and one that resumes it, adds the same settings.
 #include "workflow/search/refine.h"
+#include "core/moments.h"
 #include "workflow/search/marginal.h"
 #include <math.h>
 #include <string.h>
@@ -78,16 +79,13 @@ static double score_of(gfold_scores scores, int setting, int fold) {
 double gfold_job_mean_over_folds(gfold_scores scores, double (*measure)(gfold_scores, int setting, int fold),
                                  int setting, int other, double *error) {
     const int folds = gfold_search_fold_count(scores.search);
-    double mean = 0;
-    double squares = 0;
+    gfold_moments moments = {0};
     for (int fold = 0; fold < folds; fold++) {
-        const double value = measure(scores, setting, fold) - (other >= 0 ? measure(scores, other, fold) : 0);
-        const double step = value - mean;
-        mean += step / (fold + 1);
-        squares += step * (value - mean);
+        gfold_moments_add(&moments,
+                          measure(scores, setting, fold) - (other >= 0 ? measure(scores, other, fold) : 0));
     }
-    *error = folds > 1 ? sqrt(squares / (folds - 1) / folds) : 0;
-    return mean;
+    *error = folds > 1 ? sqrt(moments.squares / (folds - 1) / folds) : 0;
+    return moments.mean;
 }
 
 // How much worse a setting scores than another, and the standard error of that.

@@ -107,7 +107,7 @@ static gfold_status place_columns(const gfold_heading *heading, int place[GFOLD_
 }
 
 // A unit is often written only once for a pair.
-static void share_unit(gfold_layout *layout, gfold_quantity first, gfold_quantity second) {
+static void share_unit(gfold_column_layout *layout, gfold_quantity first, gfold_quantity second) {
     if (layout->unit[first].size == 0) {
         layout->unit[first] = layout->unit[second];
     } else if (layout->unit[second].size == 0) {
@@ -115,7 +115,7 @@ static void share_unit(gfold_layout *layout, gfold_quantity first, gfold_quantit
     }
 }
 
-static gfold_status check_baseline_units(const gfold_heading *heading, gfold_layout *layout) {
+static gfold_status check_baseline_units(const gfold_heading *heading, gfold_column_layout *layout) {
     gfold_unit *unit = layout->unit;
     share_unit(layout, GFOLD_QUANTITY_U, GFOLD_QUANTITY_V);
     if (unit[GFOLD_QUANTITY_U].dimension != unit[GFOLD_QUANTITY_V].dimension) {
@@ -137,7 +137,7 @@ static gfold_status check_baseline_units(const gfold_heading *heading, gfold_lay
 }
 
 // Whoever turned values into mJy may or may not have turned the weights, and the two differ a millionfold.
-static gfold_status check_flux_units(const gfold_heading *heading, gfold_layout *layout) {
+static gfold_status check_flux_units(const gfold_heading *heading, gfold_column_layout *layout) {
     share_unit(layout, GFOLD_QUANTITY_RE, GFOLD_QUANTITY_IM);
     share_unit(layout, GFOLD_QUANTITY_SIGMA_RE, GFOLD_QUANTITY_SIGMA_IM);
     const gfold_quantity value =
@@ -162,8 +162,8 @@ static gfold_status check_flux_units(const gfold_heading *heading, gfold_layout 
     return GFOLD_OK;
 }
 
-gfold_status gfold_layout_from_heading(const gfold_heading *heading, gfold_layout *layout) {
-    *layout = (gfold_layout){.columns = heading->count, .unknown_unit = -1};
+gfold_status gfold_layout_from_heading(const gfold_heading *heading, gfold_column_layout *layout) {
+    *layout = (gfold_column_layout){.columns = heading->count, .unknown_unit = -1};
     if (heading->count > GFOLD_MOST_FIELDS) {
         return GFOLD_FAIL(GFOLD_ERROR_INPUT, "it names more than the limit of %d columns", GFOLD_MOST_FIELDS);
     }
@@ -189,12 +189,12 @@ gfold_status gfold_layout_from_heading(const gfold_heading *heading, gfold_layou
 }
 
 // In the unit that holds where none is stated.
-static double size_of(const gfold_layout *layout, gfold_quantity quantity) {
+static double size_of(const gfold_column_layout *layout, gfold_quantity quantity) {
     const double usual = quantity == GFOLD_QUANTITY_PHASE ? 3600 * GFOLD_ARCSEC : 1;
     return layout->unit[quantity].size > 0 ? layout->unit[quantity].size : usual;
 }
 
-bool gfold_layouts_agree(const gfold_layout *first, const gfold_layout *second) {
+bool gfold_layouts_agree(const gfold_column_layout *first, const gfold_column_layout *second) {
     bool agree = true;
     for (gfold_quantity quantity = GFOLD_QUANTITY_U; quantity < GFOLD_QUANTITY_FREQUENCY; quantity++) {
         // A baseline's unit may come from a comment instead, and is compared with the comments.
@@ -248,7 +248,8 @@ static double find_weight(const int place[GFOLD_QUANTITIES], const double value[
     return count / variance;
 }
 
-gfold_table_row gfold_layout_convert(const gfold_layout *layout, const double values[GFOLD_QUANTITIES]) {
+gfold_table_row gfold_layout_convert(const gfold_column_layout *layout,
+                                     const double values[GFOLD_QUANTITIES]) {
     double value[GFOLD_QUANTITIES];
     for (gfold_quantity quantity = GFOLD_QUANTITY_U; quantity < GFOLD_QUANTITIES; quantity++) {
         value[quantity] = values[quantity] * size_of(layout, quantity);

@@ -266,7 +266,7 @@ static void warn_of_mention(gfold_unit mentioned, gfold_unit stated, const char 
 
 void gfold_preamble_warn(const gfold_preamble *preamble, const char *path,
                          const gfold_observation_options *options, const gfold_observer *observer) {
-    const gfold_layout *layout = &preamble->layout;
+    const gfold_column_layout *layout = &preamble->layout;
     const gfold_visibility_notes *notes = &preamble->notes;
     if (preamble->is_assumed) {
         const gfold_kept_line *line = preamble->heading_line;
@@ -306,7 +306,7 @@ gfold_status gfold_preamble_check_comment(gfold_preamble *preamble, gfold_lines 
         changed = "another wavelength";
     } else if (!has_columns && gfold_heading_lack(&preamble->scratch) == NULL &&
                preamble->scratch.count == preamble->layout.columns) {
-        gfold_layout layout;
+        gfold_column_layout layout;
         const bool agrees = gfold_layout_from_heading(&preamble->scratch, &layout) == GFOLD_OK &&
                             gfold_layouts_agree(&layout, &preamble->layout);
         changed = agrees ? NULL : "other columns or units";

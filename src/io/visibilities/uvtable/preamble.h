@@ -12,7 +12,7 @@ typedef struct gfold_kept_line {
 
 typedef struct gfold_preamble {
     gfold_visibility_notes notes;
-    gfold_layout layout;
+    gfold_column_layout layout;
     gfold_heading heading;               // that the layout came from
     bool is_assumed;                     // a line looked like a heading and was not understood
     const gfold_kept_line *heading_line; // one of the two below

@@ -1,5 +1,6 @@
 // Text tables: u v Re Im weight, or whatever columns a heading names, as in the EHT's CSV files.
 #include "core/memory.h"
+#include "io/tables/table_layout.h"
 #include "io/visibilities/uvtable/origin_columns.h"
 #include "io/visibilities/uvtable/preamble.h"
 
@@ -13,7 +14,7 @@ typedef struct text_reader {
     const gfold_observation_options *options;
     gfold_lines lines; // at the next row
     gfold_preamble preamble;
-    gfold_layout *layout;
+    gfold_column_layout *layout;
     gfold_origin_columns origin_columns;
     char decimal;                             // the mark that numbers have used so far
     uint64_t unused_columns, numeric_columns; // a bit for each; numeric as the first row has them
@@ -21,7 +22,7 @@ typedef struct text_reader {
 
 // The columns that an image does not need still tell a row of totals from a visibility.
 static void note_unused_columns(text_reader *reader) {
-    const gfold_layout *layout = reader->layout;
+    const gfold_column_layout *layout = reader->layout;
     const int count = GFOLD_MIN(gfold_lines_preview(&reader->lines, layout->columns), layout->columns);
     for (int i = 0; i < count; i++) {
         double value = NAN;
@@ -39,7 +40,7 @@ static void note_unused_columns(text_reader *reader) {
 // Each row's own frequency serves baselines in metres where no wavelength is given for the whole file.
 static void describe_baselines(text_reader *reader, gfold_visibility_header *header) {
     const gfold_visibility_notes *notes = &reader->preamble.notes;
-    gfold_layout *layout = reader->layout;
+    gfold_column_layout *layout = reader->layout;
     gfold_unit unit =
         layout->unit[GFOLD_QUANTITY_U].size > 0 ? layout->unit[GFOLD_QUANTITY_U] : notes->baselines;
     if (notes->frequency > 0 || reader->options->wavelength > 0 ||
@@ -109,16 +110,12 @@ static gfold_status read_flag(text_reader *reader, int column, double *value) {
     return *value == 1 || strcmp(field, "false") == 0 ? GFOLD_OK : read_field(reader, column, value);
 }
 
+// No baseline is called "mean", though a site may be.
 static bool names_a_summary(const char *label) {
-    static const char *const names[] = {"total", "totals", "subtotal", "grand total",
-                                        "sum",   "mean",   "average"};
-    for (size_t i = 0; i < GFOLD_COUNT_OF(names); i++) {
-        const size_t length = strlen(names[i]);
-        if (strncmp(label, names[i], length) == 0 && (label[length] == '\0' || label[length] == ':')) {
-            return true;
-        }
-    }
-    return false;
+    char word[16];
+    snprintf(word, sizeof word, "%.*s", (int)strcspn(label, ":"), label);
+    return gfold_names_a_total(word) || strcmp(word, "sum") == 0 || strcmp(word, "mean") == 0 ||
+           strcmp(word, "average") == 0;
 }
 
 static gfold_status check_unused_columns(text_reader *reader) {
@@ -212,7 +209,7 @@ static gfold_status warn_of_phases(text_reader *reader, const gfold_observer *ob
 
 static gfold_status warn_of_text(void *opened, const gfold_observer *observer) {
     text_reader *reader = opened;
-    const gfold_layout *layout = reader->layout;
+    const gfold_column_layout *layout = reader->layout;
     gfold_preamble_warn(&reader->preamble, reader->lines.path, reader->options, observer);
     const bool assumes_degrees =
         layout->place[GFOLD_QUANTITY_PHASE] >= 0 && layout->unit[GFOLD_QUANTITY_PHASE].size == 0;
