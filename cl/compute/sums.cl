@@ -46,9 +46,9 @@ INLINE float column_sum(__local const float *table, uint size, uint columns, uin
     return sum;
 }
 
-// Every item calls this, to sum each of `count` values over the group into `own`. `scratch` holds `count`
-// floats for each item, and is free again after a further barrier. However many values there are, it takes
-// two.
+// Every item calls this once, to sum each of `count` values over the group into `own`. `scratch` holds
+// `count` floats for each item. However many values there are, it takes two barriers. Within a loop it
+// crashes PoCL 3.1.
 TEAMWORK void sum_over_group(const float *values, int count, __local float *scratch, __global float *own) {
 #if CPU_FORM
     for (int i = 0; i < count; i++) {

@@ -1,21 +1,16 @@
 // The constraint on each plane's flux: see src/imaging/model/flux.h.
 #include "imaging/rows.cl"
 
-// The sum of each row. A work-group owns a run of rows.
-__kernel void image_row_sums(__global const float *image, int n, int planes, __global float *row_sums) {
+// The sum of each row. A work-group owns one row.
+__kernel void image_row_sums(__global const float *image, int n, __global float *row_sums) {
     __local float scratch[GROUP_LIMIT];
-    const run own = own_run(n * planes);
-    for (uint row = own.first; row < own.end; row++) {
-        floatv sum = 0.0f;
-        for (int l = get_local_id(0) * VECTOR_WIDTH; l < n; l += get_local_size(0) * VECTOR_WIDTH) {
-            sum += pixels_at(image, (position){n, row / n, row % n, l, false});
-        }
-        const float total = sum_lanes(sum);
-        sum_over_group(&total, 1, scratch, row_sums + row);
-#if !CPU_FORM
-        barrier(CLK_LOCAL_MEM_FENCE);
-#endif
+    const uint row = group_index();
+    floatv sum = 0.0f;
+    for (int l = get_local_id(0) * VECTOR_WIDTH; l < n; l += get_local_size(0) * VECTOR_WIDTH) {
+        sum += pixels_at(image, (position){n, row / n, row % n, l, false});
     }
+    const float total = sum_lanes(sum);
+    sum_over_group(&total, 1, scratch, row_sums + row);
 }
 
 // With e a plane's sum less the target: pull = strength e + offset, and the sum is of the function with that

@@ -60,10 +60,6 @@ void gfold_flux_start(gfold_flux_constraint *flux, const gfold_flux_constraint *
     }
 }
 
-static gfold_range over_rows(const gfold_flux_constraint *flux, const gfold_kernel *kernel) {
-    return gfold_sweep(flux->queue, kernel, (size_t)flux->n * (size_t)flux->planes, (size_t)flux->n);
-}
-
 gfold_status gfold_flux_enqueue(const gfold_flux_constraint *flux, bool soft, const gfold_buffer *image,
                                 gfold_sums *sums, int slot) {
     const gfold_buffer offsets = soft && gfold_flux_is_softened(flux) ? flux->offsets : (gfold_buffer){0};
@@ -71,8 +67,12 @@ gfold_status gfold_flux_enqueue(const gfold_flux_constraint *flux, bool soft, co
     gfold_kernel *pull = NULL;
     GFOLD_CHECK(gfold_kernel_get(flux->queue, SOURCE, "", "image_row_sums", &rows));
     GFOLD_CHECK(gfold_kernel_get(flux->queue, SOURCE, "", "image_flux_pull", &pull));
-    GFOLD_CHECK(GFOLD_LAUNCH(rows, over_rows(flux, rows), GFOLD_BUFFER(*image), GFOLD_INT(flux->n),
-                             GFOLD_INT(flux->planes), GFOLD_BUFFER(flux->row_sums)));
+    gfold_range each_row = gfold_range_of(rows, 0);
+    each_row.group[0] =
+        gfold_context_kernels(gfold_queue_context(flux->queue)) == GFOLD_KERNELS_CPU ? 1 : each_row.group[0];
+    each_row.items[0] = (size_t)flux->n * (size_t)flux->planes * each_row.group[0];
+    GFOLD_CHECK(
+        GFOLD_LAUNCH(rows, each_row, GFOLD_BUFFER(*image), GFOLD_INT(flux->n), GFOLD_BUFFER(flux->row_sums)));
     return GFOLD_LAUNCH(pull,
                         gfold_sums_sweep(sums, flux->queue, pull, (size_t)flux->planes, (size_t)flux->n),
                         GFOLD_BUFFER(flux->row_sums), GFOLD_INT(flux->n), GFOLD_INT(flux->planes),
@@ -123,6 +123,7 @@ gfold_status gfold_flux_meet(gfold_flux_constraint *flux, const gfold_buffer *ba
     }
     // The excesses have been read, so their buffer is free to carry the shares.
     GFOLD_CHECK(gfold_buffer_write(flux->queue, &flux->excesses, 0, flux->excesses.bytes, flux->exchange));
-    return GFOLD_LAUNCH(kernel, over_rows(flux, kernel), GFOLD_BUFFER(*base), GFOLD_INT(flux->n),
-                        GFOLD_INT(flux->planes), GFOLD_BUFFER(flux->excesses));
+    return GFOLD_LAUNCH(
+        kernel, gfold_sweep(flux->queue, kernel, (size_t)flux->n * (size_t)flux->planes, (size_t)flux->n),
+        GFOLD_BUFFER(*base), GFOLD_INT(flux->n), GFOLD_INT(flux->planes), GFOLD_BUFFER(flux->excesses));
 }
