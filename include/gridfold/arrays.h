@@ -48,6 +48,8 @@ GFOLD_API gfold_status gfold_arrays_create(gfold_arrays **arrays);
 GFOLD_API gfold_status gfold_arrays_add(gfold_arrays *arrays, const char *name, const gfold_array *array);
 // Reads a CSV table, a FITS image or an npz file that gridfold wrote. The set then owns its data.
 GFOLD_API gfold_status gfold_arrays_read(const char *path, gfold_arrays **arrays);
+// Returns the set, which then lasts until one more gfold_arrays_destroy.
+GFOLD_API gfold_arrays *gfold_arrays_retain(const gfold_arrays *arrays);
 GFOLD_API void gfold_arrays_destroy(gfold_arrays *arrays);
 
 GFOLD_API size_t gfold_arrays_count(const gfold_arrays *arrays);

@@ -63,6 +63,8 @@ GFOLD_API gfold_status gfold_context_create(const char *selector, const gfold_co
 // Opens one device of a selection, which may be destroyed afterwards.
 GFOLD_API gfold_status gfold_devices_open(const gfold_devices *devices, size_t index,
                                           const gfold_context_options *options, gfold_context **context);
+// Returns the context, which then lasts until one more gfold_context_destroy.
+GFOLD_API gfold_context *gfold_context_retain(gfold_context *context);
 // Whatever was made on the context keeps it alive.
 GFOLD_API void gfold_context_destroy(gfold_context *context);
 

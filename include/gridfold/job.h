@@ -72,15 +72,16 @@ GFOLD_API gfold_status gfold_job_find_option(const gfold_job *job, const char *n
 // go to that folder as they are made, and a search keeps a journal there; without it they stay in memory.
 GFOLD_API gfold_status gfold_job_set(gfold_job *job, const char *name, const char *text);
 
-// The path may be that of another job's result, from gfold_results_path.
+// The path may be that of another job's result, from gfold_results_path; keep those results until this job
+// has finished.
 GFOLD_API gfold_status gfold_job_add_file(gfold_job *job, const char *input, const char *path);
-// Arrays in place of one file. The job borrows them until it has finished.
+// Arrays in place of one file. The job keeps the set, but borrows the data until it has finished.
 GFOLD_API gfold_status gfold_job_add_arrays(gfold_job *job, const char *input, const gfold_arrays *arrays);
 // The same an array at a time, as gfold_arrays_add takes them. Those of one input stand for one file.
 GFOLD_API gfold_status gfold_job_add_array(gfold_job *job, const char *input, const char *name,
                                            const gfold_array *array);
 
-// Runs on this context, borrowed until the job has finished, in place of those that "device" would open. A
+// Runs on this context, which the job keeps alive, in place of those that "device" would open. A
 // context keeps its compiled kernels, so later jobs on it start at once. A search takes several.
 GFOLD_API gfold_status gfold_job_add_context(gfold_job *job, gfold_context *context);
 

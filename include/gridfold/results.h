@@ -23,7 +23,7 @@ GFOLD_API gfold_status gfold_results_number(const gfold_results *results, const 
 // The files' names, such as "image.fits", counted from 0, with NULL after the last.
 GFOLD_API const char *gfold_results_name(const gfold_results *results, size_t index);
 // A path that other jobs and gridfold_io can read, even if the file is in memory; NULL if there is no such
-// file.
+// file, or another run has replaced it.
 GFOLD_API const char *gfold_results_path(const gfold_results *results, const char *name);
 // A whole file, such as a figure.
 GFOLD_API gfold_status gfold_results_bytes(gfold_results *results, const char *name, const void **bytes,

@@ -141,7 +141,9 @@ gfold_status gfold_context_from_queue(cl_command_queue queue, const gfold_contex
 }
 
 gfold_context *gfold_context_retain(gfold_context *context) {
-    gfold_references_add(&context->references);
+    if (context != NULL) {
+        gfold_references_add(&context->references);
+    }
     return context;
 }
 

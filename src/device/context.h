@@ -4,9 +4,6 @@
 
 #include <gridfold/opencl.h>
 
-// Returns `context`; gfold_context_destroy lets go of it.
-gfold_context *gfold_context_retain(gfold_context *context);
-
 // For a library that caches programs, and so would keep the OpenCL context alive: `forget` runs at the end.
 void gfold_context_at_release(gfold_context *context, void (*forget)(void));
 

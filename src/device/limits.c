@@ -255,7 +255,7 @@ gfold_status gfold_limits_afford(const gfold_device_info *device, size_t bytes, 
     }
     char size[GFOLD_NUMBER_TEXT];
     char both[256];
-    snprintf(both, sizeof both, "%s (%s) beside the driver's compiler", what,
+    snprintf(both, sizeof both, "%s, of %s, beside the driver's compiler", what,
              gfold_format_bytes(bytes, size));
     return require(found, GFOLD_MIN(bytes, SIZE_MAX / 4) + COMPILER_BYTES, GFOLD_ERROR_DEVICE_MEMORY, both,
                    bytes > COMPILER_BYTES / 8 ? ", or make the model smaller" : "");

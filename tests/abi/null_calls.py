@@ -208,6 +208,8 @@ class Writer:
                 value = f"&{held}" if is_result else held
             arguments.append(value)
         call = f"{function.name}({', '.join(arguments)});"
+        if function.name.endswith("_retain"):
+            after.append(f"{function.name.removesuffix('_retain')}_destroy({arguments[0]});")
         names = ", ".join(function.parameters[index].name for index in nulls) or "nothing"
         lines = [*before, f'announce("{function.name} with NULL for {names}");']
         if function.result != "void" and (expectation := self.expectation(function, nulls)):

@@ -160,3 +160,43 @@ def test_the_commands_describe_themselves(gridfold):
     for name, tunable in (("image fit", False), ("image cv", True)):
         options = {option["name"]: option for option in commands[name]["options"]}
         assert (options["tsv"]["tunable"], options["likelihood"]["default"]) == (tunable, "auto")
+
+
+def test_results_that_a_later_run_has_replaced_are_refused(context, tmp_path):
+    first, second = (
+        Job("sdm fit", SURVEY, on=context, seed=seed, plots="no", out=tmp_path / "fit", overwrite="yes").run()
+        for seed in (0, 1)
+    )
+    for read in (
+        lambda: first.array("loadings"),
+        lambda: first.bytes("loadings.csv"),
+        lambda: first.write(tmp_path / "copy"),
+    ):
+        with pytest.raises(JobError, match="replaced or removed since this job wrote it"):
+            read()
+    assert {name: second.bytes(name) for name in second.names} == {
+        path.name: path.read_bytes() for path in (tmp_path / "fit").iterdir()
+    }
+
+
+@pytest.mark.parametrize(
+    ("name", "words"), [("--seed", "without its dashes"), ("no-plots", "switch 'plots' off")]
+)
+def test_an_option_spelt_as_on_the_command_line(name, words):
+    job = Job("sdm fit")
+    with pytest.raises(JobError, match=words):
+        binding.call("job_set", job.handle, name, "1")
+
+
+def test_what_was_given_but_not_used_is_named(context):
+    named = {"heat": binding.Labelled(HEAT, [f"plot{index}" for index in range(60)])}
+    job = Job("sdm fit", SURVEY | {"env": named}, on=context, factors=0, plots="no")
+    job.run()
+    assert any("species does not name its sites" in event[1] for event in job.events)
+    u, v = RNG.normal(0, 1e5, (2, 100))
+    job = Job(
+        "image info",
+        {"visibilities": {"uu": u, "vv": v, "data": u * 0j + 1, "weight": u * 0 + 1, "flags": u > 0}},
+    )
+    job.run()
+    assert "unapplied-flags" in [event[2] for event in job.events]

@@ -52,6 +52,38 @@ static void a_job_may_be_destroyed_at_any_stage(void **state) {
     gfold_job_destroy(job);
 }
 
+static void a_job_keeps_its_context_and_its_arrays(void **state) {
+    (void)state;
+    gfold_results *survey = results_of(simulation("40"));
+    gfold_context *context = test_context_create(0);
+    gfold_arrays *species = NULL;
+    gfold_job *job = NULL;
+    assert_ok(gfold_arrays_read(gfold_results_path(survey, "species.csv"), &species));
+    assert_ok(gfold_job_create("sdm fit", &job));
+    assert_ok(gfold_job_add_arrays(job, "species", species));
+    assert_ok(gfold_job_add_context(job, context));
+    gfold_results_destroy(survey);
+    gfold_arrays_destroy(species);
+    gfold_context_destroy(context);
+    gfold_results *fit = results_of(job);
+    double sites = 0;
+    assert_ok(gfold_results_number(fit, "sites", &sites));
+    assert_near(sites, 40, 0);
+    gfold_results_destroy(fit);
+}
+
+static void a_description_that_contradicts_itself_is_refused(void **state) {
+    (void)state;
+    static const uint8_t values[8];
+    static const char *const levels[] = {"a"};
+    const gfold_array matrix = {sizeof matrix, values, GFOLD_UINT8, 1, .shape = {4, 2}};
+    const gfold_array factor = {sizeof factor, values, GFOLD_UINT8, 1, {8}, .levels = levels};
+    gfold_job *job = simulation("10");
+    assert_fails(gfold_job_add_array(job, "env", NULL, &matrix), GFOLD_ERROR_ARGUMENT, "correct the rank");
+    assert_fails(gfold_job_add_array(job, "env", "soil", &factor), GFOLD_ERROR_ARGUMENT, "no level_count");
+    gfold_job_destroy(job);
+}
+
 static bool refuse(void *user, const gfold_progress *progress) {
     (void)progress;
     ++*(int *)user;
@@ -73,6 +105,8 @@ static void an_observer_cancels_a_run(void **state) {
 int main(void) {
     const struct CMUnitTest tests[] = {cmocka_unit_test(results_outlive_their_job_and_its_inputs),
                                        cmocka_unit_test(a_job_may_be_destroyed_at_any_stage),
+                                       cmocka_unit_test(a_job_keeps_its_context_and_its_arrays),
+                                       cmocka_unit_test(a_description_that_contradicts_itself_is_refused),
                                        cmocka_unit_test(an_observer_cancels_a_run)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -64,7 +64,7 @@ gfold_status gfold_image_data_upload(gfold_queue *queue, gfold_cells *cells, gfo
     GFOLD_CHECK(folds != NULL ? check_folds(cells, folds) : GFOLD_OK);
     GFOLD_CHECK(gfold_context_afford(
         context, gfold_image_data_bytes(context, cells, 0, info->channels),
-        cells->kept != NULL ? "this dataset, with visibilities that the gridded likelihood would not keep,"
+        cells->kept != NULL ? "this dataset (with visibilities that the gridded likelihood would not keep)"
                             : "this dataset"));
     gfold_status status = GFOLD_OK;
     const uint8_t *labels = folds != NULL ? gfold_folds_labels(folds) : NULL;

@@ -148,6 +148,14 @@ static gfold_status check_shape(const gfold_array *array) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "its rank is %d; give one from 0 to %d", array->rank,
                           GFOLD_MAX_RANK);
     }
+    for (int axis = array->rank; axis < GFOLD_MAX_RANK; axis++) {
+        if (array->shape[axis] > 1 || array->labels[axis] != NULL) {
+            return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                              "its rank is %d, but it has a shape or labels for axis %d; correct the rank, "
+                              "or leave those 0",
+                              array->rank, axis);
+        }
+    }
     size_t count = 1;
     for (int axis = 0; axis < array->rank; axis++) {
         count = gfold_product(count, GFOLD_MAX(array->shape[axis], 1));
@@ -204,6 +212,9 @@ gfold_status gfold_array_check(gfold_array *array) {
     }
     if (array->levels == NULL && array->level_count > 0) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "it has a level_count but no levels; give both or neither");
+    }
+    if (array->levels != NULL && array->level_count == 0) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "it has levels but no level_count; give both or neither");
     }
     if (array->levels != NULL && (array->type < GFOLD_INT8 || array->type > GFOLD_BOOL)) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "it has levels, so its elements must be integers");

@@ -1,6 +1,7 @@
 #include "io/arrays/arrays.h"
 
 #include "core/hash.h"
+#include "core/references.h"
 #include "core/sized.h"
 #include "io/files/input.h"
 #include "io/files/memory_file.h"
@@ -13,6 +14,7 @@ typedef struct named_array {
 } named_array;
 
 struct gfold_arrays {
+    gfold_references references;
     gfold_names names;
     named_array **members; // one for each name
     size_t member_capacity;
@@ -25,8 +27,16 @@ gfold_status gfold_arrays_create(gfold_arrays **arrays) {
     return GFOLD_NEW(*arrays, 1);
 }
 
+gfold_arrays *gfold_arrays_retain(const gfold_arrays *arrays) {
+    gfold_arrays *shared = (gfold_arrays *)arrays;
+    if (shared != NULL) {
+        gfold_references_add(&shared->references);
+    }
+    return shared;
+}
+
 void gfold_arrays_destroy(gfold_arrays *arrays) {
-    if (arrays == NULL) {
+    if (arrays == NULL || !gfold_references_drop(&arrays->references)) {
         return;
     }
     for (size_t i = 0; i < arrays->owned_count; i++) {

@@ -143,6 +143,11 @@ static gfold_status join_by_row(gfold_source *source, const gfold_source *lead,
     if (source->names != NULL && lead->names != NULL) {
         gfold_warn(observer, "joined-by-row", "%s and %s are joined by row, since one only numbers its rows",
                    source->table->path, lead->table->path);
+    } else if (source->names != NULL || lead->names != NULL) {
+        gfold_log(observer, GFOLD_LOG_NOTE,
+                  "%s does not name its sites, so its rows are taken to be in the order of %s",
+                  (source->names == NULL ? source : lead)->table->path,
+                  (source->names == NULL ? lead : source)->table->path);
     }
     return GFOLD_OK;
 }

@@ -185,6 +185,17 @@ static gfold_status open_npz(const char *path, const gfold_observation_options *
     return read_frame(reader, header);
 }
 
+static gfold_status warn_of_flags(void *opened, const gfold_observer *observer) {
+    const npz_reader *reader = opened;
+    if (reader->names[COLUMN_FLAG] == NULL && gfold_npz_has(reader->archive, "flags")) {
+        gfold_warn(
+            observer, "unapplied-flags",
+            "%s has an array 'flags', which is not read; name it 'flag' if it is true where samples are bad",
+            reader->path);
+    }
+    return GFOLD_OK;
+}
+
 static gfold_status start_origins(void *opened, const gfold_visibility_header *header,
                                   gfold_origins *origins) {
     (void)header;
@@ -265,4 +276,5 @@ static void close_npz(void *opened) {
     }
 }
 
-const gfold_visibility_format gfold_npz_visibilities = {open_npz, NULL, start_origins, read_npz, close_npz};
+const gfold_visibility_format gfold_npz_visibilities = {open_npz, warn_of_flags, start_origins, read_npz,
+                                                        close_npz};

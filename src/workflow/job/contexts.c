@@ -96,7 +96,7 @@ gfold_status gfold_job_context(gfold_job *job, gfold_context **context) {
     GFOLD_CHECK(gfold_job_contexts(job, &contexts, &count));
     // A search has used them all, and finishes on the first that still works.
     if (count > 1 && !(job->arguments.traits & JOB_TUNES)) {
-        if (job->borrows_contexts) {
+        if (job->has_given_contexts) {
             return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                               "the job has %zu contexts, but this is one task; add only one", count);
         }
@@ -147,9 +147,9 @@ static gfold_status add_context(gfold_job *job, gfold_context *context) {
     for (size_t index = 0; index < job->context_count; index++) {
         GFOLD_REQUIRE(job->contexts[index] != context);
     }
-    job->contexts[job->context_count++] = context;
+    job->contexts[job->context_count++] = gfold_context_retain(context);
     job->working_count = job->context_count;
-    job->borrows_contexts = true;
+    job->has_given_contexts = true;
     return GFOLD_OK;
 }
 
@@ -159,7 +159,7 @@ gfold_status gfold_job_add_context(gfold_job *job, gfold_context *context) {
 }
 
 void gfold_job_close_contexts(gfold_job *job) {
-    for (size_t index = 0; index < job->context_count && !job->borrows_contexts; index++) {
+    for (size_t index = 0; index < job->context_count; index++) {
         gfold_context_destroy(job->contexts[index]);
     }
     job->context_count = job->working_count = 0;

@@ -253,7 +253,28 @@ static gfold_status list_files(const gfold_job *job, const json_t *earlier, json
     return GFOLD_OK;
 }
 
-static gfold_status move_in(const gfold_job *job, const char *from, const char *name) {
+// What tells a file from one that later takes its name. Moving it changes none of this.
+static json_t *stamp_of(const char *path) {
+    struct stat file;
+#ifdef __APPLE__
+#define st_mtim st_mtimespec
+#endif
+    return stat(path, &file) == 0
+               ? json_pack("[I I I I]", (json_int_t)file.st_ino, (json_int_t)file.st_size,
+                           (json_int_t)file.st_mtim.tv_sec, (json_int_t)file.st_mtim.tv_nsec)
+               : NULL;
+}
+
+bool gfold_folder_still_holds(const gfold_job_folder *folder, const char *name, const char *path) {
+    json_t *now = stamp_of(path);
+    const bool same = json_equal(now, json_object_get(folder->stamps, name));
+    json_decref(now);
+    return same;
+}
+
+static gfold_status move_in(gfold_job *job, const char *from, const char *name) {
+    job->folder.stamps = job->folder.stamps != NULL ? job->folder.stamps : json_object();
+    json_object_set_new(job->folder.stamps, name, stamp_of(from));
     char path[JOB_LONG_PATH];
     return rename(from, path_in_out(job, name, path)) == 0 ? GFOLD_OK
                                                            : refuse(GFOLD_ERROR_SYSTEM, "write", path);

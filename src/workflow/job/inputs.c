@@ -86,22 +86,22 @@ static gfold_status add_arrays(gfold_job *job, const char *input, const gfold_ar
     gfold_job_source *source = NULL;
     GFOLD_REQUIRE(arrays != NULL);
     GFOLD_CHECK(add_source(job, input, &source));
-    source->arrays = arrays;
+    source->arrays = gfold_arrays_retain(arrays);
     return GFOLD_OK;
 }
 
 static gfold_status add_array(gfold_job *job, const char *input, const char *name, const gfold_array *array) {
     GFOLD_REQUIRE(input != NULL);
     for (size_t index = 0; index < job->source_count; index++) {
-        if (job->sources[index].collected != NULL && strcmp(job->sources[index].input->name, input) == 0) {
-            return gfold_arrays_add(job->sources[index].collected, name, array);
+        if (job->sources[index].collects && strcmp(job->sources[index].input->name, input) == 0) {
+            return gfold_arrays_add(job->sources[index].arrays, name, array);
         }
     }
     gfold_job_source *source = NULL;
     GFOLD_CHECK(add_source(job, input, &source));
-    GFOLD_CHECK(gfold_arrays_create(&source->collected));
-    source->arrays = source->collected;
-    return gfold_arrays_add(source->collected, name, array);
+    GFOLD_CHECK(gfold_arrays_create(&source->arrays));
+    source->collects = true;
+    return gfold_arrays_add(source->arrays, name, array);
 }
 
 gfold_status gfold_job_add_file(gfold_job *job, const char *input, const char *path) {
@@ -157,7 +157,7 @@ gfold_status gfold_job_settle_inputs(gfold_job *job) {
 void gfold_job_release_inputs(gfold_job *job) {
     for (size_t index = 0; index < job->source_count; index++) {
         gfold_memory_file_destroy(job->sources[index].file);
-        gfold_arrays_destroy(job->sources[index].collected);
+        gfold_arrays_destroy(job->sources[index].arrays);
         free(job->sources[index].path);
     }
     free(job->sources);

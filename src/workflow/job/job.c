@@ -77,6 +77,7 @@ void gfold_job_release(gfold_job *job) {
     if (!gfold_references_drop(&job->references)) {
         return;
     }
+    gfold_job_close_contexts(job);
     gfold_job_release_inputs(job);
     gfold_job_folder_release(&job->folder);
     gfold_job_arguments_release(&job->arguments);

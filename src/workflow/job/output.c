@@ -113,4 +113,5 @@ void gfold_job_folder_release(gfold_job_folder *folder) {
     }
     free(folder->inputs);
     json_decref(folder->staged);
+    json_decref(folder->stamps);
 }

@@ -9,6 +9,7 @@
 typedef struct result {
     const char *name;
     char *path;
+    bool in_folder;
     const void *bytes; // NULL until they are read
     size_t count;
     void *loaded; // those bytes, if they came from the folder
@@ -35,6 +36,7 @@ static gfold_status locate(const gfold_job *job, result *file) {
     // The host may change its working folder later.
     char path[JOB_LONG_PATH];
     snprintf(path, sizeof path, "%s/%s", job->arguments.common->out, file->name);
+    file->in_folder = true;
     file->path = realpath(path, NULL);
     return file->path != NULL ? GFOLD_OK : gfold_copy_text(path, &file->path);
 }
@@ -136,12 +138,26 @@ static size_t index_of(const gfold_results *results, const char *name, const cha
     return index;
 }
 
+// A later run may have replaced the folder's files. So that one that does so meanwhile is noticed too, this
+// comes after the reading, whose `status` it passes on.
+static gfold_status check_unchanged(const gfold_results *results, const result *file, gfold_status status) {
+    return !file->in_folder || gfold_folder_still_holds(&results->job->folder, file->name, file->path)
+               ? status
+               : GFOLD_FAIL(GFOLD_ERROR_INPUT,
+                            "%s has been replaced or removed since this job wrote it; read results before "
+                            "their folder is "
+                            "used again, or give each job a folder of its own",
+                            file->path);
+}
+
 const char *gfold_results_path(const gfold_results *results, const char *name) {
     if (results == NULL || name == NULL) {
         return NULL;
     }
     const size_t index = index_of(results, name, "");
-    return index < results->count ? results->files[index].path : NULL;
+    return index < results->count && check_unchanged(results, &results->files[index], GFOLD_OK) == GFOLD_OK
+               ? results->files[index].path
+               : NULL;
 }
 
 static gfold_status find(gfold_results *results, const char *name, const char *extension, result **file) {
@@ -158,30 +174,30 @@ static gfold_status find(gfold_results *results, const char *name, const char *e
                       results->count > 0 ? names : "no files");
 }
 
-static gfold_status load(result *file) {
-    if (file->bytes != NULL) {
-        return GFOLD_OK;
-    }
+static gfold_status read_whole(result *file) {
     struct stat found;
     FILE *stream = fopen(file->path, "rb");
+    bool whole = false;
     if (stream != NULL && fstat(fileno(stream), &found) == 0) {
         free(file->loaded);
         file->count = (size_t)found.st_size;
         file->loaded = malloc(file->count + 1);
-        file->bytes = file->loaded != NULL && fread(file->loaded, 1, file->count, stream) == file->count
-                          ? file->loaded
-                          : NULL;
+        whole = file->loaded != NULL && fread(file->loaded, 1, file->count, stream) == file->count;
     }
     const gfold_status status =
-        file->bytes != NULL
-            ? GFOLD_OK
-            : GFOLD_FAIL(GFOLD_ERROR_INPUT,
-                         "cannot read %s: %s; leave a job's folder in place while its results are used",
-                         file->path, strerror(errno));
+        whole ? GFOLD_OK : GFOLD_FAIL(GFOLD_ERROR_SYSTEM, "cannot read %s: %s", file->path, strerror(errno));
     if (stream != NULL) {
         fclose(stream);
     }
     return status;
+}
+
+static gfold_status load(const gfold_results *results, result *file) {
+    if (file->bytes == NULL) {
+        GFOLD_CHECK(check_unchanged(results, file, read_whole(file)));
+        file->bytes = file->loaded;
+    }
+    return GFOLD_OK;
 }
 
 gfold_status gfold_results_bytes(gfold_results *results, const char *name, const void **bytes,
@@ -189,21 +205,31 @@ gfold_status gfold_results_bytes(gfold_results *results, const char *name, const
     GFOLD_REQUIRE(results != NULL && name != NULL && bytes != NULL && count != NULL);
     result *file = NULL;
     GFOLD_CHECK(find(results, name, "", &file));
-    GFOLD_CHECK(load(file));
+    GFOLD_CHECK(load(results, file));
     *bytes = file->bytes;
     *count = file->count;
     return GFOLD_OK;
 }
 
-static gfold_status parse(result *file) {
-    return file->arrays != NULL ? GFOLD_OK : gfold_arrays_read(file->path, &file->arrays);
+static gfold_status parse(const gfold_results *results, result *file) {
+    if (file->arrays != NULL) {
+        return GFOLD_OK;
+    }
+    gfold_arrays *arrays = NULL;
+    const gfold_status status = check_unchanged(results, file, gfold_arrays_read(file->path, &arrays));
+    if (status == GFOLD_OK) {
+        file->arrays = arrays;
+    } else {
+        gfold_arrays_destroy(arrays);
+    }
+    return status;
 }
 
 gfold_status gfold_results_arrays(gfold_results *results, const char *name, const gfold_arrays **arrays) {
     GFOLD_REQUIRE(results != NULL && name != NULL && arrays != NULL);
     result *file = NULL;
     GFOLD_CHECK(find(results, name, "", &file));
-    GFOLD_CHECK(parse(file));
+    GFOLD_CHECK(parse(results, file));
     *arrays = file->arrays;
     return GFOLD_OK;
 }
@@ -238,22 +264,26 @@ static gfold_status make_matrix(result *file) {
 
 gfold_status gfold_results_array(gfold_results *results, const char *name, const gfold_array **array) {
     GFOLD_REQUIRE(results != NULL && name != NULL && array != NULL);
+    if (index_of(results, name, "") < results->count) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "gfold_results_array takes a name without its extension, not '%s'", name);
+    }
     const bool is_image = index_of(results, name, ".fits") < results->count;
     result *file = NULL;
     GFOLD_CHECK(find(results, name, is_image ? ".fits" : ".csv", &file));
-    GFOLD_CHECK(parse(file));
+    GFOLD_CHECK(parse(results, file));
     GFOLD_CHECK(is_image || file->matrix.data != NULL ? GFOLD_OK : make_matrix(file));
     *array = is_image ? gfold_arrays_get(file->arrays, 0) : &file->matrix;
     return GFOLD_OK;
 }
 
-static gfold_status copy_into_folder(gfold_job *job, result *file) {
+static gfold_status copy_into_folder(const gfold_results *results, gfold_job *job, result *file) {
     gfold_status status = GFOLD_OK;
     const char *path = NULL;
     gfold_draft *draft = NULL;
     FILE *stream = NULL;
     GFOLD_TRY(gfold_job_claim_output(job, file->name));
-    GFOLD_TRY(load(file));
+    GFOLD_TRY(load(results, file));
     GFOLD_TRY(gfold_job_output(job, file->name, &path));
     GFOLD_TRY(gfold_draft_create(path, &draft));
     GFOLD_TRY(gfold_draft_stream(draft, &stream));
@@ -281,7 +311,7 @@ gfold_status gfold_results_write(gfold_results *results, const char *folder, boo
     writer->arguments.common->overwrite = overwrite;
     GFOLD_TRY(gfold_job_copy_identity(job, writer));
     for (size_t index = 0; index + 1 < results->count; index++) {
-        GFOLD_TRY(copy_into_folder(writer, &results->files[index]));
+        GFOLD_TRY(copy_into_folder(results, writer, &results->files[index]));
     }
     GFOLD_TRY(gfold_job_publish(writer, summary));
 done:

@@ -4,6 +4,7 @@
 #include "workflow/job/commands.h"
 #include "workflow/job/state.h"
 #include <locale.h>
+#include <signal.h>
 #ifdef __APPLE__
 #include <xlocale.h>
 #endif
@@ -44,7 +45,14 @@ static gfold_status carry_out_in_c_locale(gfold_job *job) {
 
 static void *work(void *argument) {
     gfold_job *job = argument;
+    // LLVM gives the thread that loads it a signal stack of its own, on which AddressSanitizer aborts at the
+    // end.
+    stack_t signal_stack;
+    const bool saved = sigaltstack(NULL, &signal_stack) == 0;
     job->status = carry_out_in_c_locale(job);
+    if (saved) {
+        sigaltstack(&signal_stack, NULL);
+    }
     snprintf(job->error, sizeof job->error, "%s", job->status != GFOLD_OK ? gfold_last_error() : "");
     job->folder.identity_is_final = true;
     gfold_folder_leave(&job->folder);
@@ -55,7 +63,7 @@ static void *work(void *argument) {
 }
 
 // Those options shape the contexts that a job opens, so with the caller's they would be ignored.
-static gfold_status check_borrowed_contexts(gfold_job *job) {
+static gfold_status check_given_contexts(gfold_job *job) {
     static const char *const OPENING[] = {"device", "kernels", "memory-limit"};
     for (size_t index = 0; index < GFOLD_COUNT_OF(OPENING); index++) {
         if (gfold_job_given(job, OPENING[index])) {
@@ -70,7 +78,7 @@ static gfold_status check_borrowed_contexts(gfold_job *job) {
 
 static gfold_status launch(gfold_job *job) {
     GFOLD_CHECK(job->arguments.command == &gfold_advise_command ? gfold_job_refuse_advice() : GFOLD_OK);
-    GFOLD_CHECK(job->borrows_contexts ? check_borrowed_contexts(job) : gfold_job_apply_environment(job));
+    GFOLD_CHECK(job->has_given_contexts ? check_given_contexts(job) : gfold_job_apply_environment(job));
     GFOLD_CHECK(gfold_job_settle_inputs(job));
     job->events.quiet = job->arguments.common->quiet || !gfold_job_leads(job);
     job->started = job->phase_began = gfold_seconds();

@@ -98,10 +98,14 @@ gfold_status gfold_job_respell_error(const gfold_job *job, gfold_status status) 
 
 // A message gives its cause, a semicolon and its remedy. If the remedy names no option, the cause's is the
 // one.
+// "Check any --mask" advises no change.
 const char *gfold_job_advised_option(const gfold_job *job, const char *message) {
     const char *remedy = strstr(message, "; "), *in_cause = "";
+    const char *aside = strstr(message, " any --");
     mention found;
-    for (const char *rest = message; find_mention(job, message, rest, &found); rest = found.end) {
+    for (const char *rest = message;
+         find_mention(job, message, rest, &found) && (aside == NULL || found.start < aside);
+         rest = found.end) {
         if (found.entry != NULL && remedy != NULL && found.start > remedy) {
             return found.entry->option->name;
         }

@@ -21,8 +21,8 @@
 typedef struct gfold_job_source {
     const gfold_input_info *input;
     char *path;
-    const gfold_arrays *arrays;
-    gfold_arrays *collected; // by gfold_job_add_array
+    gfold_arrays *arrays;
+    bool collects; // what gfold_job_add_array is given
     gfold_memory_file *file;
 } gfold_job_source;
 
@@ -53,6 +53,7 @@ typedef struct gfold_job_folder {
     char command_identity[GFOLD_NUMBER_TEXT]; // of the command as typed, whatever it goes on to choose
     char staging[JOB_LONG_PATH];              // empty until it is made
     json_t *staged;                           // each result's name, and its path in `staging` or in memory
+    json_t *stamps;                           // of each result in --out, as it was published
     size_t memory_count;
     gfold_memory_file *in_memory[JOB_MAX_RESULTS];
 } gfold_job_folder;
@@ -80,7 +81,7 @@ struct gfold_job {
     bool partial;                        // a shard: it adds to the journal and has no results of its own
     size_t context_count, working_count; // the devices that have failed come last
     gfold_context *contexts[JOB_MAX_DEVICES];
-    bool borrows_contexts;
+    bool has_given_contexts;
     double compiled_before_job; // on those
     json_t *summary, *recorded_options;
     gfold_job_phase phase;
@@ -153,6 +154,8 @@ gfold_status gfold_folder_claim(const gfold_job *job, const char *name);
 gfold_status gfold_folder_stage(gfold_job *job, const char *name, char path[2 * JOB_LONG_PATH]);
 // Moves the results and `summary`, to which it adds their names, into --out.
 gfold_status gfold_folder_publish(gfold_job *job, json_t *summary);
+// Whether the result at `path` is still the file that was published.
+bool gfold_folder_still_holds(const gfold_job_folder *folder, const char *name, const char *path);
 // Gives up the lock, and removes whatever was not published.
 void gfold_folder_leave(gfold_job_folder *folder);
 

@@ -86,9 +86,16 @@ static void hint_at_spelling(const gfold_job_arguments *arguments, const char *n
 
 gfold_status gfold_job_refuse_option(const gfold_job_arguments *arguments, const char *name) {
     const char *positive = strncmp(name, "no-", 3) == 0 ? name + 3 : name;
+    const gfold_job_entry *meant = gfold_job_arguments_find(arguments, positive);
     char hint[HINT_BYTES] = "";
-    if (gfold_job_arguments_find(arguments, positive) != NULL ||
-        !hint_at_commands(arguments->command, positive, hint)) {
+    if (name[0] == '-') {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "give the option '%.200s' without its dashes", name);
+    }
+    if (meant != NULL && meant->option->type == GFOLD_OPTION_FLAG) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "'%s' takes no value; to switch '%s' off, give it the value no", name, positive);
+    }
+    if (meant != NULL || !hint_at_commands(arguments->command, positive, hint)) {
         hint_at_spelling(arguments, name, positive, hint);
     }
     return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "%s has no option --%.200s%s", arguments->command->name, name,

@@ -216,7 +216,15 @@ static const char *likely_cause(gfold_job *job, const image_input *input, const 
                "or the strengths are too high";
     }
     if (gfold_job_given(job, "cell") && has_coarse_pixels(input)) {
-        return "the pixels are too coarse for so strong a signal; lower --cell, or leave it out";
+        return held_back
+                   ? "the pixels are too coarse for so strong a signal, or the strengths too high; lower "
+                     "--cell or leave it out, or lower the strengths"
+                   : "the pixels are too coarse for so strong a signal; lower --cell, or leave it out";
+    }
+    if (held_back && options->penalty_strength > 0 && options->penalty_source[0] != '\0') {
+        return "the image is held back from the data; lower --penalty-strength or the other strengths, and "
+               "check "
+               "any --mask, --smoothing or --total-flux";
     }
     if (held_back) {
         return gfold_job_fold_count(job) > 0
