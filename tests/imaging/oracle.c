@@ -27,8 +27,14 @@ scene scene_create(gfold_image_grid grid, int channels, size_t count, double rea
     }
     scene made = {.grid = grid,
                   .channels = channels,
-                  .block = {sizeof made.block, count, values, values + count, values + 2 * count,
-                            values + 3 * count, values + 4 * count, channel}};
+                  .block = {.size = sizeof made.block,
+                            .count = count,
+                            .u = values,
+                            .v = values + count,
+                            .re = values + 2 * count,
+                            .im = values + 3 * count,
+                            .weight = values + 4 * count,
+                            .channel = channel}};
     gfold_gridder *gridder = NULL;
     assert_ok(gfold_gridder_create(grid, channels, true, &gridder));
     assert_ok(gfold_gridder_add(gridder, &made.block));

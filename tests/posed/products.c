@@ -25,8 +25,11 @@ static gfold_status make_operand(gfold_queue *queue, size_t rows, size_t columns
     for (size_t index = 0; index < rows * columns; index++) {
         made->values[index] = (float)(gfold_random_uniform(random) - 0.5);
     }
-    return gfold_buffer_upload(queue, made->values, rows * columns * sizeof(float), "a matrix",
-                               &made->buffer);
+    gfold_buffer buffer = {0};
+    const gfold_status status =
+        gfold_buffer_upload(queue, made->values, rows * columns * sizeof(float), "a matrix", &buffer);
+    made->buffer = buffer;
+    return status;
 }
 
 static double element(const operand *of, size_t row, size_t column) {

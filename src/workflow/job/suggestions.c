@@ -112,7 +112,7 @@ gfold_status gfold_job_refuse_command(const char *name) {
         // `fit` alone may be either model's.
         const char *verb = strchr((*command)->name, ' ');
         if (verb != NULL && (int)strlen(verb + 1) == first_word &&
-            strncmp(verb + 1, name, strlen(verb + 1)) == 0) {
+            strncmp(verb + 1, name, (size_t)first_word) == 0) {
             used += (size_t)snprintf(hint + used, sizeof hint - used, "%s'%s'", used > 0 ? " or " : "",
                                      (*command)->name);
         }
