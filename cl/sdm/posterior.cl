@@ -99,7 +99,7 @@ TEAMWORK void form_gradient(gfold_sdm_chunk chunk, const site_view *view, __loca
         float totals[8];
         vstore8(team_sum(sum_lanes_of_eight(sums), shared), 0, totals);
         TEAM_FOR(k, min(8u, chunk.factors - first)) {
-            view->gradient[first + k] = totals[k] - view->mode[first + k];
+            view->gradient[first + k] = PRIVATE_ELEMENT(totals, 8, k) - view->mode[first + k];
         }
     }
 }
