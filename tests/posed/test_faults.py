@@ -51,7 +51,8 @@ def test_a_replacement_is_reported_and_changes_no_score(gridfold, job, reference
     notes = summary(tmp_path)["device_notes"]
     assert any(note.startswith(f"{library} gives wrong answers") for note in notes)
     # An old VkFFT is not tried at some of the job's sizes, and those notes say so instead.
-    assert all(note.startswith(library) and "took its place" in note for note in notes)
+    reasons = (f"{library} gives wrong answers", f"{library} before 1.3 is not reliable at sizes other than")
+    assert all(note.startswith(reasons) for note in notes)
     assert all(done.stderr.count(note) == 1 for note in notes)
     for found, expected in zip(jobs.score_rows(tmp_path), jobs.score_rows(reference), strict=True):
         assert float(found["test"]) == pytest.approx(float(expected["test"]), rel=1e-2)
