@@ -84,7 +84,7 @@ def context():
 
 
 class Job:
-    """Each input is a path, an array, or a dict of arrays. Options have _ for -."""
+    """Each input is a path, an array, a dict of arrays or a list of such dicts. Options have _ for -."""
 
     def __init__(self, command, inputs=(), *, on=None, spell=None, **options):
         self.handle, self.kept, self.events = c.c_void_p(), [], []
@@ -113,9 +113,22 @@ class Job:
         if isinstance(given, str | Path):
             call("job_add_file", self.handle, name, given)
             return
+        if isinstance(given, list):
+            for members in given:
+                self.add_set(name, members)
+            return
         for member, values in (given if isinstance(given, dict) else {None: given}).items():
             self.kept.append(describe(values))
             call("job_add_array", self.handle, name, member, c.byref(self.kept[-1]))
+
+    def add_set(self, name, members):
+        arrays = c.c_void_p()
+        call("arrays_create", c.byref(arrays))
+        for member, values in members.items():
+            self.kept.append(describe(values))
+            call("arrays_add", arrays, member, c.byref(self.kept[-1]))
+        call("job_add_arrays", self.handle, name, arrays)
+        library.gfold_arrays_destroy(arrays)
 
     def start(self):
         call("job_start", self.handle)

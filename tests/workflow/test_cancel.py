@@ -47,7 +47,7 @@ def long_jobs(context):
     Job("devices", check="yes", device="cpu:0").run()
     yield {
         "image simulate": ({}, {"visibilities": 10**6, "channels": 20}),
-        "image info": (many, {}),
+        "image info": ({"visibilities": [many["visibilities"]] * 16}, {}),
         "image dirty": (many, on | {"npix": 1024}),
         "image fit": (few, on | {"npix": 1024, "tv": 1e-6}),
         "image cv": (few, on | {"npix": 512}),
@@ -69,7 +69,8 @@ COMMANDS += [f"sdm {verb}" for verb in ("simulate", "fit", "cv", "predict", "exp
 @pytest.mark.parametrize("command", [*COMMANDS, "devices", "advise sdm cv"])
 def test_a_job_stops_within_a_second(long_jobs, tmp_path, command):
     inputs, options = long_jobs[command]
-    for work in (0.02, 0.5):
+    # The device check cannot be made longer, and a fast machine ends it in half a second.
+    for work in (0.02, 0.1 if command == "devices" else 0.5):
         folder = {"out": tmp_path / str(work)} if command in COMMANDS and command != "image info" else {}
         job = Job(command, inputs, **options, **folder)
         start = time.process_time()
