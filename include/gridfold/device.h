@@ -83,6 +83,8 @@ typedef struct gfold_context_usage {
 } gfold_context_usage;
 
 GFOLD_API void gfold_context_get_usage(gfold_context *context, gfold_context_usage *usage, size_t size);
+// Starts `peak_bytes` again from what is in use now.
+GFOLD_API void gfold_context_reset_peak(gfold_context *context);
 
 GFOLD_END_DECLS
 #endif

@@ -75,6 +75,9 @@ GFOLD_API gfold_status gfold_job_set(gfold_job *job, const char *name, const cha
 // The path may be that of another job's result, from gfold_results_path; keep those results until this job
 // has finished.
 GFOLD_API gfold_status gfold_job_add_file(gfold_job *job, const char *input, const char *path);
+// A file's contents, such as a model that the host has stored. The job copies them.
+GFOLD_API gfold_status gfold_job_add_bytes(gfold_job *job, const char *input, const void *bytes,
+                                           size_t count);
 // Arrays in place of one file. The job keeps the set, but borrows the data until it has finished.
 GFOLD_API gfold_status gfold_job_add_arrays(gfold_job *job, const char *input, const gfold_arrays *arrays);
 // The same an array at a time, as gfold_arrays_add takes them. Those of one input stand for one file.
@@ -84,6 +87,15 @@ GFOLD_API gfold_status gfold_job_add_array(gfold_job *job, const char *input, co
 // Runs on this context, which the job keeps alive, in place of those that "device" would open. A
 // context keeps its compiled kernels, so later jobs on it start at once. A search takes several.
 GFOLD_API gfold_status gfold_job_add_context(gfold_job *job, gfold_context *context);
+
+// Keeps the contexts that jobs open, for later jobs that select the same devices. Threads may share a pool.
+typedef struct gfold_pool gfold_pool;
+
+GFOLD_API gfold_status gfold_pool_create(gfold_pool **pool);
+// Its contexts are closed once the jobs that use it have ended too.
+GFOLD_API void gfold_pool_destroy(gfold_pool *pool);
+// The job selects devices by its options, as it would without a pool.
+GFOLD_API gfold_status gfold_job_set_pool(gfold_job *job, gfold_pool *pool);
 
 // The other processes that run the same search. The job calls these on its own threads, one at a time.
 typedef struct gfold_cluster {
@@ -108,7 +120,8 @@ GFOLD_API gfold_status gfold_job_set_cluster(gfold_job *job, const gfold_cluster
 typedef struct gfold_front_end {
     size_t size;
     // Messages name options as flags: "add --sigma-scale auto". This writes another spelling to `text`.
-    // `value` is NULL where a message gives none. It runs on the thread that asks for the message.
+    // `value` is NULL where a message gives none, and for the name of an input that came as arrays. It runs
+    // on the thread that asks for the message.
     void (*spell)(void *user, const char *option, const char *value, char *text, size_t size);
     // Runs on the job's own thread, when it has loaded the drivers and before it opens any of these devices.
     void (*on_devices)(void *user, const gfold_devices *devices);
@@ -116,6 +129,18 @@ typedef struct gfold_front_end {
 } gfold_front_end;
 
 GFOLD_API gfold_status gfold_job_set_front_end(gfold_job *job, const gfold_front_end *front_end);
+
+// How a language writes a keyword argument.
+typedef struct gfold_keyword_style {
+    const char *equals, *yes, *no; // "=", "True", "False"
+    // NULL, or pairs of an option and the argument that stands for it, ended by NULL. The others have _ for
+    // -.
+    const char *const *renamed;
+} gfold_keyword_style;
+
+// A `spell` whose `user` is such a style: it writes sigma_scale="auto".
+GFOLD_API void gfold_spell_keyword(void *style, const char *option, const char *value, char *text,
+                                   size_t size);
 
 // Running a job.
 
@@ -131,11 +156,14 @@ typedef enum gfold_event_kind {
 // Made by the library, which may add fields at the end, and later more kinds. No text in it is NULL.
 typedef struct gfold_event {
     gfold_event_kind kind;
-    const char *message;
-    const char *code;               // of a warning or an error; it never changes between releases
-    const char *option;             // the one that the message advises changing, if any
+    const char *message; // of progress, a bar to show; empty for the first moment of a stretch of work
+    const char *code;    // of a warning or an error; it never changes between releases
+    const char *option;  // the one that the message advises changing, if any
     const gfold_progress *progress; // the latest so far, or NULL
 } gfold_event;
+
+// The code that an error with this status has, such as "no-device".
+GFOLD_API const char *gfold_status_code(gfold_status status);
 
 // The job goes on in a thread of its own.
 GFOLD_API gfold_status gfold_job_start(gfold_job *job);

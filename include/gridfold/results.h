@@ -10,6 +10,9 @@ GFOLD_BEGIN_DECLS
 // They outlive their job and belong to one thread at a time. All that they give lasts as long as they do.
 typedef struct gfold_results gfold_results;
 
+// Makes results again of copies of their files, as after a host has stored them. Each array is a file's
+// bytes, contiguous and under the file's name, and summary.json is among them. They have no report.
+GFOLD_API gfold_status gfold_results_restore(const gfold_arrays *files, gfold_results **results);
 GFOLD_API void gfold_results_destroy(gfold_results *results);
 
 // The lines that the command line prints as its results.

@@ -21,6 +21,10 @@ typedef struct gfold_sdm_estimate {
 // and for those that the data cannot tell apart.
 GFOLD_API gfold_status gfold_sdm_estimates(gfold_sdm_model *model, const gfold_sdm_data *data,
                                            const gfold_observer *observer, gfold_sdm_estimate *estimates);
+// The same, and their covariance: a square with a row for each estimate, which is NaN where its error is.
+GFOLD_API gfold_status gfold_sdm_covariance(gfold_sdm_model *model, const gfold_sdm_data *data,
+                                            const gfold_observer *observer, gfold_sdm_estimate *estimates,
+                                            double *covariance);
 
 // The variance of mu that each predictor accounts for: species x predictors values. `predictors` numbers the
 // predictor of each environment column and then of each space column, rising from 0 by steps of 0 or 1; with

@@ -77,3 +77,11 @@ void gfold_context_get_usage(gfold_context *context, gfold_context_usage *usage,
     pthread_mutex_unlock(&context->accounts);
     gfold_export_struct(usage, size, &now, sizeof now);
 }
+
+void gfold_context_reset_peak(gfold_context *context) {
+    if (context != NULL) {
+        pthread_mutex_lock(&context->accounts);
+        context->peak_bytes = context->bytes;
+        pthread_mutex_unlock(&context->accounts);
+    }
+}

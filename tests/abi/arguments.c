@@ -77,6 +77,22 @@ gfold_results *new_results(void) {
     return results;
 }
 
+gfold_arrays *new_stored_results(void) {
+    static const char SUMMARY[] = "{\"command\": \"sdm fit\", \"run\": \"0\", \"files\": []}";
+    gfold_array file = {.size = sizeof file, .data = SUMMARY, .type = GFOLD_UINT8, .rank = 1};
+    file.shape[0] = sizeof SUMMARY - 1;
+    gfold_arrays *files = NULL;
+    assert_ok(gfold_arrays_create(&files));
+    assert_ok(gfold_arrays_add(files, "summary.json", &file));
+    return files;
+}
+
+gfold_pool *new_pool(void) {
+    gfold_pool *pool = NULL;
+    assert_ok(gfold_pool_create(&pool));
+    return pool;
+}
+
 // No job is started on this cluster.
 static gfold_cluster idle_cluster(void) {
     void (*const unused)(void) = abort;

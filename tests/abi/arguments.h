@@ -98,5 +98,7 @@ gfold_job *new_job(void);
 gfold_job *new_short_job(void);
 gfold_job *new_started_job(void);
 gfold_results *new_results(void);
+gfold_arrays *new_stored_results(void);
+gfold_pool *new_pool(void);
 
 #endif

@@ -26,7 +26,8 @@ COMMANDS = [
     f"sdm fit {SDM}",
     f"sdm cv {SDM} --folds 2 --env-l2 0.01,0.1",
     "sdm predict fit/model.npz --env survey/env.csv --observed survey/species.csv",
-    f"sdm explain fit/model.npz {SURVEY} --bootstrap 2",
+    f"sdm explain fit/model.npz {SURVEY} --bootstrap 2 --covariance",
+    "sdm export fit/model.npz",
 ]
 
 

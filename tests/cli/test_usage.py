@@ -14,7 +14,7 @@ COMMANDS = [
     "devices",
     "advise",
     *(f"image {verb}" for verb in ["simulate", "info", "dirty", "fit", "cv", "predict"]),
-    *(f"sdm {verb}" for verb in ["simulate", "fit", "cv", "predict", "explain"]),
+    *(f"sdm {verb}" for verb in ["simulate", "fit", "cv", "predict", "explain", "export"]),
 ]
 
 

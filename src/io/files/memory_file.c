@@ -15,6 +15,19 @@ static pthread_mutex_t files_lock = PTHREAD_MUTEX_INITIALIZER;
 static gfold_memory_file *files;
 static unsigned long long files_made; // so that no path is used twice
 
+static void lock_files(void) {
+    pthread_mutex_lock(&files_lock);
+}
+
+static void unlock_files(void) {
+    pthread_mutex_unlock(&files_lock);
+}
+
+// A child that was forked while another thread held the lock would wait for ever.
+static void hold_lock_while_forking(void) {
+    pthread_atfork(lock_files, unlock_files, unlock_files);
+}
+
 // The link to the file of that path, or the one that ends the list. The caller holds the lock.
 static gfold_memory_file **find_link(const char *path) {
     gfold_memory_file **link = &files;
@@ -38,6 +51,8 @@ gfold_status gfold_memory_file_create(const char *name, const gfold_arrays *cont
         return status;
     }
     made->contents = contents;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, hold_lock_while_forking);
     pthread_mutex_lock(&files_lock);
     snprintf(made->path, bytes, "%s%llu>/%s", PREFIX, ++files_made, name);
     made->next = files;

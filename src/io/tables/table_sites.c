@@ -67,9 +67,11 @@ static bool is_known(const gfold_sample *s, size_t column) {
 }
 
 static bool could_name_sites(const gfold_sample *s, size_t column) {
+    const char *cells[GFOLD_SAMPLE_RECORDS]; // each is fetched once, since one of an array must be spelt
     for (size_t r = s->first; r < s->count; r++) {
+        cells[r] = gfold_sample_cell(s, r, column);
         for (size_t other = s->first; other < r; other++) {
-            if (strcmp(gfold_sample_cell(s, r, column), gfold_sample_cell(s, other, column)) == 0) {
+            if (strcmp(cells[r], cells[other]) == 0) {
                 return false;
             }
         }

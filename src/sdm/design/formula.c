@@ -226,10 +226,12 @@ static gfold_status find_variable(parser *p, const char *name, gfold_transform t
             snprintf(known + strlen(known), sizeof known - strlen(known), "%s%s", i > 0 ? ", " : "",
                      p->frame->variables[i].name);
         }
-        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
-                          "the formula names \"%.100s\", which is not among the variables (%s); put a name "
-                          "with spaces or signs in `backticks`, and nothing before the ~",
-                          name, known);
+        return GFOLD_FAIL(
+            GFOLD_ERROR_ARGUMENT,
+            "the formula names \"%.100s\", which is not among the variables (%s); put a name "
+            "with spaces or signs in `backticks`, and nothing before the ~. If it was taken for the "
+            "column that names the sites, add --site-column none",
+            name, known);
     }
     if (transform != GFOLD_TRANSFORM_NONE && p->frame->variables[variable].levels != NULL) {
         return refuse(p, "a function needs a numeric column, and this one is text");

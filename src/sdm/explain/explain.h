@@ -24,8 +24,10 @@ gfold_status gfold_sdm_explain_begin(const gfold_sdm_model *model, const gfold_s
                                      gfold_sdm_info *info);
 
 // gfold_sdm_estimates, with room for about this many numbers of the species' information; at least 1.
+// `covariance` may be NULL.
 gfold_status gfold_sdm_estimates_within(size_t room, gfold_sdm_model *model, const gfold_sdm_data *data,
-                                        const gfold_observer *observer, gfold_sdm_estimate *estimates);
+                                        const gfold_observer *observer, gfold_sdm_estimate *estimates,
+                                        double *covariance);
 
 // Each task writes only its own row and its own flag, so they need no lock.
 struct gfold_sdm_refits {

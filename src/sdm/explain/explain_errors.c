@@ -7,6 +7,9 @@
 //
 // For Gaussian responses with known loadings this is exact. A prior that the species share has shrunk the
 // estimates, so its precision joins I, and the errors are then posterior standard deviations.
+//
+// Two species share that regression of z on X, so Cov(b_j, b_k) = s_j s_k L_j L_k' (X'X)^-1. Here s is 1,
+// unless a prior has left a species less variance than that would account for.
 #include "core/progress.h"
 #include "sdm/algebra/regressors.h"
 #include "sdm/algebra/symmetric.h"
@@ -33,6 +36,8 @@ typedef struct analysis {
     double *information;            // for each of those, the lower triangle, row by row
     double *unexplained, *observed; // for each species: the sum of v, and its number of terms
     double *covariance;             // factors x factors: of z at one site
+    double *joint;                  // NULL, or the covariance of all the coefficients
+    double *shares, *solved;        // for that: s of each species, and scratch of width x order
     double *row, *direction;        // scratch: order, and factors
 } analysis;
 
@@ -177,9 +182,55 @@ static void add_prior(const analysis *a, size_t j, double *information) {
     }
 }
 
+// A multiple of (X'X)^-1 that [I^-1]_bb exceeds, by Gershgorin's bound on the largest eigenvalue of I_bb.
+static double least_variance(const analysis *a, const double *information) {
+    double largest = 0;
+    for (size_t r = 0; r < a->regressors.rank; r++) {
+        double sum = 0;
+        for (size_t c = 0; c < a->regressors.rank; c++) {
+            sum += fabs(information[gfold_triangle(GFOLD_MAX(r, c)) + GFOLD_MIN(r, c)]);
+        }
+        largest = fmax(largest, sum);
+    }
+    return (double)a->sites / largest;
+}
+
+// An element of (X'X)^-1.
+static double design_covariance(const analysis *a, size_t c, size_t other) {
+    double sum = 0;
+    for (size_t k = 0; k < a->regressors.rank; k++) {
+        const double *map = &a->regressors.map[k * a->regressors.width];
+        sum += map[c] * map[other];
+    }
+    return sum / (double)a->sites;
+}
+
+// Species j with itself, and with those before it.
+static void fill_joint(analysis *a, size_t j, double explained, const gfold_sdm_estimate *all) {
+    const size_t width = a->regressors.width;
+    const size_t count = a->species * width;
+    for (size_t c = 0; c < width; c++) {
+        for (size_t other = 0; other < width; other++) {
+            const double design = design_covariance(a, c, other);
+            for (size_t k = 0; k <= j; k++) {
+                const size_t row = j * width + c, column = k * width + other;
+                const double value =
+                    k == j ? gfold_dot(&a->solved[c * a->order], &a->solved[other * a->order], a->order) +
+                                 explained * design
+                           : a->shares[j] * a->shares[k] * design *
+                                 gfold_dot(&a->loadings[j * a->factors], &a->loadings[k * a->factors],
+                                           a->factors);
+                a->joint[row * count + column] = a->joint[column * count + row] =
+                    isnan(all[row].error + all[column].error) ? NAN : value;
+            }
+        }
+    }
+}
+
 // With I = U'U, the variance of t'b is |U'^-1 t|^2.
-static void finish_species(analysis *a, size_t j, const double *coefficients, gfold_sdm_estimate *estimates) {
+static void finish_species(analysis *a, size_t j, const double *coefficients, gfold_sdm_estimate *all) {
     const gfold_regressors *regressors = &a->regressors;
+    gfold_sdm_estimate *estimates = &all[j * regressors->width];
     const lapack_int order = (lapack_int)a->order;
     const double *loadings = &a->loadings[j * a->factors];
     double *information = &a->information[(j - a->first) * gfold_triangle(a->order)];
@@ -187,6 +238,7 @@ static void finish_species(analysis *a, size_t j, const double *coefficients, gf
         information[gfold_triangle(r) + r] += LOADING_PRECISION;
     }
     add_prior(a, j, information);
+    const double least = a->joint != NULL ? least_variance(a, information) : 0;
     const bool informed =
         a->observed[j] > 0 && LAPACKE_dpptrf_work(LAPACK_COL_MAJOR, 'U', order, information) == 0;
     const double explained =
@@ -205,11 +257,19 @@ static void finish_species(analysis *a, size_t j, const double *coefficients, gf
         estimates[c].error = sqrt(gfold_dot(a->row, a->row, a->order) + shared);
         estimates[c].z = estimates[c].value / estimates[c].error;
         estimates[c].p = erfc(fabs(estimates[c].z) / sqrt(2));
+        if (a->joint != NULL) {
+            memcpy(&a->solved[c * a->order], a->row, a->order * sizeof *a->row);
+        }
+    }
+    if (a->joint != NULL) {
+        a->shares[j] = sqrt(fmin(1, (explained + least) / gfold_dot(loadings, loadings, a->factors)));
+        fill_joint(a, j, explained, all);
     }
 }
 
 gfold_status gfold_sdm_estimates_within(size_t room, gfold_sdm_model *model, const gfold_sdm_data *data,
-                                        const gfold_observer *observer, gfold_sdm_estimate *estimates) {
+                                        const gfold_observer *observer, gfold_sdm_estimate *estimates,
+                                        double *covariance) {
     GFOLD_REQUIRE(estimates != NULL);
     gfold_sdm_info info;
     GFOLD_CHECK(gfold_sdm_explain_begin(model, data, &info));
@@ -234,6 +294,11 @@ gfold_status gfold_sdm_estimates_within(size_t room, gfold_sdm_model *model, con
     a.unexplained = a.direction + a.factors;
     a.observed = a.unexplained + a.species;
     a.row = a.observed + a.species;
+    if (covariance != NULL) {
+        GFOLD_TRY(GFOLD_NEW(a.shares, a.species + width * a.order));
+        a.solved = a.shares + a.species;
+        a.joint = covariance;
+    }
     GFOLD_TRY(gfold_sdm_model_coefficients(model, coefficients));
     GFOLD_TRY(gfold_sdm_model_read(model, "loadings", a.loadings));
     GFOLD_TRY(GFOLD_NEW(a.units, a.species));
@@ -244,11 +309,12 @@ gfold_status gfold_sdm_estimates_within(size_t room, gfold_sdm_model *model, con
         memset(a.information, 0, block * each * sizeof *a.information);
         GFOLD_TRY(gather(&a, model, data, observer));
         for (size_t j = a.first; j < a.end; j++) {
-            finish_species(&a, j, &coefficients[j * width], &estimates[j * width]);
+            finish_species(&a, j, &coefficients[j * width], estimates);
         }
     }
 done:
     free(a.loadings);
+    free(a.shares);
     free(a.units);
     free(a.prior);
     free(a.information);
@@ -259,5 +325,12 @@ done:
 
 gfold_status gfold_sdm_estimates(gfold_sdm_model *model, const gfold_sdm_data *data,
                                  const gfold_observer *observer, gfold_sdm_estimate *estimates) {
-    return gfold_sdm_estimates_within(INFORMATION_ROOM, model, data, observer, estimates);
+    return gfold_sdm_estimates_within(INFORMATION_ROOM, model, data, observer, estimates, NULL);
+}
+
+gfold_status gfold_sdm_covariance(gfold_sdm_model *model, const gfold_sdm_data *data,
+                                  const gfold_observer *observer, gfold_sdm_estimate *estimates,
+                                  double *covariance) {
+    GFOLD_REQUIRE(covariance != NULL);
+    return gfold_sdm_estimates_within(INFORMATION_ROOM, model, data, observer, estimates, covariance);
 }

@@ -113,6 +113,8 @@ gfold_status gfold_job_end_table(gfold_csv *csv, gfold_status status);
 gfold_status gfold_job_summarise(gfold_job *job, const char *format, ...);
 // A number for format "o": null unless finite.
 json_t *gfold_json_real(double value);
+// A value as gfold_option_text spells it, as the JSON type that fits the option.
+json_t *gfold_json_option(const gfold_option *option, const char *text);
 // Text for format "o", such as a path, that may not be UTF-8.
 json_t *gfold_json_text(const char *text);
 // An option's value as the summary gives it, where that is not what its struct holds. Takes `value`.

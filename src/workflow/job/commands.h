@@ -12,6 +12,7 @@ extern const gfold_command gfold_sdm_fit_command;
 extern const gfold_command gfold_sdm_cv_command;
 extern const gfold_command gfold_sdm_predict_command;
 extern const gfold_command gfold_sdm_explain_command;
+extern const gfold_command gfold_sdm_export_command;
 extern const gfold_command gfold_devices_command;
 extern const gfold_command gfold_image_simulate_command, gfold_image_info_command, gfold_image_dirty_command;
 extern const gfold_command gfold_image_fit_command, gfold_image_cv_command, gfold_image_predict_command;

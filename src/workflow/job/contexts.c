@@ -71,13 +71,15 @@ static gfold_status open_contexts(gfold_job *job) {
         count += belongs_to_rank(job->cluster, index, gfold_devices_count(devices));
     }
     for (size_t index = 0; index < count; index++) {
-        status =
-            gfold_devices_open(devices, chosen[index], gfold_job_values(job, gfold_context_option_table()),
-                               &job->contexts[job->context_count]);
+        const gfold_context_options *options = gfold_job_values(job, gfold_context_option_table());
+        gfold_context **context = &job->contexts[job->context_count];
+        *context = gfold_pool_lend(job->pool, gfold_devices_info(devices, chosen[index]), options);
+        status = *context == NULL ? gfold_devices_open(devices, chosen[index], options, context) : GFOLD_OK;
         job->context_count += status == GFOLD_OK;
         GFOLD_TRY(gfold_job_forgive_device(job, status, job->context_count > 0 || index + 1 < count));
     }
     job->working_count = job->context_count;
+    job->compiled_before_job = gfold_job_compile_seconds(job);
 done:
     gfold_devices_destroy(devices);
     return status;
@@ -159,8 +161,16 @@ gfold_status gfold_job_add_context(gfold_job *job, gfold_context *context) {
 }
 
 void gfold_job_close_contexts(gfold_job *job) {
+    const bool reusable = !job->has_given_contexts && job->status != GFOLD_ERROR_DEVICE &&
+                          job->status != GFOLD_ERROR_DEVICE_MEMORY;
     for (size_t index = 0; index < job->context_count; index++) {
+        if (reusable && index < job->working_count) {
+            gfold_pool_keep(job->pool, job->contexts[index],
+                            gfold_job_values(job, gfold_context_option_table()));
+        }
         gfold_context_destroy(job->contexts[index]);
     }
+    gfold_pool_destroy(job->pool);
+    job->pool = NULL;
     job->context_count = job->working_count = 0;
 }

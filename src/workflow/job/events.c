@@ -99,8 +99,9 @@ void gfold_job_events_release(gfold_job_events *events) {
     pthread_mutex_destroy(&events->lock);
 }
 
-void gfold_job_events_end(gfold_job_events *events, gfold_status status, const char *message) {
-    static const char *const CODES[] = {[GFOLD_ERROR_ARGUMENT] = "argument",
+const char *gfold_status_code(gfold_status status) {
+    static const char *const CODES[] = {[GFOLD_OK] = "",
+                                        [GFOLD_ERROR_ARGUMENT] = "argument",
                                         [GFOLD_ERROR_INPUT] = "input",
                                         [GFOLD_ERROR_NO_DEVICE] = "no-device",
                                         [GFOLD_ERROR_HOST_MEMORY] = "host-memory",
@@ -109,10 +110,13 @@ void gfold_job_events_end(gfold_job_events *events, gfold_status status, const c
                                         [GFOLD_ERROR_SYSTEM] = "system",
                                         [GFOLD_ERROR_DIVERGED] = "diverged",
                                         [GFOLD_ERROR_CANCELLED] = "cancelled"};
+    // A cluster's functions may return anything.
+    return (size_t)status < GFOLD_COUNT_OF(CODES) ? CODES[status] : "system";
+}
+
+void gfold_job_events_end(gfold_job_events *events, gfold_status status, const char *message) {
     if (status != GFOLD_OK) {
-        // A cluster's functions may return anything.
-        post(events, GFOLD_EVENT_ERROR, (size_t)status < GFOLD_COUNT_OF(CODES) ? CODES[status] : "system",
-             message);
+        post(events, GFOLD_EVENT_ERROR, gfold_status_code(status), message);
     }
     pthread_mutex_lock(&events->lock);
     events->ended = true;
@@ -201,6 +205,9 @@ bool gfold_job_next(gfold_job *job, double seconds, const gfold_event **event) {
 
     events->shown = (gfold_event){progressed ? GFOLD_EVENT_PROGRESS : GFOLD_EVENT_NONE, "", "", "",
                                   events->shown_progress.unit != NULL ? &events->shown_progress : NULL};
+    if (progressed) {
+        events->shown.message = gfold_progress_bar_advance(&events->bar, &events->shown_progress);
+    }
     if (source != NULL) {
         events->shown_message = gfold_job_respell(job, source->message);
         events->shown.kind = source->kind;

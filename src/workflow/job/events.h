@@ -3,6 +3,7 @@
 #define GFOLD_WORKFLOW_JOB_EVENTS_H
 
 #include "workflow/job/command.h"
+#include "workflow/job/progress_bar.h"
 #include <pthread.h>
 #include <stdatomic.h>
 
@@ -29,6 +30,7 @@ typedef struct gfold_job_events {
     // What the caller was given last.
     gfold_event shown;
     gfold_progress shown_progress;
+    gfold_progress_bar bar;
     gfold_queued_event *shown_source;
     char *shown_message;
 } gfold_job_events;

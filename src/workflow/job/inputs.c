@@ -82,6 +82,14 @@ static gfold_status add_file(gfold_job *job, const char *input, const char *path
     return gfold_copy_text(path, &source->path);
 }
 
+static gfold_status add_bytes(gfold_job *job, const char *input, const void *bytes, size_t count) {
+    gfold_job_source *source = NULL;
+    GFOLD_REQUIRE(bytes != NULL);
+    GFOLD_CHECK(add_source(job, input, &source));
+    GFOLD_CHECK(gfold_memory_file_create(input, NULL, &source->file));
+    return gfold_write_bytes(gfold_memory_file_path(source->file), bytes, count);
+}
+
 static gfold_status add_arrays(gfold_job *job, const char *input, const gfold_arrays *arrays) {
     gfold_job_source *source = NULL;
     GFOLD_REQUIRE(arrays != NULL);
@@ -107,6 +115,11 @@ static gfold_status add_array(gfold_job *job, const char *input, const char *nam
 gfold_status gfold_job_add_file(gfold_job *job, const char *input, const char *path) {
     GFOLD_CHECK(gfold_job_check_setting_up(job));
     return gfold_job_remember(job, add_file(job, input, path));
+}
+
+gfold_status gfold_job_add_bytes(gfold_job *job, const char *input, const void *bytes, size_t count) {
+    GFOLD_CHECK(gfold_job_check_setting_up(job));
+    return gfold_job_remember(job, add_bytes(job, input, bytes, count));
 }
 
 gfold_status gfold_job_add_arrays(gfold_job *job, const char *input, const gfold_arrays *arrays) {

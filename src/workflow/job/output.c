@@ -66,6 +66,25 @@ gfold_status gfold_job_output(gfold_job *job, const char *name, const char **pat
     return GFOLD_OK;
 }
 
+gfold_status gfold_write_bytes(const char *path, const void *bytes, size_t count) {
+    gfold_status status = GFOLD_OK;
+    gfold_draft *draft = NULL;
+    FILE *stream = NULL;
+    GFOLD_TRY(gfold_draft_create(path, &draft));
+    GFOLD_TRY(gfold_draft_stream(draft, &stream));
+    fwrite(bytes, 1, count, stream);
+    GFOLD_TRY(gfold_draft_commit(draft));
+done:
+    gfold_draft_destroy(draft);
+    return status;
+}
+
+gfold_status gfold_job_write_bytes(gfold_job *job, const char *name, const void *bytes, size_t count) {
+    const char *path = NULL;
+    GFOLD_CHECK(gfold_job_output(job, name, &path));
+    return gfold_write_bytes(path, bytes, count);
+}
+
 gfold_status gfold_job_start_table(gfold_job *job, const char *file, const char *names, gfold_csv **csv) {
     const char *path = NULL;
     GFOLD_CHECK(gfold_job_output(job, file, &path));

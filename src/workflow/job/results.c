@@ -278,20 +278,9 @@ gfold_status gfold_results_array(gfold_results *results, const char *name, const
 }
 
 static gfold_status copy_into_folder(const gfold_results *results, gfold_job *job, result *file) {
-    gfold_status status = GFOLD_OK;
-    const char *path = NULL;
-    gfold_draft *draft = NULL;
-    FILE *stream = NULL;
-    GFOLD_TRY(gfold_job_claim_output(job, file->name));
-    GFOLD_TRY(load(results, file));
-    GFOLD_TRY(gfold_job_output(job, file->name, &path));
-    GFOLD_TRY(gfold_draft_create(path, &draft));
-    GFOLD_TRY(gfold_draft_stream(draft, &stream));
-    fwrite(file->bytes, 1, file->count, stream);
-    GFOLD_TRY(gfold_draft_commit(draft));
-done:
-    gfold_draft_destroy(draft);
-    return status;
+    GFOLD_CHECK(gfold_job_claim_output(job, file->name));
+    GFOLD_CHECK(load(results, file));
+    return gfold_job_write_bytes(job, file->name, file->bytes, file->count);
 }
 
 // Through a stand-in for the job, with the same identity and inputs, whose --out is that folder.

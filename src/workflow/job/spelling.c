@@ -1,5 +1,6 @@
 // Options in messages. Every library writes one as its flag, perhaps with a value: "add --sigma-scale auto".
 // Whatever stands between backquotes is a command line, and stays as it is.
+#include "core/text.h"
 #include "workflow/job/state.h"
 #include <string.h>
 
@@ -46,11 +47,25 @@ static void read_mention(const gfold_job *job, const char *start, mention *found
     }
 }
 
+// "<memory 3>/env" is the argument env, or a result such as model.npz.
+static bool read_memory_path(const char *start, mention *found) {
+    int length = 0;
+    *found = (mention){.start = start};
+    if (sscanf(start, "<memory %*[0-9]>/%63[a-z-]%n", found->name, &length) != 1) {
+        return false;
+    }
+    found->end = start + length;
+    return true;
+}
+
 // The first at or after `from`, which is outside any backquotes. Slurm's flags have an equals sign.
 static bool find_mention(const gfold_job *job, const char *message, const char *from, mention *found) {
     bool quoted = false;
     for (const char *at = from; *at != '\0'; at++) {
         quoted ^= *at == '`';
+        if (*at == '<' && read_memory_path(at, found)) {
+            return true;
+        }
         if (!quoted && strncmp(at, "--", 2) == 0 && at[2] >= 'a' && at[2] <= 'z' &&
             (at == message || strchr(" (\n", at[-1]) != NULL)) {
             read_mention(job, at, found);
@@ -83,6 +98,29 @@ char *gfold_job_respell(const gfold_job *job, const char *message) {
         return NULL;
     }
     return respelt;
+}
+
+void gfold_spell_keyword(void *style, const char *option, const char *value, char *text, size_t size) {
+    const gfold_keyword_style *language = style;
+    if (language == NULL || option == NULL || text == NULL || size == 0) {
+        return;
+    }
+    for (const char *const *pair = language->renamed; pair != NULL && *pair != NULL; pair += 2) {
+        option = strcmp(pair[0], option) == 0 ? pair[1] : option;
+    }
+    snprintf(text, size, "%s", option);
+    for (char *dash = strchr(text, '-'); dash != NULL; dash = strchr(dash, '-')) {
+        *dash = '_';
+    }
+    if (value == NULL) {
+        return;
+    }
+    if (gfold_list_includes("yes no", ' ', value)) {
+        gfold_append(text, size, "%s%s", language->equals, value[0] == 'y' ? language->yes : language->no);
+    } else {
+        const char *quote = gfold_parse_real(value, &(double){0}) ? "" : "\"";
+        gfold_append(text, size, "%s%s%s%s", language->equals, quote, value, quote);
+    }
 }
 
 gfold_status gfold_job_respell_error(const gfold_job *job, gfold_status status) {

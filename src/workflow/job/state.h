@@ -82,7 +82,8 @@ struct gfold_job {
     size_t context_count, working_count; // the devices that have failed come last
     gfold_context *contexts[JOB_MAX_DEVICES];
     bool has_given_contexts;
-    double compiled_before_job; // on those
+    gfold_pool *pool;
+    double compiled_before_job; // on contexts that are older than it
     json_t *summary, *recorded_options;
     gfold_job_phase phase;
     double started, phase_began, compiled_before_phase;
@@ -129,6 +130,11 @@ void gfold_job_retire_context(gfold_job *job, size_t index);
 // Turns a device's failure into a warning, in a search that has `others` to take over.
 gfold_status gfold_job_forgive_device(gfold_job *job, gfold_status status, bool others);
 
+// pool.c. Both accept a NULL pool. The first gives NULL if no such context is idle.
+gfold_context *gfold_pool_lend(gfold_pool *pool, const gfold_device_info *device,
+                               const gfold_context_options *options);
+void gfold_pool_keep(gfold_pool *pool, gfold_context *context, const gfold_context_options *options);
+
 // choices.c
 const char *gfold_job_journal_folder(const gfold_job *job, int round, char path[JOB_LONG_PATH]);
 gfold_status gfold_job_remember_choices(const gfold_job *job, gfold_journal *journal);
@@ -161,6 +167,8 @@ void gfold_folder_leave(gfold_job_folder *folder);
 
 // output.c
 bool gfold_job_has_folder(const gfold_job *job);
+gfold_status gfold_write_bytes(const char *path, const void *bytes, size_t count);
+gfold_status gfold_job_write_bytes(gfold_job *job, const char *name, const void *bytes, size_t count);
 // Ends the writing of results, in the folder or in memory.
 gfold_status gfold_job_publish(gfold_job *job, json_t *summary);
 void gfold_job_folder_release(gfold_job_folder *folder);
@@ -169,8 +177,6 @@ void gfold_job_folder_release(gfold_job_folder *folder);
 gfold_status gfold_job_write_summary(gfold_job *job);
 gfold_status gfold_job_sign_summary(const gfold_job *job, json_t *summary, json_t *files);
 gfold_status gfold_write_summary_file(const char *path, const json_t *summary);
-// A value as gfold_option_text spells it, as the JSON type that fits the option.
-json_t *gfold_json_option(const gfold_option *option, const char *text);
 
 // profile.c
 gfold_status gfold_job_report_profile(gfold_job *job);

@@ -5,11 +5,13 @@
 
 // The range of n refits is an interval of level (n - 1) / (n + 1).
 #define FEWEST_REPLICATES 39
+// Coefficients in covariance.csv.
+#define MOST_COVARYING 4000
 
 typedef struct explain_options {
     size_t size;
     int bootstrap;
-    bool anova;
+    bool anova, covariance;
 } explain_options;
 
 static const gfold_option_table *explain_table(void) {
@@ -19,6 +21,8 @@ static const gfold_option_table *explain_table(void) {
          .help = "refits on resampled sites, for intervals of the associations; try 200"},
         {GFOLD_OPTION(FLAG, "anova", explain_options, anova), .initial = "yes",
          .help = "work out R2 and anova, which refit the model up to 7 times"},
+        {GFOLD_OPTION(FLAG, "covariance", explain_options, covariance),
+         .help = "write the covariance of the coefficients, within and between species"},
     };
     static const gfold_option_table table = GFOLD_OPTION_TABLE(explain_options, rows);
     return &table;
@@ -38,6 +42,7 @@ static gfold_status claim(gfold_job *job) {
     const explain_options *options = gfold_job_values(job, explain_table());
     GFOLD_CHECK(gfold_job_claim_output(
         job, "estimates.csv coefficients.png importance.csv importance.png residuals.csv associations.png"));
+    GFOLD_CHECK(gfold_job_claim_output(job, options->covariance ? "covariance.csv" : ""));
     GFOLD_CHECK(gfold_job_claim_output(job, options->bootstrap > 0 ? "associations.csv" : ""));
     return gfold_job_claim_output(
         job, options->anova ? "anova.csv anova_species.csv anova_sites.csv anova.png ternary.png" : "");
@@ -125,18 +130,33 @@ static void leave_constant_species_untested(const explanation *e, gfold_sdm_esti
     }
 }
 
-static gfold_status explain_coefficients(const explanation *e) {
+static gfold_status explain_coefficients(const explanation *e, bool with_covariance) {
     gfold_status status = GFOLD_OK;
+    const size_t count = e->schema->species * gfold_job_sdm_column_count(e->schema);
     gfold_sdm_estimate *estimates = NULL;
+    double *covariance = NULL;
     const char **names = NULL;
+    if (with_covariance && count > MOST_COVARYING) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "the model has %zu coefficients, and their covariance is written for at most %d; "
+                          "the standard errors have no such limit",
+                          count, MOST_COVARYING);
+    }
     GFOLD_TRY(gfold_job_sdm_column_names(e->schema, &names));
-    GFOLD_TRY(JOB_NEW(estimates, e->schema->species * gfold_job_sdm_column_count(e->schema)));
-    GFOLD_TRY(gfold_sdm_estimates(e->model, e->data, gfold_job_observer(e->job), estimates));
+    GFOLD_TRY(JOB_NEW(estimates, count));
+    if (with_covariance) {
+        GFOLD_TRY(JOB_NEW(covariance, count * count));
+        GFOLD_TRY(gfold_sdm_covariance(e->model, e->data, gfold_job_observer(e->job), estimates, covariance));
+        GFOLD_TRY(gfold_job_sdm_write_covariance(e->job, e->schema, names, estimates, covariance));
+    } else {
+        GFOLD_TRY(gfold_sdm_estimates(e->model, e->data, gfold_job_observer(e->job), estimates));
+    }
     warn_of_errors(e, names, estimates);
     leave_constant_species_untested(e, estimates);
     GFOLD_TRY(gfold_job_sdm_write_estimates(e->job, e->schema, names, estimates));
     status = gfold_job_sdm_draw_coefficients(e->job, e->schema, names, estimates);
 done:
+    free(covariance);
     free(estimates);
     free(names);
     return status;
@@ -330,7 +350,7 @@ static gfold_status explain(gfold_job *job) {
     gfold_sdm_refits *bootstrap = NULL;
     GFOLD_TRY(load(&e));
     GFOLD_TRY(plan_bootstrap(&e, options->bootstrap, &bootstrap));
-    GFOLD_TRY(explain_coefficients(&e));
+    GFOLD_TRY(explain_coefficients(&e, options->covariance));
     GFOLD_TRY(explain_importance(&e));
     GFOLD_TRY(explain_residuals(&e));
     GFOLD_TRY(options->anova ? explain_parts(&e) : GFOLD_OK);
@@ -365,7 +385,8 @@ const gfold_command gfold_sdm_explain_command = {
     .operands = "MODEL",
     .example =
         "sdm explain fit/model.npz --species species.csv --env env.csv --bootstrap 200 --out explained",
-    .results = "estimates.csv coefficients.png importance.csv importance.png residuals.csv associations.csv "
+    .results = "estimates.csv covariance.csv coefficients.png importance.csv importance.png residuals.csv "
+               "associations.csv "
                "associations.png anova.csv anova_species.csv anova_sites.csv anova.png ternary.png",
     .traits = JOB_USES_DEVICE | JOB_WRITES | JOB_SCHEDULES,
     .groups = {{"Tables", gfold_job_sdm_path_table, NULL},

@@ -37,6 +37,38 @@ gfold_status gfold_job_sdm_write_estimates(gfold_job *job, const gfold_sdm_schem
     return gfold_job_end_table(csv, status);
 }
 
+// Its rows are those of estimates.csv, and its columns are too, by their numbers.
+gfold_status gfold_job_sdm_write_covariance(gfold_job *job, const gfold_sdm_schema *schema,
+                                            const char *const *names, const gfold_sdm_estimate *estimates,
+                                            const double *covariance) {
+    gfold_status status = GFOLD_OK;
+    const size_t columns = gfold_job_sdm_column_count(schema);
+    const size_t count = schema->species * columns;
+    gfold_csv *csv = NULL;
+    GFOLD_TRY(gfold_job_start_table(job, "covariance.csv", "species,term", &csv));
+    for (size_t i = 0, number = 0; i < count; i++) {
+        if (!isnan(estimates[i].value)) {
+            gfold_csv_real(csv, (double)++number);
+        }
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (isnan(estimates[i].value)) {
+            continue;
+        }
+        GFOLD_TRY(gfold_job_check_cancelled(job));
+        GFOLD_TRY(gfold_csv_end_row(csv));
+        gfold_csv_text(csv, schema->species_names[i / columns]);
+        gfold_csv_text(csv, names[i % columns]);
+        for (size_t other = 0; other < count; other++) {
+            if (!isnan(estimates[other].value)) {
+                add_values(csv, &covariance[i * count + other], 1);
+            }
+        }
+    }
+done:
+    return gfold_job_end_table(csv, status);
+}
+
 // A row for each set of parts.
 static gfold_status write_total(gfold_job *job, const gfold_sdm_refits *anova) {
     gfold_sdm_anova total;

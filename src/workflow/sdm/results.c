@@ -1,6 +1,7 @@
 // The files of a fit.
 #include "workflow/sdm/sdm.h"
 #include <math.h>
+#include <string.h>
 
 double gfold_job_sdm_correlation(const double *scaled, size_t factors, size_t species, size_t other) {
     double sum = 0;
@@ -110,24 +111,54 @@ done:
     return status;
 }
 
-gfold_status gfold_job_sdm_claim_fit(gfold_job *job, const gfold_sdm_state *state) {
-    const gfold_sdm_schema *schema = gfold_survey_get_schema(state->survey);
+void gfold_job_sdm_report_model(gfold_job *job, const gfold_sdm_info *info) {
+    gfold_job_report(job, "%zu sites, %zu species, %zu factor%s: %s after %d epochs", info->sites,
+                     info->species, info->factors, info->factors == 1 ? "" : "s",
+                     info->converged ? "converged" : "not converged", info->epochs);
+}
+
+// Turning the factors changes nothing, so those angles do not count.
+static size_t count_parameters(const gfold_sdm_model *model, const gfold_sdm_info *info) {
+    const size_t factors = JOB_SDM_MIN(info->factors, info->species);
+    size_t count =
+        info->species * (factors + gfold_sdm_model_options(model)->intercept) - factors * (factors - 1) / 2;
+    gfold_sdm_array array;
+    for (size_t index = 0; gfold_sdm_model_array(model, index, &array); index++) {
+        const bool counts = strstr(array.name, "_weights") != NULL || strstr(array.name, "_biases") != NULL ||
+                            strcmp(array.name, "dispersions") == 0;
+        count += counts ? array.rows * array.columns : 0;
+    }
+    return count;
+}
+
+gfold_status gfold_job_sdm_claim_tables(gfold_job *job, const gfold_sdm_schema *schema) {
     GFOLD_CHECK(gfold_job_claim_output(
-        job,
-        "model.npz coefficients.csv coefficients.png loadings.csv associations.png history.csv loss.png"));
+        job, "coefficients.csv coefficients.png loadings.csv associations.png history.csv loss.png"));
     GFOLD_CHECK(gfold_job_claim_output(job, schema->species <= JOB_SDM_MAX_PAIRED ? "correlations.csv" : ""));
     return gfold_job_claim_output(
         job, gfold_sdm_family_describe(schema->family)->dispersion != NULL ? "dispersions.csv" : "");
 }
 
-gfold_status gfold_job_sdm_write_fit(gfold_job *job, gfold_sdm_model *model, const gfold_survey *survey) {
-    const gfold_sdm_schema *schema = gfold_survey_get_schema(survey);
-    const char *path = NULL;
+gfold_status gfold_job_sdm_write_tables(gfold_job *job, gfold_sdm_model *model,
+                                        const gfold_sdm_schema *schema) {
     gfold_sdm_info info;
     gfold_sdm_model_get_info(model, &info, sizeof info);
-    GFOLD_CHECK(gfold_job_output(job, "model.npz", &path));
-    GFOLD_CHECK(gfold_sdm_save_fitted(path, model, survey));
     GFOLD_CHECK(write_coefficients(job, model, schema));
     GFOLD_CHECK(write_covariance(job, model, schema, info.factors));
-    return write_history(job, model, (size_t)info.epochs);
+    GFOLD_CHECK(write_history(job, model, (size_t)info.epochs));
+    return gfold_job_summarise(job, "{s:I, s:I, s:i, s:b, s:I}", "sites", (json_int_t)info.sites, "species",
+                               (json_int_t)info.species, "epochs", info.epochs, "converged", info.converged,
+                               "parameters", (json_int_t)count_parameters(model, &info));
+}
+
+gfold_status gfold_job_sdm_claim_fit(gfold_job *job, const gfold_sdm_state *state) {
+    GFOLD_CHECK(gfold_job_claim_output(job, "model.npz"));
+    return gfold_job_sdm_claim_tables(job, gfold_survey_get_schema(state->survey));
+}
+
+gfold_status gfold_job_sdm_write_fit(gfold_job *job, gfold_sdm_model *model, const gfold_survey *survey) {
+    const char *path = NULL;
+    GFOLD_CHECK(gfold_job_output(job, "model.npz", &path));
+    GFOLD_CHECK(gfold_sdm_save_fitted(path, model, survey));
+    return gfold_job_sdm_write_tables(job, model, gfold_survey_get_schema(survey));
 }

@@ -86,9 +86,10 @@ gfold_status gfold_job_sdm_fit_all(gfold_job *job, gfold_sdm_state *state, gfold
 void gfold_job_sdm_batch(gfold_job *job, void *state, size_t *batch, size_t *largest);
 void gfold_job_sdm_destroy(void *state);
 
-#define JOB_SDM_FIT_RESULTS                                                                                  \
-    "model.npz coefficients.csv coefficients.png loadings.csv correlations.csv associations.png "            \
+#define JOB_SDM_TABLES                                                                                       \
+    "coefficients.csv coefficients.png loadings.csv correlations.csv associations.png "                      \
     "dispersions.csv history.csv loss.png"
+#define JOB_SDM_FIT_RESULTS "model.npz " JOB_SDM_TABLES
 #define JOB_SDM_MODEL_GROUPS                                                                                 \
     {"Tables", gfold_job_sdm_path_table, NULL}, {"Reading tables", gfold_table_option_table, NULL},          \
         {"Covariates and responses", gfold_survey_option_table, NULL}, {                                     \
@@ -127,6 +128,11 @@ gfold_status gfold_job_sdm_find_far_sites(gfold_sdm_model *model, const gfold_su
 gfold_status gfold_job_sdm_write_fit(gfold_job *job, gfold_sdm_model *model, const gfold_survey *survey);
 // Claims those files, before the fit.
 gfold_status gfold_job_sdm_claim_fit(gfold_job *job, const gfold_sdm_state *state);
+void gfold_job_sdm_report_model(gfold_job *job, const gfold_sdm_info *info);
+// What follows from the model alone.
+gfold_status gfold_job_sdm_write_tables(gfold_job *job, gfold_sdm_model *model,
+                                        const gfold_sdm_schema *schema);
+gfold_status gfold_job_sdm_claim_tables(gfold_job *job, const gfold_sdm_schema *schema);
 
 // The correlation of two species, from gfold_sdm_scaled_loadings.
 double gfold_job_sdm_correlation(const double *scaled, size_t factors, size_t species, size_t other);
@@ -180,6 +186,9 @@ gfold_status gfold_job_sdm_recognise_by_loss(gfold_job *job, gfold_sdm_model *mo
 
 gfold_status gfold_job_sdm_write_estimates(gfold_job *job, const gfold_sdm_schema *schema,
                                            const char *const *names, const gfold_sdm_estimate *estimates);
+gfold_status gfold_job_sdm_write_covariance(gfold_job *job, const gfold_sdm_schema *schema,
+                                            const char *const *names, const gfold_sdm_estimate *estimates,
+                                            const double *covariance);
 gfold_status gfold_job_sdm_write_anova(gfold_job *job, const gfold_survey *survey,
                                        const gfold_sdm_refits *anova);
 gfold_status gfold_job_sdm_write_intervals(gfold_job *job, const gfold_sdm_schema *schema,

@@ -139,16 +139,12 @@ static gfold_status report(gfold_job *job, const gfold_survey *survey, gfold_sdm
                   "the species of this model share no prior; those on its weights have a strength of %g",
                   info.strength);
     }
-    gfold_job_report(job, "%zu sites, %zu species, %zu factor%s: %s after %d epochs", info.sites,
-                     info.species, info.factors, info.factors == 1 ? "" : "s",
-                     info.converged ? "converged" : "not converged", info.epochs);
+    gfold_job_sdm_report_model(job, &info);
     gfold_job_report(job, "log-likelihood %.2f (Monte-Carlo error %.2f), %.4f per site", score.log_likelihood,
                      score.error, score.log_likelihood / (double)score.sites);
-    return gfold_job_summarise(job, "{s:I, s:I, s:i, s:i, s:o, s:o, s:b, s:o, s:o}", "sites",
-                               (json_int_t)info.sites, "species", (json_int_t)info.species, "epochs",
-                               info.epochs, "posterior_epochs", info.posterior_epochs, "log_likelihood",
-                               gfold_json_real(score.log_likelihood), "log_likelihood_error",
-                               gfold_json_real(score.error), "converged", info.converged, "gain_left",
+    return gfold_job_summarise(job, "{s:i, s:o, s:o, s:o, s:o}", "posterior_epochs", info.posterior_epochs,
+                               "log_likelihood", gfold_json_real(score.log_likelihood),
+                               "log_likelihood_error", gfold_json_real(score.error), "gain_left",
                                gfold_json_real(info.gain), "prior_strength", gfold_json_real(info.strength));
 }
 
