@@ -4,7 +4,7 @@
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
 
-install_packages build test lint
+install_packages build test bindings lint
 tools=build-lint/venv
 if ! cmp -s scripts/lint-requirements.txt $tools/requirements.txt; then
     say "Installing into $tools: $(xargs <scripts/lint-requirements.txt)"
@@ -57,7 +57,7 @@ check() {
 }
 
 mapfile -t c_files < <(files '*.c' '*.h' '*.cl' '*.cpp')
-mapfile -t shell_files < <(files '*.sh' '*.sbatch' .ci/run)
+mapfile -t shell_files < <(files '*.sh' '*.sbatch' .ci/run bindings/r/configure)
 check clang-format clang-format-14 --dry-run --Werror "${c_files[@]}"
 check layers /usr/bin/python3 scripts/check_layers.py
 check families /usr/bin/python3 scripts/check_families.py
@@ -67,6 +67,8 @@ check workflow workflow_calls_only_ci
 check "ruff check" $tools/bin/ruff check --quiet
 check "ruff format" $tools/bin/ruff format --check --quiet
 check mypy $tools/bin/mypy
-check lintr /usr/bin/Rscript -e 'found <- lintr::lint_dir("bench"); print(found); quit(status = length(found) > 0)'
+for folder in bench bindings/r; do
+    check "lintr $folder" /usr/bin/Rscript -e "found <- lintr::lint_dir('$folder'); print(found); q(status = length(found) > 0)"
+done
 check clang-tidy tidy "$@"
 ((${#failed[@]} == 0)) || die "failed: ${failed[*]}"

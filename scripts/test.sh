@@ -6,7 +6,7 @@
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
 
-install_packages build test
+install_packages build test bindings
 build all
 say "Testing"
 ctest --preset "$preset" --parallel "$jobs" "$@"

@@ -4,7 +4,6 @@ import json
 import os
 import re
 import shutil
-import subprocess
 import sys
 import sysconfig
 from collections.abc import Iterable
@@ -12,14 +11,12 @@ from pathlib import Path
 from typing import Any
 
 import numpy
+from libraries import SPARE, copy_font, copy_licences, needed_libraries, output
 
 HERE = Path(__file__).resolve().parent
 SOURCE = HERE.parent.parent
 NAME = "gridfold-portable"
 LARGEST_BYTES = 60_000_000
-GLIBC = re.compile(r"(ld-linux.*|lib(c|m|mvec|dl|rt|pthread|resolv|util))\.so")
-SPARE = ("libstdc++", "libgcc_s")  # launch.sh says why
-FONT = Path("/usr/share/fonts/truetype/dejavu/DejaVuSans.ttf")
 FITSVERIFY = Path("/usr/bin/fitsverify")  # the imaging tests call it
 # The parts of Python that neither the report nor the benchmarks import.
 UNUSED = (
@@ -33,10 +30,6 @@ UNUSED = (
     "_sqlite3*",
     "*.a",
 )
-
-
-def output(*command: object) -> str:
-    return subprocess.run(list(map(str, command)), check=True, capture_output=True, text=True).stdout
 
 
 def device_tests(build: Path) -> list[dict[str, Any]]:
@@ -63,19 +56,6 @@ def copy_python(top: Path) -> list[Path]:
     shutil.copytree(Path(numpy.__file__).parent, library / "numpy", ignore=unused)
     (top / "python/bin").mkdir()
     return [Path(shutil.copy(sys.executable, top / "python/bin/python3")), *library.rglob("*.so")]
-
-
-def needed_libraries(binaries: Iterable[Path]) -> dict[str, Path]:
-    found = re.findall(r"(\S+) => (/\S+)", output("ldd", *binaries))
-    return {name: Path(path) for name, path in found if not GLIBC.match(name)}
-
-
-def copy_licences(top: Path, files: Iterable[Path]) -> None:
-    """Debian keeps a package's terms in one file, and the common licences that it names in a folder."""
-    shutil.copytree("/usr/share/common-licenses", top / "licences/common")
-    for file in files:
-        package = output("dpkg-query", "--search", "*" + str(file).removeprefix("/usr")).split(":")[0]
-        shutil.copy(f"/usr/share/doc/{package}/copyright", top / "licences" / package)
 
 
 def glibc_needed(binaries: Iterable[Path]) -> str:
@@ -109,14 +89,9 @@ def assemble(build: Path, top: Path) -> None:
     for launcher in "gridfold", "report":
         shutil.copy(HERE / "launch.sh", top / launcher)
     shutil.copytree(build / "tests/embedding/locales", top / "tests/locales")
-    (top / "fonts").mkdir()
-    shutil.copy(FONT, top / "fonts")
-    (top / "fonts/fonts.conf").write_text(
-        '<fontconfig><dir prefix="relative">.</dir>'
-        '<cachedir prefix="xdg">fontconfig</cachedir></fontconfig>\n'
-    )
+    font = copy_font(top / "fonts")
     system = [path.resolve() for path in libraries.values() if build not in path.parents]
-    copy_licences(top, [*system, FONT, FITSVERIFY, Path(sys.executable).resolve(), Path(numpy.__file__)])
+    copy_licences(top, [*system, font, FITSVERIFY, Path(sys.executable).resolve(), Path(numpy.__file__)])
     (top / "contents.json").write_text(
         json.dumps({"glibc": glibc_needed(binaries), "tests": tests}, indent=1)
     )

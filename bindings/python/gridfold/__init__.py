@@ -1,0 +1,29 @@
+"""Images from radio interferometers and joint species distribution models, on any OpenCL device.
+
+``gridfold.image`` and ``gridfold.sdm`` have a function for each command of the ``gridfold`` program, with its
+flags as keywords. Importing the package loads no driver.
+"""
+
+from . import image, sdm
+from ._errors import DeviceError, Error, GridfoldWarning, InputError, OutOfMemoryError
+from ._job import release_devices
+from ._machine import advise, devices
+from ._results import Model, Results, load
+from ._version import __version__
+
+__all__ = [
+    "DeviceError",
+    "Error",
+    "GridfoldWarning",
+    "InputError",
+    "Model",
+    "OutOfMemoryError",
+    "Results",
+    "__version__",
+    "advise",
+    "devices",
+    "image",
+    "load",
+    "release_devices",
+    "sdm",
+]

@@ -1,0 +1,95 @@
+# Standard errors, and what each part of a model explains.
+
+jsdm_explain <- function(object, ...) {
+  survey <- survey_of(object)
+  results <- run_on_model("sdm explain", object, survey$inputs, ...)
+  tables <- results$files[endsWith(names(results$files), ".csv")]
+  tables <- lapply(setNames(tables, sub("\\.csv$", "", names(tables))), as_table)
+  for (name in intersect(c("residuals", "anova_sites"), names(tables))) {
+    tables[[name]][[1]] <- survey$sites[as.integer(tables[[name]][[1]])]
+  }
+  c(tables, list(summary = results$summary))
+}
+
+remembered <- function(object, name, value) {
+  if (is.null(object$cache[[name]])) {
+    assign(name, value, object$cache)
+  }
+  object$cache[[name]]
+}
+
+estimates_of <- function(object) {
+  remembered(object, "estimates", jsdm_explain(object, anova = FALSE)$estimates)
+}
+
+coefficient_names <- function(table) {
+  paste(table$species, table$term, sep = ":")
+}
+
+vcov.jsdm <- function(object, ...) {
+  table <- jsdm_explain(object, anova = FALSE, covariance = TRUE, ...)$covariance
+  names <- coefficient_names(table)
+  matrix(as.double(unlist(table[-(1:2)], use.names = FALSE)), length(names), dimnames = list(names, names))
+}
+
+confint.jsdm <- function(object, parm, level = 0.95, ...) {
+  estimates <- estimates_of(object)
+  tails <- (1 + c(-1, 1) * level) / 2
+  bounds <- estimates$estimate + outer(estimates$std_error, qnorm(tails))
+  dimnames(bounds) <- list(coefficient_names(estimates), paste(format(100 * tails, trim = TRUE, digits = 3), "%"))
+  if (missing(parm)) {
+    return(bounds)
+  }
+  if (is.character(parm)) {
+    known <- list(rownames(bounds), estimates$term, estimates$species)
+    if (length(unknown <- setdiff(parm, unlist(known))) > 0) {
+      refuse("the model has no coefficient, term or species \"", unknown[1], "\"; coef() shows them")
+    }
+    parm <- unlist(lapply(parm, function(name) which(Reduce(`|`, lapply(known, `==`, name)))))
+  }
+  bounds[parm, , drop = FALSE]
+}
+
+as_anova <- function(table, ...) {
+  structure(table, class = c("anova", "data.frame"), heading = paste0(..., "\n"))
+}
+
+compare_fits <- function(fits) {
+  responses <- lapply(fits, function(fit) list(unname(survey_of(fit)$inputs$species), nobs(fit), nrow(coef(fit))))
+  if (!all(vapply(responses, function(each) isTRUE(all.equal(each, responses[[1]])), NA))) {
+    refuse("these models were not fitted to the same responses at the same sites, so they cannot be compared")
+  }
+  of_each <- function(key) vapply(fits, function(fit) fit$summary[[key]], 0)
+  table <- data.frame(
+    Parameters = of_each("parameters"), logLik = of_each("log_likelihood"),
+    `MC error` = of_each("log_likelihood_error"), Gain = c(NA, diff(of_each("log_likelihood"))),
+    check.names = FALSE
+  )
+  models <- vapply(fits, function(fit) {
+    paste0(deparse1(formula(fit)), ", ", ncol(fit$loadings), " factors")
+  }, "")
+  as_anova(
+    table, paste0("Model ", seq_along(fits), ": ", models, "\n", collapse = ""),
+    "Priors shrink these fits, so a chi-squared test does not apply; jsdm_cv() compares them on held-out sites."
+  )
+}
+
+anova.jsdm <- function(object, ...) {
+  others <- Filter(function(each) inherits(each, "jsdm"), list(...))
+  if (length(others) > 0) {
+    return(compare_fits(c(list(object), others)))
+  }
+  parts <- jsdm_explain(object, ...)$anova
+  table <- data.frame(
+    logLik = parts$log_likelihood, `MC error` = parts$log_likelihood_error, Gain = parts$gain,
+    `McFadden R2` = parts$r2_mcfadden,
+    row.names = parts$parts, check.names = FALSE
+  )
+  if (is.null(survey_of(object)$inputs$coords)) {
+    table <- table[!grepl("space", rownames(table), fixed = TRUE), ]
+  }
+  as_anova(
+    table, "Each logLik is of a fit with just those parts. Each gain is what just those parts share,\n",
+    "so the gains add up to the whole model's."
+  )
+}

@@ -1,0 +1,128 @@
+# From an R formula to the library's. What the library can work out is left to it, so that the saved model
+# predicts from plain columns in any front end. R evaluates the rest, which the library gets as more columns.
+
+transformations <- c("log", "log10", "log2", "log1p", "sqrt")
+
+backquote <- function(names) {
+  paste0("`", names, "`")
+}
+
+name_of <- function(expression) {
+  chartr("`", "'", deparse1(expression, backtick = FALSE))
+}
+
+# Whether it calls one of these, as R itself defines them.
+is_call_to <- function(expression, functions, home) {
+  name <- if (is.call(expression) && is.name(expression[[1]])) as.character(expression[[1]]) else ""
+  name %in% functions &&
+    identical(get0(name, home, mode = "function"), get(name, asNamespace("stats"), mode = "function"))
+}
+
+is_degree <- function(value) {
+  is.numeric(value) && value %in% 1:9
+}
+
+is_transformed <- function(expression, data, home) {
+  if (is_call_to(expression, transformations, home) && length(expression) == 2 && is.null(names(expression))) {
+    expression <- expression[[2]]
+  }
+  is.name(expression) && is.numeric(column <- data[[as.character(expression)]]) && is.null(dim(column))
+}
+
+is_native <- function(expression, data, home) {
+  arguments <- if (is.call(expression)) as.list(expression)[-1]
+  plain <- is.null(names(arguments))
+  if (is_call_to(expression, "I", home)) {
+    power <- arguments[[1]]
+    is_call_to(power, "^", home) && is.name(power[[2]]) && is_transformed(power[[2]], data, home) &&
+      is_degree(power[[3]])
+  } else if (is_call_to(expression, "poly", home)) {
+    plain && length(arguments) == 2 && is_transformed(arguments[[1]], data, home) && is_degree(arguments[[2]])
+  } else if (is_call_to(expression, c("scale", "factor", "as.factor", "offset"), home)) {
+    plain && length(arguments) == 1 && is_transformed(arguments[[1]], data, home)
+  } else {
+    is_transformed(expression, data, home)
+  }
+}
+
+# A variable's columns, which are several for a spline.
+as_columns <- function(value, name, sites) {
+  if (inherits(value, c("Date", "POSIXt", "difftime"))) {
+    value <- as.numeric(value)
+  }
+  if (!is.atomic(value) || is.complex(value) || is.raw(value) || NROW(value) != sites) {
+    refuse(name, " is a ", class(value)[1], " of length ", NROW(value), "; it needs a value for each of the ",
+      sites, " sites",
+      code = "input"
+    )
+  }
+  if (!is.matrix(value)) {
+    return(setNames(list(value), name))
+  }
+  suffixes <- if (ncol(value) == 1) "" else paste0("[", seq_len(ncol(value)), "]")
+  setNames(lapply(seq_len(ncol(value)), function(column) value[, column]), paste0(name, suffixes))
+}
+
+# A variable's text in the library's formula, and the expressions that give its columns at any sites.
+translate_variable <- function(expression, data, home) {
+  if (is_call_to(expression, "|", home)) {
+    refuse("random effects such as (", deparse1(expression), ") are not supported; use the group as a factor")
+  }
+  if (is_native(expression, data, home)) {
+    name <- all.vars(expression)
+    text <- gsub("([0-9])L\\)$", "\\1)", deparse1(expression, backtick = TRUE))
+    return(list(text = text, recipe = setNames(list(as.name(name)), name)))
+  }
+  is_offset <- is_call_to(expression, "offset", home)
+  expression <- if (is_offset) expression[[2]] else expression
+  value <- eval(expression, data, home)
+  columns <- backquote(names(as_columns(value, name_of(expression), nrow(data))))
+  text <- if (length(columns) > 1) paste0("(", paste(columns, collapse = " + "), ")") else columns
+  list(
+    text = if (is_offset) paste0("offset(", text, ")") else text,
+    recipe = setNames(list(makepredictcall(value, expression)), name_of(expression))
+  )
+}
+
+# `candidates` are the columns that a dot stands for.
+translate_formula <- function(formula, data, candidates) {
+  if (length(candidates) == 0) {
+    formula[[2]] <- do.call(substitute, list(formula[[2]], list(. = 1)))
+  }
+  expanded <- terms(formula, data = data[candidates], simplify = TRUE)
+  home <- environment(formula)
+  incidence <- attr(expanded, "factors")
+  variables <- as.list(attr(expanded, "variables"))[-1]
+  used <- seq_along(variables) %in% c(attr(expanded, "offset"), if (length(incidence) > 0) which(rowSums(incidence) > 0))
+  translated <- lapply(variables[used], translate_variable, data, home)
+  texts <- replace(character(length(used)), used, vapply(translated, `[[`, "", "text"))
+  parts <- vapply(seq_along(attr(expanded, "term.labels")), function(term) {
+    paste(texts[incidence[, term] > 0], collapse = ":")
+  }, "")
+  parts <- c(attr(expanded, "intercept"), parts, texts[attr(expanded, "offset")])
+  recipe <- do.call(c, lapply(translated, `[[`, "recipe"))
+  recipe <- recipe[!duplicated(names(recipe))]
+  # Thousands of names would not fit in a formula.
+  is_every_column <- identical(formula[[2]], quote(.)) && length(recipe) > 0
+  list(
+    formula = formula(expanded),
+    text = if (is_every_column) "." else paste(parts, collapse = " + "),
+    recipe = recipe,
+    needed = intersect(unlist(lapply(recipe, all.vars)), names(data))
+  )
+}
+
+# The library's table of covariates. With no recipe, as for a model from a file, it has every column.
+covariates_at <- function(design, data) {
+  if (length(absent <- setdiff(design$needed, names(data))) > 0) {
+    refuse("newdata has no column \"", absent[1], "\", which the formula uses; add it", code = "input")
+  }
+  values <- if (is.null(design)) {
+    Filter(is.atomic, as.list(data))
+  } else {
+    lapply(design$recipe, eval, data, environment(design$formula))
+  }
+  columns <- do.call(c, unname(Map(as_columns, values, names(values), nrow(data))))
+  # Even with no covariate, the table says how many sites there are.
+  if (length(columns) > 0) list2DF(columns) else data.frame(row = seq_len(nrow(data)))
+}

@@ -1,0 +1,76 @@
+# Looking at a fit.
+
+most_printed_species <- 10
+
+coef.jsdm <- function(object, ...) {
+  object$coefficients
+}
+
+formula.jsdm <- function(x, ...) {
+  survey_of(x)
+  x$formula
+}
+
+nobs.jsdm <- function(object, ...) {
+  object$summary$sites
+}
+
+logLik.jsdm <- function(object, ...) {
+  survey_of(object)
+  structure(object$summary$log_likelihood, df = object$summary$parameters, nobs = nobs(object), class = "logLik")
+}
+
+associations <- function(object) {
+  if (is.null(object$correlations)) {
+    refuse("there are too many species for a table of pairs; it follows from the fit's loadings")
+  }
+  object$correlations
+}
+
+print_heading <- function(x) {
+  options <- x$summary$options
+  cat("Joint species distribution model: ", options$family,
+    if (options$family == "binomial") c(", ", options$link, " link"), "\n",
+    sep = ""
+  )
+  if (!is.null(x$call)) {
+    cat("Call: ", paste(deparse(x$call, nlines = 6), collapse = "\n"), "\n", sep = "")
+  }
+  cat("\n", x$report, sep = "")
+  for (code in unique(unlist(x$summary$warning_codes))) {
+    cat("The fit had the warning \"", code, "\".\n", sep = "")
+  }
+}
+
+print.jsdm <- function(x, digits = max(3, getOption("digits") - 3), ...) {
+  print_heading(x)
+  species <- nrow(x$coefficients)
+  cat("\nCoefficients", if (species > most_printed_species) c(" of the first ", most_printed_species, " species"),
+    ":\n",
+    sep = ""
+  )
+  print(x$coefficients[seq_len(min(species, most_printed_species)), , drop = FALSE], digits = digits, ...)
+  invisible(x)
+}
+
+print.jsdm_cv <- function(x, ...) {
+  print_heading(x)
+  invisible(x)
+}
+
+summary.jsdm <- function(object, ...) {
+  estimates <- estimates_of(object)
+  coefficients <- as.matrix(estimates[c("estimate", "std_error", "z", "p")])
+  dimnames(coefficients) <- list(coefficient_names(estimates), c("Estimate", "Std. Error", "z value", "Pr(>|z|)"))
+  structure(
+    c(object[c("call", "summary", "report")], list(coefficients = coefficients, estimates = estimates)),
+    class = "summary.jsdm"
+  )
+}
+
+print.summary.jsdm <- function(x, digits = max(3, getOption("digits") - 3), ...) {
+  print_heading(x)
+  cat("\nCoefficients:\n")
+  printCoefmat(x$coefficients, digits = digits, ...)
+  invisible(x)
+}

@@ -1,0 +1,75 @@
+# A fit at its own sites or at new ones.
+
+survey_of <- function(object) {
+  if (is.null(object$survey)) {
+    refuse("this model was read from a file, which does not hold its data; it can predict and simulate at ",
+      "newdata. To keep a whole fit, use saveRDS()")
+  }
+  object$survey
+}
+
+run_on_model <- function(command, object, inputs, ...) {
+  options <- list(...)
+  inherited <- object$device[setdiff(names(object$device), names(options))]
+  run_job(command, c(list(model = object$model), inputs), c(options, inherited, by_position))
+}
+
+sites_for <- function(object, newdata, coords) {
+  if (is.null(newdata) && is.null(coords)) {
+    survey <- survey_of(object)
+    return(list(inputs = survey$inputs[c("env", "coords")], sites = survey$sites))
+  }
+  design <- object$survey$design
+  newdata <- as_frame(if (is.null(newdata)) coords else newdata, "newdata")
+  places <- coordinates_at(if (is.null(coords)) design$coords else coords, newdata)
+  list(inputs = list(env = covariates_at(design, newdata), coords = places), sites = rownames(newdata))
+}
+
+# In R a missing covariate gives a missing result without comment, and a raster has many.
+per_site <- function(command, file, object, at, ...) {
+  if (length(at$sites) == 0) {
+    return(matrix(0, 0, nrow(object$coefficients), dimnames = list(NULL, rownames(object$coefficients))))
+  }
+  results <- withCallingHandlers(
+    run_on_model(command, object, at$inputs, ...),
+    gridfold_missing_covariates = function(warning) invokeRestart("muffleWarning")
+  )
+  values <- as_matrix(results$files[[file]])
+  rownames(values) <- at$sites
+  values
+}
+
+predict.jsdm <- function(object, newdata = NULL, type = c("response", "link"), ..., coords = NULL,
+                         given = NULL) {
+  at <- sites_for(object, newdata, coords)
+  if (!is.null(given)) {
+    given <- split_responses(given, "given")
+    sites <- if (is.null(newdata)) data.frame(site = at$sites) else as_frame(newdata, "newdata")
+    rows <- rows_in(sites, given, "newdata")
+    at$inputs$given <- given$values[match(seq_along(at$sites), rows), , drop = FALSE]
+  }
+  per_site("sdm predict", "predictions.csv", object, at, scale = match.arg(type), ...)
+}
+
+fitted.jsdm <- function(object, ...) {
+  predict(object, type = "response", ...)
+}
+
+residuals.jsdm <- function(object, type = "response", ...) {
+  match.arg(type)
+  at <- sites_for(object, NULL, NULL)
+  at$inputs$observed <- survey_of(object)$inputs$species
+  per_site("sdm predict", "residuals.csv", object, at, ...)
+}
+
+simulate.jsdm <- function(object, nsim = 1, seed = NULL, newdata = NULL, ..., coords = NULL) {
+  at <- sites_for(object, newdata, coords)
+  first <- if (is.null(seed)) sample.int(.Machine$integer.max, 1) else seed
+  draws <- lapply(seq_len(nsim) - 1, function(draw) {
+    per_site("sdm simulate", "species.csv", object, at, seed = first + draw, ...)
+  })
+  structure(
+    setNames(draws, sprintf("sim_%d", seq_len(nsim))),
+    class = "data.frame", row.names = make.unique(at$sites), seed = first
+  )
+}

@@ -1,0 +1,43 @@
+\name{predict.jsdm}
+\alias{predict.jsdm}
+\alias{fitted.jsdm}
+\alias{residuals.jsdm}
+\alias{simulate.jsdm}
+\title{Predict and Simulate from a Fit}
+\description{
+Gives each species' expected response at the surveyed sites or at new ones, or draws whole communities there.
+}
+\usage{
+\method{predict}{jsdm}(object, newdata = NULL, type = c("response", "link"), ...,
+        coords = NULL, given = NULL)
+\method{fitted}{jsdm}(object, ...)
+\method{residuals}{jsdm}(object, type = "response", ...)
+\method{simulate}{jsdm}(object, nsim = 1, seed = NULL, newdata = NULL, ..., coords = NULL)
+}
+\arguments{
+  \item{object}{A fit from \code{\link{jsdm}}.}
+  \item{newdata}{A data frame of new sites. Without it, the surveyed ones are used.}
+  \item{type}{\code{"response"} is the mean response, with the latent factors integrated out, and \code{"link"} is the
+    linear predictor.}
+  \item{coords}{The new sites' coordinates, unless the fit found its own in \code{data} through a formula.}
+  \item{given}{Species that were observed at these sites, on which the others are conditioned.}
+  \item{nsim}{How many communities to draw.}
+  \item{seed}{Of the first draw. Without it, R's own generator supplies one.}
+  \item{\dots}{Options, such as \code{device}.}
+}
+\details{
+\code{terra::predict(rasters, fit)} makes a map for each species from rasters that are named as the covariates are.
+}
+\value{
+A matrix with a row for each site and a column for each species. A site with a missing covariate has \code{NA}.
+\code{simulate} gives a data frame in which each column is such a matrix.
+}
+\examples{
+if (gridfold_available()) withAutoprint({
+  survey <- simulate_community(sites = 150, species = 6)
+  fit <- jsdm(survey$Y, ~ env1 + env2, data = survey$data, factors = 2)
+  predict(fit, data.frame(env1 = c(-1, 0, 1), env2 = 0))
+  head(residuals(fit))
+  colMeans(simulate(fit, seed = 1)[[1]])
+})
+}

@@ -1,0 +1,4 @@
+library(testthat)
+library(gridfold)
+
+if (gridfold_available()) test_check("gridfold")
