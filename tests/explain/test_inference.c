@@ -267,18 +267,18 @@ static void errors_do_not_depend_on_the_blocks_of_species(void **state) {
     end_study(s);
 }
 
-// In units of its stated error, the error of a difference between two estimates has a mean square of 1.
-// Without their covariance it would be far less, for the pairs that covary most.
-static void differences_have_the_stated_errors(void **state) {
+// Regresses the products of two species' standardised errors on their stated correlation. The slope is 1 if
+// that is right, and its sampling error here is about 0.1.
+static void errors_covary_between_species_as_stated(void **state) {
     (void)state;
     enum {
         SPECIES = 12,
         COUNT = 4 * SPECIES,
-        REPEATS = 12
+        REPEATS = 30
     };
     const gfold_sdm_family families[] = {GFOLD_SDM_GAUSSIAN, GFOLD_SDM_BINOMIAL};
     for (size_t kind = 0; kind < 2; kind++) {
-        double stated = 0, independent = 0, pairs = 0;
+        double products = 0, squares = 0;
         for (uint64_t seed = 1; seed <= REPEATS; seed++) {
             gfold_community_options community = community_of(families[kind], 400, SPECIES, 2, seed);
             community.loading_variance = 1;
@@ -289,24 +289,17 @@ static void differences_have_the_stated_errors(void **state) {
             for (size_t i = 0; i < COUNT; i++) {
                 errors[i] = estimates[i].value - s.truth->coefficients[i / 4 * 6 + i % 4];
                 assert_near(sqrt(covariance[i][i]), estimates[i].error, 1e-12);
-                for (size_t k = 0; k < i; k++) {
-                    const double both = covariance[i][i] + covariance[k][k], shared = covariance[i][k];
-                    if (2 * fabs(shared) > 0.3 * both) {
-                        const double square = pow(errors[i] - copysign(1, shared) * errors[k], 2);
-                        stated += square / (both - 2 * fabs(shared));
-                        independent += square / both;
-                        pairs++;
-                    }
+                for (size_t k = 0; k < i - i % 4; k++) {
+                    const double variances = covariance[i][i] * covariance[k][k];
+                    products += errors[i] * errors[k] * covariance[i][k] / variances;
+                    squares += covariance[i][k] * covariance[i][k] / variances;
                 }
             }
             assert_int_equal(LAPACKE_dpotrf_work(LAPACK_COL_MAJOR, 'U', COUNT, &covariance[0][0], COUNT), 0);
             end_study(s);
         }
-        print_message("%.0f pairs: %.3f, and %.3f as if independent\n", pairs, stated / pairs,
-                      independent / pairs);
-        assert_true(pairs > 200);
-        assert_near(stated / pairs, 1, 0.2);
-        assert_true(independent / pairs < 0.7);
+        print_message("slope %.3f\n", products / squares);
+        assert_near(products / squares, 1, 0.25);
     }
 }
 
@@ -315,7 +308,7 @@ int main(void) {
         cmocka_unit_test(draws_have_their_family_s_moments),
         cmocka_unit_test(intervals_cover_the_truth),
         cmocka_unit_test(errors_do_not_depend_on_the_blocks_of_species),
-        cmocka_unit_test(differences_have_the_stated_errors),
+        cmocka_unit_test(errors_covary_between_species_as_stated),
         cmocka_unit_test(anova_finds_the_parts),
         cmocka_unit_test(importance_is_explained_variance),
         cmocka_unit_test(bootstrap_intervals_hold_the_true_correlations),

@@ -28,7 +28,7 @@ def _counts_rows(frame: Any) -> bool:
 
 
 def check_indices(tables: Mapping[str, Any]) -> None:
-    """If one frame was reordered and another merely counts its rows, either pairing could be the one meant."""
+    """If one frame was reordered and another only counts its rows, either pairing could be meant."""
     frames = {name: table for name, table in tables.items() if is_frame(table)}
     for (name, frame), (other_name, other) in itertools.permutations(frames.items(), 2):
         shares_a_column = any(isinstance(column, str) and column in other for column in frame)
@@ -39,8 +39,8 @@ def check_indices(tables: Mapping[str, Any]) -> None:
             and not shares_a_column
         ):
             raise InputError(
-                f"the index of {name} counts its rows, and that of {other_name} has other numbers; give both the "
-                'same index, or add site_column="none" to pair the rows by position',
+                f"the index of {name} counts its rows, and that of {other_name} has other numbers; "
+                'give both the same index, or add site_column="none" to pair the rows by position',
                 "input",
                 "site_column",
             )

@@ -71,7 +71,7 @@ class JSDM(EstimatorKeywords):
         coefficients = np.asarray(model.coefficients)
         self.intercept_, self.coef_ = coefficients[:, 0], coefficients[:, 1:]
         if self._estimator_type == "classifier":
-            self.classes_ = [np.array([0, 1]) for _ in coefficients]
+            self.classes_ = np.tile([0, 1], (len(coefficients), 1))
         return self
 
     def _apply(self, X: Any, **keywords: Any) -> Any:
