@@ -53,10 +53,10 @@ check_python() {
     test -s "$package"/_native/licences/libclblast*
     wheel/bin/python -m pytest -q -p no:cacheprovider -o pythonpath=tests \
         tests/bindings/test_python_{arrays,results,estimator}.py
-    wheel/bin/mypy --strict --ignore-missing-imports --follow-imports=skip --package gridfold
+    wheel/bin/mypy --strict --ignore-missing-imports --package gridfold
 
     say "Python: gridfold[cpu] from a git URL"
-    new_environment cpu "gridfold[cpu] @ git+file://$scratch/source"
+    new_environment cpu "gridfold[cpu] @ git+file://localhost$scratch/source"
     local intel
     intel=$(cpu/bin/python -c 'import gridfold
 print(*[device["id"] for device in gridfold.devices() if "Intel" in device["platform"]][:1])')

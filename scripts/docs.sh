@@ -6,7 +6,7 @@
 source "$(dirname "$0")/setup.sh"
 
 [[ $* == "" || $* == --site ]] || die "usage: scripts/docs.sh [--site]"
-install_packages build test docs
+install_packages build test bindings docs
 build all
 
 manual=$build_dir/manual
@@ -22,6 +22,7 @@ if (($# == 0)); then
     trap 'rm -rf "$scratch"' EXIT
     # A reader has an installed gridfold, and not a build tree.
     quietly cmake --install "$build_dir" --prefix "$scratch/prefix"
-    /usr/bin/python3 -B scripts/manual/tutorials.py "$scratch/prefix" "$scratch"
+    quietly tests/bindings/install_r.sh "$build_dir"
+    MPLBACKEND=agg /usr/bin/python3 -B scripts/manual/tutorials.py "$scratch/prefix" "$build_dir" "$scratch"
 fi
 say "The manual is $manual/site/index.html"

@@ -6,6 +6,7 @@ theme:
   name: material
   font: false
 markdown_extensions:
+  - md_in_html
   - pymdownx.highlight
   - pymdownx.superfences
   - toc:

@@ -1,7 +1,8 @@
-"""tutorials.py PREFIX SCRATCH: follows each tutorial in a folder of its own, with the gridfold under PREFIX.
+"""tutorials.py PREFIX BUILD SCRATCH: follows each tutorial in a folder of its own.
 
-Every `sh` block must succeed, and every result that the text names must then exist. Printed numbers are not
-compared, since they differ between devices.
+It uses the gridfold under PREFIX, and the Python and R packages of BUILD. Every `sh` block must succeed, and so
+must a page's `python` blocks, and its `r` blocks, as one script. Every result that the text names must then
+exist. Printed numbers are not compared, since they differ between devices.
 """
 
 import os
@@ -18,12 +19,17 @@ BLOCK = re.compile(
 RESULT = re.compile(r"`([\w-]+/[\w-]+\.(?:png|fits|csv|npz|json))`")
 
 
-def environment(prefix: Path) -> dict[str, str]:
+INTERPRETERS = {"python": [sys.executable, "-B", "-"], "r": ["Rscript", "-"]}
+
+
+def environment(prefix: Path, build: Path) -> dict[str, str]:
     libraries = next(prefix.rglob("pkgconfig")).parent
     folders = {
         "PATH": prefix / "bin",
         "PKG_CONFIG_PATH": libraries / "pkgconfig",
         "LD_LIBRARY_PATH": libraries,
+        "PYTHONPATH": build / "python",
+        "R_LIBS": build / "r" / "library",
     }
     return os.environ | {
         name: os.pathsep.join(filter(None, [str(folder), os.environ.get(name)]))
@@ -31,32 +37,40 @@ def environment(prefix: Path) -> dict[str, str]:
     }
 
 
-def follow(page: Path, folder: Path, variables: dict[str, str]) -> None:
+def follow(page: Path, folder: Path, variables: dict[str, str], languages: tuple[str, ...]) -> None:
     name = page.relative_to(ROOT)
     text = page.read_text()
     folder.mkdir()
     (folder / "examples").symlink_to(ROOT / "examples")
-    blocks = list(BLOCK.finditer(text))
-    if not any(block["language"] == "sh" for block in blocks):
-        sys.exit(f"{name} has no sh block to run")
+
+    def carry_out(command: list[str], source: str) -> None:
+        run = subprocess.run(command, input=source, cwd=folder, env=variables, capture_output=True, text=True)
+        if run.returncode != 0:
+            sys.exit(f"{name}: this exited with {run.returncode}:\n{source}{run.stdout}{run.stderr}")
+
+    blocks = [block for block in BLOCK.finditer(text) if block["file"] or block["language"] in languages]
+    if all(block["file"] for block in blocks):
+        sys.exit(f"{name} has no block to run")
+    scripts: dict[str, str] = {}
     for block in blocks:
         if block["file"]:
             (folder / block["file"]).write_text(block["text"])
         elif block["language"] == "sh":
-            command = ["bash", "-euo", "pipefail", "-c", block["text"]]
-            run = subprocess.run(command, cwd=folder, env=variables, capture_output=True, text=True)
-            if run.returncode != 0:
-                sys.exit(
-                    f"{name}: this exited with {run.returncode}:\n{block['text']}{run.stdout}{run.stderr}"
-                )
+            carry_out(["bash", "-euo", "pipefail", "-c", block["text"]], block["text"])
+        else:
+            scripts[block["language"]] = scripts.get(block["language"], "") + block["text"]
+    for language, source in scripts.items():
+        carry_out(INTERPRETERS[language], source)
     if missing := [result for result in RESULT.findall(text) if not (folder / result).is_file()]:
         sys.exit(f"{name} names results that its commands did not write: {', '.join(missing)}")
 
 
-def main(prefix: Path, scratch: Path) -> None:
-    for page in sorted((ROOT / "docs" / "tutorials").glob("*.md")):
+def main(prefix: Path, build: Path, scratch: Path) -> None:
+    for page in *sorted((ROOT / "docs" / "tutorials").glob("*.md")), ROOT / "README.md":
         start = time.monotonic()
-        follow(page, scratch / page.stem, environment(prefix))
+        # The README's commands are those that set the machine up, and that run this.
+        languages = (*INTERPRETERS, "sh") if page.parent != ROOT else (*INTERPRETERS,)
+        follow(page, scratch / page.stem, environment(prefix, build), languages)
         print(f"{page.relative_to(ROOT)} ran in {time.monotonic() - start:.0f} s", flush=True)
 
 
