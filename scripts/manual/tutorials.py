@@ -1,8 +1,8 @@
 """tutorials.py PREFIX BUILD SCRATCH: follows each tutorial in a folder of its own.
 
-It uses the gridfold under PREFIX, and the Python and R packages of BUILD. Every `sh` block must succeed, and so
-must a page's `python` blocks, and its `r` blocks, as one script. Every result that the text names must then
-exist. Printed numbers are not compared, since they differ between devices.
+It uses the gridfold under PREFIX, and the Python and R packages of BUILD. Every `sh` block must succeed,
+and so must a page's `python` blocks, and its `r` blocks, as one script. Every result that the text names
+must then exist. Printed numbers are not compared, since they differ between devices.
 """
 
 import os

@@ -22,7 +22,7 @@ gridfold_options <- function(command = c("cv", "fit", "predict", "explain", "sim
   found
 }
 
-# For the help pages, as they are installed.
+# For the help pages, as the package is built.
 options_rd <- function(command) {
   found <- gridfold_options(command)
   escape <- function(text) gsub("([\\\\%{}])", "\\\\\\1", text)

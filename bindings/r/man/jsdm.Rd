@@ -53,7 +53,7 @@ An object of class \code{"jsdm"}, which \code{\link{saveRDS}} keeps whole. Besid
 \item{summary}{A list with the options in use, the warnings and the times.}
 }
 \section{Options}{
-\Sexpr[stage=install,results=rd]{gridfold:::options_rd("fit")}
+\Sexpr[stage=build,results=rd]{gridfold:::options_rd("fit")}
 }
 \seealso{\code{\link{predict.jsdm}}, \code{\link{plot.jsdm}}, \code{vignette("gridfold")}}
 \examples{

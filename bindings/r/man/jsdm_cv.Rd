@@ -26,7 +26,7 @@ The best fit, as from \code{\link{jsdm}}, with these elements too:
 \item{folds}{Each site's fold, from 0.}
 }
 \section{Options}{
-\Sexpr[stage=install,results=rd]{gridfold:::options_rd("cv")}
+\Sexpr[stage=build,results=rd]{gridfold:::options_rd("cv")}
 }
 \examples{
 if (gridfold_available()) withAutoprint({

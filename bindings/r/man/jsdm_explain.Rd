@@ -17,7 +17,7 @@ A list of data frames: \code{estimates}, \code{importance}, \code{residuals}, \c
 \code{anova_sites}, and if asked for, \code{associations} and \code{covariance}. Its \code{summary} has the R-squared.
 }
 \section{Options}{
-\Sexpr[stage=install,results=rd]{gridfold:::options_rd("explain")}
+\Sexpr[stage=build,results=rd]{gridfold:::options_rd("explain")}
 }
 \examples{
 if (gridfold_available()) withAutoprint({

@@ -15,7 +15,7 @@ simulate_community(sites = NULL, species = NULL, ...)
 A list with the responses \code{Y}, the covariates \code{data}, the \code{coords}, and the true \code{coefficients} and \code{loadings}.
 }
 \section{Options}{
-\Sexpr[stage=install,results=rd]{gridfold:::options_rd("simulate")}
+\Sexpr[stage=build,results=rd]{gridfold:::options_rd("simulate")}
 }
 \examples{
 if (gridfold_available()) withAutoprint({
