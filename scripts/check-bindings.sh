@@ -14,6 +14,7 @@ quietly git clone --quiet . "$scratch/source"
 mkdir "$scratch/tests"
 cp -R tests/{bindings,conftest.py} "$scratch/tests"
 cd "$scratch"
+printf '[pytest]\npythonpath = tests\n' >pytest.ini
 
 # The same sources are compiled in six folders.
 export CMAKE_C_COMPILER_LAUNCHER=ccache CCACHE_DIR=$scratch/ccache CCACHE_BASEDIR=/ CCACHE_NOHASHDIR=1
@@ -51,8 +52,7 @@ check_python() {
         grep -vE '^\s*lib(c|m|mvec|dl|rt|pthread|resolv|util|stdc\+\+|gcc_s)\.so' || true)
     [[ -z $outside ]] || die "the wheel needs these from outside: $outside"
     test -s "$package"/_native/licences/libclblast*
-    wheel/bin/python -m pytest -q -p no:cacheprovider -o pythonpath=tests \
-        tests/bindings/test_python_{arrays,results,estimator}.py
+    wheel/bin/python -m pytest -q -p no:cacheprovider tests/bindings/test_python_{arrays,results,estimator}.py
     wheel/bin/mypy --strict --ignore-missing-imports --package gridfold
 
     say "Python: gridfold[cpu] from a git URL"
@@ -80,7 +80,7 @@ check_r() {
     R_LIBS=$scratch/library quietly Rscript -e \
         "remotes::install_git('file://$scratch/source', subdir = 'bindings/r', git = 'external', dependencies = FALSE)"
     R_LIBS=$scratch/library PYTHONPATH=$build_dir/python /usr/bin/python3 -m pytest -q -p no:cacheprovider \
-        -o pythonpath=tests tests/bindings/test_front_ends.py -k species
+        tests/bindings/test_front_ends.py -k species
 }
 
 languages=("$@")
