@@ -1,12 +1,17 @@
 #!/bin/bash
 # Builds the Python and R packages from the last commit in every way that they ship, and tests them outside the
-# checkout. The argument "python" or "r" chooses one.
+# checkout. The argument "python" or "r" chooses one. With --built first, it leaves the build folder alone, so
+# that other scripts can use that meanwhile.
 
 # shellcheck source=scripts/setup.sh
 source "$(dirname "$0")/setup.sh"
 
-install_packages build test bindings shipping
-build all
+if [[ ${1:-} == --built ]]; then
+    shift
+else
+    install_packages build test bindings shipping
+    build all
+fi
 checkout=$PWD
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
