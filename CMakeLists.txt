@@ -7,6 +7,7 @@ project(gridfold VERSION ${version} LANGUAGES C
 
 option(GRIDFOLD_IO "Build gridfold_io, gridfold_workflow and the command line" ON)
 option(GRIDFOLD_PLOTS "Draw figures, with cairo" ON)
+option(GRIDFOLD_MEASUREMENT_SETS "Read Measurement Sets, with casacore and a C++ compiler" ON)
 option(GRIDFOLD_MPI "Build gridfold-mpi" ON)
 option(GRIDFOLD_TESTS "Build the tests, examples and benchmarks" ${PROJECT_IS_TOP_LEVEL})
 option(GRIDFOLD_INSTALL "Add the install rules" ${PROJECT_IS_TOP_LEVEL})
@@ -24,6 +25,11 @@ if(MINGW)
     set(CMAKE_C_EXTENSIONS ON)
 endif()
 set(CMAKE_C_VISIBILITY_PRESET hidden)
+if(GRIDFOLD_IO AND GRIDFOLD_MEASUREMENT_SETS)
+    enable_language(CXX)
+    set(CMAKE_CXX_STANDARD 17)
+    set(CMAKE_CXX_VISIBILITY_PRESET hidden)
+endif()
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
@@ -32,8 +38,8 @@ set(CMAKE_ARCHIVE_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
 
 add_compile_definitions(_XOPEN_SOURCE=700 $<$<PLATFORM_ID:Darwin>:_DARWIN_C_SOURCE>)
 if(CMAKE_C_COMPILER_ID MATCHES "GNU|Clang")
-    add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wvla -Wstrict-prototypes
-                        -Wmissing-prototypes -Wformat=2 -Wno-format-nonliteral -fno-math-errno
+    add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wvla
+                        "$<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes;-Wmissing-prototypes>" -Wformat=2 -Wno-format-nonliteral -fno-math-errno
                         $<$<BOOL:${GRIDFOLD_WERROR}>:-Werror>)
     # Messages are cut to fit on purpose.
     add_compile_options($<$<C_COMPILER_ID:GNU>:-Wno-format-truncation>)

@@ -23,8 +23,11 @@ endfunction()
 
 gridfold_install_library(gridfold "${PROJECT_DESCRIPTION}" "" ${GRIDFOLD_ALGEBRA_LDFLAGS} -lOpenCL -pthread -ldl -lm)
 if(GRIDFOLD_IO)
+    if(GRIDFOLD_MEASUREMENT_SETS)
+        set(casacore -lcasa_tables -lcasa_casa -lstdc++)
+    endif()
     gridfold_install_library(gridfold_io "The file formats of gridfold" gridfold ${GRIDFOLD_FORMATS_LDFLAGS} -lcsv
-                             ${Iconv_LIBRARIES} -lm)
+                             ${Iconv_LIBRARIES} ${casacore} -lm)
     gridfold_install_library(gridfold_workflow "The commands of gridfold as jobs" gridfold_io ${GRIDFOLD_JSON_LDFLAGS}
                              ${GRIDFOLD_CAIRO_LDFLAGS} -pthread -lm)
     foreach(program gridfold_cli gridfold_mpi)

@@ -51,10 +51,21 @@ set_source_files_properties(${PROJECT_SOURCE_DIR}/src/compute/fft_vkfft.c PROPER
                             COMPILE_OPTIONS $<$<C_COMPILER_ID:GNU,Clang,AppleClang>:-Og>)
 
 if(GRIDFOLD_IO)
-    gridfold_find_file_dependencies(file_dependencies)
+    gridfold_find_file_dependencies(file_dependencies ${GRIDFOLD_MEASUREMENT_SETS})
     gridfold_sources(io_sources io)
+    set(ms ${PROJECT_SOURCE_DIR}/src/io/visibilities/ms)
+    if(GRIDFOLD_MEASUREMENT_SETS)
+        list(TRANSFORM io_sources REPLACE "/ms/absent\\.c$" "/ms/casa_table.cpp")
+    else()
+        list(FILTER io_sources EXCLUDE REGEX "/visibilities/ms/[^/]*$")
+        list(APPEND io_sources ${ms}/absent.c)
+    endif()
     gridfold_library(gridfold_io SOURCES ${io_sources} LINK ${file_dependencies})
     target_link_libraries(gridfold_io PUBLIC gridfold)
+    # C++'s templates are exported whatever the default visibility is.
+    file(CONFIGURE OUTPUT exports.map CONTENT "{ global: gfold_*; local: *; };\n")
+    target_link_options(gridfold_io PRIVATE
+                        $<$<PLATFORM_ID:Linux>:LINKER:--version-script=${PROJECT_BINARY_DIR}/exports.map>)
     target_link_libraries(gridfold_io_static PUBLIC gridfold_static)
 
     gridfold_find_workflow_dependencies(workflow_dependencies ${GRIDFOLD_PLOTS})

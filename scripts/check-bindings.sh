@@ -22,7 +22,7 @@ cd "$scratch"
 printf '[pytest]\npythonpath = tests\n' >pytest.ini
 
 # The same sources are compiled in six folders.
-export CMAKE_C_COMPILER_LAUNCHER=ccache CCACHE_DIR=$scratch/ccache CCACHE_BASEDIR=/ CCACHE_NOHASHDIR=1
+export CMAKE_{C,CXX}_COMPILER_LAUNCHER=ccache CCACHE_DIR=$scratch/ccache CCACHE_BASEDIR=/ CCACHE_NOHASHDIR=1
 export CMAKE_BUILD_PARALLEL_LEVEL=$jobs GRIDFOLD_BIN=$build_dir/bin PYTHONDONTWRITEBYTECODE=1
 unset PYTHONPATH GRIDFOLD_PREFIX
 
@@ -58,6 +58,10 @@ check_python() {
     [[ -z $outside ]] || die "the wheel needs these from outside: $outside"
     test -s "$package"/_native/licences/libclblast*
     wheel/bin/python -m pytest -q -p no:cacheprovider tests/bindings/test_python_{arrays,results,estimator}.py
+    PYTHONPATH=$checkout/tests/image_commands /usr/bin/python3 -c \
+        'import test_measurement_sets; test_measurement_sets.write_set("made.ms")'
+    wheel/bin/python -c 'import gridfold
+assert gridfold.image.info("made.ms", field="Target", spw=[0, 1]).summary["channels"] == 8'
     wheel/bin/mypy --strict --ignore-missing-imports --package gridfold
 
     say "Python: gridfold[cpu] from a git URL"

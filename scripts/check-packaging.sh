@@ -46,10 +46,11 @@ check_symbols() {
     symbols=$(nm -Dj --defined-only "$prefix"/lib*/libgridfold{,_io,_workflow}.so | grep -v -e '^$' -e ':$' | sort)
     declared=$(grep -hv '^#' include/gridfold/*.h | tr '\n' ' ' | grep -oP 'GFOLD_API [^(;#]*?\K\w+(?=\()' | sort)
     diff <(echo "$declared") <(echo "$symbols") || die "the headers (<) and the exported symbols (>) differ"
-    if nm -gj --defined-only "$prefix"/lib*/libgridfold{,_io,_workflow}.a | grep -v -e '^gfold_' -e '^$' -e ':$'; then
+    # C++'s inline functions and templates are weak or unique, and merge with a host's copies.
+    if nm -gP --defined-only "$prefix"/lib*/libgridfold{,_io,_workflow}.a | grep -vE '^gfold_|^$|:$| [VWu] '; then
         die "the static libraries define these names without the prefix"
     fi
-    if readelf -d "$prefix"/lib*/libgridfold.so | grep -E 'NEEDED.*(fits|zip|csv|jansson|cairo|mpi)'; then
+    if readelf -d "$prefix"/lib*/libgridfold.so | grep -E 'NEEDED.*(fits|zip|csv|jansson|cairo|mpi|casa)'; then
         die "the compute library needs these"
     fi
     for header in "$prefix"/include/gridfold/*.h; do
@@ -86,17 +87,20 @@ check_fetch_content() {
         -DGRIDFOLD_COMMIT="$(git rev-parse HEAD)"
 }
 
-# Without cairo and MPI, from a source tree that is then removed.
+# Without cairo, casacore and MPI, from a source tree that is then removed.
 check_plain_command() {
     mkdir "$scratch/source"
     git archive HEAD | tar -x -C "$scratch/source"
     quietly cmake -S "$scratch/source" -B "$scratch/source/build" -G Ninja -DCMAKE_BUILD_TYPE=None \
-        -DGRIDFOLD_{TESTS,PLOTS,MPI}=OFF -DGRIDFOLD_WERROR=ON --install-prefix "$scratch/plain"
+        -DGRIDFOLD_{TESTS,PLOTS,MPI,MEASUREMENT_SETS}=OFF -DGRIDFOLD_WERROR=ON --install-prefix "$scratch/plain"
     quietly cmake --build "$scratch/source/build" --parallel "$jobs" --target install
     rm -r "$scratch/source"
     run_command "$scratch/plain" "$scratch/from-plain"
     test ! -e "$scratch/from-plain/fit/image.png"
     grep -q -E 'draws no' "$scratch/from-plain/log" || die "it did not say that it draws nothing"
+    mkdir "$scratch/set.ms" && touch "$scratch/set.ms/table.dat"
+    [[ $("$scratch/plain/bin/gridfold" image info "$scratch/set.ms" 2>&1) == *"no casacore"* ]] ||
+        die "it did not say that it reads no Measurement Sets"
 }
 
 check_deb() {

@@ -114,6 +114,6 @@ def tree_faults(sources: dict[str, list[str]]) -> Iterator[str]:
 
 
 if __name__ == "__main__":
-    paths = sorted((ROOT / "src").rglob("*.[ch]"))
+    paths = sorted((ROOT / "src").rglob("*.[ch]*"))
     texts = {path.relative_to(ROOT / "src").as_posix(): path.read_text().splitlines() for path in paths}
     sys.exit("\n".join([*line_faults(texts), *tree_faults(texts)]) or None)

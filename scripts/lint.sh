@@ -37,7 +37,7 @@ tidy() {
     if (($# == 0)); then
         # The longest files go first, so that no core is left waiting at the end. With its usual budget of
         # paths, the analyzer would take four times as long.
-        mapfile -t sources < <(files '*.c' | xargs ls -S)
+        mapfile -t sources < <(files '*.c' 'src/*.cpp' | xargs ls -S)
         budget=(--extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=40000})
     fi
     cmake --preset lint --log-level=WARNING >/dev/null

@@ -37,6 +37,13 @@ typedef enum gfold_scatter_measure {
     GFOLD_SCATTER_NEIGHBOURS = 1 // noise_scale
 } gfold_scatter_measure;
 
+// Of a Measurement Set.
+typedef enum gfold_data_column {
+    GFOLD_COLUMN_AUTO = 0, // the corrected one if it is filled
+    GFOLD_COLUMN_DATA = 1,
+    GFOLD_COLUMN_CORRECTED = 2
+} gfold_data_column;
+
 typedef struct gfold_observation_options {
     size_t size;
     gfold_uv_units uv_units;
@@ -50,6 +57,9 @@ typedef struct gfold_observation_options {
     char field[256];    // a source's name, or its number in the file; empty if the files hold only one
     char columns[1024]; // of text files, in place of their headings: "u,v,re,im,weight"
     gfold_scatter_measure scatter;
+    gfold_data_column data_column;
+    char spw[256];     // a Measurement Set's spectral windows, "0,2"; empty for all
+    char uv_range[64]; // "2e4:1e6" in wavelengths, or with one end only; other samples get a weight of 0
 } gfold_observation_options;
 
 GFOLD_API const gfold_option_table *gfold_observation_option_table(void);
@@ -83,13 +93,14 @@ typedef struct gfold_observation_info {
 
 typedef struct gfold_observed_file {
     const char *path;
-    const char *format; // "MPoL npz", "frank npz", "UVFITS" or "text"
+    const char *format; // "MPoL npz", "frank npz", "UVFITS", "Measurement Set" or "text"
     const char *units;  // in which its baselines were read
     bool conjugated;
     int channels; // all of them
     uint64_t visibilities;
     double sigma_scale;
     const gfold_scatter *scatter; // against the stated weights; NULL until measured
+    const char *contents; // lines for people, on the field, windows and columns that are read; may be empty
 } gfold_observed_file;
 
 GFOLD_API const gfold_observation_info *gfold_observation_get_info(const gfold_observation *observation);

@@ -4,6 +4,7 @@
 #include "device/inventory.h"
 #include "folds/problem.h"
 #include "io/npz/npz.h"
+#include "io/visibilities/selection.h"
 #include "support/support.h"
 
 #include <gridfold/io.h>
@@ -222,6 +223,15 @@ static gfold_status parse_selector(const char *bytes, size_t count) {
     return gfold_inventory_select(&machine, bytes, NULL, &selection);
 }
 
+// The options that choose among samples. Any of them may take the text.
+static gfold_status parse_samples(const char *bytes, size_t count) {
+    (void)count;
+    const gfold_status channels = gfold_parse_channels(bytes, &(gfold_channel_selection){0});
+    const gfold_status windows = gfold_parse_windows(bytes, &(gfold_window_list){0});
+    const gfold_status range = gfold_parse_uv_range(bytes, &(gfold_uv_range){0});
+    return channels == GFOLD_OK || windows == GFOLD_OK ? GFOLD_OK : range;
+}
+
 // A search that is never run needs only a problem's description.
 static gfold_status create_search(const gfold_axis *axis, const gfold_search_options *how,
                                   gfold_search **search) {
@@ -336,14 +346,23 @@ done:
     return status;
 }
 
-const fuzz_target fuzz_targets[] = {{"npy", parse_npy_header},    {"npz", parse_visibility_archive},
-                                    {"text", parse_visibilities}, {"uvfits", parse_visibilities},
-                                    {"fits", parse_image},        {"table", parse_tables},
-                                    {"formula", parse_formula},   {"selector", parse_selector},
-                                    {"axis", parse_axis},         {"journal", parse_journal},
-                                    {"model", parse_model},       {"columns", parse_columns},
-                                    {"field", parse_field},       {"survey", parse_survey},
-                                    {"arrays", parse_arrays},     {NULL, NULL}};
+const fuzz_target fuzz_targets[] = {{"npy", parse_npy_header},
+                                    {"npz", parse_visibility_archive},
+                                    {"text", parse_visibilities},
+                                    {"uvfits", parse_visibilities},
+                                    {"fits", parse_image},
+                                    {"table", parse_tables},
+                                    {"formula", parse_formula},
+                                    {"selector", parse_selector},
+                                    {"axis", parse_axis},
+                                    {"journal", parse_journal},
+                                    {"model", parse_model},
+                                    {"columns", parse_columns},
+                                    {"field", parse_field},
+                                    {"survey", parse_survey},
+                                    {"arrays", parse_arrays},
+                                    {"samples", parse_samples},
+                                    {NULL, NULL}};
 
 gfold_status fuzz_run(const fuzz_target *target, const void *bytes, size_t count) {
     char *terminated = NULL;

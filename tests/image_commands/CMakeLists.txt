@@ -19,3 +19,9 @@ gridfold_register(references DEVICE LABELS data
 add_executable(print_origins print_origins.c)
 target_link_libraries(print_origins PRIVATE gridfold_io)
 gridfold_pytest(origins LABELS data)
+
+if(GRIDFOLD_MEASUREMENT_SETS)
+    set(sets ${GRIDFOLD_PYTHON} -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_measurement_sets.py)
+    gridfold_register(measurement_sets COMMAND ${sets} -k "not real")
+    gridfold_register(real_measurement_sets LABELS data COMMAND ${sets} -k real)
+endif()

@@ -9,14 +9,21 @@ static const char *station_name(const gfold_observation_info *info, const uint32
     return stations[sample] < info->stations ? info->station_names[stations[sample]] : "unknown";
 }
 
+// With --values first, each line also has v, the real and imaginary parts and the weight.
+static bool prints_values;
+
 static gfold_status print_block(void *observation, const gfold_visibilities *block) {
     const gfold_observation_info *info = gfold_observation_get_info(observation);
     for (size_t i = 0; i < block->count; i++) {
         char time[GFOLD_NUMBER_TEXT];
-        printf("%.17g,%s,%s,%s,%lld\n", block->u[i], station_name(info, block->station1, i),
+        printf("%.17g,%s,%s,%s,%lld", block->u[i], station_name(info, block->station1, i),
                station_name(info, block->station2, i),
                block->time != NULL ? gfold_format_real(block->time[i], time) : "none",
                block->field != NULL ? (long long)block->field[i] : -1);
+        if (prints_values) {
+            printf(",%.17g,%.17g,%.17g,%.17g", block->v[i], block->re[i], block->im[i], block->weight[i]);
+        }
+        putchar('\n');
     }
     return GFOLD_OK;
 }
@@ -34,7 +41,8 @@ int main(int count, char **arguments) {
     gfold_observation *observation = NULL;
     gfold_observation_options options;
     gfold_observation_options_init(&options, sizeof options);
-    int next = 1;
+    prints_values = count > 1 && strcmp(arguments[1], "--values") == 0;
+    int next = 1 + prints_values;
     for (; next + 1 < count && strncmp(arguments[next], "--", 2) == 0; next += 2) {
         GFOLD_TRY(gfold_options_set(gfold_observation_option_table(), &options, arguments[next] + 2,
                                     arguments[next + 1]));

@@ -5,11 +5,14 @@
 #include "io/arrays/arrays.h"
 #include "io/files/memory_file.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <gridfold/file.h>
+#include <sys/stat.h>
 
 enum {
-    HASH_BLOCK = 1 << 20
+    HASH_BLOCK = 1 << 20,
+    PATH_BYTES = 4096
 };
 
 // NULL on failure, with errno set.
@@ -47,8 +50,51 @@ gfold_status gfold_file_find_kind(const char *path, gfold_file_kind *kind) {
     return GFOLD_OK;
 }
 
+bool gfold_is_casa_table(const char *path) {
+    char description[PATH_BYTES];
+    struct stat found;
+    snprintf(description, sizeof description, "%s/table.dat", path);
+    return stat(description, &found) == 0;
+}
+
+// Not the lock, which every reader but ours writes to, nor what file managers leave.
+static int holds_contents(const struct dirent *entry) {
+    return entry->d_name[0] != '.' && strcmp(entry->d_name, "table.lock") != 0;
+}
+
+static int by_bytes(const struct dirent **first, const struct dirent **second) {
+    return strcmp((*first)->d_name, (*second)->d_name);
+}
+
+// NOLINTNEXTLINE(misc-no-recursion): the system ends a circle of links
+static gfold_status hash_folder(const char *path, uint64_t *hash) {
+    struct dirent **entries = NULL;
+    const int count = scandir(path, &entries, holds_contents, by_bytes);
+    gfold_status status = count >= 0 ? GFOLD_OK
+                                     : GFOLD_FAIL(GFOLD_ERROR_INPUT, "cannot read %s: %s; check the path",
+                                                  path, strerror(errno));
+    for (int index = 0; index < count; index++) {
+        char inner[PATH_BYTES];
+        struct stat found;
+        snprintf(inner, sizeof inner, "%s/%s", path, entries[index]->d_name);
+        *hash = gfold_hash_text(*hash, entries[index]->d_name);
+        if (status == GFOLD_OK && stat(inner, &found) == 0) {
+            status = S_ISDIR(found.st_mode)   ? hash_folder(inner, hash)
+                     : S_ISREG(found.st_mode) ? gfold_file_hash(inner, hash)
+                                              : GFOLD_OK;
+        }
+        free(entries[index]);
+    }
+    free((void *)entries);
+    return status;
+}
+
+// NOLINTNEXTLINE(misc-no-recursion)
 gfold_status gfold_file_hash(const char *path, uint64_t *hash) {
     GFOLD_REQUIRE(path != NULL && hash != NULL);
+    if (gfold_is_casa_table(path)) {
+        return hash_folder(path, hash);
+    }
     const gfold_memory_file *memory = gfold_memory_find(path);
     if (memory != NULL && memory->contents != NULL) {
         *hash = gfold_arrays_hash(*hash, memory->contents);

@@ -17,4 +17,7 @@ typedef enum gfold_file_kind {
 // By the first bytes, since extensions mean little. Refuses a gzip file.
 gfold_status gfold_file_find_kind(const char *path, gfold_file_kind *kind);
 
+// A folder such as a Measurement Set.
+bool gfold_is_casa_table(const char *path);
+
 #endif

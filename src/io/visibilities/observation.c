@@ -37,6 +37,13 @@ static const gfold_option observation_options[] = {
      .choices = "cells|neighbours",
      .help =
          "an automatic sigma scale compares near neighbours, or whole cells, across which a source may vary"},
+    {GFOLD_OPTION(TEXT, "spw", gfold_observation_options, spw), .choices = "N[,N...]",
+     .help = "read only these spectral windows of a Measurement Set"},
+    {GFOLD_OPTION(CHOICE, "data-column", gfold_observation_options, data_column), .initial = "auto",
+     .choices = "auto|data|corrected",
+     .help = "of a Measurement Set; auto is the corrected one if it is filled"},
+    {GFOLD_OPTION(TEXT, "uv-range", gfold_observation_options, uv_range), .choices = "MIN:MAX",
+     .help = "use only baselines of these lengths, in wavelengths; either end may be left out"},
 };
 
 const gfold_option_table *gfold_observation_option_table(void) {
@@ -47,29 +54,6 @@ const gfold_option_table *gfold_observation_option_table(void) {
 
 void gfold_observation_options_init(gfold_observation_options *options, size_t size) {
     gfold_options_init(gfold_observation_option_table(), options, size);
-}
-
-static bool take_channel(const char **text, uint32_t *channel) {
-    const size_t digits = strspn(*text, "0123456789");
-    *channel = (uint32_t)strtoul(*text, NULL, 10);
-    *text += digits;
-    return digits > 0 && digits < 9;
-}
-
-static gfold_status parse_channels(const char *text, gfold_channel_selection *selection) {
-    const char *rest = text;
-    bool valid = take_channel(&rest, &selection->first);
-    selection->last = selection->first;
-    if (valid && *rest != '\0' && strchr(":-~", *rest++) != NULL) {
-        valid = take_channel(&rest, &selection->last);
-    } else {
-        valid = valid && text[strspn(text, "0123456789")] == '\0';
-    }
-    if (!valid || *rest != '\0' || selection->last < selection->first) {
-        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
-                          "--channels takes one channel or a range, such as 5:20, not '%s'", text);
-    }
-    return GFOLD_OK;
 }
 
 static gfold_status select_channels(gfold_observation *observation,
@@ -85,7 +69,7 @@ static gfold_status select_channels(gfold_observation *observation,
     }
     const bool has_range = options->channels[0] != '\0';
     if (has_range) {
-        GFOLD_CHECK(parse_channels(options->channels, selection));
+        GFOLD_CHECK(gfold_parse_channels(options->channels, selection));
     }
     for (const gfold_visibility_file *file = first; file < end; file++) {
         if (selection->last >= (uint32_t)file->header.channels && (has_range || selection->apart)) {
@@ -201,6 +185,15 @@ double gfold_observation_rms_w(const gfold_observation *observation) {
 
 static gfold_status report_on_file(const gfold_visibility_file *file, int selected,
                                    const gfold_observer *observer) {
+    if (file->shown.visibilities == 0 && file->out_of_range > 0) {
+        return GFOLD_FAIL(GFOLD_ERROR_INPUT,
+                          "%s has no baseline in the range %s, which is in wavelengths; widen --uv-range",
+                          file->path, file->options->uv_range);
+    }
+    if (file->out_of_range > 0) {
+        gfold_log(observer, GFOLD_LOG_NOTE, "%s: %llu samples outside --uv-range are left out", file->path,
+                  (unsigned long long)file->out_of_range);
+    }
     if (file->shown.visibilities == 0) {
         return GFOLD_FAIL(
             GFOLD_ERROR_INPUT,
@@ -212,8 +205,8 @@ static gfold_status report_on_file(const gfold_visibility_file *file, int select
         gfold_log(observer, GFOLD_LOG_NOTE, "%s: %llu flagged samples are left out", file->path,
                   (unsigned long long)file->flagged);
     }
-    if (file->header.is_cube &&
-        file->shown.visibilities + file->flagged < (uint64_t)selected * (uint64_t)file->header.channels) {
+    if (file->header.is_cube && file->shown.visibilities + file->flagged + file->out_of_range <
+                                    (uint64_t)selected * (uint64_t)file->header.channels) {
         gfold_warn(
             observer, "transposed-arrays",
             "%s has %d channels and fewer visibilities in each; if its arrays are (visibility, channel), "
@@ -239,15 +232,23 @@ static gfold_status check_options_apply(const gfold_observation *observation) {
     const char *field = observation->options.field;
     bool has_field = field[0] == '\0' || gfold_field_number(field) == 1;
     bool has_columns = observation->options.columns[0] == '\0';
+    bool has_windows =
+        observation->options.spw[0] == '\0' && observation->options.data_column == GFOLD_COLUMN_AUTO;
     for (size_t i = 0; i < observation->info.files; i++) {
         const gfold_visibility_header *header = &observation->files[i].header;
         has_field |= header->lists_sources || strcasecmp(field, header->object) == 0;
         has_columns |= header->is_text;
+        has_windows |= header->has_windows;
     }
     if (!has_field) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                           "%s holds one source, and nothing says that it is %s; leave --field out",
                           observation->files[0].path, field);
+    }
+    if (!has_windows) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "--spw and --data-column are for Measurement Sets, and %s is %s; leave them out",
+                          observation->files[0].path, observation->files[0].header.format);
     }
     if (!has_columns) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "--columns is for text files, and %s is %s; leave it out",

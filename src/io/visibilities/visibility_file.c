@@ -25,11 +25,16 @@ static gfold_status find_format(const char *path, const gfold_visibility_format 
                                                              [GFOLD_FILE_ZIP] = &gfold_npz_visibilities,
                                                              [GFOLD_FILE_FITS] = &gfold_uvfits_visibilities};
     struct stat found;
+    if (gfold_is_casa_table(path)) {
+        *format = &gfold_ms_visibilities;
+        return GFOLD_OK;
+    }
     if (stat(path, &found) == 0 && !S_ISREG(found.st_mode)) {
         return GFOLD_FAIL(
             GFOLD_ERROR_INPUT, "%s is %s", path,
             S_ISDIR(found.st_mode)
-                ? "a folder; if it is a Measurement Set, save it as npz: see docs/how-to/real-observations.md"
+                ? "a folder, but no Measurement Set, since it has no table.dat; name the set or the file "
+                  "itself"
                 : "not a plain file, and visibilities are read more than once; save them to one");
     }
     gfold_file_kind kind = GFOLD_FILE_ZIP; // a host's arrays are an archive's members
@@ -118,6 +123,7 @@ gfold_status gfold_visibility_file_init(gfold_visibility_file *file, const char 
                                         const gfold_observer *observer) {
     file->options = options;
     GFOLD_CHECK(gfold_copy_text(path, &file->path));
+    GFOLD_CHECK(gfold_parse_uv_range(options->uv_range, &file->uv_range));
     GFOLD_CHECK(find_format(path, &file->format));
     void *reader = NULL;
     gfold_status status = file->format->open(file->path, options, &file->header, &reader);
@@ -132,7 +138,8 @@ gfold_status gfold_visibility_file_init(gfold_visibility_file *file, const char 
                                                           ? file->header.casa_sign
                                                           : options->sign == GFOLD_SIGN_CASA,
                                         .channels = file->header.channels,
-                                        .sigma_scale = 1};
+                                        .sigma_scale = 1,
+                                        .contents = file->header.contents};
     GFOLD_CHECK(check_frame(file));
     GFOLD_CHECK(check_field(file));
     return choose_units(file, options);
@@ -148,8 +155,10 @@ static void convert(gfold_visibility_file *file, gfold_channel_selection selecti
                     gfold_visibility_batch *batch) {
     const double sign = file->shown.conjugated ? -1 : 1;
     const double weight_scale = 1 / (file->shown.sigma_scale * file->shown.sigma_scale);
+    const gfold_uv_range range = file->uv_range;
     double longest = 0;
     size_t kept = 0;
+    size_t sound = 0;
     size_t usable = 0;
     for (size_t i = 0; i < batch->count; i++) {
         const uint32_t channel = batch->channel[i];
@@ -159,8 +168,10 @@ static void convert(gfold_visibility_file *file, gfold_channel_selection selecti
         const double u = batch->u[i] * file->wavelengths[channel];
         const double v = batch->v[i] * file->wavelengths[channel];
         const double weight = batch->weight[i] * weight_scale;
-        const bool is_usable = weight > 0 && isfinite(weight) && isfinite(u) && isfinite(v) &&
-                               isfinite(batch->re[i]) && isfinite(batch->im[i]);
+        const bool is_sound = weight > 0 && isfinite(weight) && isfinite(u) && isfinite(v) &&
+                              isfinite(batch->re[i]) && isfinite(batch->im[i]);
+        const bool is_usable = is_sound && u * u + v * v >= range.shortest * range.shortest &&
+                               u * u + v * v <= range.longest * range.longest;
         batch->u[kept] = u;
         batch->v[kept] = v;
         batch->w[kept] = batch->w[i] * file->wavelengths[channel];
@@ -170,12 +181,14 @@ static void convert(gfold_visibility_file *file, gfold_channel_selection selecti
         batch->row[kept] = batch->row[i];
         batch->file_channel[kept] = channel;
         batch->channel[kept++] = selection.apart ? channel - selection.first : 0;
+        sound += is_sound;
         usable += is_usable;
         longest = is_usable && u * u + v * v > longest ? u * u + v * v : longest;
     }
     batch->count = kept;
     file->shown.visibilities += usable;
-    file->flagged += kept - usable;
+    file->flagged += kept - sound;
+    file->out_of_range += sound - usable;
     file->max_baseline = fmax(file->max_baseline, sqrt(longest));
 }
 
@@ -197,7 +210,7 @@ gfold_status gfold_visibility_file_read(gfold_visibility_file *file, gfold_chann
     gfold_visibility_header header = {0};
     gfold_visibility_batch *batch = NULL;
     void *reader = NULL;
-    file->shown.visibilities = file->flagged = 0;
+    file->shown.visibilities = file->flagged = file->out_of_range = 0;
     file->w_squares = file->w_weight = 0;
     GFOLD_TRY(GFOLD_NEW(batch, 1));
     GFOLD_TRY(file->format->open(file->path, file->options, &header, &reader));

@@ -3,12 +3,7 @@
 #define GFOLD_IO_VISIBILITIES_VISIBILITY_FILE_H
 
 #include "io/visibilities/dominant_weight.h"
-
-// Which channels are read, and whether they become planes or are all put in plane 0.
-typedef struct gfold_channel_selection {
-    uint32_t first, last;
-    bool apart;
-} gfold_channel_selection;
+#include "io/visibilities/selection.h"
 
 typedef struct gfold_visibility_file {
     gfold_observed_file shown;
@@ -17,13 +12,14 @@ typedef struct gfold_visibility_file {
     const gfold_visibility_format *format;
     gfold_visibility_header header;
     double *wavelengths; // in one stored unit of baseline, for each channel
+    gfold_uv_range uv_range;
     bool units_assumed;
     bool scale_pending; // its sigma scale is to come from the scatter
     gfold_scatter scatter;
     gfold_dominant_weight *dominance; // unless NULL, it counts the weights that a pass reads
     gfold_origins *origins;           // unless NULL, a pass fills it for each batch
     // Of the latest pass.
-    uint64_t flagged;
+    uint64_t flagged, out_of_range;
     double max_baseline;
     double w_squares, w_weight; // Σ weight w² and Σ weight, over the samples that have a w
 } gfold_visibility_file;

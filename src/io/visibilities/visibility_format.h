@@ -25,7 +25,9 @@ typedef struct gfold_visibility_header {
     bool casa_sign;
     bool is_cube; // its channels are kept apart unless asked otherwise
     bool is_text;
-    bool lists_sources; // and has given only the one that --field names
+    bool has_windows;    // and has heeded --spw and --data-column
+    char contents[8192]; // for gfold_observed_file
+    bool lists_sources;  // and has given only the one that --field names
     char object[GFOLD_OBJECT_NAME], telescope[GFOLD_OBJECT_NAME];
     double start_mjd;
     bool has_pointing;
@@ -70,6 +72,6 @@ typedef struct gfold_visibility_format {
 } gfold_visibility_format;
 
 extern const gfold_visibility_format gfold_npz_visibilities, gfold_text_visibilities,
-    gfold_uvfits_visibilities;
+    gfold_uvfits_visibilities, gfold_ms_visibilities;
 
 #endif

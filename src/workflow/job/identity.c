@@ -23,7 +23,8 @@ gfold_status gfold_job_note_input(gfold_job *job, const char *path) {
     }
     folder->inputs = inputs;
     struct stat file = {0};
-    gfold_job_input input = {.pipe = stat(path, &file) == 0 && !S_ISREG(file.st_mode)};
+    gfold_job_input input = {.pipe =
+                                 stat(path, &file) == 0 && !S_ISREG(file.st_mode) && !S_ISDIR(file.st_mode)};
     input.volume = file.st_dev;
     input.inode = file.st_ino;
     input.path = strdup(path);

@@ -34,7 +34,7 @@ typedef enum gfold_job_stage {
 
 typedef struct gfold_job_input {
     char *path;
-    bool pipe; // or anything else that is not a plain file
+    bool pipe; // or anything else that is neither a plain file nor a folder
     dev_t volume;
     ino_t inode;
 } gfold_job_input;

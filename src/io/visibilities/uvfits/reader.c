@@ -1,5 +1,6 @@
 // UVFITS: one random group for each baseline and time, read as Stokes I of one source.
 #include "core/memory.h"
+#include "io/visibilities/stokes.h"
 #include "io/visibilities/uvfits/flags.h"
 #include "io/visibilities/uvfits/stations.h"
 
@@ -95,26 +96,19 @@ static void append_sample(const uvfits_reader *reader, gfold_visibility_batch *b
     const double *channel = reader->values + reader->channel / per_band * uvfits->band.stride +
                             reader->channel % per_band * uvfits->frequency.stride;
     const size_t step = uvfits->parts.stride;
-    double re = 0;
-    double im = 0;
-    double total = 0;
+    gfold_stokes_sum sum = {0};
     for (size_t hand = 0; hand < uvfits->hand_count; hand++) {
         const double *parts = channel + uvfits->hands[hand].offset;
         const double weight = uvfits->parts.wcs.length > 2 ? parts[2 * step] : 1;
         const bool flagged = reader->flagged_hands[reader->channel] >> hand & 1U;
-        if (!flagged && weight > 0 && isfinite(weight) && isfinite(parts[0]) && isfinite(parts[step])) {
-            re += weight * parts[0];
-            im += weight * parts[step];
-            total += weight;
+        if (!flagged && !is_autocorrelation(&reader->row)) {
+            gfold_stokes_add(&sum, parts[0], parts[step], weight);
         }
     }
-    const size_t i = batch->count++;
+    const size_t i = gfold_stokes_append(sum, batch);
     batch->u[i] = reader->row.u;
     batch->v[i] = reader->row.v;
     batch->w[i] = reader->row.w;
-    batch->re[i] = total > 0 ? re / total : 0;
-    batch->im[i] = total > 0 ? im / total : 0;
-    batch->weight[i] = is_autocorrelation(&reader->row) ? 0 : total;
     batch->channel[i] = (uint32_t)reader->channel;
     batch->row[i] = (uint64_t)reader->row.group - 1;
 }

@@ -4,6 +4,7 @@
 #include "workflow/job/state.h"
 
 #include <math.h>
+#include <string.h>
 
 typedef struct info_options {
     size_t size;
@@ -51,6 +52,11 @@ static void print_file(gfold_job *job, const gfold_observed_file *file) {
                      file->conjugated ? "CASA's" : "MPoL's");
     gfold_job_report(job, "  holds         %llu usable visibilities in %d channel%s",
                      (unsigned long long)file->visibilities, file->channels, file->channels == 1 ? "" : "s");
+    for (const char *line = file->contents; *line != '\0'; line += strspn(line, "\n")) {
+        const int length = (int)strcspn(line, "\n");
+        gfold_job_report(job, "  %.*s", length, line);
+        line += length;
+    }
     if (isfinite(file->scatter->sigma_scale)) {
         gfold_job_report(
             job, "  scatter       %.3g real, %.3g imaginary, times the stated sigma; a scale of %.3g fits it",

@@ -106,7 +106,7 @@ static gfold_status parse_scales(gfold_job *job, size_t files, double *scales) {
 }
 
 typedef struct fingerprint {
-    off_t bytes; // 0 for what is not a plain file, which the reader explains
+    off_t bytes; // of a Measurement Set's description; 0 for what the reader will refuse
     bool hashed;
     uint64_t hash;
 } fingerprint;
@@ -125,7 +125,10 @@ static gfold_status refuse_repeats(const char *const *paths, size_t count) {
     GFOLD_CHECK(JOB_NEW(files, count));
     for (size_t later = 0; later < count; later++) {
         struct stat file;
-        files[later].bytes = stat(paths[later], &file) == 0 && S_ISREG(file.st_mode) ? file.st_size : 0;
+        char description[JOB_PATH + 16];
+        snprintf(description, sizeof description, "%s/table.dat", paths[later]);
+        const bool exists = stat(description, &file) == 0 || stat(paths[later], &file) == 0;
+        files[later].bytes = exists && S_ISREG(file.st_mode) ? file.st_size : 0;
         for (size_t earlier = 0; files[later].bytes > 0 && earlier < later; earlier++) {
             if (files[earlier].bytes != files[later].bytes) {
                 continue;
