@@ -1,6 +1,7 @@
 """generate.py PROGRAM PACKAGE: writes the package's typed functions, from the commands' descriptions."""
 
 import json
+import re
 import subprocess
 import sys
 import textwrap
@@ -79,7 +80,7 @@ def parameters(command: Command) -> dict[str, tuple[str, str]]:
 
 
 def as_keywords(words: str) -> str:
-    return " ".join(keyword(word[2:]) if word.startswith("--") else word for word in words.split(" "))
+    return re.sub(r"--([a-z][a-z0-9-]*)", lambda flag: keyword(flag[1]), words)
 
 
 def docstring(summary: str, entries: dict[str, tuple[str, str]]) -> str:
@@ -106,6 +107,7 @@ def definition(
     signature += [optional[name] for name in positional] + ["*"]
     signature += [text for name, text in optional.items() if name not in operands + positional]
     summary = f"{command['summary'][0].upper()}{command['summary'][1:]}.\n\n{command['description']}"
+    summary += " Without out, its files stay in memory." * ("out" in entries)
     inside = (
         docstring(summary, entries) + "\n" + body.format(f"dict({', '.join(f'{n}={n}' for n in entries)})")
     )

@@ -71,19 +71,59 @@ def test_a_category_keeps_its_order_and_text_is_sorted():
         assert gridfold.sdm.fit(Y, {"soil": text}, **QUICK).term_names[1:] == ["soil[löss]", "soil[sand]"]
 
 
-def test_frames_are_joined_by_their_index():
-    names = [f"plot {number}" for number in range(80)]
-    species, env = pd.DataFrame(Y, names), pd.DataFrame(X, names)
-    np.testing.assert_array_equal(coefficients(species, env[::-1]), coefficients(Y, X))
-    shuffled = pd.DataFrame(X).sample(frac=1, random_state=1)
-    backwards = pd.DataFrame(Y)[::-1]
-    np.testing.assert_array_equal(coefficients(backwards, shuffled), coefficients(Y[::-1], X[::-1]))
-    with pytest.raises(gridfold.InputError, match="give both the same index"):
-        coefficients(pd.DataFrame(Y), shuffled)
-    by_position = coefficients(pd.DataFrame(Y), shuffled, site_column="none")
-    np.testing.assert_array_equal(by_position, coefficients(Y, shuffled.to_numpy()))
+SITES = pd.Index(np.arange(1, 81), name="site")
+NAMES = [f"plot {number}" for number in range(80)]
+SPECIES, ENV = pd.DataFrame(Y, columns=[*"abcd"]), pd.DataFrame(X, columns=["t", "u"])
+
+
+def shuffled(table):
+    return table.sample(frac=1, random_state=1)
+
+
+def with_sites(table):
+    return table.set_axis(SITES).reset_index()
+
+
+PAIRS = {
+    "names": (SPECIES.set_axis(NAMES), shuffled(ENV.set_axis(NAMES))),
+    "names and a column": (SPECIES.set_axis(NAMES), shuffled(ENV.assign(site=NAMES))),
+    "named numbers": (SPECIES.set_axis(SITES), shuffled(ENV.set_axis(SITES.astype(float)))),
+    "other numbers": (SPECIES.set_axis(range(5, 85)), shuffled(ENV.set_axis(range(5, 85)))),
+    "columns": (with_sites(SPECIES), shuffled(with_sites(ENV))),
+    "columns, counted again": (with_sites(SPECIES), shuffled(with_sites(ENV)).reset_index(drop=True)),
+    "an index and a column": (SPECIES.set_axis(SITES), shuffled(with_sites(ENV))),
+    "a column and an index": (with_sites(SPECIES), shuffled(ENV.set_axis(SITES))),
+    "slices of one frame": (
+        with_sites(SPECIES).set_axis(shuffled(ENV).index),
+        ENV.set_axis(shuffled(ENV).index),
+    ),
+}
+
+
+@pytest.mark.filterwarnings("ignore:.*does not name its sites")
+@pytest.mark.parametrize("case", PAIRS)
+def test_frames_are_paired_rightly(case):
+    species, env = PAIRS[case]
+    np.testing.assert_array_equal(coefficients(species, env), coefficients(Y, X))
     model = gridfold.sdm.fit(species, env, **QUICK)
-    assert list(model.predict(env[::-1]).index) == names[::-1]
+    assert model.predict(env).index.equals(env.index)
+    assert model.explain(species, env, anova=False).residuals.index.equals(species.index)
+
+
+@pytest.mark.parametrize(
+    ("species", "env"),
+    [
+        (SPECIES, shuffled(ENV)),
+        (SPECIES["a"], shuffled(ENV)),
+        (SPECIES, shuffled(ENV["t"])),
+        (SPECIES, {"t": shuffled(ENV["t"]), "u": ENV["u"]}),
+        (SPECIES.assign(year=1), shuffled(ENV.assign(year=1))),
+        (SPECIES.set_axis(SITES), shuffled(ENV)),
+    ],
+)
+def test_frames_that_could_be_paired_in_two_ways_are_refused(species, env):
+    with pytest.raises(gridfold.InputError, match="indices"):
+        coefficients(species, env)
 
 
 @pytest.fixture(scope="module")
@@ -116,3 +156,8 @@ def test_units_are_converted_or_refused_but_never_dropped(disk):
     assert gridfold.image.info(disk, npix=32, cell=50 * units.mas).summary["cell"] == pytest.approx(0.05)
     with pytest.raises(gridfold.InputError, match=r'visibilities\["uu"\] has the unit .km'):
         gridfold.image.info(disk | {"uu": disk["uu"] * units.km})
+    table = Table({name: np.ravel(values) for name, values in disk.items()}, units={"data": "mJy"})
+    with pytest.raises(gridfold.InputError, match="has the unit 'mJy'"):
+        gridfold.image.info(table)
+    with pytest.raises(gridfold.InputError, match="cell is in arcsec"):
+        gridfold.image.info(disk, cell=3 * units.m)

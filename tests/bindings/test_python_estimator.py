@@ -18,6 +18,7 @@ def test_it_is_the_same_fit():
     estimator = pickle.loads(pickle.dumps(clone(JSDM(factors=2, seed=4)).fit(X, Y)))
     model = gridfold.sdm.fit(Y, X, factors=2, seed=4)
     np.testing.assert_array_equal(estimator.predict_proba(X), model.predict(X))
+    np.testing.assert_array_equal(estimator.predict_proba(X.to_numpy()), model.predict(X))
     np.testing.assert_array_equal(estimator.predict(X), model.predict(X) > 0.5)
     np.testing.assert_array_equal(estimator.coef_, model.coefficients.iloc[:, 1:])
     assert estimator.score(X, Y) == pytest.approx(model.summary["log_likelihood"] / 400, abs=1e-3)

@@ -8,6 +8,7 @@ import gridfold
 import matplotlib
 import numpy as np
 import pytest
+from astropy.io.fits import ImageHDU
 from astropy.wcs import WCS
 from bindings.interpreters import output, python_command
 
@@ -61,7 +62,7 @@ def test_the_source_is_where_it_was_put(picture):
 
 
 def test_an_image_is_an_input_in_any_form(spot, picture):
-    forms = picture, picture.hdu(), picture.image
+    forms = picture, picture.hdu(), ImageHDU(picture.image, picture.hdu().header), picture.image
     models = [
         gridfold.image.predict(form, spot, cell=0.05 if form is picture.image else None) for form in forms
     ]
@@ -104,10 +105,12 @@ def test_a_pickle_opens_in_a_new_process(tmp_path, survey, model, picture):
     }
 
 
-def test_a_folder_opens_and_is_not_replaced_unasked(tmp_path, model, picture):
+def test_a_folder_opens_and_is_not_replaced_unasked(tmp_path, survey, model, picture):
     model.write(tmp_path)
     opened = gridfold.load(tmp_path)
     assert opened.coefficients.equals(model.coefficients) and opened.summary == model.summary
+    gridfold.load(tmp_path / "model.npz").write(tmp_path / "again")
+    assert gridfold.load(tmp_path / "again").predict(survey.env).equals(model.predict(survey.env))
     with pytest.raises(gridfold.InputError, match="overwrite=True"):
         picture.write(tmp_path)
     picture.write(tmp_path, overwrite=True)

@@ -1,7 +1,6 @@
 """Python's arrays and tables as the library's, in place wherever it can read them, and back."""
 
 import ctypes as c
-import itertools
 import numbers
 import sys
 import weakref
@@ -13,41 +12,11 @@ from numpy.typing import NDArray
 
 from ._errors import InputError
 from ._library import MAX_RANK, Array, call, library, text
+from ._sites import Labelled, is_frame, is_series
 
 # In the order of gfold_element_type, which has text next.
 _DTYPES = [np.dtype(code) for code in "f8 f4 c16 c8 i1 i2 i4 i8 u1 u2 u4 u8 ?".split()]  # noqa: SIM905
 _TEXT = len(_DTYPES)
-
-
-def is_frame(value: object) -> bool:
-    return isinstance(value, getattr(sys.modules.get("pandas"), "DataFrame", ()))
-
-
-def _counts_rows(frame: Any) -> bool:
-    return frame.index.name is None and frame.index.equals(sys.modules["pandas"].RangeIndex(len(frame)))
-
-
-def check_indices(tables: Mapping[str, Any]) -> None:
-    """If one frame was reordered and another only counts its rows, either pairing could be meant."""
-    frames = {name: table for name, table in tables.items() if is_frame(table)}
-    for (name, frame), (other_name, other) in itertools.permutations(frames.items(), 2):
-        shares_a_column = any(isinstance(column, str) and column in other for column in frame)
-        if (
-            _counts_rows(frame)
-            and not _counts_rows(other)
-            and other.index.dtype.kind in "iu"
-            and not shares_a_column
-        ):
-            raise InputError(
-                f"the index of {name} counts its rows, and that of {other_name} has other numbers; "
-                'give both the same index, or add site_column="none" to pair the rows by position',
-                "input",
-                "site_column",
-            )
-
-
-def _is_series(value: object) -> bool:
-    return isinstance(value, getattr(sys.modules.get("pandas"), "Series", ()))
 
 
 def _is_missing(value: object) -> bool:
@@ -77,8 +46,11 @@ def _from_objects(values: NDArray[Any]) -> NDArray[Any]:
 
 def _plain(name: str, given: Any) -> NDArray[Any]:
     """The same memory, unless the library cannot read it."""
-    if getattr(given, "unit", None) is not None and hasattr(given, "to_value"):
-        raise InputError(f"{name} has the unit '{given.unit}'; convert it with .to_value(unit)", "input")
+    if str(getattr(given, "unit", None) or "") and not is_series(given):
+        raise InputError(
+            f"{name} has the unit '{given.unit}', which would be lost; convert it, and give plain numbers",
+            "input",
+        )
     if hasattr(given, "toarray"):  # sparse
         given = given.toarray()
     if np.ma.is_masked(given):
@@ -89,7 +61,9 @@ def _plain(name: str, given: Any) -> NDArray[Any]:
         values = _from_objects(values)
     if values.ndim > MAX_RANK:
         raise InputError(f"{name} has {values.ndim} axes, and may have {MAX_RANK}", "input")
-    if values.dtype.kind in "mM":
+    if values.dtype.kind == "m":
+        raise InputError(f"{name} holds lengths of time; convert them to numbers, such as hours", "input")
+    if values.dtype.kind == "M":
         return np.where(np.isnat(values), "", values.astype(str))
     if values.dtype.kind in "biufc" and values.dtype not in _DTYPES:
         native = values.dtype.newbyteorder("=")
@@ -144,24 +118,23 @@ class Arrays:
         else:
             self.add(name, series.to_numpy(object), rows)
 
-    def _add_frame(self, frame: Any) -> None:
-        rows = None if _counts_rows(frame) else self._texts(frame.index)
+    def _add_frame(self, frame: Any, rows: Any) -> None:
         for name, series in frame.items():
             self._add_series(str(name), series, rows)
             rows = None
 
     def add_members(self, members: Mapping[str, Any]) -> None:
         for name in members.keys():  # noqa: SIM118, since not all that have keys iterate over them
-            if _is_series(members[name]):
+            if is_series(members[name]):
                 self._add_series(str(name), members[name], None)
             else:
                 self.add(str(name), members[name])
 
     def add_table(self, table: Any) -> None:
-        if _is_series(table):
-            self._add_frame(table.to_frame("V1" if table.name is None else table.name))
+        if isinstance(table, Labelled):
+            self._add_frame(table.frame, self._texts(table.frame.index))
         elif is_frame(table):
-            self._add_frame(table)
+            self._add_frame(table, None)
         elif hasattr(table, "keys"):
             self.add_members(table)
         elif names := getattr(getattr(table, "dtype", None), "names", None) or getattr(

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from ._commands import EstimatorKeywords
 from ._errors import InputError
 from ._results import Model, _matrix, run
+from ._sites import is_frame
 
 _Self = TypeVar("_Self", bound="JSDM")
 _BY_POSITION = {"site_column": "none", "plots": False}
@@ -29,7 +30,8 @@ def _width(table: Any) -> int:
 class JSDM(EstimatorKeywords):
     """A joint species distribution model, with the keywords of `gridfold.sdm.fit`.
 
-    X has a row of covariates for each site, and Y a column for each species. Rows are paired by position.
+    X has a row of covariates for each site, and Y a column for each species. Rows are paired by position,
+    and every column of X is a covariate, so put the sites' names in the index.
     After `fit`, ``model_`` is the `Model`, and ``coef_`` and ``intercept_`` have a row for each species.
     """
 
@@ -68,6 +70,9 @@ class JSDM(EstimatorKeywords):
         model = run("sdm fit", self.get_params() | {"species": Y, "env": X, "site_column": "none"})
         assert isinstance(model, Model)
         self.model_, self.n_features_in_ = model, width
+        vars(self).pop("feature_names_in_", None)
+        if is_frame(X):
+            self.feature_names_in_ = np.array([str(name) for name in X.columns], object)
         coefficients = np.asarray(model.coefficients)
         self.intercept_, self.coef_ = coefficients[:, 0], coefficients[:, 1:]
         if self._estimator_type == "classifier":
@@ -79,6 +84,12 @@ class JSDM(EstimatorKeywords):
             raise NotFittedError("this JSDM is not fitted yet; call fit first", "argument")
         if _width(X) != self.n_features_in_:
             raise InputError(f"X has {_width(X)} columns, and had {self.n_features_in_} in fit", "input")
+        # Where only one side has names, the columns are paired by position.
+        if is_frame(X) and not hasattr(self, "feature_names_in_"):
+            X = X.set_axis([f"V{number + 1}" for number in range(X.shape[1])], axis=1)
+        elif isinstance(X, np.ndarray | list) and hasattr(self, "feature_names_in_"):
+            columns = np.asarray(X, object if isinstance(X, list) else None).T
+            X = dict(zip(self.feature_names_in_, columns, strict=True))
         keywords |= {name: getattr(self, name) for name in _OF_THE_DEVICE}
         return run("sdm predict", {"model": self.model_, "env": X} | _BY_POSITION | keywords)
 

@@ -58,8 +58,10 @@ def release_devices() -> None:
 
 def _spell(keyword: str, value: Any, unit: str | None) -> str:
     if hasattr(value, "to_value"):
-        if unit not in _ASTROPY_UNITS:
+        if unit is None or unit not in _ASTROPY_UNITS:
             raise InputError(f"{keyword} takes a plain number, not {value}", "argument", keyword)
+        if not value.unit.is_equivalent(_ASTROPY_UNITS[unit]):
+            raise InputError(f"{keyword} is in {unit.lower()}, which {value} is not", "argument", keyword)
         value = value.to_value(_ASTROPY_UNITS[unit])
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()

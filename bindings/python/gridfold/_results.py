@@ -15,11 +15,12 @@ import numpy as np
 from numpy.typing import NDArray
 
 from . import _figures
-from ._arrays import Arrays, check_indices, is_frame, views
+from ._arrays import Arrays, views
 from ._commands import INPUTS, UNITS, ModelCommands
 from ._errors import InputError
 from ._job import Job, encode
 from ._library import call, library, text
+from ._sites import is_frame, is_series, pair_rows, restore_index
 
 _Columns = list[tuple[str, NDArray[Any]]]
 # The file that stands for a whole result, as a picture or as another command's input.
@@ -76,6 +77,7 @@ class Results:
     """What the job chose or assumed."""
     files: tuple[str, ...]
     """The names of the files."""
+    _index: Any = None  # of the table that led
 
     def __init__(self, handle: c.c_void_p, notes: list[str]) -> None:
         self._adopt(handle)
@@ -123,9 +125,13 @@ class Results:
 
     def _parse(self, file: str) -> Any:
         if file.endswith(".fits"):
-            return self._columns(file)[0][1].copy()
+            pixels = self._columns(file)[0][1].copy()
+            pixels.flags.writeable = False  # a change would not reach hdu() or write()
+            return pixels
         if file.endswith(".csv"):
-            return _table(self._columns(file))
+            columns = self._columns(file)
+            by_site = self._index is not None and columns[0][0] == "site" and _is_matrix(columns)
+            return restore_index(_table(columns), self._index) if by_site else _table(columns)
         if file.endswith(".npz"):
             return {name: values.copy() for name, values in self._columns(file)}
         return self.summary if file == "summary.json" else self.read(file)
@@ -191,8 +197,8 @@ class Results:
     ) -> Any:
         """Draws an image or one of the pictures with matplotlib, in ``ax`` if given, and returns the figure.
 
-        An image has its axes in arcseconds, and takes the keywords of ``imshow``. Of a cube it shows
-        ``channel``, or else the one with the highest peak.
+        An image has its axes in angles from the phase centre, and takes the keywords of ``imshow``. Of a
+        cube it shows ``channel``, or else the one with the highest peak.
         """
         file = self._find(name or self._main(_MAIN_PICTURES, "picture"), (".fits", ".png"))
         if not file.endswith(".fits"):
@@ -217,7 +223,7 @@ class Model(Results, ModelCommands):
     _saved: bytes | None = None  # of one that was loaded without the other results
 
     def _bytes(self) -> bytes:
-        return self._saved or self.read("model.npz")
+        return self._saved or self.read(self._main(("model.npz",), "model.npz"))
 
     def _as_input(self, kind: str) -> str | bytes:
         return self._bytes() if kind == "model" else super()._as_input(kind)
@@ -227,11 +233,11 @@ class Model(Results, ModelCommands):
 
     def _for_sites(self, command: str, file: str, keywords: dict[str, Any]) -> Any:
         results = self._run(command, keywords)
-        columns, sites = results._columns(file), keywords["env"]
-        if isinstance(sites, np.ndarray | list):
-            return _matrix(columns)
-        table = _table(columns)
-        return table.set_axis(sites.index) if is_frame(sites) and len(sites) == len(table) else table
+        return (
+            _matrix(results._columns(file))
+            if isinstance(keywords["env"], np.ndarray | list)
+            else results[file]
+        )
 
     @property
     def coefficients(self) -> Any:
@@ -257,6 +263,16 @@ class Model(Results, ModelCommands):
         """The names of the coefficients' columns."""
         return [name for name, _ in self._columns("coefficients.csv")[1:]]
 
+    def write(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        target = Path(folder, "model.npz")
+        if self._saved and not overwrite and target.exists() and target.read_bytes() != self._saved:
+            raise InputError(
+                f"{target} is another model; choose another folder, or add overwrite=True", "argument"
+            )
+        super().write(folder, overwrite=overwrite)
+        if self._saved:
+            self.save(target)
+
     def save(self, path: str | os.PathLike[str]) -> None:
         """Writes the model alone, as a ``model.npz`` that the command line and R open too."""
         Path(path).write_bytes(self._bytes())
@@ -268,8 +284,11 @@ def _source(keyword: str, kind: str, value: Any) -> str | os.PathLike[str] | byt
     if isinstance(value, str | bytes | os.PathLike):
         return value
     if kind == "image" and hasattr(value, "writeto"):
+        from astropy.io import fits
+
         stream = io.BytesIO()
-        value.writeto(stream)
+        is_extension = isinstance(value, fits.ImageHDU)
+        (fits.PrimaryHDU(value.data, value.header) if is_extension else value).writeto(stream)
         return stream.getvalue()
     arrays = Arrays(keyword)
     if kind == "table":
@@ -290,8 +309,13 @@ def _wrap(handle: c.c_void_p, notes: list[str]) -> Results:
 
 def run(command: str, keywords: Mapping[str, Any]) -> Results:
     inputs = INPUTS.get(command.removeprefix("advise "), {})
-    if keywords.get("site_column") is None:
-        check_indices(keywords)
+    tables = {
+        name: keywords[name]
+        for name, kind in inputs.items()
+        if kind == "table" and keywords.get(name) is not None
+    }
+    lead = next(iter(tables.values()), None)
+    keywords = {**keywords, **pair_rows(tables, keywords)}
     with Job(command) as job:
         for keyword, value in keywords.items():
             if value is None:
@@ -303,6 +327,8 @@ def run(command: str, keywords: Mapping[str, Any]) -> Results:
             for each in value if several else [value]:
                 job.add(keyword, _source(keyword, inputs[keyword], each), each)
         results = _wrap(job.run(), job.notes)
+    if (is_frame(lead) or is_series(lead)) and not (keywords.get("long") or keywords.get("species_in_rows")):
+        results._index = lead.index  # type: ignore[union-attr]
     if command == "sdm export" and isinstance(results, Model):
         model = keywords["model"]
         results._saved = model._bytes() if isinstance(model, Model) else _contents(model)
@@ -319,6 +345,8 @@ def _contents(path: str | os.PathLike[str]) -> bytes:
 def load(path: str | os.PathLike[str], *, device: str | None = None) -> Any:
     """Opens a ``model.npz`` as a `Model`, or a folder of results, whichever front end wrote it."""
     path = Path(path)
+    if not path.exists():
+        raise InputError(f"there is no file or folder {path}", "input")
     if not path.is_dir():
         return run("sdm export", {"model": path, "device": device})
     summary = _contents(path / "summary.json")
@@ -327,4 +355,7 @@ def load(path: str | os.PathLike[str], *, device: str | None = None) -> Any:
     except (ValueError, KeyError, TypeError) as error:
         raise InputError(f"{path / 'summary.json'} is not one that gridfold wrote", "input") from error
     files = {name: _contents(path / name) for name in names if not (path / name).is_dir()}
-    return _wrap(_restore(files | {"summary.json": summary}), [])
+    results = _wrap(_restore(files | {"summary.json": summary}), [])
+    if isinstance(results, Model) and "model.npz" not in files and (path / "model.npz").exists():
+        results._saved = _contents(path / "model.npz")
+    return results

@@ -33,6 +33,9 @@ vcov.jsdm <- function(object, ...) {
 }
 
 confint.jsdm <- function(object, parm, level = 0.95, ...) {
+  if (!isTRUE(level > 0 && level < 1)) {
+    refuse("level must lie between 0 and 1, as 0.95 does")
+  }
   estimates <- estimates_of(object)
   tails <- (1 + c(-1, 1) * level) / 2
   bounds <- estimates$estimate + outer(estimates$std_error, qnorm(tails))
@@ -55,7 +58,9 @@ as_anova <- function(table, ...) {
 }
 
 compare_fits <- function(fits) {
-  responses <- lapply(fits, function(fit) list(unname(survey_of(fit)$inputs$species), nobs(fit), nrow(coef(fit))))
+  responses <- lapply(fits, function(fit) {
+    list(unname(survey_of(fit)$inputs$species), unname(is.na(fitted(fit))))
+  })
   if (!all(vapply(responses, function(each) isTRUE(all.equal(each, responses[[1]])), NA))) {
     refuse("these models were not fitted to the same responses at the same sites, so they cannot be compared")
   }
@@ -66,7 +71,7 @@ compare_fits <- function(fits) {
     check.names = FALSE
   )
   models <- vapply(fits, function(fit) {
-    paste0(deparse1(formula(fit)), ", ", ncol(fit$loadings), " factors")
+    paste0(deparse1(formula(fit)), ", ", fit$summary$options$family, ", ", ncol(fit$loadings), " factors")
   }, "")
   as_anova(
     table, paste0("Model ", seq_along(fits), ": ", models, "\n", collapse = ""),
@@ -81,15 +86,15 @@ anova.jsdm <- function(object, ...) {
   }
   parts <- jsdm_explain(object, ...)$anova
   table <- data.frame(
-    logLik = parts$log_likelihood, `MC error` = parts$log_likelihood_error, Gain = parts$gain,
-    `McFadden R2` = parts$r2_mcfadden,
+    logLik = parts$log_likelihood, `MC error` = parts$log_likelihood_error,
+    `McFadden R2` = 1 - parts$log_likelihood / parts$log_likelihood[1], `Own gain` = parts$gain,
     row.names = parts$parts, check.names = FALSE
   )
   if (is.null(survey_of(object)$inputs$coords)) {
     table <- table[!grepl("space", rownames(table), fixed = TRUE), ]
   }
   as_anova(
-    table, "Each logLik is of a fit with just those parts. Each gain is what just those parts share,\n",
-    "so the gains add up to the whole model's."
+    table, "Each row is a fit with just those parts. The own gains add up to the whole model's gain: for one part\n",
+    "it is what no other explains, and for several their overlap, which is negative if they help each other."
   )
 }

@@ -64,7 +64,7 @@ as_columns <- function(value, name, sites) {
 }
 
 # A variable's text in the library's formula, and the expressions that give its columns at any sites.
-translate_variable <- function(expression, data, home) {
+translate_variable <- function(expression, needs_levels, data, home) {
   if (is_call_to(expression, "|", home)) {
     refuse("random effects such as (", deparse1(expression), ") are not supported; use the group as a factor")
   }
@@ -76,6 +76,9 @@ translate_variable <- function(expression, data, home) {
   is_offset <- is_call_to(expression, "offset", home)
   expression <- if (is_offset) expression[[2]] else expression
   value <- eval(expression, data, home)
+  if (is.logical(value) && needs_levels && !is_offset) {
+    return(translate_variable(bquote(factor(.(expression), c(FALSE, TRUE))), FALSE, data, home))
+  }
   columns <- backquote(names(as_columns(value, name_of(expression), nrow(data))))
   text <- if (length(columns) > 1) paste0("(", paste(columns, collapse = " + "), ")") else columns
   list(
@@ -93,8 +96,12 @@ translate_formula <- function(formula, data, candidates) {
   home <- environment(formula)
   incidence <- attr(expanded, "factors")
   variables <- as.list(attr(expanded, "variables"))[-1]
-  used <- seq_along(variables) %in% c(attr(expanded, "offset"), if (length(incidence) > 0) which(rowSums(incidence) > 0))
-  translated <- lapply(variables[used], translate_variable, data, home)
+  in_terms <- if (length(incidence) > 0) which(rowSums(incidence) > 0)
+  used <- seq_along(variables) %in% c(attr(expanded, "offset"), in_terms)
+  # To glm() a logical is a factor, which differs from 0 and 1 in an interaction or without an intercept.
+  in_interactions <- if (length(incidence) > 0) which(incidence %*% (attr(expanded, "order") > 1) > 0)
+  needs_levels <- seq_along(variables) %in% in_interactions | attr(expanded, "intercept") == 0
+  translated <- Map(translate_variable, variables[used], needs_levels[used], list(data), list(home))
   texts <- replace(character(length(used)), used, vapply(translated, `[[`, "", "text"))
   parts <- vapply(seq_along(attr(expanded, "term.labels")), function(term) {
     paste(texts[incidence[, term] > 0], collapse = ":")

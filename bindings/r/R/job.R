@@ -25,8 +25,11 @@ spell_number <- function(number) {
 }
 
 spell_option <- function(name, value) {
-  if (!is.atomic(value) && !is.list(value) || anyNA(value)) {
-    refuse(name, " takes numbers, texts, TRUE or FALSE, and no NA")
+  if (inherits(value, "formula")) {
+    return(deparse1(value))
+  }
+  if (!is.atomic(value) && !(is.list(value) && all(lengths(value) == 1)) || anyNA(value)) {
+    refuse(name, " takes numbers, texts, TRUE or FALSE, and no NA; gridfold_options() lists the options")
   }
   words <- vapply(as.list(value), function(each) {
     if (is.logical(each)) {

@@ -20,23 +20,13 @@ family_options <- function(family) {
   list(family = family$family, link = if (is.na(fixed)) family$link)
 }
 
-coordinates_at <- function(coords, data) {
-  if (inherits(coords, "formula")) {
-    if (length(absent <- setdiff(all.vars(coords), names(data))) > 0) {
-      refuse("the data has no column \"", absent[1], "\", which coords names; add it", code = "input")
-    }
-    model.frame(coords, data, na.action = na.pass)
-  } else if (!is.null(coords)) {
-    as_frame(coords, "coords")
-  }
-}
-
 # The tables as the library takes them, with their rows paired, and how to make the covariates of new sites.
-prepare_survey <- function(responses, formula, data, coords) {
-  left_out <- all.vars(if (inherits(coords, "formula")) coords)
+prepare_survey <- function(responses, formula, data, coords, folds) {
+  left_out <- unlist(lapply(list(coords, folds), function(each) if (inherits(each, "formula")) all.vars(each)))
   data <- if (!is.null(data)) as_frame(data, "data")
   if (length(formula) == 3) {
     responses <- eval(formula[[2]], data, environment(formula))
+    responses <- if (is.null(dim(responses))) setNames(data.frame(responses), name_of(formula[[2]])) else responses
     left_out <- c(left_out, all.vars(formula[[2]]))
     formula <- formula[-2]
   }
@@ -45,30 +35,38 @@ prepare_survey <- function(responses, formula, data, coords) {
   rows <- rows_in(data, responses, "data")
   left_out <- c(left_out, colnames(responses$values), site_column_in(data, responses))
   design <- translate_formula(formula, data, covariate_names(data, left_out))
-  places <- coordinates_at(coords, data)
-  if (inherits(coords, "formula")) {
-    design$coords <- coords
-    places <- places[rows, , drop = FALSE]
-  } else if (!is.null(places)) {
-    kept <- covariate_names(places, site_column_in(places, responses))
-    places <- places[rows_in(places, responses, "coords"), kept, drop = FALSE]
+  for (name in setdiff(unlist(lapply(design$recipe, all.vars)), names(data))) {
+    if (NROW(get0(name, environment(formula))) == nrow(data)) check_one_order(rows, name)
   }
+  design$coords <- if (inherits(coords, "formula")) coords
   list(
     inputs = list(
-      species = responses$values, env = covariates_at(design, data)[rows, , drop = FALSE], coords = places
+      species = responses$values, env = covariates_at(design, data)[rows, , drop = FALSE],
+      coords = coordinates_at(coords, data, rows, responses)
     ),
+    folds = if (!is.null(folds)) list(`fold-labels` = list(fold = fold_labels(folds, data, rows))),
     sites = if (is.null(responses$sites)) rownames(data) else responses$sites,
     design = design
   )
 }
 
-# Puts the arguments of jsdm(Y ~ x, data) in their places.
-as_glm_call <- function(call) {
-  if (!is.null(call$formula)) {
-    names(call)[names(call) == "formula"] <- "data"
-  }
+# In jsdm(Y ~ x, data, family), every argument stands one place early.
+call_as_glm <- function(call, frame) {
   names(call)[names(call) == "Y"] <- "formula"
-  call
+  eval(match.call(function(formula, data, family, factors, ...) NULL, call, envir = frame), frame)
+}
+
+# They would be looked for outside the data, before anything else could be said.
+refuse_glm_arguments <- function(names) {
+  remedies <- c(
+    offset = "put it in the formula, as in ~ temp + offset(log(area))",
+    subset = "take those rows of Y and of data first",
+    weights = "every site counts alike",
+    na.action = "sites with a missing covariate are always dropped"
+  )
+  for (name in intersect(names, names(remedies))) {
+    refuse("there is no argument ", name, "; ", remedies[[name]])
+  }
 }
 
 new_jsdm <- function(results, model, options) {
@@ -81,23 +79,15 @@ new_jsdm <- function(results, model, options) {
     history = as_table(files$history.csv),
     summary = results$summary,
     report = results$report,
-    model = model,
+    npz = model,
     device = options[intersect(names(options), device_options)],
     cache = new.env(parent = emptyenv())
   ))
 }
 
 fit_survey <- function(command, call, responses, formula, data, family, coords, options, folds = NULL) {
-  if (inherits(responses, "formula")) {
-    data <- if (is.null(call$formula)) data else formula
-    formula <- responses
-    call <- as_glm_call(call)
-  }
   if (!inherits(formula, "formula")) {
     refuse("formula must be like ~ temp + soil, not a ", class(formula)[1], "; give a table as data = ")
-  }
-  if (!is.null(options[["offset"]])) {
-    refuse("put the offset in the formula, as in ~ temp + offset(log(area))")
   }
   if (!is.null(options[["link"]]) && !is.character(family)) {
     refuse("give the link with the family, as in family = binomial(\"logit\")")
@@ -105,8 +95,8 @@ fit_survey <- function(command, call, responses, formula, data, family, coords, 
   if (is.null(responses) && length(formula) == 2) {
     refuse("Y is missing; give a matrix with a row for each site and a column for each species")
   }
-  survey <- prepare_survey(responses, formula, data, coords)
-  inputs <- c(survey$inputs, if (!is.null(folds)) list(`fold-labels` = list(fold = folds)))
+  survey <- prepare_survey(responses, formula, data, coords, folds)
+  inputs <- c(survey$inputs, survey$folds)
   options <- c(options, family_options(family), formula = survey$design$text, by_position)
   results <- run_job(command, inputs, options)
   fit <- new_jsdm(results, results$files$model.npz, options)
@@ -122,6 +112,10 @@ fit_survey <- function(command, call, responses, formula, data, family, coords, 
 # nolint start: object_name_linter. Y is the field's name for the table of species.
 jsdm <- function(Y = NULL, formula = ~., data = NULL, family = binomial("probit"), factors = NULL, ...,
                  coords = NULL) {
+  refuse_glm_arguments(...names())
+  if (inherits(Y, "formula")) {
+    return(call_as_glm(sys.call(), parent.frame()))
+  }
   if (missing(formula)) {
     environment(formula) <- parent.frame()
   }
@@ -130,10 +124,14 @@ jsdm <- function(Y = NULL, formula = ~., data = NULL, family = binomial("probit"
 
 jsdm_cv <- function(Y = NULL, formula = ~., data = NULL, family = binomial("probit"), factors = NULL, ...,
                     coords = NULL, folds = NULL) {
+  refuse_glm_arguments(...names())
+  if (inherits(Y, "formula")) {
+    return(call_as_glm(sys.call(), parent.frame()))
+  }
   if (missing(formula)) {
     environment(formula) <- parent.frame()
   }
-  labelled <- length(folds) > 1
+  labelled <- length(folds) > 1 || is.data.frame(folds)
   options <- list(factors = factors, folds = if (!labelled) folds, ...)
   found <- fit_survey("sdm cv", match.call(), Y, formula, data, family, coords, options, if (labelled) folds)
   fit <- found$fit
@@ -155,8 +153,19 @@ at_all_sites <- function(values, sites) {
   }
 }
 
+# The usual . ~ . + x must work for a formula without a left side too.
+update.jsdm <- function(object, formula., ..., evaluate = TRUE) { # nolint: object_name_linter. The generic's name.
+  call <- match.call()
+  call[[1]] <- quote(stats::update.default)
+  call$object <- object
+  if (!missing(formula.) && length(formula(object)) == 2 && length(as.formula(formula.)) == 3) {
+    call$formula. <- as.formula(formula.)[-2]
+  }
+  eval(call, parent.frame())
+}
+
 write_jsdm <- function(object, file) {
-  writeBin(object$model, file)
+  writeBin(object$npz, file)
   invisible(object)
 }
 

@@ -11,6 +11,10 @@ formula.jsdm <- function(x, ...) {
   x$formula
 }
 
+model.frame.jsdm <- function(formula, ...) {
+  survey_of(formula)$inputs$env
+}
+
 nobs.jsdm <- function(object, ...) {
   object$summary$sites
 }

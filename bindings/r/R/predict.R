@@ -11,7 +11,7 @@ survey_of <- function(object) {
 run_on_model <- function(command, object, inputs, ...) {
   options <- list(...)
   inherited <- object$device[setdiff(names(object$device), names(options))]
-  run_job(command, c(list(model = object$model), inputs), c(options, inherited, by_position))
+  run_job(command, c(list(model = object$npz), inputs), c(options, inherited, by_position))
 }
 
 sites_for <- function(object, newdata, coords) {
@@ -21,14 +21,24 @@ sites_for <- function(object, newdata, coords) {
   }
   design <- object$survey$design
   newdata <- as_frame(if (is.null(newdata)) coords else newdata, "newdata")
-  places <- coordinates_at(if (is.null(coords)) design$coords else coords, newdata)
+  needed <- newdata[intersect(design$needed, names(newdata))]
+  # Some functions, such as ns(), refuse a column that is missing throughout, as a raster's may be.
+  if (nrow(newdata) == 0 || any(vapply(needed, function(column) all(is.na(column)), NA))) {
+    return(list(sites = rownames(newdata)))
+  }
+  own <- list(values = newdata, sites = own_row_names(newdata))
+  if (any(headed <- has_site_heading(newdata))) {
+    own[c("sites", "heading")] <- list(as_site_names(newdata[[which(headed)[1]]]), names(newdata)[headed][1])
+  }
+  places <- coordinates_at(if (is.null(coords)) design$coords else coords, newdata, seq_len(nrow(newdata)), own)
   list(inputs = list(env = covariates_at(design, newdata), coords = places), sites = rownames(newdata))
 }
 
 # In R a missing covariate gives a missing result without comment, and a raster has many.
 per_site <- function(command, file, object, at, ...) {
-  if (length(at$sites) == 0) {
-    return(matrix(0, 0, nrow(object$coefficients), dimnames = list(NULL, rownames(object$coefficients))))
+  if (is.null(at$inputs$env)) {
+    species <- rownames(object$coefficients)
+    return(matrix(NA_real_, length(at$sites), length(species), dimnames = list(at$sites, species)))
   }
   results <- withCallingHandlers(
     run_on_model(command, object, at$inputs, ...),
@@ -41,6 +51,9 @@ per_site <- function(command, file, object, at, ...) {
 
 predict.jsdm <- function(object, newdata = NULL, type = c("response", "link"), ..., coords = NULL,
                          given = NULL) {
+  if ("data" %in% ...names()) {
+    refuse("predict has no argument data; call it newdata")
+  }
   at <- sites_for(object, newdata, coords)
   if (!is.null(given)) {
     given <- split_responses(given, "given")
@@ -66,7 +79,7 @@ simulate.jsdm <- function(object, nsim = 1, seed = NULL, newdata = NULL, ..., co
   at <- sites_for(object, newdata, coords)
   first <- if (is.null(seed)) sample.int(.Machine$integer.max, 1) else seed
   draws <- lapply(seq_len(nsim) - 1, function(draw) {
-    per_site("sdm simulate", "species.csv", object, at, seed = first + draw, ...)
+    per_site("sdm simulate", "species.csv", object, at, seed = first + draw * 2^31, ...) # beyond any other seed
   })
   structure(
     setNames(draws, sprintf("sim_%d", seq_len(nsim))),

@@ -28,7 +28,8 @@ jsdm(Y = NULL, formula = ~., data = NULL, family = binomial("probit"),
 }
 \details{
 The rows of \code{Y} and \code{data} are paired by position. If both name their sites, by row names or in a column,
-they are paired by name. A site with a missing covariate is dropped with a warning.
+they are paired by name. Row names that are numbers, and that differ, are refused, since they may be left over from a
+sort. A site with a missing covariate is dropped with a warning.
 
 A factor's first level is its baseline, even if it is ordered, and the option \code{contrasts} has no effect. The
 levels of a column of text are sorted by their bytes. You need not scale the covariates.

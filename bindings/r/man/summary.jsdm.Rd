@@ -7,6 +7,8 @@
 \alias{confint.jsdm}
 \alias{logLik.jsdm}
 \alias{nobs.jsdm}
+\alias{model.frame.jsdm}
+\alias{update.jsdm}
 \alias{formula.jsdm}
 \alias{anova.jsdm}
 \alias{associations}
