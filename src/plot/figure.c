@@ -3,6 +3,7 @@
 
 #include <gridfold/file.h>
 #include <png.h>
+#include <string.h>
 
 #define MARGIN 8.0
 #define TITLE_ROOM 22.0
@@ -96,18 +97,29 @@ static void draw_figure(cairo_t *canvas, const plot_figure *figure, const layout
     }
 }
 
+// Packs the pixels in place, without their alpha: the paper is opaque, and that byte would only cost time.
+static void pack_colours(unsigned char *data, size_t count) {
+    for (size_t index = 0; index < count; index++) {
+        uint32_t pixel = 0;
+        memcpy(&pixel, data + 4 * index, sizeof pixel);
+        data[3 * index] = (unsigned char)(pixel >> 16U);
+        data[3 * index + 1] = (unsigned char)(pixel >> 8U);
+        data[3 * index + 2] = (unsigned char)pixel;
+    }
+}
+
 // cairo's own writer compresses so hard that it takes longer than the drawing, and than many a fit. The draft
 // notices a failed write, and says why.
 static gfold_status write_png(cairo_surface_t *surface, FILE *stream, const char *path) {
     cairo_surface_flush(surface);
-    const uint32_t alpha = 0xff000000U; // of a pixel, in the machine's byte order
     png_image image = {.version = PNG_IMAGE_VERSION,
                        .width = (png_uint_32)cairo_image_surface_get_width(surface),
                        .height = (png_uint_32)cairo_image_surface_get_height(surface),
-                       .format = *(const unsigned char *)&alpha != 0 ? PNG_FORMAT_ARGB : PNG_FORMAT_BGRA,
+                       .format = PNG_FORMAT_RGB,
                        .flags = PNG_IMAGE_FLAG_FAST};
-    const int written = png_image_write_to_stdio(&image, stream, 0, cairo_image_surface_get_data(surface),
-                                                 cairo_image_surface_get_stride(surface), NULL);
+    unsigned char *data = cairo_image_surface_get_data(surface);
+    pack_colours(data, (size_t)image.width * image.height);
+    const int written = png_image_write_to_stdio(&image, stream, 0, data, 0, NULL);
     return written || ferror(stream)
                ? GFOLD_OK
                : GFOLD_FAIL(GFOLD_ERROR_SYSTEM, "cannot write %s: %s", path, image.message);
@@ -139,7 +151,7 @@ bool gfold_plot_available(void) {
     return true;
 }
 
-gfold_status gfold_plot_write(const char *path, const plot_figure *figure) {
+gfold_status gfold_plot_draw(const char *path, const plot_figure *figure, plot_picture **picture) {
     GFOLD_CHECK(check_figure(figure));
     const layout plan = lay_out(figure);
     cairo_surface_t *surface = cairo_image_surface_create(
@@ -147,19 +159,27 @@ gfold_status gfold_plot_write(const char *path, const plot_figure *figure) {
         (int)(PLOT_PIXELS_PER_POINT * (plan.top + plan.cell.height * (double)plan.rows)));
     cairo_t *canvas = cairo_create(surface);
     gfold_status status = GFOLD_OK;
-    gfold_draft *draft = NULL;
-    FILE *stream = NULL;
-
     GFOLD_TRY(check_cairo(cairo_status(canvas), path));
     draw_figure(canvas, figure, &plan);
     GFOLD_TRY(check_cairo(cairo_status(canvas), path));
+    *picture = (plot_picture *)cairo_surface_reference(surface);
+done:
+    cairo_destroy(canvas);
+    cairo_surface_destroy(surface);
+    return status;
+}
+
+gfold_status gfold_plot_save(const char *path, plot_picture *picture) {
+    cairo_surface_t *surface = (cairo_surface_t *)picture;
+    gfold_status status = GFOLD_OK;
+    gfold_draft *draft = NULL;
+    FILE *stream = NULL;
     GFOLD_TRY(gfold_draft_create(path, &draft));
     GFOLD_TRY(gfold_draft_stream(draft, &stream));
     GFOLD_TRY(write_png(surface, stream, path));
     status = gfold_draft_commit(draft);
 done:
     gfold_draft_destroy(draft);
-    cairo_destroy(canvas);
     cairo_surface_destroy(surface);
     return status;
 }

@@ -120,9 +120,12 @@ typedef struct plot_figure {
     size_t columns; // 0 chooses
 } plot_figure;
 
-// False in a build without cairo, where gfold_plot_write fails.
+// False in a build without cairo, where drawing fails.
 bool gfold_plot_available(void);
 
-gfold_status gfold_plot_write(const char *path, const plot_figure *figure);
+// Saving takes longer than drawing, may run on another thread, and frees the picture.
+typedef struct plot_picture plot_picture;
+gfold_status gfold_plot_draw(const char *path, const plot_figure *figure, plot_picture **picture);
+gfold_status gfold_plot_save(const char *path, plot_picture *picture);
 
 #endif

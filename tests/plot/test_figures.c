@@ -13,9 +13,15 @@ typedef struct patch {
     double count, x, y;
 } patch;
 
+static gfold_status write_figure(const char *path, const plot_figure *figure) {
+    plot_picture *picture = NULL;
+    GFOLD_CHECK(gfold_plot_draw(path, figure, &picture));
+    return gfold_plot_save(path, picture);
+}
+
 static const char *draw(const plot_panel *panel) {
     const char *path = test_scratch_path("figure.png");
-    assert_ok(gfold_plot_write(path, &(plot_figure){.panels = panel, .panel_count = 1}));
+    assert_ok(write_figure(path, &(plot_figure){.panels = panel, .panel_count = 1}));
     return path;
 }
 
@@ -170,7 +176,7 @@ static void any_text_and_any_values_draw(void **state) {
                              .parts = {count / 3, 3, names, values, values, endless}};
         }
         const char *path = test_scratch_path("awkward.png");
-        assert_ok(gfold_plot_write(path, &(plot_figure){endless, panels, PLOT_TERNARY + 1, 0}));
+        assert_ok(write_figure(path, &(plot_figure){endless, panels, PLOT_TERNARY + 1, 0}));
         assert_true(find(path, PLOT_INK).count > 10000);
     }
 }
@@ -178,7 +184,7 @@ static void any_text_and_any_values_draw(void **state) {
 static void a_figure_that_cannot_be_written_names_its_file(void **state) {
     (void)state;
     const plot_figure figure = {.panels = &(plot_panel){0}, .panel_count = 1};
-    assert_fails(gfold_plot_write(test_scratch_path("absent/figure.png"), &figure), GFOLD_ERROR_SYSTEM,
+    assert_fails(write_figure(test_scratch_path("absent/figure.png"), &figure), GFOLD_ERROR_SYSTEM,
                  "figure.png");
 }
 
@@ -188,8 +194,7 @@ static void a_figure_in_memory_is_as_on_disk(void **state) {
     gfold_memory_file *file = NULL;
     uint64_t hashes[2] = {0};
     assert_ok(gfold_memory_file_create("figure.png", NULL, &file));
-    assert_ok(
-        gfold_plot_write(gfold_memory_file_path(file), &(plot_figure){.panels = &panel, .panel_count = 1}));
+    assert_ok(write_figure(gfold_memory_file_path(file), &(plot_figure){.panels = &panel, .panel_count = 1}));
     assert_ok(gfold_file_hash(gfold_memory_file_path(file), &hashes[0]));
     assert_ok(gfold_file_hash(draw(&panel), &hashes[1]));
     assert_true(hashes[0] == hashes[1]);

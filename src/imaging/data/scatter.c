@@ -44,7 +44,12 @@ static gfold_status allocate_levels(gfold_scatter_meter *meter) {
     for (cell_table *table = meter->levels; table < meter->levels + LEVELS; table++) {
         table->capacity = table == meter->levels ? MOST_CELLS : MOST_PARTS;
         GFOLD_CHECK(GFOLD_NEW(table->slots, 2 * (size_t)table->capacity));
-        GFOLD_CHECK(GFOLD_NEW(table->cells, table->capacity));
+        // Not zeroed: that would take longer than a small fit, which uses few of them.
+        table->cells = malloc(table->capacity * sizeof *table->cells);
+        if (table->cells == NULL) {
+            return GFOLD_FAIL(GFOLD_ERROR_HOST_MEMORY,
+                              "out of memory for the scatter's cells; close other programs");
+        }
     }
     return GFOLD_OK;
 }
@@ -81,7 +86,7 @@ static cell_sums *find_cell(cell_table *table, uint64_t key) {
         if (table->count == table->capacity) {
             return NULL;
         }
-        table->cells[table->count].key = key;
+        table->cells[table->count] = (cell_sums){.key = key};
         table->slots[slot] = ++table->count;
     }
     return &table->cells[table->slots[slot] - 1];

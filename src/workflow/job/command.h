@@ -3,6 +3,7 @@
 #define GFOLD_WORKFLOW_JOB_COMMAND_H
 
 #include "core/progress.h"
+#include "plot/plot.h"
 #include <gridfold/gridfold.h>
 #include <gridfold/io.h>
 #include <gridfold/job.h>
@@ -66,6 +67,7 @@ size_t gfold_job_operand_count(const gfold_job *job);
 const char *gfold_job_operand(const gfold_job *job, size_t index);
 uint64_t gfold_job_seed(const gfold_job *job);
 bool gfold_job_wants_plots(const gfold_job *job);
+gfold_status gfold_job_draw(gfold_job *job, const char *name, const plot_figure *figure);
 
 // Gives an option that the user left out a value or, in a search, a list to tune over. A journal remembers
 // it.

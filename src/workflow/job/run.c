@@ -25,7 +25,9 @@ static gfold_status carry_out(gfold_job *job) {
         gfold_log(gfold_job_observer(job), GFOLD_LOG_NOTE,
                   "this build has no cairo, so it draws no pictures");
     }
-    GFOLD_CHECK(arguments->command->run(job));
+    const gfold_status status = arguments->command->run(job);
+    const gfold_status drawn = gfold_job_await_pictures(job);
+    GFOLD_CHECK(status != GFOLD_OK ? status : drawn);
     gfold_job_enter(job, JOB_PHASE_OTHER);
     gfold_job_show_device_notes(job);
     GFOLD_CHECK(gfold_job_report_profile(job));

@@ -58,6 +58,8 @@ typedef struct gfold_job_folder {
     gfold_memory_file *in_memory[JOB_MAX_RESULTS];
 } gfold_job_folder;
 
+typedef struct gfold_pending_picture gfold_pending_picture;
+
 struct gfold_job {
     gfold_references references; // its results hold one
     gfold_job_info info;
@@ -77,6 +79,7 @@ struct gfold_job {
     char error[JOB_MESSAGE_BYTES];
     gfold_job_events events;
     gfold_job_folder folder;
+    gfold_pending_picture *pending_pictures;
     bool resumes_first_release;          // its journal does not say what it chose
     bool partial;                        // a shard: it adds to the journal and has no results of its own
     size_t context_count, working_count; // the devices that have failed come last
@@ -177,6 +180,9 @@ void gfold_job_folder_release(gfold_job_folder *folder);
 gfold_status gfold_job_write_summary(gfold_job *job);
 gfold_status gfold_job_sign_summary(const gfold_job *job, json_t *summary, json_t *files);
 gfold_status gfold_write_summary_file(const char *path, const json_t *summary);
+
+// pictures.c
+gfold_status gfold_job_await_pictures(gfold_job *job);
 
 // profile.c
 gfold_status gfold_job_report_profile(gfold_job *job);

@@ -118,7 +118,6 @@ gfold_status gfold_job_sdm_draw_associations(gfold_job *job, const gfold_sdm_sch
         return GFOLD_OK;
     }
     gfold_status status = GFOLD_OK;
-    const char *path = NULL;
     map *m = calloc(1, sizeof *m);
     if (m == NULL) {
         return JOB_NO_MEMORY;
@@ -133,11 +132,11 @@ gfold_status gfold_job_sdm_draw_associations(gfold_job *job, const gfold_sdm_sch
     GFOLD_TRY(bootstrap != NULL ? keep_certain(m, bootstrap) : GFOLD_OK);
     const plot_panel panels[] = {map_panel(m, 0, bootstrap != NULL ? "all" : NULL),
                                  map_panel(m, 1, "those whose 95% interval leaves out 0")};
-    GFOLD_TRY(gfold_job_output(job, "associations.png", &path));
-    status = gfold_plot_write(path, &(plot_figure){schema->species > MOST_SPECIES
-                                                       ? "Associations among 250 of the species"
-                                                       : "Associations",
-                                                   panels, bootstrap != NULL ? 2 : 1, 0});
+    status =
+        gfold_job_draw(job, "associations.png",
+                       &(plot_figure){schema->species > MOST_SPECIES ? "Associations among 250 of the species"
+                                                                     : "Associations",
+                                      panels, bootstrap != NULL ? 2 : 1, 0});
 done:
     free(m);
     return status;

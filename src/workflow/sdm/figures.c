@@ -12,12 +12,6 @@ enum {
 
 static const char *const part_names[PARTS] = {"environment", "associations", "space"};
 
-static gfold_status draw(gfold_job *job, const char *file, const plot_figure *figure) {
-    const char *path = NULL;
-    GFOLD_CHECK(gfold_job_output(job, file, &path));
-    return gfold_plot_write(path, figure);
-}
-
 static plot_axis species_axis(const gfold_sdm_schema *schema) {
     return (plot_axis){.label = schema->species > MOST_ROWS ? "the first 60 species" : NULL,
                        .names = schema->species_names,
@@ -55,8 +49,8 @@ gfold_status gfold_job_sdm_draw_loss(gfold_job *job, const double *history, size
                               .y.label = "loss per site",
                               .series = series + (prior == 0),
                               .series_count = prior > 0 && prior < epochs ? 2 : 1};
-    const gfold_status status =
-        draw(job, "loss.png", &(plot_figure){.title = "Training", .panels = &panel, .panel_count = 1});
+    const gfold_status status = gfold_job_draw(
+        job, "loss.png", &(plot_figure){.title = "Training", .panels = &panel, .panel_count = 1});
     free(numbers);
     return status;
 }
@@ -101,9 +95,10 @@ gfold_status gfold_job_sdm_draw_coefficients(gfold_job *job, const gfold_sdm_sch
     char title[128];
     snprintf(title, sizeof title, "Coefficients%s%s", intervals ? " with 95% intervals" : "",
              column < columns ? " (the first 12)" : "");
-    return count == 0 ? GFOLD_OK
-                      : draw(job, "coefficients.png",
-                             &(plot_figure){title, panels, count, JOB_SDM_MIN(count, PANELS_ACROSS)});
+    return count == 0
+               ? GFOLD_OK
+               : gfold_job_draw(job, "coefficients.png",
+                                &(plot_figure){title, panels, count, JOB_SDM_MIN(count, PANELS_ACROSS)});
 }
 
 // Keeps the largest predictors apart, and adds up the rest as a last part.
@@ -158,8 +153,8 @@ gfold_status gfold_job_sdm_draw_importance(gfold_job *job, const gfold_sdm_schem
         .y = rows,
         .parts = {
             .count = rows.name_count, .part_count = parts, .part_names = names, .values.doubles = shares}};
-    return draw(job, "importance.png",
-                &(plot_figure){.title = "Importance", .panels = &panel, .panel_count = 1});
+    return gfold_job_draw(job, "importance.png",
+                          &(plot_figure){.title = "Importance", .panels = &panel, .panel_count = 1});
 }
 
 // The shares of `count` items, then the totals of each. Where the null allows, they are parts of McFadden's
@@ -214,7 +209,7 @@ static gfold_status draw_variance(gfold_job *job, const gfold_sdm_schema *schema
                    .part_names = part_names,
                    .values.doubles = shares}},
     };
-    return draw(job, "anova.png", &(plot_figure){"Variance parts", panels, 2, 2});
+    return gfold_job_draw(job, "anova.png", &(plot_figure){"Variance parts", panels, 2, 2});
 }
 
 gfold_status gfold_job_sdm_draw_parts(gfold_job *job, const gfold_sdm_schema *schema,
@@ -234,7 +229,7 @@ gfold_status gfold_job_sdm_draw_parts(gfold_job *job, const gfold_sdm_schema *sc
     const plot_panel panels[] = {
         {.kind = PLOT_TERNARY, .title = "species", .parts = as_parts(per_species, schema->species, label)},
         {.kind = PLOT_TERNARY, .title = "sites", .parts = as_parts(per_site, sites, label)}};
-    status = draw(job, "ternary.png", &(plot_figure){"Internal structure", panels, 2, 2});
+    status = gfold_job_draw(job, "ternary.png", &(plot_figure){"Internal structure", panels, 2, 2});
 done:
     free(per_species);
     return status;

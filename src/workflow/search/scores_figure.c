@@ -140,12 +140,10 @@ gfold_status gfold_job_draw_scores(gfold_job *job, const gfold_search *search, i
                         : trace_folds(search, &curves[count], &panels[count]));
         panels[count++].y.label = job->arguments.command->workload->score;
     } while (gfold_search_axis(search, count) != NULL);
-    const char *path = NULL;
-    GFOLD_TRY(gfold_job_output(job, "cv.png", &path));
     const char *title =
         count > 1 ? "Cross-validation: each value with the best of the other options" : "Cross-validation";
-    GFOLD_TRY(gfold_plot_write(
-        path, &(plot_figure){.title = title, .panels = panels, .panel_count = (size_t)count}));
+    GFOLD_TRY(gfold_job_draw(job, "cv.png",
+                             &(plot_figure){.title = title, .panels = panels, .panel_count = (size_t)count}));
 done:
     for (curve *drawn = curves; drawn < curves + GFOLD_MAX_AXES; drawn++) {
         free(drawn->all);

@@ -108,7 +108,10 @@ static void survey_zones(const float *pixels, gfold_image_grid wide, double fiel
                                      (column - 0.5 * wide.npix) * wide.cell,
                                      (row - 0.5 * wide.npix) * wide.cell, 0};
             const double reach = fmax(fabs(here.east), fabs(here.north)) / (field / 2);
-            zone *own = &zones[reach <= 1 ? 0 : (int)fmin(ceil(log2(reach)), ZONES)];
+            zone *own = zones;
+            for (unsigned edge = 1; reach > edge && own < zones + ZONES; edge *= 2) {
+                own++;
+            }
             own->highest = here.value > own->highest.value ? here : own->highest;
             own->lowest = here.value < own->lowest.value ? here : own->lowest;
             own->squares += here.value * here.value;

@@ -21,15 +21,9 @@ const char *gfold_job_image_brightness_label(gfold_brightness_unit unit) {
     return labels[unit];
 }
 
-static gfold_status draw_figure(gfold_job *job, const char *name, const plot_figure *figure) {
-    const char *path = NULL;
-    GFOLD_CHECK(gfold_job_output(job, name, &path));
-    return gfold_plot_write(path, figure);
-}
-
 gfold_status gfold_job_image_draw(gfold_job *job, const char *name, const plot_panel *panel) {
     return gfold_job_wants_plots(job)
-               ? draw_figure(job, name, &(plot_figure){.panels = panel, .panel_count = 1})
+               ? gfold_job_draw(job, name, &(plot_figure){.panels = panel, .panel_count = 1})
                : GFOLD_OK;
 }
 
@@ -107,7 +101,7 @@ static gfold_status draw_product(gfold_job *job, const image_product *product, c
     char title[160];
     snprintf(title, sizeof title, "%s%s%s", object != NULL ? object : "", object != NULL ? ": " : "",
              product->title);
-    const gfold_status status = draw_figure(job, name, &(plot_figure){title, panels, count, 0});
+    const gfold_status status = gfold_job_draw(job, name, &(plot_figure){title, panels, count, 0});
     free(turned);
     return status;
 }
