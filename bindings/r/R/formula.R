@@ -29,17 +29,20 @@ is_transformed <- function(expression, data, home) {
   is.name(expression) && is.numeric(column <- data[[as.character(expression)]]) && is.null(dim(column))
 }
 
+is_power <- function(expression, data, home) {
+  is_call_to(expression, "^", home) && is.name(expression[[2]]) && is_transformed(expression[[2]], data, home) &&
+    is_degree(expression[[3]])
+}
+
 is_native <- function(expression, data, home) {
-  arguments <- if (is.call(expression)) as.list(expression)[-1]
-  plain <- is.null(names(arguments))
+  # Arguments by name are left to R.
+  count <- if (is.null(names(expression))) length(expression) - 1 else 0
   if (is_call_to(expression, "I", home)) {
-    power <- arguments[[1]]
-    is_call_to(power, "^", home) && is.name(power[[2]]) && is_transformed(power[[2]], data, home) &&
-      is_degree(power[[3]])
+    is_power(expression[[2]], data, home)
   } else if (is_call_to(expression, "poly", home)) {
-    plain && length(arguments) == 2 && is_transformed(arguments[[1]], data, home) && is_degree(arguments[[2]])
+    count == 2 && is_transformed(expression[[2]], data, home) && is_degree(expression[[3]])
   } else if (is_call_to(expression, c("scale", "factor", "as.factor", "offset"), home)) {
-    plain && length(arguments) == 1 && is_transformed(arguments[[1]], data, home)
+    count == 1 && is_transformed(expression[[2]], data, home)
   } else {
     is_transformed(expression, data, home)
   }

@@ -24,6 +24,16 @@ spell_number <- function(number) {
   texts[match(TRUE, as.numeric(texts) == number, nomatch = 3)]
 }
 
+spell_value <- function(value) {
+  if (is.logical(value)) {
+    if (value) "yes" else "no"
+  } else if (is.numeric(value)) {
+    spell_number(as.double(value))
+  } else {
+    as.character(value)
+  }
+}
+
 spell_option <- function(name, value) {
   if (inherits(value, "formula")) {
     return(deparse1(value))
@@ -31,15 +41,7 @@ spell_option <- function(name, value) {
   if (!is.atomic(value) && !(is.list(value) && all(lengths(value) == 1)) || anyNA(value)) {
     refuse(name, " takes numbers, texts, TRUE or FALSE, and no NA; gridfold_options() lists the options")
   }
-  words <- vapply(as.list(value), function(each) {
-    if (is.logical(each)) {
-      if (each) "yes" else "no"
-    } else if (is.numeric(each)) {
-      spell_number(as.double(each))
-    } else {
-      as.character(each)
-    }
-  }, "")
+  words <- vapply(as.list(value), spell_value, "")
   paste(if (name == "out") path.expand(words) else words, collapse = ",")
 }
 
