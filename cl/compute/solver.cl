@@ -23,11 +23,11 @@ static inline floatv second_of(intv words) {
     return as_floatv(words << 16);
 }
 
-// trial = max(x + along p + Σ (of_steps[i] s[i] + of_changes[i] z[i]), 0), except where p is 0: held there.
-// The trial takes the place of the oldest pair, which is not needed again.
+// trial = max(x + along p + Σ (of_steps[i] s[i] + of_changes[i] z[i]), lowest), except where p is 0: held
+// there. The trial takes the place of the oldest pair, which is not needed again.
 __kernel void solver_step(__global const float *point, __global const int *slopes, __global const int *pair0,
                           __global const int *pair1, __global int *pair2, uint blocks, int pairs, float along,
-                          float4 of_steps, float4 of_changes) {
+                          float4 of_steps, float4 of_changes, float lowest) {
     __global const int *history[GFOLD_SOLVER_PAIRS] = {pair0, pair1, pair2};
     const float steps[GFOLD_SOLVER_PAIRS] = {of_steps.x, of_steps.y, of_steps.z};
     const float changes[GFOLD_SOLVER_PAIRS] = {of_changes.x, of_changes.y, of_changes.z};
@@ -42,7 +42,7 @@ __kernel void solver_step(__global const float *point, __global const int *slope
             }
         }
         const floatv moved = p == 0.0f ? x : x + move;
-        WORDS(pair2) = as_intv(moved > 0.0f ? moved : (floatv)(0.0f));
+        WORDS(pair2) = as_intv(moved > lowest ? moved : (floatv)(lowest));
     }
 }
 

@@ -1,4 +1,5 @@
-// The linear layers between the base image and what the telescope sees. Each is its own adjoint.
+// The linear layers between the base image and what the telescope sees. All but the last are their own
+// adjoints.
 #include "compute/bound.cl"
 #include "imaging/rows.cl"
 
@@ -18,11 +19,12 @@ __kernel void image_hann(__global const float *from, __global float *to, int n, 
 
 // The same for a gradient that goes to the solver, which is at `point`.
 __kernel void image_hann_projected(__global const float *from, __global float *to, int n, int planes,
-                                   __global const float *point, float stiffness, float softness) {
+                                   __global const float *point, float stiffness, float softness,
+                                   float lowest) {
     WITH_CONSTANT(damped, stiffness > 0.0f,
                   FOR_OWN_POSITIONS(n, planes,
                                     store_pixels(projected(pixels_at(point, at), hann(from, at), damped,
-                                                           stiffness, softness),
+                                                           stiffness, softness, lowest),
                                                  to, at)));
 }
 
@@ -49,4 +51,28 @@ __kernel void image_weigh(__global const float *from, __global float *to, int n,
                       store_pixels(scale * pixels_at(from, at) *
                                        (weights ? pixels_at(weights, in_plane(at, 0)) : (floatv)(1.0f)),
                                    to, at));
+}
+
+// seen[plane * pointings + p] = image[plane] beams[p]. The positions are those of `seen`.
+__kernel void image_to_pointings(__global const float *image, __global float *seen, int n, int planes,
+                                 __global const float *beams, int pointings) {
+    FOR_OWN_POSITIONS(n, planes * pointings,
+                      store_pixels(pixels_at(image, in_plane(at, at.plane / pointings)) *
+                                       pixels_at(beams, in_plane(at, at.plane % pointings)),
+                                   seen, at));
+}
+
+INLINE floatv over_pointings(__global const float *seen, position at, __global const float *beams,
+                             int pointings) {
+    floatv sum = 0.0f;
+    for (int p = 0; p < pointings; p++) {
+        sum += pixels_at(seen, in_plane(at, at.plane * pointings + p)) * pixels_at(beams, in_plane(at, p));
+    }
+    return sum;
+}
+
+// Its adjoint.
+__kernel void image_from_pointings(__global float *image, __global const float *seen, int n, int planes,
+                                   __global const float *beams, int pointings) {
+    FOR_OWN_POSITIONS(n, planes, store_pixels(over_pointings(seen, at, beams, pointings), image, at));
 }

@@ -6,7 +6,7 @@
 // What a pass includes. The planes may be NULL: 1 where sparsity counts, the logarithm of the prior, and a
 // constant slope for each channel.
 typedef struct {
-    int wanted;
+    int wanted, is_signed;
     __global const float *sparse, *log_prior, *pull;
 } penalty_parts;
 
@@ -65,13 +65,25 @@ INLINE floatv entropy(position at, floatv here, gfold_penalty_settings settings,
     return settings.strength[GFOLD_PENALTY_ENTROPY] * (logarithm + here / softened);
 }
 
+INLINE floatv sparsity(position at, floatv here, gfold_penalty_settings settings, penalty_parts parts,
+                       floatv *sums) {
+    const floatv counted = parts.sparse ? pixels_at(parts.sparse, in_plane(at, 0)) : (floatv)(1.0f);
+    const float knee = settings.rounding[GFOLD_PENALTY_SPARSITY];
+    floatv size = here, sign = 1.0f;
+    if (parts.is_signed) {
+        const floatv root = sqrt(here * here + knee * knee);
+        size = above_knee(here * here, root, knee);
+        sign = here / root;
+    }
+    sums[GFOLD_PENALTY_SPARSITY] += counted * size;
+    return settings.strength[GFOLD_PENALTY_SPARSITY] * counted * sign;
+}
+
 INLINE void penalise(__global const float *image, __global float *gradient, position at, int planes,
                      gfold_penalty_settings settings, penalty_parts parts, floatv *sums) {
     const floatv here = pixels_at(image, at);
-    const floatv counted = parts.sparse ? pixels_at(parts.sparse, in_plane(at, 0)) : (floatv)(1.0f);
     sums[GFOLD_SLOT_FLUX] += here;
-    sums[GFOLD_PENALTY_SPARSITY] += counted * here;
-    floatv slope = pixels_at(gradient, at) + settings.strength[GFOLD_PENALTY_SPARSITY] * counted;
+    floatv slope = pixels_at(gradient, at) + sparsity(at, here, settings, parts, sums);
     slope += variation(image, at, here, settings, parts, sums);
     if (parts.wanted & 1 << GFOLD_PENALTY_ENTROPY) {
         slope += entropy(at, here, settings, parts, sums);
@@ -87,7 +99,7 @@ INLINE void penalise_rows(__global const float *image, __global float *gradient,
     FOR_OWN_POSITIONS(n, planes, penalise(image, gradient, at, planes, settings, parts, sums));
 }
 
-// The image is not negative. The two kinds of TV are summed without their knees.
+// Every root is summed without its knee.
 __kernel void image_penalties(__global const float *image, __global float *gradient, int n, int planes,
                               gfold_penalty_settings settings, __global const float *sparse,
                               __global const float *log_prior, __global const float *pull,
@@ -99,14 +111,14 @@ __kernel void image_penalties(__global const float *image, __global float *gradi
         terms[term] = 0.0f;
     }
     // The usual fits get loops of their own, without branches.
-    if (CPU_FORM && !sparse && !log_prior && !pull &&
+    if (CPU_FORM && !sparse && !log_prior && !pull && !settings.is_signed &&
         (settings.wanted & ~(1 << GFOLD_PENALTY_ENTROPY)) == 0) {
         WITH_CONSTANT(entropic, settings.wanted != 0,
                       penalise_rows(image, gradient, n, planes, settings,
-                                    (penalty_parts){entropic << GFOLD_PENALTY_ENTROPY, 0, 0, 0}, terms));
+                                    (penalty_parts){entropic << GFOLD_PENALTY_ENTROPY, 0, 0, 0, 0}, terms));
     } else {
         penalise_rows(image, gradient, n, planes, settings,
-                      (penalty_parts){settings.wanted, sparse, log_prior, pull}, terms);
+                      (penalty_parts){settings.wanted, settings.is_signed, sparse, log_prior, pull}, terms);
     }
     float totals[GFOLD_BUILT_IN_SLOTS];
 #pragma unroll

@@ -27,6 +27,7 @@ typedef struct gfold_penalty_settings {
     float log_prior;                          // where there is no map of it
     int prior_planes;
     int wanted;
+    int is_signed; // the image may be negative
 } gfold_penalty_settings;
 
 // What a caller's own penalty sees and gives. Callers' source depends on these two: add, but never rename.
@@ -102,5 +103,17 @@ typedef struct gfold_measurement {
     float re, im, weight;
     int label;
 } gfold_measurement;
+
+// A link is all the visibilities that share two gains: one baseline in one solution interval.
+typedef struct gfold_link {
+    gfold_u32 first, second; // of the gains; the second is conjugated
+} gfold_link;
+
+// Over a link's visibilities that train, with V the image's and d the data.
+typedef struct gfold_link_sums {
+    float re, im; // Σ w conj(V) d
+    float power;  // Σ w |V|²
+    float weight; // Σ w
+} gfold_link_sums;
 
 #endif

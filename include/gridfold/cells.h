@@ -28,11 +28,18 @@ typedef struct gfold_visibilities {
     const double *re, *im;   // Jy
     const double *weight;    // 1 / σ², for each of re and im
     const uint32_t *channel; // counted from 0; NULL puts them all in channel 0
-    // The samples' origins, which the grid does not need. Each array may be NULL.
+    // The samples' origins, which only self-calibration needs. Each array may be NULL.
     const uint32_t *station1, *station2; // places in a list of stations, or GFOLD_UNKNOWN_ORIGIN
     const double *time;                  // a modified Julian date, or NaN
     const uint32_t *field;               // the number that its file gives it, or GFOLD_UNKNOWN_ORIGIN
+    const uint32_t *interval;            // for self-calibration: a station has one gain in each
 } gfold_visibilities;
+
+// Where the antennas look. A mosaic has several.
+typedef struct gfold_pointing {
+    double east, north; // from the phase centre, in arcsec
+    double fwhm;        // of the primary beam, in arcsec; 0 if unknown
+} gfold_pointing;
 
 // Whether an image meets the cells or the visibilities themselves. The last two need cells that kept those.
 typedef enum gfold_image_likelihood {
@@ -50,7 +57,12 @@ typedef struct gfold_cells gfold_cells;
 // The exact and auto likelihoods need `keep_visibilities`, which costs 32 bytes for each.
 GFOLD_API gfold_status gfold_gridder_create(gfold_image_grid grid, int channels, bool keep_visibilities,
                                             gfold_gridder **gridder);
-// Skips and counts a sample whose weight is not positive or that holds a value that is not finite.
+// Before anything is added, in place of one pointing at the phase centre. Channel c is then plane c / count
+// of the image as pointing c % count sees it, so `count` must divide the gridder's channels.
+GFOLD_API gfold_status gfold_gridder_set_pointings(gfold_gridder *gridder, const gfold_pointing *pointings,
+                                                   int count);
+// Skips and counts a sample whose weight is not positive or that holds a value that is not finite. If the
+// first block has intervals, then every sample needs one and two stations, and these are kept with it.
 GFOLD_API gfold_status gfold_gridder_add(gfold_gridder *gridder, const gfold_visibilities *block);
 // Hands over what was added, and leaves the gridder empty. If any baseline fell off the grid this fails, and
 // names the largest pixel that fits them all; start again with a new gridder.
@@ -69,6 +81,9 @@ typedef struct gfold_cells_info {
     uint64_t visibilities;       // gridded
     uint64_t flagged;            // skipped
     bool kept_visibilities;
+    const gfold_pointing *pointings;
+    int pointing_count; // at least 1
+    int planes;         // of the image: the channels over the pointings
 } gfold_cells_info;
 
 GFOLD_API const gfold_cells_info *gfold_cells_get_info(const gfold_cells *cells);
@@ -76,8 +91,8 @@ GFOLD_API const gfold_cells_info *gfold_cells_get_info(const gfold_cells *cells)
 // The index of the cell that a baseline falls in; false if that cell is not occupied.
 GFOLD_API bool gfold_cells_find(const gfold_cells *cells, int channel, double u, double v, size_t *index);
 
-// A copy of one channel's cells, as channel 0.
-GFOLD_API gfold_status gfold_cells_extract(const gfold_cells *cells, int channel, gfold_cells **extracted);
+// A copy of one plane's cells, as plane 0.
+GFOLD_API gfold_status gfold_cells_extract(const gfold_cells *cells, int plane, gfold_cells **extracted);
 
 // Whatever was made from the cells keeps them alive.
 GFOLD_API void gfold_cells_destroy(gfold_cells *cells);

@@ -58,6 +58,26 @@ GFOLD_API gfold_status gfold_scatter_meter_read(const gfold_scatter_meter *meter
                                                 size_t size);
 GFOLD_API void gfold_scatter_meter_destroy(gfold_scatter_meter *meter);
 
+// How well a model fits what no station's gain can change. Each is a mean of squared errors, about 1 for a
+// good fit, or NaN if there is nothing to close.
+typedef struct gfold_closure {
+    size_t size;
+    double phase_chi2, amplitude_chi2;
+    size_t phases, amplitudes; // how many triangles and quadrangles
+} gfold_closure;
+
+// Holds 80 bytes for each baseline at each time.
+typedef struct gfold_closure_meter gfold_closure_meter;
+
+GFOLD_API gfold_status gfold_closure_meter_create(gfold_closure_meter **meter);
+// The block needs stations and times; `re` and `im` are the model's visibilities there. Samples close only
+// with others of their time and, if the block has them, their interval.
+GFOLD_API gfold_status gfold_closure_meter_add(gfold_closure_meter *meter, const gfold_visibilities *block,
+                                               const double *re, const double *im);
+GFOLD_API gfold_status gfold_closure_meter_read(const gfold_closure_meter *meter, gfold_closure *closure,
+                                                size_t size);
+GFOLD_API void gfold_closure_meter_destroy(gfold_closure_meter *meter);
+
 // Keeps the first of each Hermitian pair, at a cost of up to 32 bytes for each sample that it keeps.
 typedef struct gfold_pair_filter gfold_pair_filter;
 

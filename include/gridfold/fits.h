@@ -9,6 +9,9 @@ GFOLD_BEGIN_DECLS
 // The most pixels in a file that is read, over all its planes.
 #define GFOLD_MAX_FITS_PIXELS ((uint64_t)1 << 32)
 
+// In metres a second.
+#define GFOLD_LIGHT_SPEED 299792458.0
+
 // Where the phase centre is, and what the planes or channels are. What is zero is unknown. In a copy of an
 // observation's frame, set `size` for the fields after first_channel to count (docs/reference/c-api.md).
 typedef struct gfold_sky_frame {
@@ -25,6 +28,7 @@ typedef struct gfold_sky_frame {
     double start_mjd;             // when the observation began, as a modified Julian date
     const char *telescope;
     const char *history; // how an image was made: lines of text, which become HISTORY cards
+    bool velocity_axis;  // a cube's axis is radio velocity from the rest frequency, and not frequency
 } gfold_sky_frame;
 
 // Writes the file whole or not at all. `frame` may be NULL.

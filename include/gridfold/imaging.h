@@ -24,6 +24,16 @@ typedef enum gfold_primary_beam {
     GFOLD_PRIMARY_BEAM_AIRY = 2
 } gfold_primary_beam;
 
+// What is solved for besides the image: each station's gain in each interval.
+typedef enum gfold_selfcal {
+    GFOLD_SELFCAL_NONE = 0,
+    GFOLD_SELFCAL_PHASE = 1,
+    GFOLD_SELFCAL_COMPLEX = 2
+} gfold_selfcal;
+
+// The error that a gain's amplitude is expected to have, unless gfold_image_maps gives one.
+#define GFOLD_GAIN_ERROR 0.1
+
 // Room for the source of a penalty.
 #define GFOLD_PENALTY_SOURCE_TEXT 16384
 
@@ -38,7 +48,7 @@ typedef struct gfold_image_options {
     double smoothing;        // FWHM in arcsec of a Gaussian between the base image and the image; 0 is none
     gfold_mask_mode mask_mode;
     gfold_primary_beam primary_beam;
-    double primary_beam_fwhm; // arcsec
+    double primary_beam_fwhm; // arcsec; 0 takes each pointing's own
     gfold_image_likelihood likelihood;
     gfold_image_optimizer optimizer;
     double learning_rate; // Adam's
@@ -49,6 +59,8 @@ typedef struct gfold_image_options {
     // differences, when a model is made; a fault in it is GFOLD_ERROR_ARGUMENT.
     double penalty_strength;
     char penalty_source[GFOLD_PENALTY_SOURCE_TEXT];
+    gfold_selfcal selfcal; // needs cells that kept their samples' stations and intervals
+    bool is_signed;        // pixels may be negative
 } gfold_image_options;
 
 GFOLD_API const gfold_option_table *gfold_image_option_table(void);
@@ -80,14 +92,19 @@ GFOLD_API gfold_status gfold_image_auto_values(const gfold_cells *cells, const g
 // Writes the plane, 1 at the phase centre, by which the options' primary beam multiplies the image.
 GFOLD_API gfold_status gfold_image_primary_beam(gfold_image_grid grid, const gfold_image_options *options,
                                                 float *beam);
+// The same for any pointing.
+GFOLD_API gfold_status gfold_image_pointing_beam(gfold_image_grid grid, const gfold_image_options *options,
+                                                 gfold_pointing pointing, float *beam);
 
-// Images that shape a fit. Each may be NULL, and is copied.
+// Arrays that shape a fit. Each may be NULL, and is copied.
 typedef struct gfold_image_maps {
     size_t size;
-    const uint8_t *mask;            // one plane, not zero inside
-    const float *start;             // the base image that a fit starts from; negative pixels count as 0
-    const float *prior;             // the entropy's p; pixels below entropy_prior count as entropy_prior
+    const uint8_t *mask; // one plane, not zero inside
+    const float *start;  // the base image that a fit starts from; negative pixels count as 0 unless signed
+    const float *prior;  // the entropy's p; pixels below entropy_prior count as entropy_prior
     int start_planes, prior_planes; // 1 for all channels, or one for each
+    const double *gain_errors;      // of the amplitudes, for each station; 0 holds them at 1
+    size_t stations;
 } gfold_image_maps;
 
 // Cells, their folds and the maps, on one device. Immutable.
@@ -165,6 +182,18 @@ GFOLD_API gfold_status gfold_image_model_get_image(gfold_image_model *model, flo
 GFOLD_API gfold_status gfold_image_model_get_base(gfold_image_model *model, float *base);
 GFOLD_API gfold_status gfold_image_model_set_base(gfold_image_model *model, const float *base);
 
+// A visibility between stations a and b is measured as g_a conj(g_b) times the sky's.
+typedef struct gfold_gain {
+    uint32_t interval, station;
+    double re, im;
+} gfold_gain;
+
+// The gains that suit the image in the latest fit or evaluation, by interval and then station; none without
+// self-calibration. In each interval the station with most weight overall has a phase of 0. They are valid
+// until the next call.
+GFOLD_API gfold_status gfold_image_model_get_gains(gfold_image_model *model, const gfold_gain **gains,
+                                                   size_t *count);
+
 // For a search over the dataset's folds. Its metrics are "loss" and "flux", and under the auto likelihood
 // "overall".
 GFOLD_API gfold_status gfold_image_problem_create(gfold_image_data *data, const gfold_image_options *options,
@@ -172,11 +201,21 @@ GFOLD_API gfold_status gfold_image_problem_create(gfold_image_data *data, const 
 
 // For a search whose "folds" are the channels of a cube, each uploaded and fitted alone, so that the device
 // never holds the cube. A task lends on_task a model of one plane, or NULL for a channel with no data, and
-// its test score repeats its train score. Its metrics are "loss" and "flux". Refuses tv_channel.
+// its test score repeats its train score. Its metrics are "loss" and "flux". Refuses tv_channel
+// and self-calibration.
 GFOLD_API gfold_status gfold_image_channel_problem_create(gfold_context *context, gfold_cells *cells,
                                                           const gfold_image_maps *maps,
                                                           const gfold_image_options *options,
                                                           gfold_problem **problem);
+
+// For a search whose "folds" are refits: `image`, with all its planes, is observed as the cells were, with
+// new noise and gain errors each time. Unless `joint`, the planes are fitted alone, and fold f
+// is plane f % planes of refit f / planes. Tasks are otherwise those of a channel problem.
+GFOLD_API gfold_status gfold_image_refit_problem_create(gfold_context *context, gfold_cells *cells,
+                                                        const gfold_image_maps *maps,
+                                                        const gfold_image_options *options,
+                                                        const float *image, bool joint, int refits,
+                                                        uint64_t seed, gfold_problem **problem);
 
 // The visibilities of an image at any baselines, by a non-uniform FFT. Used by one thread at a time.
 typedef struct gfold_predictor gfold_predictor;

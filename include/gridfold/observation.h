@@ -9,6 +9,7 @@
 
 #include <gridfold/checks.h>
 #include <gridfold/fits.h>
+#include <gridfold/imaging.h>
 
 GFOLD_BEGIN_DECLS
 
@@ -54,12 +55,21 @@ typedef struct gfold_observation_options {
     bool keep_pairs;    // take both of a Hermitian pair as measurements
     char reserved[7];   // was padding, which holds no default
     int flag_table;     // the version of a UVFITS file's flag table; GFOLD_AUTO for the highest, 0 for none
-    char field[256];    // a source's name, or its number in the file; empty if the files hold only one
+    char field[256];    // names or the file's own numbers, "0,2", or "all"; empty if the files hold only one
     char columns[1024]; // of text files, in place of their headings: "u,v,re,im,weight"
     gfold_scatter_measure scatter;
     gfold_data_column data_column;
     char spw[256];     // a Measurement Set's spectral windows, "0,2"; empty for all
     char uv_range[64]; // "2e4:1e6" in wavelengths, or with one end only; other samples get a weight of 0
+    // What is done to the samples, in this order. An empty text does nothing.
+    char phase_centre[96]; // "240.1,-35.2" in degrees, or "16:00:24,-35:12:00"
+    char shift[96];        // of the centre, East and North: "1.5,-20mas"
+    bool align; // files with different centres get one, as they do anyway with those two or a mosaic
+    int continuum_order;
+    char line_free[256];   // "0:9,40:49": the channels to which the continuum is fitted, to be subtracted
+    char average[32];      // each baseline, over so many seconds or each "scan"
+    double error_floor;    // times the amplitude, added to σ in quadrature
+    double rest_frequency; // Hz; unless 0, it replaces the file's, and cubes get an axis of velocity
 } gfold_observation_options;
 
 GFOLD_API const gfold_option_table *gfold_observation_option_table(void);
@@ -77,9 +87,15 @@ GFOLD_API gfold_status gfold_observation_open(const char *const *paths, const do
                                               gfold_observation **observation);
 GFOLD_API void gfold_observation_destroy(gfold_observation *observation);
 
+// The time in which a station has one gain.
+typedef struct gfold_solution_interval {
+    double time; // its middle, as a modified Julian date
+    size_t file; // the first that has its path
+} gfold_solution_interval;
+
 // The library makes these two, may add fields at their ends, and keeps them up to date.
 typedef struct gfold_observation_info {
-    size_t files;
+    size_t files; // a file counts once for each of its fields that is read
     int channels; // selected, in the file that has most
     int planes;   // 1 for continuum
     uint64_t flagged;
@@ -89,6 +105,12 @@ typedef struct gfold_observation_info {
     double rms_w; // wavelengths, weighted, over the usable samples of the files that give w; 0 if none does
     size_t stations; // 0 until gfold_observation_read_origins
     const char *const *station_names;
+    const gfold_pointing *pointings; // those that differ, in place or in width
+    int pointing_count;
+    bool is_mosaic;          // they are several fields of a file, or a tenth of a primary beam apart
+    double averaging_spread; // wavelengths: how far averaged samples lay from their means, as a weighted rms
+    const gfold_solution_interval *intervals; // none until gfold_observation_find_intervals
+    size_t interval_count;
 } gfold_observation_info;
 
 typedef struct gfold_observed_file {
@@ -128,6 +150,21 @@ GFOLD_API gfold_status gfold_observation_read(gfold_observation *observation,
 // on, the blocks of gfold_observation_read have the stations, time and field wherever their file gives them.
 GFOLD_API gfold_status gfold_observation_read_origins(gfold_observation *observation,
                                                       const gfold_observer *observer);
+
+// From now on the channel of a sample is its plane times the info's pointing_count plus its pointing, and
+// cells have the pointings. With `same_width`, their widths are left to the model's options.
+GFOLD_API gfold_status gfold_observation_keep_pointings(gfold_observation *observation, bool same_width);
+
+// Readies it for self-calibration: cuts each file's scans into intervals of `seconds`, or with INFINITY
+// leaves them whole. From then on blocks have their origins and intervals, and so do cells that keep
+// visibilities.
+GFOLD_API gfold_status gfold_observation_find_intervals(gfold_observation *observation, double seconds,
+                                                        const gfold_observer *observer);
+
+// From now on each sample is divided by its stations' gains, in place of any earlier ones. One that lacks a
+// gain is flagged. A count of 0 takes all gains away.
+GFOLD_API gfold_status gfold_observation_apply_gains(gfold_observation *observation, const gfold_gain *gains,
+                                                     size_t count, const gfold_observer *observer);
 
 // Writes an npz file in MPoL's layout, whole or not at all. Several channels give arrays of shape (channel,
 // visibility), with short channels padded by weights of 0. `frame` may be NULL.

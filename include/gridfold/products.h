@@ -26,7 +26,9 @@ typedef enum gfold_weighting {
 typedef enum gfold_brightness_unit {
     GFOLD_JY_PER_BEAM = 0,
     GFOLD_JY_PER_ARCSEC2 = 1,
-    GFOLD_NO_UNIT = 2
+    GFOLD_NO_UNIT = 2,
+    GFOLD_KM_PER_S = 3, // these two are for moment maps
+    GFOLD_JY_PER_ARCSEC2_KM_PER_S = 4
 } gfold_brightness_unit;
 
 typedef struct gfold_dirty_options {

@@ -75,7 +75,8 @@ static void two_loops(const gfold_solver_state *state, double first[PAIRS], doub
     }
 }
 
-static gfold_status enqueue_trial(gfold_queue *queue, const gfold_solver *solver, const gfold_buffer *point) {
+static gfold_status enqueue_trial(gfold_queue *queue, const gfold_solver *solver, const gfold_buffer *point,
+                                  float lowest) {
     const gfold_solver_state *state = &solver->state;
     double first[PAIRS] = {0};
     double second[PAIRS] = {0};
@@ -94,7 +95,7 @@ static gfold_status enqueue_trial(gfold_queue *queue, const gfold_solver *solver
                         GFOLD_BUFFER(solver->slopes), GFOLD_BUFFER(history[0]), GFOLD_BUFFER(history[1]),
                         GFOLD_BUFFER(history[2]), GFOLD_UINT(blocks), GFOLD_INT(state->pairs),
                         GFOLD_FLOAT(-state->length * state->scale), GFOLD_STRUCT(of_steps),
-                        GFOLD_STRUCT(of_changes));
+                        GFOLD_STRUCT(of_changes), GFOLD_FLOAT(lowest));
 }
 
 // Leaves the slopes at `point` in the iterate's gradient, and the trial's pair in its scratch.
@@ -197,7 +198,7 @@ gfold_status gfold_solver_step(gfold_queue *queue, gfold_solver *solver, const g
     const double *dots = function->sums->totals;
     gfold_buffer *trial = &solver->history[PAIRS - 1];
     if (state->primed) {
-        GFOLD_CHECK(enqueue_trial(queue, solver, &iterate->point));
+        GFOLD_CHECK(enqueue_trial(queue, solver, &iterate->point, function->lowest));
     }
     GFOLD_CHECK(evaluate(queue, solver, function, iterate, state->primed ? trial : &iterate->point));
     const gfold_value at = function->value(function->self);

@@ -1,4 +1,4 @@
-// Minimises a smooth convex function over x >= 0 by projected, preconditioned L-BFGS.
+// Minimises a smooth convex function over x >= lowest by projected, preconditioned L-BFGS.
 //
 // The preconditioner is D (1 - R) D on the variables that are free to move, where the function supplies R and
 // D is diagonal. It is applied once to each gradient, and the history holds differences of the results, so an
@@ -31,8 +31,9 @@ typedef struct gfold_function {
     // Enqueues result = R vector, for a symmetric R with eigenvalues in [0, 1).
     gfold_status (*relax)(void *self, const gfold_buffer *vector, const gfold_buffer *result);
     // The Hessian is taken to be about `curvature` over the preconditioner, with
-    // 1 / D² = 1 + stiffness / (x + softness).
+    // 1 / D² = 1 + stiffness / (|x| + softness).
     double curvature, stiffness, softness;
+    float lowest; // 0, or -FLT_MAX for no bound
 } gfold_function;
 
 // What the solver knows, apart from its vectors. Pairs are numbered from the newest; y is the change in the

@@ -42,6 +42,7 @@ MAKER(devices, gfold_devices_select(gfold_context_device(test_context())->id, NU
 MAKER(folds, gfold_folds_from_labels(SITES, valid.labels, &made))
 MAKER(tally, gfold_tally_create(&made))
 MAKER(scatter_meter, gfold_scatter_meter_create(GRID, &made))
+MAKER(closure_meter, gfold_closure_meter_create(&made))
 MAKER(pair_filter, gfold_pair_filter_create(&made))
 MAKER(community, gfold_community_create(NULL, &made))
 MAKER(design, gfold_design_create(NULL, &valid.frame, NULL, &made))
@@ -123,6 +124,18 @@ gfold_cells *new_cells(void) {
     return cells;
 }
 
+gfold_observation *new_timed_observation(void) {
+    gfold_observation *observation = NULL;
+    assert_ok(gfold_observation_open(&valid.paths.timed, NULL, 1, NULL, NULL, &observation));
+    return observation;
+}
+
+gfold_observation *new_scanned_observation(void) {
+    gfold_observation *observation = new_timed_observation();
+    assert_ok(gfold_observation_find_intervals(observation, 1, NULL));
+    return observation;
+}
+
 gfold_stability *new_stability(void) {
     gfold_stability *stability = NULL;
     assert_ok(gfold_stability_create(NPIX, &stability));
@@ -181,6 +194,14 @@ static void make_visibilities(void) {
     gfold_tally_get_summary(tally, &valid.summary, sizeof valid.summary);
     gfold_tally_destroy(tally);
     assert_ok(gfold_visibilities_write(valid.paths.visibilities, &valid.block, 1, NULL));
+    static const uint32_t stations[BASELINES];
+    valid.timed_block = valid.block;
+    valid.timed_block.station1 = valid.timed_block.station2 = stations;
+    valid.timed_block.time = valid.ones;
+    FILE *timed = fopen(valid.paths.timed, "w");
+    assert_non_null(timed);
+    fputs("u,v,re,im,weight,station1,station2,mjd\n1e5,2e5,1,0,1,A,B,59000\n", timed);
+    assert_int_equal(fclose(timed), 0);
 }
 
 static void make_images(void) {
@@ -343,6 +364,7 @@ gfold_draft *new_draft(void) {
 int make_valid(void **state) {
     (void)state;
     valid.paths.visibilities = test_scratch_path("visibilities.npz");
+    valid.paths.timed = test_scratch_path("timed.csv");
     valid.paths.image = test_scratch_path("image.fits");
     valid.paths.model = test_scratch_path("model.npz");
     valid.paths.journal = test_scratch_path("journal");

@@ -18,7 +18,7 @@ enum {
 
 typedef struct valid_arguments {
     struct {
-        const char *visibilities, *image, *model, *journal, *output, *results;
+        const char *visibilities, *timed, *image, *model, *journal, *output, *results;
     } paths;
     gfold_observer observer;
     gfold_cluster cluster;
@@ -27,7 +27,7 @@ typedef struct valid_arguments {
     double ones[BASELINES], u[BASELINES], v[BASELINES];
     float pixels[NPIX * NPIX];
     gfold_array array;
-    gfold_visibilities block;
+    gfold_visibilities block, timed_block;
     gfold_visibility_summary summary;
     gfold_sky_image sky_image;
     gfold_sky_frame sky_frame;
@@ -70,6 +70,7 @@ gfold_gridder *new_gridder(void);
 gfold_cells *new_cells(void);
 gfold_tally *new_tally(void);
 gfold_scatter_meter *new_scatter_meter(void);
+gfold_closure_meter *new_closure_meter(void);
 gfold_pair_filter *new_pair_filter(void);
 gfold_stability *new_stability(void);
 gfold_imager *new_imager(void);
@@ -91,6 +92,8 @@ gfold_csv *new_csv(void);
 gfold_draft *new_draft(void);
 gfold_journal *new_journal(void);
 gfold_observation *new_observation(void);
+gfold_observation *new_timed_observation(void);
+gfold_observation *new_scanned_observation(void);
 gfold_survey *new_survey(void);
 gfold_survey *new_streamed_survey(void);
 gfold_sdm_file *new_sdm_file(void);

@@ -71,6 +71,14 @@ VALID = {
     "gfold_journal_recall: * visit": "visit_value",
     "*: cl_command_queue queue": "valid.queue",
     "*: cl_mem *": "valid.buffer",
+    "gfold_gridder_set_pointings: * count": "1",
+    "gfold_observation_find_intervals: * observation": "new_timed_observation()",
+    "gfold_observation_apply_gains: * observation": "new_scanned_observation()",
+    "gfold_observation_apply_gains: * gains": "(const gfold_gain[]){{0, 0, 1, 0}}",
+    "gfold_image_model_get_gains: * count": "room(2)",
+    "gfold_closure_meter_add: * block": "&valid.timed_block",
+    "*: const gfold_pointing * pointings": "&(gfold_pointing){0}",
+    "*: gfold_pointing pointing": "(gfold_pointing){0}",
     "*: const char *const * paths": "&valid.paths.visibilities",
     "*: const char * path": "valid.paths.output",
     "*: const char * folder": "valid.paths.journal",
@@ -102,7 +110,8 @@ VALID = {
     "*: gfold_basis basis": "GFOLD_BASIS_TREND",
     "*: size_t *count": "1",
     "*: size_t pixels": "1",
-    **{f"*: * {name}": "1" for name in ("channels", "planes", "order", "epochs", "most")},
+    "*: int refits": "1",
+    **{f"*: * {name}": "1" for name in ("channels", "planes", "order", "epochs", "most", "seconds")},
 }
 
 # The pointers that the headers allow to be NULL, in functions that return a status.

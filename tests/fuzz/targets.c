@@ -223,13 +223,22 @@ static gfold_status parse_selector(const char *bytes, size_t count) {
     return gfold_inventory_select(&machine, bytes, NULL, &selection);
 }
 
-// The options that choose among samples. Any of them may take the text.
+// The options that choose among samples or prepare them. Any of them may take the text.
 static gfold_status parse_samples(const char *bytes, size_t count) {
     (void)count;
-    const gfold_status channels = gfold_parse_channels(bytes, &(gfold_channel_selection){0});
-    const gfold_status windows = gfold_parse_windows(bytes, &(gfold_window_list){0});
-    const gfold_status range = gfold_parse_uv_range(bytes, &(gfold_uv_range){0});
-    return channels == GFOLD_OK || windows == GFOLD_OK ? GFOLD_OK : range;
+    const gfold_status statuses[] = {gfold_parse_channels(bytes, &(gfold_channel_selection){0}),
+                                     gfold_parse_windows(bytes, &(gfold_window_list){0}),
+                                     gfold_parse_line_free(bytes, &(gfold_channel_ranges){0}),
+                                     gfold_parse_average(bytes, &(double){0}),
+                                     gfold_parse_direction(bytes, (double[2]){0}),
+                                     gfold_parse_shift(bytes, (double[2]){0}),
+                                     gfold_parse_uv_range(bytes, &(gfold_uv_range){0})};
+    for (size_t i = 0; i < GFOLD_COUNT_OF(statuses); i++) {
+        if (statuses[i] == GFOLD_OK) {
+            return GFOLD_OK;
+        }
+    }
+    return statuses[0];
 }
 
 // A search that is never run needs only a problem's description.

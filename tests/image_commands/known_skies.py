@@ -6,6 +6,8 @@ Lengths are in units of the array's resolution. The seed turns and moves the sky
 from dataclasses import dataclass
 
 import numpy as np
+from astropy.io import fits
+from scipy.optimize import minimize
 from sky import ARCSEC, read_sky
 
 FWHM = 2.355
@@ -44,8 +46,11 @@ class Sky:
     sigmas: np.ndarray
     fluxes: np.ndarray
 
-    def judge(self, path):
-        """An image's flux over the truth's, and its relative error once both are blurred by half a beam."""
+    def judge(self, path, align=False):
+        """An image's flux over the truth's, and its relative error once both are blurred by half a beam.
+
+        With `align`, the image is first moved to where that error is least.
+        """
         image, east, north = read_sky(path)
         image *= (north[1, 0] - north[0, 0]) ** 2
         blur = self.resolution / 2 / FWHM
@@ -57,8 +62,15 @@ class Sky:
 
         widths = np.hypot(self.sigmas, blur)[:, None]
         wanted = profiles(self.places.imag, widths).T * self.fluxes @ profiles(self.places.real, widths)
-        found = profiles(north[:, 0], blur).T @ image @ profiles(east[0], blur)
-        return image.sum() / self.fluxes.sum(), np.linalg.norm(found - wanted) / np.linalg.norm(wanted)
+
+        def error(shift):
+            found = profiles(north[:, 0] + blur * shift[1], blur).T @ image @ profiles(east[0] + blur * shift[0], blur)
+            return np.linalg.norm(found - wanted) / np.linalg.norm(wanted)
+
+        if not align:
+            return image.sum() / self.fluxes.sum(), error([0, 0])
+        apart = np.average(self.places, weights=self.fluxes) - np.average(east + 1j * north, weights=image)
+        return image.sum() / self.fluxes.sum(), minimize(error, np.array([apart.real, apart.imag]) / blur).fun
 
 
 def observe(name, baselines, seed, path):
@@ -76,3 +88,28 @@ def observe(name, baselines, seed, path):
     noise = [1, 1j] @ np.random.default_rng(seed + 1).normal(size=(2, len(u))) / np.sqrt(weight)
     np.savez(path, uu=u, vv=v, weight=weight, data=data + noise)
     return sky
+
+
+def read_array(path):
+    """The baselines of a UVFITS file's first IF, with their stations and times, as the arrays of an npz file."""
+    with fits.open(path) as file:
+        groups, frequency = file[0].data, file[0].header["CRVAL4"]
+        weight = groups.data.reshape(len(groups), -1, 3)[:, :2, 2].clip(0).sum(1).astype(float)
+        uu, vv = (frequency * groups.par(index).astype(float) for index in (0, 1))
+        station1, station2 = divmod(groups.par("BASELINE").astype(int), 256)
+        time_mjd = groups.par("DATE").astype(float) - 2400000.5
+    found = {"uu": uu, "vv": vv, "weight": weight, "station1": station1, "station2": station2, "time_mjd": time_mjd}
+    return {name: values[weight > 0] for name, values in found.items()}
+
+
+def corrupt(path, array, seed, amplitude_error=0.1):
+    """Gives each station of an observation a random gain in each scan, and returns those by [scan, station]."""
+    observed = dict(np.load(path))
+    times, moment = np.unique(array["time_mjd"], return_inverse=True)
+    scan = np.r_[0, np.cumsum(np.diff(times) * 86400 > 61)][moment]
+    random = np.random.default_rng(seed + 2)
+    shape = scan.max() + 1, max(array["station1"].max(), array["station2"].max()) + 1
+    gains = random.normal(1, amplitude_error, shape) * np.exp(2j * np.pi * random.random(shape))
+    observed["data"] *= gains[scan, array["station1"]] * gains[scan, array["station2"]].conj()
+    np.savez(path, **array | observed)
+    return gains

@@ -49,7 +49,8 @@ int main(int count, char **arguments) {
     }
     GFOLD_TRY(gfold_observation_open((const char *const *)arguments + next, NULL, (size_t)(count - next),
                                      &options, NULL, &observation));
-    GFOLD_TRY(gfold_observation_read(observation, check_plain, NULL, NULL));
+    GFOLD_TRY(options.average[0] == '\0' ? gfold_observation_read(observation, check_plain, NULL, NULL)
+                                         : GFOLD_OK);
     GFOLD_TRY(gfold_observation_read_origins(observation, NULL));
     printf("%zu\n", gfold_observation_get_info(observation)->stations);
     GFOLD_TRY(gfold_observation_read(observation, print_block, observation, NULL));

@@ -5,6 +5,7 @@ import subprocess
 
 import numpy as np
 from astropy.io import fits
+from scipy.ndimage import map_coordinates
 
 ARCSEC = np.pi / 180 / 3600
 READING_CODES = {
@@ -54,3 +55,17 @@ def warning_codes(gridfold, folder, *arguments):
     found = summary(folder / "codes")
     pairs = zip(found["warning_codes"], found["warnings"], strict=True)
     return {code: message for code, message in pairs if code in READING_CODES}
+
+
+def ring(path, radii):
+    """The brightest circle's diameter, its southern half's brightness over its northern, and its centre's over its own."""
+    image, east, north = read_sky(path)
+    cell = north[1, 0] - north[0, 0]
+    turns = np.exp(2j * np.pi * (np.arange(72) + 0.5) / 72)
+    near = (east + 1j * north)[np.hypot(east, north) < radii.max()]
+    points = near[:, None, None] + radii[:, None] * turns
+    circles = map_coordinates(image, [(points.imag - north[0, 0]) / cell, (east[0, 0] - points.real) / cell], order=1)
+    centre, size = np.unravel_index(circles.mean(2).argmax(), circles.shape[:2])
+    circle = circles[centre, size]
+    middle = image[east + 1j * north == near[centre]][0]
+    return 2 * radii[size], circle[36:].mean() / circle[:36].mean(), middle / circle.mean()

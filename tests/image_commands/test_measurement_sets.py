@@ -2,7 +2,6 @@
 
 import json
 import shutil
-import subprocess
 import tarfile
 
 import numpy as np
@@ -104,15 +103,6 @@ def expected_samples(path, field, column="DATA", spectrum=False, windows=None):
     return np.concatenate(samples)
 
 
-@pytest.fixture(scope="module")
-def samples(programs):
-    def read(*words):
-        lines = subprocess.check_output([programs / "print_origins", "--values", *map(str, words)], text=True)
-        return np.array([line.split(",") for line in lines.splitlines()[1:]])
-
-    return read
-
-
 def assert_same(found, expected):
     np.testing.assert_allclose(found[:, [0, 5, 6, 7, 8]].astype(float), expected, rtol=1e-13, atol=1e-15)
 
@@ -192,7 +182,7 @@ def test_a_run_is_known_by_the_set_s_contents(gridfold, full, tmp_path):
 @pytest.mark.parametrize(
     ("words", "message"),
     [
-        ([], "choose one of these with --field NAME or --field N:\n  0  cal (200 rows)\n  2  T"),
+        ([], "or --field all:\n  0  cal (200 rows)\n  2  T"),
         (["--field", "unused"], "holds no field unused"),
         (["--field", 0], "window 3 of"),
         (["--field", 2, "--spw", 3], "give --spw some of 0,1,2"),

@@ -191,10 +191,12 @@ gfold_image_terms oracle_terms(const scene *observed, const gfold_image_options 
             if (channel > 0) {
                 terms.tv_channel += sqrt(pow(*image - *(image - (ptrdiff_t)n * n), 2) + 1e-10);
             }
-            terms.sparsity += options->mask_mode == GFOLD_MASK_SPARSITY && maps->mask[pixel] ? 0 : *image;
-            terms.entropy += *image > 0 ? *image * log(*image / fmax(mapped, options->entropy_prior)) /
-                                              options->entropy_flux
-                                        : 0;
+            terms.sparsity +=
+                options->mask_mode == GFOLD_MASK_SPARSITY && maps->mask[pixel] ? 0 : fabs(*image);
+            terms.entropy +=
+                *image > 0 && !options->is_signed
+                    ? *image * log(*image / fmax(mapped, options->entropy_prior)) / options->entropy_flux
+                    : 0;
             if (options->penalty_source[0] != '\0') {
                 terms.penalty += own_cost(observed->grid, channel, pixel / n, pixel % n, image);
             }

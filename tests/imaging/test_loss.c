@@ -161,6 +161,17 @@ static void the_auto_loss_with_a_beam_matches(void **state) {
     check_loss(with, 1);
 }
 
+static void a_signed_image_matches(void **state) {
+    fixture *with = *state;
+    with->options.is_signed = true;
+    with->options.entropy = 0;
+    with->options.sparsity = 20;
+    for (int i = 0; i < PIXELS; i++) {
+        with->base[i] = with->start[i] = with->start[i] - 0.5F;
+    }
+    check_loss(with, 0);
+}
+
 static double loss_of_model(fixture *with, int fold) {
     float base[PIXELS];
     assert_ok(gfold_image_model_get_base(with->model, base));
@@ -251,6 +262,7 @@ int main(int count, char **arguments) {
         cmocka_unit_test_setup_teardown(the_exact_loss_with_a_prior_a_flux_and_masked_sparsity_matches,
                                         set_up, tear_down),
         cmocka_unit_test_setup_teardown(the_auto_loss_with_a_beam_matches, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(a_signed_image_matches, set_up, tear_down),
         cmocka_unit_test_setup_teardown(the_auto_loss_matches_away_from_its_reference, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_stiff_flux_is_met_in_each_channel, set_up, tear_down),
         cmocka_unit_test_setup_teardown(adam_steps_on_the_softplus, set_up, tear_down),

@@ -42,7 +42,9 @@ size_t gfold_cube_bytes(gfold_image_grid grid, int planes) {
     return gfold_round_up(gfold_plane_pixels(grid) * (size_t)planes, GFOLD_BLOCK_FLOATS) * sizeof(float);
 }
 
-gfold_status gfold_cells_allocate(gfold_image_grid grid, int channels, size_t count, gfold_cells **cells) {
+gfold_status gfold_cells_allocate(gfold_cells_info shape, gfold_cells **cells) {
+    const int channels = shape.channels;
+    const size_t count = shape.count;
     gfold_status status = GFOLD_OK;
     gfold_cells *made = NULL;
     GFOLD_CHECK(GFOLD_NEW(made, 1));
@@ -53,7 +55,9 @@ gfold_status gfold_cells_allocate(gfold_image_grid grid, int channels, size_t co
     GFOLD_TRY(GFOLD_NEW(made->weight, count));
     GFOLD_TRY(GFOLD_NEW(made->re, count));
     GFOLD_TRY(GFOLD_NEW(made->im, count));
-    made->info = (gfold_cells_info){.grid = grid,
+    GFOLD_TRY(GFOLD_NEW(made->pointings, shape.pointing_count));
+    memcpy(made->pointings, shape.pointings, (size_t)shape.pointing_count * sizeof *made->pointings);
+    made->info = (gfold_cells_info){.grid = shape.grid,
                                     .channels = channels,
                                     .count = count,
                                     .channel_start = made->channel_start,
@@ -61,7 +65,10 @@ gfold_status gfold_cells_allocate(gfold_image_grid grid, int channels, size_t co
                                     .iv = made->iv,
                                     .weight = made->weight,
                                     .re = made->re,
-                                    .im = made->im};
+                                    .im = made->im,
+                                    .pointings = made->pointings,
+                                    .pointing_count = shape.pointing_count,
+                                    .planes = channels / shape.pointing_count};
     *cells = made;
     made = NULL;
 done:
@@ -86,6 +93,8 @@ void gfold_cells_destroy(gfold_cells *cells) {
     free(cells->re);
     free(cells->im);
     free(cells->kept);
+    free(cells->origins);
+    free(cells->pointings);
     free(cells);
 }
 
@@ -120,50 +129,65 @@ bool gfold_cells_find(const gfold_cells *cells, int channel, double u, double v,
            gfold_cells_lookup(cells, channel, (int32_t)iu, (int32_t)iv, index);
 }
 
-static gfold_status extract_kept(const gfold_cells *cells, int channel, gfold_cells *part) {
-    GFOLD_CHECK(GFOLD_NEW(part->kept, part->info.visibilities));
-    part->info.kept_visibilities = true;
-    const gfold_kept_visibility *first = cells->kept;
-    for (int earlier = 0; earlier < channel; earlier++) {
+static gfold_status copy_kept(const gfold_cells *cells, int first_channel, gfold_cells *part) {
+    const size_t count = part->info.visibilities;
+    size_t first = 0;
+    for (int earlier = 0; earlier < first_channel; earlier++) {
         first += cells->channel_visibilities[earlier];
     }
-    for (size_t i = 0; i < part->info.visibilities; i++) {
-        part->kept[i] = first[i];
-        part->kept[i].cell -= (uint32_t)cells->channel_start[channel];
+    GFOLD_CHECK(GFOLD_NEW(part->kept, count));
+    part->info.kept_visibilities = true;
+    for (size_t i = 0; i < count; i++) {
+        part->kept[i] = cells->kept[first + i];
+        part->kept[i].cell -= (uint32_t)cells->channel_start[first_channel];
+    }
+    if (cells->origins != NULL) {
+        GFOLD_CHECK(GFOLD_NEW(part->origins, count));
+        memcpy(part->origins, cells->origins + first, count * sizeof *part->origins);
     }
     return GFOLD_OK;
 }
 
-gfold_status gfold_cells_extract(const gfold_cells *cells, int channel, gfold_cells **extracted) {
-    GFOLD_REQUIRE(cells != NULL && extracted != NULL);
-    *extracted = NULL;
-    if (channel < 0 || channel >= cells->info.channels) {
-        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "there is no channel %d; the channels run from 0 to %d",
-                          channel, cells->info.channels - 1);
-    }
-    const size_t first = cells->channel_start[channel];
-    const size_t count = cells->channel_start[channel + 1] - first;
-    if (count == 0) {
-        return GFOLD_FAIL(GFOLD_ERROR_INPUT, "channel %d has no usable visibilities; choose another",
-                          channel);
-    }
+gfold_status gfold_cells_copy(const gfold_cells *cells, int first_plane, int planes, gfold_cells **copy) {
+    const int first_channel = first_plane * cells->info.pointing_count;
+    const size_t first = cells->channel_start[first_channel];
+    const size_t count = gfold_cells_in_planes(cells, first_plane, planes);
+    gfold_cells_info shape = cells->info;
+    shape.channels = planes * shape.pointing_count;
+    shape.count = count;
     gfold_cells *part = NULL;
-    GFOLD_CHECK(gfold_cells_allocate(cells->info.grid, 1, count, &part));
-    part->first_plane = cells->first_plane + channel;
-    part->channel_start[1] = count;
-    part->info.visibilities = part->channel_visibilities[0] = cells->channel_visibilities[channel];
+    GFOLD_CHECK(gfold_cells_allocate(shape, &part));
+    part->first_plane = cells->first_plane + first_plane;
+    for (int channel = 0; channel < shape.channels; channel++) {
+        part->channel_start[channel + 1] = cells->channel_start[first_channel + channel + 1] - first;
+        part->channel_visibilities[channel] = cells->channel_visibilities[first_channel + channel];
+        part->info.visibilities += part->channel_visibilities[channel];
+    }
     memcpy(part->iu, cells->iu + first, count * sizeof *part->iu);
     memcpy(part->iv, cells->iv + first, count * sizeof *part->iv);
     memcpy(part->weight, cells->weight + first, count * sizeof *part->weight);
     memcpy(part->re, cells->re + first, count * sizeof *part->re);
     memcpy(part->im, cells->im + first, count * sizeof *part->im);
-    const gfold_status status = cells->kept != NULL ? extract_kept(cells, channel, part) : GFOLD_OK;
+    const gfold_status status = cells->kept != NULL ? copy_kept(cells, first_channel, part) : GFOLD_OK;
     if (status != GFOLD_OK) {
         gfold_cells_destroy(part);
         return status;
     }
-    *extracted = part;
+    *copy = part;
     return GFOLD_OK;
+}
+
+gfold_status gfold_cells_extract(const gfold_cells *cells, int plane, gfold_cells **extracted) {
+    GFOLD_REQUIRE(cells != NULL && extracted != NULL);
+    *extracted = NULL;
+    if (plane < 0 || plane >= cells->info.planes) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "there is no channel %d; the channels run from 0 to %d",
+                          plane, cells->info.planes - 1);
+    }
+    if (gfold_cells_in_planes(cells, plane, 1) == 0) {
+        return GFOLD_FAIL(GFOLD_ERROR_INPUT, "channel %d has no usable visibilities; choose another", plane);
+    }
+    return gfold_cells_copy(cells, plane, 1, extracted);
 }
 
 uint64_t gfold_cells_hash(uint64_t hash, const gfold_cells *cells) {
@@ -178,6 +202,14 @@ uint64_t gfold_cells_hash(uint64_t hash, const gfold_cells *cells) {
     hash = gfold_hash(hash, info->weight, info->count * sizeof *info->weight);
     hash = gfold_hash(hash, info->re, info->count * sizeof *info->re);
     hash = gfold_hash(hash, info->im, info->count * sizeof *info->im);
+    // Journals hold this hash, so what the first release lacked counts only where it is there.
+    const gfold_pointing *first = info->pointings;
+    if (info->pointing_count > 1 || first->east != 0 || first->north != 0 || first->fwhm != 0) {
+        hash = gfold_hash(hash, first, (size_t)info->pointing_count * sizeof *first);
+    }
+    if (cells->origins != NULL) {
+        hash = gfold_hash(hash, cells->origins, info->visibilities * sizeof *cells->origins);
+    }
     return cells->kept != NULL ? gfold_hash(hash, cells->kept, info->visibilities * sizeof *cells->kept)
                                : hash;
 }

@@ -12,6 +12,12 @@ typedef struct gfold_kept_visibility {
     uint32_t cell;
 } gfold_kept_visibility;
 
+// What self-calibration needs of one.
+typedef struct gfold_kept_origin {
+    uint32_t interval;
+    uint16_t stations[2];
+} gfold_kept_origin;
+
 struct gfold_cells {
     gfold_cells_info info; // its arrays are the ones below
     gfold_references references;
@@ -21,6 +27,8 @@ struct gfold_cells {
     uint64_t *channel_visibilities; // how many fell in each channel
     int first_plane;                // of the cube that they were extracted from, or 0
     gfold_kept_visibility *kept;    // info.visibilities of them, by channel, then as given; or NULL
+    gfold_kept_origin *origins;     // of each of those, or NULL
+    gfold_pointing *pointings;
 };
 
 gfold_status gfold_image_grid_check(gfold_image_grid grid);
@@ -39,14 +47,24 @@ static inline size_t gfold_plane_pixels(gfold_image_grid grid) {
 }
 
 static inline size_t gfold_cube_pixels(const gfold_cells *cells) {
-    return gfold_plane_pixels(cells->info.grid) * (size_t)cells->info.channels;
+    return gfold_plane_pixels(cells->info.grid) * (size_t)cells->info.planes;
 }
 
 // The device's cubes are padded with zeros to whole blocks.
 size_t gfold_cube_bytes(gfold_image_grid grid, int planes);
 
-// Room for `count` cells, all zero.
-gfold_status gfold_cells_allocate(gfold_image_grid grid, int channels, size_t count, gfold_cells **cells);
+// Room for the cells that `shape` counts, all zero, on its grid and with its channels and pointings.
+gfold_status gfold_cells_allocate(gfold_cells_info shape, gfold_cells **cells);
+
+// A copy of some planes, with their visibilities. It may have no cells.
+gfold_status gfold_cells_copy(const gfold_cells *cells, int first_plane, int planes, gfold_cells **copy);
+
+// The number of cells in some planes.
+static inline size_t gfold_cells_in_planes(const gfold_cells *cells, int first_plane, int planes) {
+    const size_t pointings = (size_t)cells->info.pointing_count;
+    return cells->channel_start[(size_t)(first_plane + planes) * pointings] -
+           cells->channel_start[(size_t)first_plane * pointings];
+}
 
 // Returns `cells`; gfold_cells_destroy lets go of it.
 gfold_cells *gfold_cells_retain(gfold_cells *cells);

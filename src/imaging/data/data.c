@@ -45,9 +45,25 @@ static void count_labels(gfold_image_data *data, const uint8_t *labels) {
 
 size_t gfold_image_data_bytes(const gfold_context *context, const gfold_cells *cells, int first_channel,
                               int channels) {
+    const gfold_exact_size size = gfold_exact_size_of(cells, first_channel, channels);
     return gfold_sampling_bytes(context, cells, first_channel, channels) +
-           (cells->kept != NULL ? gfold_exact_data_bytes(gfold_exact_size_of(cells, first_channel, channels))
-                                : 0);
+           (cells->kept != NULL ? gfold_exact_data_bytes(size) : 0) +
+           (cells->origins != NULL ? gfold_links_bytes(size.visibilities) : 0);
+}
+
+static gfold_status upload_visibilities(gfold_queue *queue, const uint8_t *labels, gfold_image_data *data) {
+    const gfold_cells *cells = data->cells;
+    gfold_status status = GFOLD_OK;
+    gfold_exact_source source = {.cells = cells, .count = cells->info.visibilities, .labels = labels};
+    GFOLD_TRY(cells->origins != NULL ? GFOLD_NEW(source.places, source.count) : GFOLD_OK);
+    GFOLD_TRY(gfold_exact_data_create(queue, source, gfold_exact_size_of(cells, 0, cells->info.channels),
+                                      data->units, &data->exact));
+    if (cells->origins != NULL) {
+        GFOLD_TRY(gfold_links_create(queue, cells, source.places, &data->maps, data->units, &data->links));
+    }
+done:
+    free(source.places);
+    return status;
 }
 
 gfold_status gfold_image_data_upload(gfold_queue *queue, gfold_cells *cells, gfold_folds *folds,
@@ -79,11 +95,7 @@ gfold_status gfold_image_data_upload(gfold_queue *queue, gfold_cells *cells, gfo
         gfold_folds_hash(gfold_maps_hash(gfold_cells_hash(0, cells), &made->maps, info->grid), folds);
     count_labels(made, labels);
     GFOLD_TRY(gfold_sampling_create(queue, cells, labels, made->units, &made->sampling));
-    if (cells->kept != NULL) {
-        GFOLD_TRY(gfold_exact_data_create(
-            queue, (gfold_exact_source){cells, 0, info->visibilities, labels, NULL},
-            gfold_exact_size_of(cells, 0, info->channels), made->units, &made->exact));
-    }
+    GFOLD_TRY(cells->kept != NULL ? upload_visibilities(queue, labels, made) : GFOLD_OK);
     *data = made;
     made = NULL;
 done:
@@ -120,6 +132,7 @@ void gfold_image_data_destroy(gfold_image_data *data) {
     }
     gfold_sampling_release(&data->sampling);
     gfold_exact_data_release(&data->exact);
+    gfold_links_release(&data->links);
     gfold_maps_release(&data->maps);
     gfold_folds_destroy(data->folds);
     gfold_cells_destroy(data->cells);

@@ -4,6 +4,7 @@
 
 #include "imaging/data/maps.h"
 #include "imaging/likelihood/exact.h"
+#include "imaging/likelihood/links.h"
 #include "imaging/likelihood/sampling.h"
 
 struct gfold_image_data {
@@ -21,6 +22,7 @@ struct gfold_image_data {
     double scatter_by_label[GFOLD_ALWAYS_TRAIN + 1];
     gfold_sampling sampling;
     gfold_exact_data exact; // if they were kept
+    gfold_links links;      // if their origins were too
 };
 
 // gfold_image_data_create, through a queue that the caller has.

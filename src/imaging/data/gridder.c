@@ -26,7 +26,8 @@ typedef struct tally {
     uint32_t *slots; // open addressing, at most half full: an index into `sums` plus 1, or 0
     unsigned slot_bits;
     gfold_kept_visibility *kept;
-    size_t kept_capacity;
+    gfold_kept_origin *origins; // NULL unless the first block had intervals
+    size_t kept_capacity, origin_capacity;
     uint64_t gridded, flagged, outside;
     double overshoot; // the factor by which the worst baseline lies beyond the grid's edge
 } tally;
@@ -35,6 +36,8 @@ struct gfold_gridder {
     gfold_image_grid grid;
     int channels;
     bool keep;
+    gfold_pointing *pointings;
+    int pointing_count;
     uint64_t *channel_visibilities;
     tally tally;
 };
@@ -52,6 +55,7 @@ gfold_status gfold_gridder_create(gfold_image_grid grid, int channels, bool keep
     gfold_gridder *made = NULL;
     GFOLD_CHECK(GFOLD_NEW(made, 1));
     *made = (gfold_gridder){.grid = grid, .channels = channels, .keep = keep_visibilities};
+    GFOLD_TRY(gfold_gridder_set_pointings(made, &(gfold_pointing){0}, 1));
     GFOLD_TRY(GFOLD_NEW(made->channel_visibilities, channels));
     *gridder = made;
     made = NULL;
@@ -60,10 +64,24 @@ done:
     return status;
 }
 
+gfold_status gfold_gridder_set_pointings(gfold_gridder *gridder, const gfold_pointing *pointings, int count) {
+    GFOLD_REQUIRE(gridder != NULL && pointings != NULL && count > 0 && gridder->channels % count == 0);
+    for (const gfold_pointing *at = pointings; at < pointings + count; at++) {
+        GFOLD_REQUIRE(isfinite(at->east + at->north + at->fwhm) && at->fwhm >= 0);
+    }
+    gfold_pointing *copy = NULL;
+    GFOLD_CHECK(GFOLD_NEW(copy, count));
+    free(gridder->pointings);
+    gridder->pointings = memcpy(copy, pointings, (size_t)count * sizeof *copy);
+    gridder->pointing_count = count;
+    return GFOLD_OK;
+}
+
 static void tally_clear(tally *added) {
     free(added->sums);
     free(added->slots);
     free(added->kept);
+    free(added->origins);
     *added = (tally){0};
 }
 
@@ -71,6 +89,7 @@ void gfold_gridder_destroy(gfold_gridder *gridder) {
     if (gridder != NULL) {
         tally_clear(&gridder->tally);
         free(gridder->channel_visibilities);
+        free(gridder->pointings);
         free(gridder);
     }
 }
@@ -159,6 +178,27 @@ static gfold_status check_block(const gfold_gridder *gridder, const gfold_visibi
     return GFOLD_OK;
 }
 
+static gfold_status keep_origin(tally *added, const gfold_visibilities *block, size_t i) {
+    if (block->interval == NULL || block->station1 == NULL || block->station2 == NULL ||
+        block->interval[i] == GFOLD_UNKNOWN_ORIGIN || block->station1[i] == block->station2[i] ||
+        GFOLD_MAX(block->station1[i], block->station2[i]) >= GFOLD_MAX_STATIONS) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "visibility %zu of a block needs an interval and two different stations below %d",
+                          i, GFOLD_MAX_STATIONS);
+    }
+    added->origins[added->gridded] =
+        (gfold_kept_origin){block->interval[i], {(uint16_t)block->station1[i], (uint16_t)block->station2[i]}};
+    return GFOLD_OK;
+}
+
+static gfold_status make_room_to_keep(tally *added, const gfold_visibilities *block) {
+    const size_t needed = added->gridded + block->count;
+    if (added->origins != NULL || (added->kept == NULL && block->interval != NULL)) {
+        GFOLD_CHECK(GFOLD_RESERVE(added->origins, added->origin_capacity, needed));
+    }
+    return GFOLD_RESERVE(added->kept, added->kept_capacity, needed);
+}
+
 gfold_status gfold_gridder_add(gfold_gridder *gridder, const gfold_visibilities *block) {
     GFOLD_REQUIRE(gridder != NULL);
     GFOLD_ADOPT(gfold_visibilities, block);
@@ -167,9 +207,7 @@ gfold_status gfold_gridder_add(gfold_gridder *gridder, const gfold_visibilities 
     }
     GFOLD_CHECK(check_block(gridder, block));
     tally *added = &gridder->tally;
-    if (gridder->keep) {
-        GFOLD_CHECK(GFOLD_RESERVE(added->kept, added->kept_capacity, added->gridded + block->count));
-    }
+    GFOLD_CHECK(gridder->keep ? make_room_to_keep(added, block) : GFOLD_OK);
     const int npix = gridder->grid.npix;
     const double spacing = gfold_cell_spacing(gridder->grid);
     uint32_t cell = 0;
@@ -190,6 +228,7 @@ gfold_status gfold_gridder_add(gfold_gridder *gridder, const gfold_visibilities 
             added->overshoot = fmax(added->overshoot, fmax(overshoot_of(u, npix), overshoot_of(v, npix)));
             continue;
         }
+        GFOLD_CHECK(added->origins != NULL ? keep_origin(added, block, i) : GFOLD_OK);
         const uint64_t channel = block->channel != NULL ? block->channel[i] : 0;
         GFOLD_CHECK(find_or_add_cell(added, (channel << INDEX_BITS | iv) << INDEX_BITS | iu, &cell));
         added->sums[cell].weight += weight;
@@ -273,6 +312,11 @@ static gfold_status group_by_channel(gfold_gridder *gridder) {
             const gfold_kept_visibility displaced = added->kept[place];
             added->kept[place] = added->kept[i];
             added->kept[i] = displaced;
+            if (added->origins != NULL) {
+                const gfold_kept_origin origin = added->origins[place];
+                added->origins[place] = added->origins[i];
+                added->origins[i] = origin;
+            }
             places[i] = places[place];
             places[place] = place;
         }
@@ -301,7 +345,12 @@ gfold_status gfold_gridder_finish(gfold_gridder *gridder, gfold_cells **cells) {
     GFOLD_TRY(gridder->keep && gridder->channels > 1 ? group_by_channel(gridder) : GFOLD_OK);
     GFOLD_TRY(GFOLD_NEW(keys, added->count));
     GFOLD_TRY(GFOLD_NEW(places, added->count));
-    GFOLD_TRY(gfold_cells_allocate(gridder->grid, gridder->channels, added->count, cells));
+    GFOLD_TRY(gfold_cells_allocate((gfold_cells_info){.grid = gridder->grid,
+                                                      .channels = gridder->channels,
+                                                      .count = added->count,
+                                                      .pointings = gridder->pointings,
+                                                      .pointing_count = gridder->pointing_count},
+                                   cells));
     gfold_cells *made = *cells;
     sort_cells(added, keys, places, made);
     for (size_t i = 0; gridder->keep && i < added->gridded; i++) {
@@ -311,7 +360,9 @@ gfold_status gfold_gridder_finish(gfold_gridder *gridder, gfold_cells **cells) {
     made->info.flagged = added->flagged;
     made->info.kept_visibilities = gridder->keep;
     made->kept = added->kept;
+    made->origins = added->origins;
     added->kept = NULL;
+    added->origins = NULL;
     for (int channel = 0; channel < gridder->channels; channel++) {
         made->channel_visibilities[channel] = gridder->channel_visibilities[channel];
         gridder->channel_visibilities[channel] = 0;

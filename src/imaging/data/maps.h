@@ -13,6 +13,10 @@ void gfold_maps_release(gfold_image_maps *copy);
 // The planes that serve one channel, borrowed from a copy.
 gfold_image_maps gfold_maps_of_channel(const gfold_image_maps *maps, gfold_image_grid grid, int channel);
 
+static inline double gfold_maps_gain_error(const gfold_image_maps *maps, uint32_t station) {
+    return station < maps->stations ? maps->gain_errors[station] : GFOLD_GAIN_ERROR;
+}
+
 uint64_t gfold_maps_hash(uint64_t hash, const gfold_image_maps *maps, gfold_image_grid grid);
 
 #endif

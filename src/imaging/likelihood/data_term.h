@@ -16,6 +16,7 @@ enum {
     GFOLD_SLOT_LINEAR, // since those were summed, scale χ²/2 has changed by this and half of the next
     GFOLD_SLOT_SQUARE,
     GFOLD_SLOT_DISTANCE, // the summed size of the pixels' changes since then
+    GFOLD_SLOT_PRIOR,    // what the gains' prior adds to χ²
     GFOLD_DATA_TERM_SLOTS
 };
 
@@ -42,9 +43,15 @@ typedef struct gfold_data_term {
     // the device's units, and a way to make the next evaluation start from the data.
     double (*drift)(const gfold_likelihood *likelihood, const double *totals);
     void (*rebase)(void *state);
+
+    // For one that solves for gains, and else NULL: a way to make the next solution start afresh, and the
+    // latest, with one for each of the dataset's links.gains.
+    void (*forget)(void *state);
+    gfold_status (*get_gains)(const gfold_likelihood *likelihood, gfold_gain *gains);
 } gfold_data_term;
 
-extern const gfold_data_term gfold_gridded_term, gfold_exact_term, gfold_auto_term;
+extern const gfold_data_term gfold_gridded_term, gfold_exact_term, gfold_auto_term, gfold_phase_gain_term,
+    gfold_complex_gain_term;
 
 // The one that these options, which have been checked, ask for.
 const gfold_data_term *gfold_data_term_of(const gfold_image_options *options);

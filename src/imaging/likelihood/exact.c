@@ -99,6 +99,9 @@ static void sort_into_tiles(gfold_exact_source source, gfold_image_units units, 
         gfold_nufft_baseline baseline;
         bool mirrored = false;
         const cl_uint place = sorted->next[locate(visibility, size.shape, sorted, &baseline, &mirrored)]++;
+        if (source.places != NULL) {
+            source.places[i] = 2 * place + mirrored;
+        }
         sorted->baselines[place] = baseline;
         sorted->measurements[place] =
             (gfold_measurement){(float)(visibility->re / units.flux),
@@ -171,8 +174,14 @@ void gfold_exact_release(gfold_exact *exact) {
     gfold_buffer_release(&exact->squares);
 }
 
-// From the values to a cube: the adjoint of the non-uniform FFT.
-static gfold_status spread(const gfold_exact *exact, const gfold_exact_data *data, const gfold_buffer *cube) {
+gfold_status gfold_exact_predict(const gfold_exact *exact, const gfold_exact_data *data,
+                                 const gfold_buffer *cube) {
+    GFOLD_CHECK(gfold_nufft_to_patch(&exact->nufft, cube));
+    return gfold_nufft_interpolate(&exact->nufft, &data->baselines, data->size.visibilities, &exact->values);
+}
+
+gfold_status gfold_exact_spread(const gfold_exact *exact, const gfold_exact_data *data,
+                                const gfold_buffer *cube) {
     const gfold_nufft *nufft = &exact->nufft;
     gfold_kernel *to_squares = NULL;
     gfold_kernel *merge = NULL;
@@ -201,13 +210,12 @@ gfold_status gfold_exact_gradient(const gfold_exact *exact, const gfold_exact_da
     const size_t count = data->size.visibilities;
     gfold_kernel *kernel = NULL;
     GFOLD_CHECK(gfold_kernel_get(queue, GFOLD_NUFFT_SOURCE, "", "nufft_residual", &kernel));
-    GFOLD_CHECK(gfold_nufft_to_patch(&exact->nufft, cube));
-    GFOLD_CHECK(gfold_nufft_interpolate(&exact->nufft, &data->baselines, count, &exact->values));
+    GFOLD_CHECK(gfold_exact_predict(exact, data, cube));
     GFOLD_CHECK(GFOLD_LAUNCH(kernel, gfold_sums_sweep(sums, queue, kernel, count, RESIDUAL_FLOATS),
                              GFOLD_BUFFER(exact->values), GFOLD_BUFFER(data->measurements), GFOLD_UINT(count),
                              GFOLD_INT(fold), GFOLD_FLOAT(scale), GFOLD_BUFFER(sums->partials),
                              GFOLD_INT(slot)));
-    return spread(exact, data, gradient);
+    return gfold_exact_spread(exact, data, gradient);
 }
 
 gfold_status gfold_exact_beam(const gfold_exact *exact, const gfold_exact_data *data, int fold, double scale,
@@ -220,5 +228,5 @@ gfold_status gfold_exact_beam(const gfold_exact *exact, const gfold_exact_data *
         kernel, gfold_sweep(queue, kernel, count, WEIGHT_FLOATS), GFOLD_BUFFER(exact->values),
         GFOLD_BUFFER(data->baselines), GFOLD_BUFFER(data->measurements), GFOLD_UINT(count), GFOLD_INT(fold),
         GFOLD_FLOAT(scale), GFOLD_INT(east), GFOLD_INT(north), GFOLD_STRUCT(exact->nufft.shape)));
-    return spread(exact, data, beam);
+    return gfold_exact_spread(exact, data, beam);
 }

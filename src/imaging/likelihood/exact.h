@@ -31,6 +31,7 @@ typedef struct gfold_exact_source {
     size_t first, count;
     const uint8_t *labels; // one for each cell, or NULL
     const double *factors; // on the weights, one for each cell, or NULL
+    uint32_t *places; // unless NULL, receives twice each one's place on the device, plus 1 if it is mirrored
 } gfold_exact_source;
 
 size_t gfold_exact_data_bytes(gfold_exact_size size);
@@ -55,6 +56,12 @@ void gfold_exact_release(gfold_exact *exact);
 gfold_status gfold_exact_gradient(const gfold_exact *exact, const gfold_exact_data *data, int fold,
                                   double scale, const gfold_buffer *cube, const gfold_buffer *gradient,
                                   gfold_sums *sums, int slot);
+
+// Its first and last steps: from a cube to its visibilities in `values`, and the adjoint of that.
+gfold_status gfold_exact_predict(const gfold_exact *exact, const gfold_exact_data *data,
+                                 const gfold_buffer *cube);
+gfold_status gfold_exact_spread(const gfold_exact *exact, const gfold_exact_data *data,
+                                const gfold_buffer *cube);
 
 // scale Σ w cos 2π(ul + vm) over the visibilities that train, in a field that is moved `east` and `north` by
 // half its width, each -1, 0 or 1 times.

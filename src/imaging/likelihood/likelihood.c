@@ -6,6 +6,9 @@ const gfold_data_term *gfold_data_term_of(const gfold_image_options *options) {
     static const gfold_data_term *const TERMS[] = {[GFOLD_LIKELIHOOD_GRIDDED] = &gfold_gridded_term,
                                                    [GFOLD_LIKELIHOOD_EXACT] = &gfold_exact_term,
                                                    [GFOLD_LIKELIHOOD_AUTO] = &gfold_auto_term};
+    if (options->selfcal != GFOLD_SELFCAL_NONE) {
+        return options->selfcal == GFOLD_SELFCAL_PHASE ? &gfold_phase_gain_term : &gfold_complex_gain_term;
+    }
     return TERMS[options->likelihood];
 }
 
@@ -13,15 +16,16 @@ size_t gfold_likelihood_bytes(const gfold_context *context, const gfold_cells *c
                               int channels, const gfold_data_term *term) {
     const gfold_image_grid grid = cells->info.grid;
     const int columns = gfold_sampling_columns(cells, first_channel, channels);
-    return gfold_fft_plan_bytes(context, grid.npix, channels) +
-           gfold_sampling_spectrum_bytes(context, grid.npix, columns, channels) +
+    const int planes = channels / cells->info.pointing_count;
+    return gfold_fft_plan_bytes(context, grid.npix, planes) +
+           gfold_sampling_spectrum_bytes(context, grid.npix, columns, planes) +
            (term->bytes != NULL ? term->bytes(context, cells, first_channel, channels) : 0);
 }
 
 gfold_status gfold_likelihood_create(gfold_queue *queue, const gfold_image_data *data,
                                      const gfold_data_term *term, gfold_likelihood *likelihood) {
     const gfold_image_grid grid = data->cells->info.grid;
-    const int planes = data->cells->info.channels;
+    const int planes = data->cells->info.planes;
     const int columns = data->sampling.columns;
     *likelihood = (gfold_likelihood){.queue = queue, .data = data, .term = term};
     GFOLD_CHECK(term->create != NULL ? term->create(likelihood) : GFOLD_OK);
@@ -74,20 +78,29 @@ void gfold_likelihood_rebase(gfold_likelihood *likelihood) {
     }
 }
 
+void gfold_likelihood_forget(gfold_likelihood *likelihood) {
+    gfold_likelihood_rebase(likelihood);
+    if (likelihood->term->forget != NULL) {
+        likelihood->term->forget(likelihood->state);
+    }
+}
+
 void gfold_likelihood_read(const gfold_likelihood *likelihood, const double *totals,
                            gfold_image_terms *terms) {
     const double cells = (double)likelihood->data->cells->info.count;
     const double unit = cells * likelihood->data->units.loss; // of χ²
     const double change = (2 * totals[GFOLD_SLOT_LINEAR] + totals[GFOLD_SLOT_SQUARE]) / likelihood->scale;
     const double chi_squared = unit * (totals[GFOLD_SLOT_TRAIN] + change);
-    terms->data = likelihood->scale * (chi_squared - likelihood->scatter) / (2 * cells);
+    const double prior = unit * totals[GFOLD_SLOT_PRIOR];
+    terms->data = likelihood->scale * (chi_squared + prior - likelihood->scatter) / (2 * cells);
     terms->train = chi_squared / (2 * likelihood->train_items);
     terms->test = unit * totals[GFOLD_SLOT_TEST] / (2 * likelihood->test_items);
     const double all = (double)likelihood->data->cells->info.visibilities;
     const double always = (double)likelihood->data->visibilities_by_label[GFOLD_ALWAYS_TRAIN];
-    terms->overall = likelihood->term->fits_visibilities
-                         ? (terms->test * (all - always) + unit * totals[GFOLD_SLOT_ALWAYS] / 2) / all
-                         : NAN;
+    terms->overall =
+        likelihood->term->fits_visibilities
+            ? (terms->test * (all - always) + (unit * totals[GFOLD_SLOT_ALWAYS] + prior) / 2) / all
+            : NAN;
 }
 
 double gfold_likelihood_drift(const gfold_likelihood *likelihood, const double *totals) {
@@ -95,9 +108,9 @@ double gfold_likelihood_drift(const gfold_likelihood *likelihood, const double *
 }
 
 double gfold_likelihood_noise(const gfold_likelihood *likelihood, const double *totals) {
-    return likelihood->term->drift != NULL
-               ? likelihood->term->drift(likelihood, totals)
-               : GFOLD_SUM_ROUNDING * likelihood->scale * totals[GFOLD_SLOT_TRAIN] / 2;
+    return likelihood->term->drift != NULL ? likelihood->term->drift(likelihood, totals)
+                                           : GFOLD_SUM_ROUNDING * likelihood->scale *
+                                                 (totals[GFOLD_SLOT_TRAIN] + totals[GFOLD_SLOT_PRIOR]) / 2;
 }
 
 double gfold_likelihood_per_cell(const gfold_likelihood *likelihood) {

@@ -13,6 +13,7 @@ struct gfold_likelihood {
     void *state;    // the term's own
     gfold_fft *fft; // to the cells, for the gridded likelihood and for everyone's preconditioner
     gfold_buffer spectrum;
+    double error_floor; // a share of each amplitude that a term with gains adds to σ, early in a fit
 
     // These follow from the fold.
     int fold;
@@ -39,6 +40,8 @@ gfold_status gfold_likelihood_enqueue(const gfold_likelihood *likelihood, const 
 // Makes the next evaluation start from the visibilities, so that it owes nothing to earlier ones. The
 // held-out score is right only for such an evaluation.
 void gfold_likelihood_rebase(gfold_likelihood *likelihood);
+// The same for a fit that starts afresh, which forgets its gains too.
+void gfold_likelihood_forget(gfold_likelihood *likelihood);
 
 // Turns those slots' totals into the terms `data`, `train`, `test` and `overall`, in the user's units.
 void gfold_likelihood_read(const gfold_likelihood *likelihood, const double *totals,

@@ -53,7 +53,8 @@ static size_t sample_count(const gfold_cells *cells, int first_channel, int chan
 size_t gfold_sampling_bytes(const gfold_context *context, const gfold_cells *cells, int first_channel,
                             int channels) {
     const size_t spectrum = gfold_sampling_spectrum_bytes(
-        context, cells->info.grid.npix, gfold_sampling_columns(cells, first_channel, channels), channels);
+        context, cells->info.grid.npix, gfold_sampling_columns(cells, first_channel, channels),
+        channels / cells->info.pointing_count);
     return spectrum / TILE_FLOATS + sizeof(cl_uint) +
            sample_count(cells, first_channel, channels) * sizeof(gfold_cell_sample);
 }
@@ -63,23 +64,24 @@ double gfold_hann_response(int npix, int iu, int iv) {
     return root * root * root * root;
 }
 
-static void place_if_stored(placement *placed, int channel, int iu, int iv, bool mirror,
+static void place_if_stored(placement *placed, int plane, int iu, int iv, bool mirror,
                             gfold_cell_sample made) {
     const int n = placed->n;
     const int ku = ((mirror ? -iu : iu) + n) % n;
     const int kv = ((mirror ? -iv : iv) + n) % n;
     if (ku <= n / 2) {
-        const size_t at =
-            (size_t)channel * placed->plane_floats + placed->places[kv] + placed->places[n + ku];
+        const size_t at = (size_t)plane * placed->plane_floats + placed->places[kv] + placed->places[n + ku];
         made.im = mirror ? -made.im : made.im;
         made.lane = (cl_uchar)(at % TILE_FLOATS);
         placed->samples[placed->count++] = (placed_sample){2 * (uint64_t)at + mirror, made};
     }
 }
 
+// A mosaic's pointings share their plane, which is all that the preconditioner needs.
 static void place_cells(const gfold_cells *cells, const uint8_t *labels, gfold_image_units units,
                         placement *placed) {
     for (int channel = 0; channel < cells->info.channels; channel++) {
+        const int plane = channel / cells->info.pointing_count;
         for (size_t i = cells->channel_start[channel]; i < cells->channel_start[channel + 1]; i++) {
             const int iu = cells->iu[i];
             const int iv = cells->iv[i];
@@ -92,10 +94,10 @@ static void place_cells(const gfold_cells *cells, const uint8_t *labels, gfold_i
                                             .radius = (float)(iu * iu + iv * iv),
                                             .label = labels != NULL ? labels[i] : GFOLD_ALWAYS_TRAIN,
                                             .twinned = iu % (placed->n / 2) == 0};
-            place_if_stored(placed, channel, iu, iv, false, made);
-            place_if_stored(placed, channel, iu, iv, true, made);
+            place_if_stored(placed, plane, iu, iv, false, made);
+            place_if_stored(placed, plane, iu, iv, true, made);
         }
-        place_if_stored(placed, channel, 0, 0, false, (gfold_cell_sample){.label = GFOLD_ALWAYS_TRAIN});
+        place_if_stored(placed, plane, 0, 0, false, (gfold_cell_sample){.label = GFOLD_ALWAYS_TRAIN});
     }
 }
 
@@ -112,8 +114,8 @@ gfold_status gfold_sampling_create(gfold_queue *queue, const gfold_cells *cells,
     const int n = cells->info.grid.npix;
     const int channels = cells->info.channels;
     const int columns = gfold_sampling_columns(cells, 0, channels);
-    const size_t tiles =
-        gfold_sampling_spectrum_bytes(context, n, columns, channels) / (TILE_FLOATS * sizeof(float));
+    const size_t tiles = gfold_sampling_spectrum_bytes(context, n, columns, cells->info.planes) /
+                         (TILE_FLOATS * sizeof(float));
     placement placed = {.n = n,
                         .plane_floats = gfold_fft_spectrum_bytes(context, n, columns) / sizeof(float)};
     cl_uint *starts = NULL;

@@ -2,7 +2,7 @@
 #include "core/memory.h"
 #include "core/progress.h"
 #include "core/sized.h"
-#include "imaging/model/model.h"
+#include "imaging/model/descent.h"
 #include <math.h>
 
 enum {
@@ -199,33 +199,59 @@ static gfold_status record_step(gfold_image_model *model, double loss, double se
                                          .loss = loss});
 }
 
+void gfold_descent_begin(const gfold_descent *run, double error_floor) {
+    gfold_image_model *model = run->model;
+    gfold_image_objective *objective = &model->workspace->objective;
+    gfold_image_model_restart(model);
+    gfold_image_objective_set_error_floor(objective, error_floor);
+    model->fold = run->fold;
+    model->slack = 0;
+    model->updated = 0;
+    model->share = gfold_penalties_have_corner(&objective->options, GFOLD_CORNER_ROOT)
+                       ? FIRST_TV_SHARE
+                       : final_share(&objective->options);
+}
+
+gfold_status gfold_descent_proceed(gfold_descent *run, int most) {
+    gfold_image_model *model = run->model;
+    gfold_image_objective *objective = &model->workspace->objective;
+    const bool adam = objective->options.optimizer == GFOLD_IMAGE_OPTIMIZER_ADAM;
+    GFOLD_CHECK(gfold_image_objective_choose(objective, run->fold, model->slack));
+    outcome reached = DESCENDING;
+    for (int left = GFOLD_MIN(most, objective->options.max_evaluations - (int)model->history_count);
+         left > 0 && reached == DESCENDING; left--) {
+        double value = 0;
+        GFOLD_CHECK(adam ? adam_step(model, &value, &reached) : solver_step(model, &value, &reached));
+        GFOLD_CHECK(record_step(model, value * objective->data->units.loss, gfold_seconds() - run->started,
+                                run->observer));
+    }
+    run->converged = reached == CONVERGED;
+    return GFOLD_OK;
+}
+
 gfold_status gfold_image_model_descend(gfold_image_model *model, int fold, const gfold_observer *observer,
                                        gfold_image_fit *fit, gfold_image_terms *terms) {
     gfold_image_objective *objective = &model->workspace->objective;
     const bool adam = objective->options.optimizer == GFOLD_IMAGE_OPTIMIZER_ADAM;
-    const double started = gfold_seconds();
-    if (model->descent.count == 0 || fold != model->fold) {
-        gfold_image_model_restart(model);
-        model->fold = fold;
-        model->slack = 0;
-        model->updated = 0;
-        model->share = gfold_penalties_have_corner(&objective->options, GFOLD_CORNER_ROOT)
-                           ? FIRST_TV_SHARE
-                           : final_share(&objective->options);
-    }
-    GFOLD_CHECK(gfold_image_objective_choose(objective, fold, model->slack));
+    gfold_descent run = {model, fold, observer, gfold_seconds(), false};
+    const bool anneals =
+        objective->options.selfcal != GFOLD_SELFCAL_NONE && model->start != GFOLD_START_FITTED;
     model->history_count = 0;
-    outcome reached = DESCENDING;
-    for (int left = objective->options.max_evaluations; left > 0 && reached == DESCENDING; left--) {
-        double value = 0;
-        GFOLD_CHECK(adam ? adam_step(model, &value, &reached) : solver_step(model, &value, &reached));
-        GFOLD_CHECK(
-            record_step(model, value * objective->data->units.loss, gfold_seconds() - started, observer));
+    GFOLD_CHECK(anneals ? gfold_selfcal_anneal(&run) : GFOLD_OK);
+    model->start = GFOLD_START_FITTED;
+    if (anneals || model->descent.count == 0 || fold != model->fold) {
+        gfold_descent_begin(&run, 0);
     }
+    GFOLD_CHECK(gfold_descent_proceed(&run, objective->options.max_evaluations));
     if (!adam && gfold_flux_is_softened(&objective->flux)) {
         GFOLD_CHECK(gfold_image_model_measure(model, fold, false, terms));
         GFOLD_CHECK(gfold_flux_meet(&objective->flux, &model->workspace->iterate.point));
         gfold_solver_refresh(&model->workspace->solver);
+    }
+    // A fold's score must show what the penalties have pushed into the gains.
+    if (objective->options.selfcal == GFOLD_SELFCAL_COMPLEX && objective->options.total_flux == 0 &&
+        fold == GFOLD_NO_FOLD) {
+        GFOLD_CHECK(gfold_selfcal_normalise(model, fold));
     }
     gfold_likelihood_rebase(&objective->likelihood);
     GFOLD_CHECK(gfold_image_model_measure(model, fold, false, terms));
@@ -240,8 +266,8 @@ gfold_status gfold_image_model_descend(gfold_image_model *model, int fold, const
                              .loss = terms->loss,
                              .flux = terms->flux,
                              .evaluations = (int64_t)model->history_count,
-                             .converged = reached == CONVERGED,
-                             .seconds = gfold_seconds() - started};
+                             .converged = run.converged,
+                             .seconds = gfold_seconds() - run.started};
     return GFOLD_OK;
 }
 

@@ -12,9 +12,9 @@ size_t gfold_flux_bytes(gfold_image_grid grid, int planes) {
 gfold_status gfold_flux_create(gfold_queue *queue, const gfold_image_data *data,
                                gfold_flux_constraint *flux) {
     const gfold_cells_info *info = &data->cells->info;
-    const size_t bytes = (size_t)info->channels * sizeof(float);
+    const size_t bytes = (size_t)info->planes * sizeof(float);
     const char *what = "the flux";
-    *flux = (gfold_flux_constraint){.queue = queue, .n = info->grid.npix, .planes = info->channels};
+    *flux = (gfold_flux_constraint){.queue = queue, .n = info->grid.npix, .planes = info->planes};
     GFOLD_CHECK(GFOLD_NEW(flux->multipliers, flux->planes));
     GFOLD_CHECK(GFOLD_NEW(flux->exchange, flux->planes));
     GFOLD_CHECK(gfold_buffer_create(data->context, bytes * (size_t)flux->n, what, &flux->row_sums));

@@ -13,11 +13,14 @@ static bool has_support(const gfold_image_maps *maps, const gfold_image_options 
     return maps->mask != NULL && options->mask_mode == GFOLD_MASK_SUPPORT;
 }
 
-size_t gfold_layers_bytes(gfold_image_grid grid, const gfold_image_maps *maps,
+size_t gfold_layers_bytes(const gfold_cells *cells, int channels, const gfold_image_maps *maps,
                           const gfold_image_options *options) {
+    const gfold_image_grid grid = cells->info.grid;
+    const bool has_beams = options->primary_beam != GFOLD_PRIMARY_BEAM_NONE;
     const size_t planes =
-        (size_t)has_support(maps, options) + (options->primary_beam != GFOLD_PRIMARY_BEAM_NONE);
-    return (planes * gfold_plane_pixels(grid) + (size_t)grid.npix) * sizeof(float);
+        (size_t)has_support(maps, options) + (has_beams ? (size_t)cells->info.pointing_count : 0);
+    return (planes * gfold_plane_pixels(grid) + (size_t)grid.npix) * sizeof(float) +
+           (has_beams ? gfold_cube_bytes(grid, channels) : 0);
 }
 
 gfold_status gfold_upload_mask(gfold_queue *queue, gfold_image_grid grid, const uint8_t *mask, bool inside,
@@ -34,28 +37,45 @@ gfold_status gfold_upload_mask(gfold_queue *queue, gfold_image_grid grid, const 
     return status;
 }
 
-static gfold_status upload_beam(gfold_layers *layers, const gfold_image_options *options) {
+static gfold_status upload_beams(gfold_layers *layers, const gfold_cells *cells,
+                                 const gfold_image_options *options) {
     gfold_status status = GFOLD_OK;
+    const char *what = "the primary beam";
     const size_t pixels = gfold_plane_pixels(layers->grid);
-    float *beam = NULL;
-    GFOLD_TRY(GFOLD_NEW(beam, pixels));
-    GFOLD_TRY(gfold_image_primary_beam(layers->grid, options, beam));
-    GFOLD_TRY(
-        gfold_buffer_upload(layers->queue, beam, pixels * sizeof(float), "the primary beam", &layers->beam));
+    const size_t count = pixels * (size_t)layers->pointings;
+    float *beams = NULL;
+    GFOLD_TRY(GFOLD_NEW(beams, count));
+    for (size_t i = 0; i < (size_t)layers->pointings; i++) {
+        GFOLD_TRY(gfold_image_pointing_beam(layers->grid, options, cells->pointings[i], beams + i * pixels));
+    }
+    for (size_t pixel = 0; pixel < pixels; pixel++) {
+        double sum = 0;
+        for (size_t i = pixel; i < count; i += pixels) {
+            sum += beams[i] * beams[i];
+        }
+        layers->overlap = fmax(layers->overlap, sum);
+    }
+    GFOLD_TRY(gfold_buffer_upload(layers->queue, beams, count * sizeof(float), what, &layers->beams));
+    GFOLD_TRY(gfold_buffer_upload(layers->queue, NULL, gfold_cube_bytes(layers->grid, cells->info.channels),
+                                  what, &layers->seen));
 done:
-    free(beam);
+    free(beams);
     return status;
 }
 
 gfold_status gfold_layers_create(gfold_queue *queue, const gfold_image_data *data,
                                  const gfold_image_options *options, gfold_layers *layers) {
     const gfold_image_grid grid = data->cells->info.grid;
-    *layers = (gfold_layers){.queue = queue, .grid = grid, .planes = data->cells->info.channels};
+    *layers = (gfold_layers){.queue = queue,
+                             .grid = grid,
+                             .planes = data->cells->info.planes,
+                             .pointings = data->cells->info.pointing_count,
+                             .overlap = 1};
     if (has_support(&data->maps, options)) {
         GFOLD_CHECK(gfold_upload_mask(queue, grid, data->maps.mask, true, &layers->support));
     }
     if (options->primary_beam != GFOLD_PRIMARY_BEAM_NONE) {
-        GFOLD_CHECK(upload_beam(layers, options));
+        GFOLD_CHECK(upload_beams(layers, data->cells, options));
     }
     return gfold_buffer_create(data->context, (size_t)grid.npix * sizeof(float), "the smoothing",
                                &layers->taps);
@@ -64,7 +84,8 @@ gfold_status gfold_layers_create(gfold_queue *queue, const gfold_image_data *dat
 void gfold_layers_release(gfold_layers *layers) {
     gfold_buffer_release(&layers->taps);
     gfold_buffer_release(&layers->support);
-    gfold_buffer_release(&layers->beam);
+    gfold_buffer_release(&layers->beams);
+    gfold_buffer_release(&layers->seen);
 }
 
 gfold_status gfold_layers_set_smoothing(gfold_layers *layers, double fwhm) {
@@ -124,6 +145,25 @@ gfold_status gfold_layers_weigh(const gfold_layers *layers, const gfold_buffer *
                         GFOLD_FLOAT(scale));
 }
 
+// One of the two kernels between the image and `seen`, over the planes that it writes.
+static gfold_status through_beams(const gfold_layers *layers, const char *name, int written,
+                                  const gfold_buffer *image) {
+    const size_t n = (size_t)layers->grid.npix;
+    gfold_kernel *kernel = NULL;
+    GFOLD_CHECK(gfold_kernel_get(layers->queue, SOURCE, "", name, &kernel));
+    return GFOLD_LAUNCH(kernel, gfold_sweep(layers->queue, kernel, n * (size_t)written, n),
+                        GFOLD_BUFFER(*image), GFOLD_BUFFER(layers->seen), GFOLD_INT(n),
+                        GFOLD_INT(layers->planes), GFOLD_BUFFER(layers->beams), GFOLD_INT(layers->pointings));
+}
+
+gfold_status gfold_layers_to_pointings(const gfold_layers *layers, const gfold_buffer *image) {
+    return through_beams(layers, "image_to_pointings", layers->planes * layers->pointings, image);
+}
+
+gfold_status gfold_layers_from_pointings(const gfold_layers *layers, const gfold_buffer *image_gradient) {
+    return through_beams(layers, "image_from_pointings", layers->planes, image_gradient);
+}
+
 static gfold_status confine(const gfold_layers *layers, const gfold_buffer *cube) {
     return layers->support.bytes > 0 ? gfold_layers_weigh(layers, cube, cube, &layers->support, 1) : GFOLD_OK;
 }
@@ -147,5 +187,5 @@ gfold_status gfold_layers_adjoint(const gfold_layers *layers, const gfold_buffer
     return GFOLD_LAUNCH(kernel, over_rows(layers, kernel), GFOLD_BUFFER(*image_gradient),
                         GFOLD_BUFFER(*base_gradient), GFOLD_INT(layers->grid.npix), GFOLD_INT(layers->planes),
                         GFOLD_BUFFER(*projection->point), GFOLD_FLOAT(projection->stiffness),
-                        GFOLD_FLOAT(projection->softness));
+                        GFOLD_FLOAT(projection->softness), GFOLD_FLOAT(projection->lowest));
 }

@@ -1,5 +1,5 @@
-// From the base image to the image (the Hann filter, any smoothing, any mask), on to what the primary beam
-// lets through, and back again for the gradient.
+// From the base image to the image (the Hann filter, any smoothing, any mask), on to what each pointing's
+// primary beam lets through, and back again for the gradient.
 #ifndef GFOLD_IMAGING_MODEL_LAYERS_H
 #define GFOLD_IMAGING_MODEL_LAYERS_H
 
@@ -9,19 +9,23 @@
 typedef struct gfold_projection {
     const gfold_buffer *point;
     double stiffness, softness;
+    float lowest;
 } gfold_projection;
 
 // Held by value; a zeroed one may be released.
 typedef struct gfold_layers {
     gfold_queue *queue; // borrowed
     gfold_image_grid grid;
-    int planes;
+    int planes, pointings;
     int radius; // of the smoothing, in pixels; 0 for none
     gfold_buffer taps;
-    gfold_buffer support, beam; // a plane each, or empty
+    gfold_buffer support; // a plane, or empty
+    // With a primary beam, and else empty: a plane for each pointing, and one for each channel of the cells.
+    gfold_buffer beams, seen;
+    double overlap; // the most that the beams' squares add up to in a pixel, and at least 1
 } gfold_layers;
 
-size_t gfold_layers_bytes(gfold_image_grid grid, const gfold_image_maps *maps,
+size_t gfold_layers_bytes(const gfold_cells *cells, int channels, const gfold_image_maps *maps,
                           const gfold_image_options *options);
 gfold_status gfold_layers_create(gfold_queue *queue, const gfold_image_data *data,
                                  const gfold_image_options *options, gfold_layers *layers);
@@ -35,6 +39,10 @@ gfold_status gfold_layers_forward(const gfold_layers *layers, const gfold_buffer
                                   const gfold_buffer *image, const gfold_buffer *scratch);
 gfold_status gfold_layers_adjoint(const gfold_layers *layers, const gfold_buffer *image_gradient,
                                   const gfold_buffer *base_gradient, const gfold_projection *projection);
+
+// From the image to `seen`, and from the gradient in that to the one in the image.
+gfold_status gfold_layers_to_pointings(const gfold_layers *layers, const gfold_buffer *image);
+gfold_status gfold_layers_from_pointings(const gfold_layers *layers, const gfold_buffer *image_gradient);
 
 // to = scale from, times a plane of weights unless that is empty. `to` may be `from`.
 gfold_status gfold_layers_weigh(const gfold_layers *layers, const gfold_buffer *from, const gfold_buffer *to,

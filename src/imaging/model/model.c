@@ -21,7 +21,7 @@ size_t gfold_image_model_bytes(const gfold_context *context, const gfold_cells *
                                int channels, const gfold_image_maps *maps,
                                const gfold_image_options *options) {
     const size_t vectors = ITERATE_VECTORS + (uses_adam(options) ? GFOLD_ADAM_VECTORS : GFOLD_SOLVER_VECTORS);
-    return vectors * gfold_cube_bytes(cells->info.grid, channels) +
+    return vectors * gfold_cube_bytes(cells->info.grid, channels / cells->info.pointing_count) +
            gfold_image_objective_bytes(context, cells, first_channel, channels, maps, options);
 }
 
@@ -42,7 +42,7 @@ static void workspace_destroy(gfold_image_workspace *workspace) {
 static gfold_status workspace_create(gfold_queue *queue, gfold_image_data *data,
                                      const gfold_image_options *options, gfold_image_workspace **workspace) {
     const gfold_cells_info *info = &data->cells->info;
-    const size_t bytes = gfold_cube_bytes(info->grid, info->channels);
+    const size_t bytes = gfold_cube_bytes(info->grid, info->planes);
     GFOLD_CHECK(gfold_context_afford(
         data->context,
         gfold_image_model_bytes(data->context, data->cells, 0, info->channels, &data->maps, options),
@@ -62,8 +62,7 @@ void gfold_image_model_restart(gfold_image_model *model) {
     gfold_solver_restart(&model->workspace->solver);
 }
 
-// `base` has 1 plane or all of them; NULL is the optimizer's own start.
-static gfold_status start_from(gfold_image_model *model, const float *base, int planes) {
+gfold_status gfold_image_model_start(gfold_image_model *model, const float *base, int planes) {
     gfold_image_workspace *workspace = model->workspace;
     gfold_image_objective *objective = &workspace->objective;
     const gfold_buffer *point = &workspace->iterate.point;
@@ -71,6 +70,7 @@ static gfold_status start_from(gfold_image_model *model, const float *base, int 
     gfold_image_model_restart(model);
     gfold_image_objective_forget(objective);
     model->descent.head_start = base != NULL ? GIVEN_HEAD_START : 0;
+    model->start = base != NULL ? GFOLD_START_GIVEN : GFOLD_START_EMPTY;
     if (base == NULL && !adam) {
         return gfold_buffer_zero(objective->queue, point);
     }
@@ -80,7 +80,7 @@ static gfold_status start_from(gfold_image_model *model, const float *base, int 
     const float scale = adam ? 1 : (float)(1 / objective->data->units.pixel);
     for (size_t first = 0; base != NULL && first < pixel_count(model); first += given) {
         for (size_t i = 0; i < given; i++) {
-            vector[first + i] = base[i] > 0 ? scale * base[i] : 0;
+            vector[first + i] = base[i] > 0 || objective->options.is_signed ? scale * base[i] : 0;
         }
     }
     const gfold_status status =
@@ -96,7 +96,7 @@ gfold_status gfold_image_model_make(gfold_queue *queue, gfold_image_data *data,
     gfold_image_model *made = NULL;
     GFOLD_CHECK(GFOLD_NEW(made, 1));
     GFOLD_TRY(workspace_create(queue, data, options, &made->workspace));
-    GFOLD_TRY(start_from(made, data->maps.start, data->maps.start_planes));
+    GFOLD_TRY(gfold_image_model_start(made, data->maps.start, data->maps.start_planes));
     *model = made;
     made = NULL;
 done:
@@ -123,6 +123,7 @@ void gfold_image_model_destroy(gfold_image_model *model) {
         workspace_destroy(model->workspace);
         gfold_convergence_release(&model->descent);
         free(model->history);
+        free(model->gains);
         free(model);
     }
 }
@@ -133,7 +134,7 @@ gfold_status gfold_image_model_retune(gfold_image_model *model, const gfold_imag
     const gfold_image_maps *maps = &objective->data->maps;
     gfold_image_model_restart(model);
     GFOLD_CHECK(gfold_image_objective_retune(objective, options));
-    return warm ? GFOLD_OK : start_from(model, maps->start, maps->start_planes);
+    return warm ? GFOLD_OK : gfold_image_model_start(model, maps->start, maps->start_planes);
 }
 
 gfold_status gfold_image_model_move(gfold_image_model *model, gfold_image_data *data) {
@@ -244,6 +245,22 @@ gfold_status gfold_image_model_get_base(gfold_image_model *model, float *base) {
 gfold_status gfold_image_model_set_base(gfold_image_model *model, const float *base) {
     GFOLD_REQUIRE(model != NULL && base != NULL);
     const gfold_cells_info *info = &model->workspace->objective.data->cells->info;
-    GFOLD_CHECK(gfold_image_check_pixels(info->grid, base, info->channels, "the base image"));
-    return start_from(model, base, info->channels);
+    GFOLD_CHECK(gfold_image_check_pixels(info->grid, base, info->planes, "the base image"));
+    return gfold_image_model_start(model, base, info->planes);
+}
+
+gfold_status gfold_image_model_get_gains(gfold_image_model *model, const gfold_gain **gains, size_t *count) {
+    GFOLD_REQUIRE(model != NULL && gains != NULL && count != NULL);
+    const gfold_likelihood *likelihood = &model->workspace->objective.likelihood;
+    *gains = NULL;
+    *count = 0;
+    if (likelihood->term->get_gains == NULL) {
+        return GFOLD_OK;
+    }
+    GFOLD_CHECK(model->gains == NULL ? GFOLD_NEW(model->gains, likelihood->data->links.gain_count)
+                                     : GFOLD_OK);
+    GFOLD_CHECK(likelihood->term->get_gains(likelihood, model->gains));
+    *gains = model->gains;
+    *count = likelihood->data->links.gain_count;
+    return GFOLD_OK;
 }

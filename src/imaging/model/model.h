@@ -13,8 +13,15 @@ typedef struct gfold_image_workspace {
     gfold_image_adam adam;
 } gfold_image_workspace;
 
+typedef enum gfold_image_start {
+    GFOLD_START_EMPTY,
+    GFOLD_START_GIVEN,
+    GFOLD_START_FITTED // the image is that of an earlier fit
+} gfold_image_start;
+
 struct gfold_image_model {
     gfold_image_workspace *workspace;
+    gfold_image_start start;
 
     // The descent so far, which another fit of the same fold continues.
     gfold_convergence descent;
@@ -26,6 +33,7 @@ struct gfold_image_model {
 
     gfold_image_step *history;
     size_t history_count, history_capacity;
+    gfold_gain *gains; // as last lent
 };
 
 // The device memory of a model of some channels of the cells, fitted together.
@@ -40,6 +48,9 @@ gfold_status gfold_image_model_make(gfold_queue *queue, gfold_image_data *data,
 // Takes new tunable values and forgets the descent. Unless `warm`, goes back to the starting image.
 gfold_status gfold_image_model_retune(gfold_image_model *model, const gfold_image_options *options,
                                       bool warm);
+
+// Starts afresh from `base`, which has 1 plane or all of them; NULL is the optimizer's own start.
+gfold_status gfold_image_model_start(gfold_image_model *model, const float *base, int planes);
 
 // Forgets the descent, but not the image.
 void gfold_image_model_restart(gfold_image_model *model);

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "core/random.h"
 #include "imaging/model/options.h"
+#include <float.h>
 #include <math.h>
 
 enum {
@@ -26,8 +27,8 @@ size_t gfold_image_objective_bytes(const gfold_context *context, const gfold_cel
                                    int channels, const gfold_image_maps *maps,
                                    const gfold_image_options *options) {
     const gfold_image_grid grid = cells->info.grid;
-    return gfold_layers_bytes(grid, maps, options) + gfold_penalties_bytes(grid, maps, options) +
-           gfold_flux_bytes(grid, channels) +
+    return gfold_layers_bytes(cells, channels, maps, options) + gfold_penalties_bytes(grid, maps, options) +
+           gfold_flux_bytes(grid, channels / cells->info.pointing_count) +
            gfold_likelihood_bytes(context, cells, first_channel, channels, gfold_data_term_of(options)) +
            GFOLD_SUMS_BYTES;
 }
@@ -65,8 +66,13 @@ gfold_status gfold_image_objective_retune(gfold_image_objective *objective,
 }
 
 void gfold_image_objective_forget(gfold_image_objective *objective) {
-    gfold_likelihood_rebase(&objective->likelihood);
+    gfold_likelihood_forget(&objective->likelihood);
     gfold_flux_start(&objective->flux, NULL);
+    objective->function.curvature = 0;
+}
+
+void gfold_image_objective_set_error_floor(gfold_image_objective *objective, double error_floor) {
+    objective->likelihood.error_floor = error_floor;
     objective->function.curvature = 0;
 }
 
@@ -83,10 +89,10 @@ gfold_status gfold_image_objective_enqueue(gfold_image_objective *objective, con
     const gfold_layers *layers = &objective->layers;
     const gfold_buffer *image = gradient;
     GFOLD_CHECK(gfold_layers_forward(layers, base, image, scratch));
-    if (layers->beam.bytes > 0) {
-        GFOLD_CHECK(gfold_layers_weigh(layers, image, scratch, &layers->beam, 1));
-        GFOLD_CHECK(enqueue_data_term(objective, scratch, scratch));
-        GFOLD_CHECK(gfold_layers_weigh(layers, scratch, scratch, &layers->beam, 1));
+    if (layers->beams.bytes > 0) {
+        GFOLD_CHECK(gfold_layers_to_pointings(layers, image));
+        GFOLD_CHECK(enqueue_data_term(objective, &layers->seen, &layers->seen));
+        GFOLD_CHECK(gfold_layers_from_pointings(layers, scratch));
     } else {
         GFOLD_CHECK(enqueue_data_term(objective, image, scratch));
     }
@@ -104,7 +110,8 @@ gfold_status gfold_image_objective_enqueue(gfold_image_objective *objective, con
 static gfold_status enqueue(void *self, const gfold_buffer *base, const gfold_buffer *gradient,
                             const gfold_buffer *scratch) {
     gfold_image_objective *objective = self;
-    const gfold_projection projection = {base, objective->function.stiffness, objective->function.softness};
+    const gfold_projection projection = {base, objective->function.stiffness, objective->function.softness,
+                                         objective->function.lowest};
     return gfold_image_objective_enqueue(objective, base, gradient, scratch, &projection);
 }
 
@@ -160,11 +167,26 @@ double gfold_image_objective_drift(const gfold_image_objective *objective) {
     return gfold_likelihood_drift(&objective->likelihood, objective->sums.totals + SLOT_LIKELIHOOD);
 }
 
+// The share of the cells' weight that acts on a pixel: an error floor lowers it, and of a mosaic's pointings
+// only a few see any one.
+static double share_of_weight(const gfold_image_objective *objective) {
+    const gfold_cells *cells = objective->data->cells;
+    const double floor = objective->likelihood.error_floor;
+    double floored = 0;
+    double total = 0;
+    for (size_t i = 0; floor > 0 && i < cells->info.visibilities; i++) {
+        const gfold_kept_visibility *kept = &cells->kept[i];
+        floored += 1 / (1 / kept->weight + floor * floor * (kept->re * kept->re + kept->im * kept->im));
+        total += kept->weight;
+    }
+    return (total > 0 ? floored / total : 1) * objective->layers.overlap / cells->info.pointing_count;
+}
+
 static gfold_status fit_preconditioner(gfold_image_objective *objective) {
     const gfold_image_data *data = objective->data;
     const gfold_cells_info *info = &data->cells->info;
     const int fold = objective->likelihood.fold;
-    const double scale = objective->likelihood.scale;
+    const double scale = objective->likelihood.scale * share_of_weight(objective);
     const uint8_t *labels = fold != GFOLD_NO_FOLD ? gfold_folds_labels(data->folds) : NULL;
     const double pixels = (double)gfold_plane_pixels(info->grid);
     const double sigma = objective->options.smoothing / (GFOLD_FWHM_SIGMAS * info->grid.cell);
@@ -180,7 +202,7 @@ static gfold_status fit_preconditioner(gfold_image_objective *objective) {
                 fmax(gfold_hann_response(info->grid.npix, iu, iv) * exp(-blur * (iu * iu + iv * iv)), 1e-6);
         }
     }
-    const double of_data = scale * weight / (data->units.weight * info->channels);
+    const double of_data = scale * weight / (data->units.weight * info->planes);
     const double curvature =
         CURVATURE_FACTOR * (of_data + gfold_penalties_curvature(objective->settings, sigma));
     GFOLD_CHECK(
@@ -197,8 +219,12 @@ static gfold_status prepare(gfold_image_objective *objective, int fold, gfold_pe
     gfold_function *function = &objective->function;
     objective->settings = settings;
     if (fold != objective->likelihood.fold || function->curvature == 0) {
-        *function = (gfold_function){
-            .self = objective, .sums = &objective->sums, .enqueue = enqueue, .value = value, .relax = relax};
+        *function = (gfold_function){.self = objective,
+                                     .sums = &objective->sums,
+                                     .enqueue = enqueue,
+                                     .value = value,
+                                     .relax = relax,
+                                     .lowest = objective->options.is_signed ? -FLT_MAX : 0};
         gfold_likelihood_choose(&objective->likelihood, fold);
         GFOLD_CHECK(fit_preconditioner(objective));
     }

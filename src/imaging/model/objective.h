@@ -44,6 +44,9 @@ gfold_status gfold_image_objective_retune(gfold_image_objective *objective,
 // Forgets what it has learned from the images so far, for a fit that starts afresh.
 void gfold_image_objective_forget(gfold_image_objective *objective);
 
+// Takes effect at the next gfold_image_objective_choose; see gfold_likelihood.
+void gfold_image_objective_set_error_floor(gfold_image_objective *objective, double error_floor);
+
 // Readies `function` for the solver on a fold. `slack` is that of gfold_penalties_settings.
 gfold_status gfold_image_objective_choose(gfold_image_objective *objective, int fold, double slack);
 // The same for the loss as it is defined. With `all_terms`, those of no strength are summed too.

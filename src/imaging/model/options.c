@@ -1,7 +1,6 @@
 #include "imaging/model/options.h"
 
 #include "core/memory.h"
-#include "imaging/likelihood/data_term.h"
 #include "imaging/model/penalty_list.h"
 #include <limits.h>
 #include <pthread.h>
@@ -28,7 +27,10 @@ static const gfold_option OTHER_OPTIONS[] = {
     {ROW(CHOICE, "primary-beam", primary_beam), .initial = "none", .choices = "none|gaussian|airy",
      .help = "the antennas' response, which the image is corrected for"},
     {ROW(REAL, "primary-beam-fwhm", primary_beam_fwhm), .maximum = 1e9, .choices = "ARCSEC",
-     .help = "the primary beam's width; for ALMA, 1.13 wavelengths over the dish's diameter"},
+     .help = "the primary beam's width; 0 takes it from the dish and the frequency, if the file has them"},
+    {ROW(CHOICE, "selfcal", selfcal), .initial = "none", .choices = "none|phase|complex",
+     .help = "solve for the stations' phases, or their complex gains, together with the image"},
+    {ROW(FLAG, "signed", is_signed), .help = "let pixels be negative, as after continuum subtraction"},
     {ROW(CHOICE, "likelihood", likelihood), .initial = "gridded", .choices = "gridded|exact|auto",
      .help = "auto fits every visibility where it lies; gridded fits the means of uv cells, as MPoL does; "
              "exact is auto with N over the visibilities, and slower"},
@@ -65,9 +67,63 @@ void gfold_image_options_init(gfold_image_options *options, size_t size) {
 
 gfold_status gfold_image_options_adopt(const gfold_image_options *given, gfold_image_options *options) {
     GFOLD_CHECK(gfold_options_adopt(gfold_image_option_table(), given, options));
-    if ((options->primary_beam != GFOLD_PRIMARY_BEAM_NONE) != (options->primary_beam_fwhm > 0)) {
+    if (options->primary_beam == GFOLD_PRIMARY_BEAM_NONE && options->primary_beam_fwhm > 0) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "a primary beam needs both its shape, primary-beam, and its "
                                                 "width, primary-beam-fwhm; give both or neither");
+    }
+    return GFOLD_OK;
+}
+
+gfold_status gfold_image_options_check_beam(const gfold_image_options *options, gfold_pointing pointing) {
+    if (options->primary_beam != GFOLD_PRIMARY_BEAM_NONE &&
+        !(options->primary_beam_fwhm > 0 || pointing.fwhm > 0)) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "a primary beam needs both its shape and its width, and the data do not give one "
+                          "size of dish and a frequency; give --primary-beam-fwhm");
+    }
+    return GFOLD_OK;
+}
+
+const char *gfold_image_options_joining(const gfold_image_options *options) {
+    return options->selfcal != GFOLD_SELFCAL_NONE ? "selfcal" : gfold_penalty_joining_channels(options);
+}
+
+static gfold_status check_observation(const gfold_image_options *options, const gfold_cells *cells) {
+    const bool gridded = options->likelihood == GFOLD_LIKELIHOOD_GRIDDED;
+    const bool is_mosaic = cells->info.pointing_count > 1;
+    if (gridded && (is_mosaic || options->selfcal != GFOLD_SELFCAL_NONE)) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "%s cannot be fitted to the means of cells; use --likelihood auto",
+                          is_mosaic ? "a mosaic" : "the gains of --selfcal");
+    }
+    GFOLD_CHECK(gridded ? GFOLD_OK : gfold_cells_check_kept(cells));
+    if (options->selfcal != GFOLD_SELFCAL_NONE && cells->origins == NULL) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "self-calibration needs each visibility's stations and "
+                                                "interval; add blocks that have them to the gridder");
+    }
+    if (is_mosaic && options->primary_beam == GFOLD_PRIMARY_BEAM_NONE) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "a mosaic needs a primary beam; give --primary-beam");
+    }
+    for (int i = 0; i < cells->info.pointing_count; i++) {
+        GFOLD_CHECK(gfold_image_options_check_beam(options, cells->pointings[i]));
+    }
+    return GFOLD_OK;
+}
+
+static gfold_status check_sign(const gfold_image_options *options) {
+    if (options->is_signed && options->entropy != 0) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "entropy is not defined for negative pixels; leave out --entropy or --signed");
+    }
+    if (options->is_signed && options->optimizer == GFOLD_IMAGE_OPTIMIZER_ADAM) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "Adam's softplus keeps pixels positive; leave out --optimizer adam or --signed");
+    }
+    if (options->selfcal != GFOLD_SELFCAL_NONE &&
+        (options->is_signed || options->optimizer == GFOLD_IMAGE_OPTIMIZER_ADAM)) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "--selfcal needs %s",
+                          options->is_signed ? "a positive sky to tell it from the gains; leave out --signed"
+                                             : "the default optimizer; leave out --optimizer adam");
     }
     return GFOLD_OK;
 }
@@ -75,7 +131,8 @@ gfold_status gfold_image_options_adopt(const gfold_image_options *given, gfold_i
 gfold_status gfold_image_options_check(const gfold_image_options *options, const gfold_cells *cells,
                                        const gfold_image_maps *maps) {
     const gfold_image_grid grid = cells->info.grid;
-    GFOLD_CHECK(gfold_data_term_of(options)->fits_visibilities ? gfold_cells_check_kept(cells) : GFOLD_OK);
+    GFOLD_CHECK(check_observation(options, cells));
+    GFOLD_CHECK(check_sign(options));
     if (options->mask_mode == GFOLD_MASK_SPARSITY && maps->mask == NULL) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "mask-mode is sparsity but there is no mask; give one");
     }
@@ -84,7 +141,7 @@ gfold_status gfold_image_options_check(const gfold_image_options *options, const
                                                 "source, or leave penalty-strength out");
     }
     const char *joining = gfold_penalty_joining_channels(options);
-    if (joining != NULL && cells->info.channels == 1) {
+    if (joining != NULL && cells->info.planes == 1) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                           "%s compares channels, but the image has only one; fit a cube, or leave %s out",
                           joining, joining);

@@ -11,6 +11,12 @@
 // Reads a caller's options, which may be NULL, and checks them against each other.
 gfold_status gfold_image_options_adopt(const gfold_image_options *given, gfold_image_options *options);
 
+// Refuses a primary beam whose width neither they nor the pointing give.
+gfold_status gfold_image_options_check_beam(const gfold_image_options *options, gfold_pointing pointing);
+
+// The option that makes all the planes one fit, or NULL.
+const char *gfold_image_options_joining(const gfold_image_options *options);
+
 // Refuses options that these cells and maps cannot serve.
 gfold_status gfold_image_options_check(const gfold_image_options *options, const gfold_cells *cells,
                                        const gfold_image_maps *maps);

@@ -63,7 +63,7 @@ static void make_trial(const gfold_image_data *data, int index, gfold_random *ra
     const int n = cells->info.grid.npix;
     const int landmarks[] = {n / 2, 0, n - 1};
     const bool at_landmark = index < EMPTY_TRIALS || index % 4 == 0;
-    const int plane = cells->first_plane + index % cells->info.channels;
+    const int plane = cells->first_plane + index % cells->info.planes;
     const int row = at_landmark ? landmarks[index / 3 % 3] : (int)gfold_random_below(random, (size_t)n);
     const int column = at_landmark ? landmarks[index % 3] : (int)gfold_random_below(random, (size_t)n);
     const bool inside[VALUES] = {true, row + 1 < n, row != 0, column + 1 < n, column != 0};

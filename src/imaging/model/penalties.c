@@ -78,16 +78,20 @@ gfold_penalty_settings gfold_penalties_settings(const gfold_penalties *penalties
     const double knee = fmax(TV_KNEE / unit, LEAST_KNEE);
     const double each = slack / (double)gfold_cube_pixels(penalties->data->cells);
     gfold_penalty_settings settings = {.log_prior = (float)log(options->entropy_prior / unit),
-                                       .prior_planes = penalties->data->maps.prior_planes};
+                                       .prior_planes = penalties->data->maps.prior_planes,
+                                       .is_signed = options->is_signed};
+    const double least[] = {[GFOLD_CORNER_ROOT] = knee,
+                            [GFOLD_CORNER_SIZE] = LEAST_KNEE,
+                            [GFOLD_CORNER_LOGARITHM] = LEAST_SOFTNESS};
     for (int i = 0; i < GFOLD_BUILT_IN_PENALTIES; i++) {
         const gfold_penalty *penalty = &gfold_penalty_list[i];
         const double strength = device_strength(penalties, i);
         settings.strength[i] = (float)strength;
         if (penalty->corner != GFOLD_CORNER_NONE) {
-            settings.rounding[i] =
-                rounding(each, strength, penalty->corner == GFOLD_CORNER_ROOT ? knee : LEAST_SOFTNESS);
+            settings.rounding[i] = rounding(each, strength, least[penalty->corner]);
         }
-        if (!penalty->always && (all_terms || gfold_penalty_strength(i, options) > 0)) {
+        const bool defined = !options->is_signed || penalty->corner != GFOLD_CORNER_LOGARITHM;
+        if (!penalty->always && defined && (all_terms || gfold_penalty_strength(i, options) > 0)) {
             settings.wanted |= 1 << i;
         }
     }
@@ -105,7 +109,7 @@ static gfold_status enqueue_own(const gfold_penalties *penalties, const gfold_bu
                                 const gfold_buffer *gradient, gfold_sums *sums, int slot) {
     const gfold_cells *cells = penalties->data->cells;
     const size_t n = (size_t)cells->info.grid.npix;
-    const size_t planes = (size_t)cells->info.channels;
+    const size_t planes = (size_t)cells->info.planes;
     return GFOLD_LAUNCH(
         penalties->own, gfold_sums_sweep(sums, penalties->queue, penalties->own, n * planes, n),
         GFOLD_BUFFER(*image), GFOLD_BUFFER(*gradient), GFOLD_INT(n), GFOLD_INT(planes),
@@ -118,7 +122,7 @@ gfold_status gfold_penalties_enqueue(const gfold_penalties *penalties, gfold_pen
                                      const gfold_buffer *image, gfold_buffer pull,
                                      const gfold_buffer *gradient, gfold_sums *sums, int slot) {
     const size_t n = (size_t)penalties->data->cells->info.grid.npix;
-    const size_t planes = (size_t)penalties->data->cells->info.channels;
+    const size_t planes = (size_t)penalties->data->cells->info.planes;
     if (wants_own(settings)) {
         GFOLD_CHECK(enqueue_own(penalties, image, gradient, sums, slot + GFOLD_SLOT_OWN));
         // That bit would keep the other kernel from its quickest loops.
@@ -137,7 +141,7 @@ void gfold_penalties_read(const gfold_penalties *penalties, gfold_penalty_settin
                           const double *totals, gfold_image_terms *terms) {
     const gfold_image_units units = penalties->data->units;
     const double n = penalties->data->cells->info.grid.npix;
-    const double planes = penalties->data->cells->info.channels;
+    const double planes = penalties->data->cells->info.planes;
     for (int i = 0; i < GFOLD_BUILT_IN_PENALTIES; i++) {
         const gfold_penalty *penalty = &gfold_penalty_list[i];
         const double knees =
@@ -185,7 +189,8 @@ double gfold_penalties_curvature(gfold_penalty_settings settings, double sigma) 
 void gfold_penalties_log_curvature(gfold_penalty_settings settings, double *strength, double *softness) {
     *strength = *softness = 0;
     for (int i = 0; i < GFOLD_BUILT_IN_PENALTIES; i++) {
-        if (gfold_penalty_list[i].corner == GFOLD_CORNER_LOGARITHM) {
+        if (gfold_penalty_list[i].corner ==
+            (settings.is_signed ? GFOLD_CORNER_SIZE : GFOLD_CORNER_LOGARITHM)) {
             *strength += settings.strength[i];
             *softness = fmax(*softness, settings.rounding[i]);
         }

@@ -49,7 +49,7 @@ double gfold_penalties_negative_part(const gfold_penalties *penalties, const gfo
 
 // For the preconditioner: their constant curvature in one pixel, under a smoothing of `sigma` pixels ...
 double gfold_penalties_curvature(gfold_penalty_settings settings, double sigma);
-// ... and the curvature that is `strength` / (I + `softness`).
+// ... and the curvature that is `strength` / (|I| + `softness`).
 void gfold_penalties_log_curvature(gfold_penalty_settings settings, double *strength, double *softness);
 
 #endif

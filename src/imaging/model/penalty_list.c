@@ -71,6 +71,7 @@ const gfold_penalty gfold_penalty_list[GFOLD_PENALTIES] = {
             FIRST_SEARCHED(0.1, 10, 3),
             .description.tuned_by_default = true,
             .always = true,
+            .corner = GFOLD_CORNER_SIZE,
             .automatic = noise_slope,
         },
     [GFOLD_PENALTY_ENTROPY] =
@@ -106,7 +107,9 @@ const gfold_image_penalty *gfold_image_penalty_at(size_t index) {
 
 bool gfold_penalties_have_corner(const gfold_image_options *options, gfold_penalty_corner corner) {
     for (int i = 0; i < GFOLD_PENALTIES; i++) {
-        if (gfold_penalty_list[i].corner == corner && gfold_penalty_strength(i, options) > 0) {
+        const gfold_penalty_corner own = gfold_penalty_list[i].corner;
+        const bool as_root = own == GFOLD_CORNER_SIZE && options->is_signed && corner == GFOLD_CORNER_ROOT;
+        if ((own == corner || as_root) && gfold_penalty_strength(i, options) > 0) {
             return true;
         }
     }

@@ -13,7 +13,9 @@ enum {
 // A corner at zero stalls the solver, so the kernel rounds it off by r, its `rounding`.
 typedef enum gfold_penalty_corner {
     GFOLD_CORNER_NONE,
-    GFOLD_CORNER_ROOT,     // |x| is sqrt(x² + r²), and the kernel sums that less r
+    GFOLD_CORNER_ROOT, // |x| is sqrt(x² + r²), and the kernel sums that less r
+    GFOLD_CORNER_SIZE, // |I| is I, unless the image is signed; it is then a root that is allowed for as the
+                       // next
     GFOLD_CORNER_LOGARITHM // I ln I is I ln(I + r), and the preconditioner allows for its curvature of 1 / I
 } gfold_penalty_corner;
 

@@ -17,18 +17,26 @@ static double response(gfold_primary_beam shape, double widths) {
     return amplitude * amplitude;
 }
 
-gfold_status gfold_image_primary_beam(gfold_image_grid grid, const gfold_image_options *options,
-                                      float *beam) {
+gfold_status gfold_image_pointing_beam(gfold_image_grid grid, const gfold_image_options *options,
+                                       gfold_pointing pointing, float *beam) {
     GFOLD_REQUIRE(beam != NULL);
     gfold_image_options adopted;
     GFOLD_CHECK(gfold_image_grid_check(grid));
     GFOLD_CHECK(gfold_image_options_adopt(options, &adopted));
-    const double step = adopted.primary_beam_fwhm > 0 ? grid.cell / adopted.primary_beam_fwhm : 0;
-    const int centre = grid.npix / 2;
+    GFOLD_CHECK(gfold_image_options_check_beam(&adopted, pointing));
+    const double fwhm = adopted.primary_beam_fwhm > 0 ? adopted.primary_beam_fwhm : pointing.fwhm;
+    const double step = fwhm > 0 ? grid.cell / fwhm : 0;
+    const double column = 0.5 * grid.npix + pointing.east / grid.cell;
+    const double row = 0.5 * grid.npix + pointing.north / grid.cell;
     for (int m = 0; m < grid.npix; m++) {
         for (int l = 0; l < grid.npix; l++) {
-            *beam++ = (float)response(adopted.primary_beam, step * hypot(l - centre, m - centre));
+            *beam++ = (float)response(adopted.primary_beam, step * hypot(l - column, m - row));
         }
     }
     return GFOLD_OK;
+}
+
+gfold_status gfold_image_primary_beam(gfold_image_grid grid, const gfold_image_options *options,
+                                      float *beam) {
+    return gfold_image_pointing_beam(grid, options, (gfold_pointing){0}, beam);
 }

@@ -1,7 +1,9 @@
-// Imaging as the scheduler sees it: the folds of one dataset, or the channels of a cube.
+// Imaging as the scheduler sees it: the folds of one dataset, the channels of a cube, or refits to new noise.
 #include "folds/problem.h"
 #include "core/hash.h"
 #include "core/memory.h"
+#include "core/random.h"
+#include "imaging/data/redraw.h"
 #include "imaging/model/model.h"
 #include "imaging/model/options.h"
 #include "imaging/model/own_penalty.h"
@@ -10,8 +12,12 @@ typedef struct image_problem {
     gfold_problem base;
     gfold_image_options options;
     gfold_image_data *data; // for folds
-    gfold_cells *cells;     // for channels, with the next
+    // For channels and refits, each of whose tasks uploads `planes` of these cells.
+    gfold_cells *cells;
     gfold_image_maps maps;
+    int planes;
+    bool adds_noise;
+    uint64_t seed;
 } image_problem;
 
 static void destroy_model(void *model) {
@@ -97,57 +103,80 @@ gfold_status gfold_image_problem_create(gfold_image_data *data, const gfold_imag
     return GFOLD_OK;
 }
 
-static gfold_status check_channel_options(const image_problem *problem, const gfold_image_options *options) {
-    const char *joining = gfold_penalty_joining_channels(options);
-    if (joining != NULL) {
+static gfold_status check_part_options(const image_problem *problem, const gfold_cells *cells,
+                                       const gfold_image_options *options) {
+    const char *joining = gfold_image_options_joining(options);
+    if (joining != NULL && (!problem->adds_noise || problem->planes < cells->info.planes)) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                           "%s ties the channels together, so they cannot be fitted apart; fit the cube as "
                           "one dataset",
                           joining);
     }
-    return gfold_image_options_check(options, problem->cells, &problem->maps);
+    return gfold_image_options_check(options, cells, &problem->maps);
 }
 
-static gfold_status plan_channel(const gfold_problem *base, const void *options, gfold_task_memory *memory) {
+static gfold_image_maps maps_of_part(const image_problem *problem, int first_plane) {
+    return problem->planes > 1
+               ? problem->maps
+               : gfold_maps_of_channel(&problem->maps, problem->cells->info.grid, first_plane);
+}
+
+static gfold_status plan_part(const gfold_problem *base, const void *options, gfold_task_memory *memory) {
     const image_problem *problem = (const image_problem *)base;
     const gfold_cells *cells = problem->cells;
-    const gfold_image_maps maps = gfold_maps_of_channel(&problem->maps, cells->info.grid, 0);
-    GFOLD_CHECK(check_channel_options(problem, options));
+    const gfold_image_maps maps = maps_of_part(problem, 0);
+    const int channels = problem->planes * cells->info.pointing_count;
+    GFOLD_CHECK(check_part_options(problem, cells, options));
     size_t most = 0;
-    for (int channel = 0; channel < cells->info.channels; channel++) {
-        const size_t bytes = gfold_image_data_bytes(base->context, cells, channel, 1) +
-                             gfold_image_model_bytes(base->context, cells, channel, 1, &maps, options);
+    for (int first = 0; first < cells->info.channels; first += channels) {
+        const size_t bytes = gfold_image_data_bytes(base->context, cells, first, channels) +
+                             gfold_image_model_bytes(base->context, cells, first, channels, &maps, options);
         most = GFOLD_MAX(most, bytes);
     }
     memory->least = memory->ideal = most;
     return GFOLD_OK;
 }
 
-static gfold_status run_channel(const gfold_problem *base, const gfold_task *task, void **model,
-                                gfold_task_result *result) {
+static gfold_status run_part(const gfold_problem *base, const gfold_task *task, void **model,
+                             gfold_task_result *result) {
     const image_problem *problem = (const image_problem *)base;
-    const gfold_cells_info *info = &problem->cells->info;
+    const gfold_image_options *options = task->options;
+    const int first_plane = task->fold % (problem->cells->info.planes / problem->planes);
     gfold_image_model_destroy(*model);
     *model = NULL;
-    if (info->channel_start[task->fold] == info->channel_start[task->fold + 1]) {
+    if (gfold_cells_in_planes(problem->cells, first_plane, problem->planes) == 0) {
         result->state = GFOLD_TASK_CONVERGED;
         result->train = result->test = result->metrics[0] = result->metrics[1] = 0;
         return GFOLD_OK;
     }
     gfold_status status = GFOLD_OK;
-    const gfold_image_maps maps = gfold_maps_of_channel(&problem->maps, info->grid, task->fold);
+    const gfold_image_maps maps = maps_of_part(problem, first_plane);
     gfold_cells *cells = NULL;
     gfold_image_data *data = NULL;
     gfold_image_model *own = NULL;
-    GFOLD_TRY(gfold_cells_extract(problem->cells, task->fold, &cells));
+    GFOLD_TRY(gfold_cells_copy(problem->cells, first_plane, problem->planes, &cells));
+    if (problem->adds_noise) {
+        gfold_cells_add_noise(cells, options->selfcal == GFOLD_SELFCAL_COMPLEX ? &maps : NULL,
+                              gfold_random_key(problem->seed, "redrawn noise", 0, task->fold));
+    }
     GFOLD_TRY(gfold_image_data_upload(task->queue, cells, NULL, &maps, &data));
-    GFOLD_TRY(gfold_image_model_make(task->queue, data, task->options, &own));
+    GFOLD_TRY(gfold_image_model_make(task->queue, data, options, &own));
     *model = own;
     GFOLD_TRY(fit_and_score(own, GFOLD_NO_FOLD, task, result));
 done:
     gfold_image_data_destroy(data);
     gfold_cells_destroy(cells);
     return status;
+}
+
+// Completes a problem that has its cells and maps. `rounds` is how often each plane is fitted.
+static void share_out(image_problem *problem, int rounds, const char *kind) {
+    const gfold_cells *cells = problem->cells;
+    problem->base.data_hash = gfold_hash_text(
+        gfold_maps_hash(gfold_cells_hash(problem->seed, cells), &problem->maps, cells->info.grid), kind);
+    problem->base.fold_count = rounds * (cells->info.planes / problem->planes);
+    problem->base.plan = plan_part;
+    problem->base.run = run_part;
 }
 
 gfold_status gfold_image_channel_problem_create(gfold_context *context, gfold_cells *cells,
@@ -159,13 +188,48 @@ gfold_status gfold_image_channel_problem_create(gfold_context *context, gfold_ce
     image_problem *made = NULL;
     GFOLD_CHECK(create_problem(context, options, &made));
     made->cells = gfold_cells_retain(cells);
+    made->planes = 1;
     GFOLD_TRY(gfold_maps_copy(maps, cells, &made->maps));
-    GFOLD_TRY(check_channel_options(made, &made->options));
-    made->base.data_hash = gfold_hash_text(
-        gfold_maps_hash(gfold_cells_hash(0, cells), &made->maps, cells->info.grid), "image channels");
-    made->base.fold_count = cells->info.channels;
-    made->base.plan = plan_channel;
-    made->base.run = run_channel;
+    GFOLD_TRY(check_part_options(made, cells, &made->options));
+    share_out(made, 1, "image channels");
+    *problem = &made->base;
+    return GFOLD_OK;
+done:
+    destroy_problem(&made->base);
+    return status;
+}
+
+// The gains leave the position free, so refits stay on one place only if they start there.
+static gfold_status start_from_image(image_problem *problem, const gfold_cells *cells, const float *image) {
+    gfold_image_maps given = problem->maps;
+    gfold_image_maps earlier = problem->maps;
+    given.start = image;
+    given.start_planes = cells->info.planes;
+    const gfold_status status = gfold_maps_copy(&given, cells, &problem->maps);
+    gfold_maps_release(&earlier);
+    return status;
+}
+
+gfold_status gfold_image_refit_problem_create(gfold_context *context, gfold_cells *cells,
+                                              const gfold_image_maps *maps,
+                                              const gfold_image_options *options, const float *image,
+                                              bool joint, int refits, uint64_t seed,
+                                              gfold_problem **problem) {
+    GFOLD_REQUIRE(context != NULL && cells != NULL && image != NULL && problem != NULL);
+    *problem = NULL;
+    GFOLD_REQUIRE(refits > 0 && refits <= INT32_MAX / cells->info.planes);
+    gfold_status status = GFOLD_OK;
+    image_problem *made = NULL;
+    GFOLD_CHECK(create_problem(context, options, &made));
+    made->planes = joint ? cells->info.planes : 1;
+    made->adds_noise = true;
+    made->seed = seed;
+    gfold_image_options_resolve(&made->options, cells);
+    GFOLD_TRY(gfold_maps_copy(maps, cells, &made->maps));
+    GFOLD_TRY(check_part_options(made, cells, &made->options));
+    GFOLD_TRY(made->options.selfcal != GFOLD_SELFCAL_NONE ? start_from_image(made, cells, image) : GFOLD_OK);
+    GFOLD_TRY(gfold_cells_predict(context, cells, &made->options, image, &made->cells));
+    share_out(made, refits, "image refits");
     *problem = &made->base;
     return GFOLD_OK;
 done:

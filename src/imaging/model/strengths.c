@@ -11,6 +11,13 @@
 // Each list has this many values, a factor of ten apart.
 #define VALUES 5
 
+// What the squared differences between pixels multiply a cell's power by.
+static double steepness(const gfold_cells *cells, size_t cell) {
+    const double radius =
+        2 * GFOLD_PI / cells->info.grid.npix * fmax(hypot(cells->iu[cell], cells->iv[cell]), 1);
+    return radius * radius;
+}
+
 static gfold_data_scales measure_scales(const gfold_cells *cells, const gfold_image_options *options) {
     const gfold_cells_info *info = &cells->info;
     const double n = info->grid.npix;
@@ -20,10 +27,19 @@ static gfold_data_scales measure_scales(const gfold_cells *cells, const gfold_im
     double weight = 0;
     double roughness = 0;
     for (size_t i = 0; i < info->count; i++) {
-        const double radius = 2 * GFOLD_PI / n * fmax(hypot(info->iu[i], info->iv[i]), 1);
         weight += info->weight[i];
-        roughness +=
-            radius * radius * (info->weight[i] * (info->re[i] * info->re[i] + info->im[i] * info->im[i]) + 1);
+        roughness += steepness(cells, i) *
+                     (info->weight[i] * (info->re[i] * info->re[i] + info->im[i] * info->im[i]) + 1);
+    }
+    // Unknown phases cancel in a cell's mean, but leave each visibility its power.
+    if (options->selfcal != GFOLD_SELFCAL_NONE && cells->kept != NULL) {
+        double power = 0;
+        for (const gfold_kept_visibility *kept = cells->kept; kept < cells->kept + info->visibilities;
+             kept++) {
+            power += steepness(cells, kept->cell) *
+                     (kept->weight * (kept->re * kept->re + kept->im * kept->im) - 2);
+        }
+        roughness = fmax(roughness, power);
     }
     return (gfold_data_scales){.slope = area * sqrt(weight / info->channels) / items,
                                .stiffness = area * area * n * n * weight / (2 * items * roughness)};

@@ -122,11 +122,17 @@ static void centre_image(const reading *source, const gfold_fits_axis *axes, pla
 }
 
 // Planes meet channels by their order alone.
-static void warn_of_channels(const reading *source, const gfold_fits_axis *axis) {
-    const double first = axis->value + (1 - axis->reference) * axis->step;
+static void warn_of_channels(const reading *source, int number, const gfold_fits_axis *axis) {
+    const double rest = gfold_fits_real(source->file, "RESTFRQ", 0, 0);
+    char unit[FLEN_VALUE];
+    gfold_fits_text(source->file, "CUNIT", number, unit);
+    const bool is_velocity = strncmp(axis->type, "VRAD", 4) == 0 && rest > 0;
+    const double hertz = is_velocity ? -rest / GFOLD_LIGHT_SPEED * (unit[0] == 'k' ? 1000 : 1) : 1;
+    const double first =
+        (is_velocity ? rest : 0) + hertz * (axis->value + (1 - axis->reference) * axis->step);
     const double *wanted = source->frame->frequency;
-    if (axis->length > 1 && wanted != NULL && strncmp(axis->type, "FREQ", 4) == 0 &&
-        fabs(first - wanted[0]) > fabs(axis->step) / 2) {
+    if (axis->length > 1 && wanted != NULL && (is_velocity || strncmp(axis->type, "FREQ", 4) == 0) &&
+        fabs(first - wanted[0]) > fabs(hertz * axis->step) / 2) {
         gfold_warn(source->observer, "frequency-mismatch",
                    "%s starts at %.9g Hz and the visibilities at %.9g Hz, but planes meet channels in their "
                    "order; check that order and --channels",
@@ -195,7 +201,7 @@ static gfold_status read_layout(const reading *source, placement sky[2], gfold_s
                               path, axes[i].length, i + 1);
         }
         planes *= axes[i].length;
-        warn_of_channels(source, &axes[i]);
+        warn_of_channels(source, i + 1, &axes[i]);
     }
     GFOLD_CHECK(place_axis(source, 1, &axes[0], &sky[0]));
     GFOLD_CHECK(place_axis(source, 2, &axes[1], &sky[1]));

@@ -100,7 +100,13 @@ static double frequency_step(const double *frequency, int planes) {
 static void put_spectral_axis(fitsfile *file, const gfold_sky_frame *frame, int planes, int *code) {
     const double *frequency = frame->frequency;
     const double step = frequency_step(frequency, planes);
-    if (frequency != NULL && step != 0) {
+    const double rest = frame->rest_frequency;
+    if (frequency != NULL && step != 0 && frame->velocity_axis && rest > 0) {
+        put_axis(file, 3,
+                 &(gfold_fits_axis){"VRAD", .value = GFOLD_LIGHT_SPEED * (rest - frequency[0]) / rest,
+                                    .step = -GFOLD_LIGHT_SPEED * step / rest, .reference = 1},
+                 "m/s", code);
+    } else if (frequency != NULL && step != 0) {
         put_axis(file, 3, &(gfold_fits_axis){"FREQ", .value = frequency[0], .step = step, .reference = 1},
                  "Hz", code);
     } else if (planes > 1) {
@@ -122,12 +128,9 @@ static void put_spectral_axis(fitsfile *file, const gfold_sky_frame *frame, int 
 
 static void put_description(fitsfile *file, const gfold_sky_image *image, const gfold_sky_frame *frame,
                             int *code) {
-    if (image->unit != GFOLD_NO_UNIT) {
-        fits_write_key_str(file, "BUNIT", image->unit == GFOLD_JY_PER_BEAM ? "Jy/beam" : "Jy/arcsec2", NULL,
-                           code);
-    } else {
-        fits_write_key_str(file, "BUNIT", "1", "no unit", code);
-    }
+    static const char *const units[] = {"Jy/beam", "Jy/arcsec2", "1", "km/s", "Jy arcsec-2 km s-1"};
+    fits_write_key_str(file, "BUNIT", units[image->unit], image->unit == GFOLD_NO_UNIT ? "no unit" : NULL,
+                       code);
     if (image->beam.major > 0) {
         put_real(file, "BMAJ", image->beam.major / 3600, "[deg] FWHM", code);
         put_real(file, "BMIN", image->beam.minor / 3600, "[deg] FWHM", code);
@@ -227,7 +230,8 @@ static gfold_status write_to_memory(const char *path, const gfold_sky_image *ima
 
 gfold_status gfold_fits_write(const char *path, const gfold_sky_image *image, const gfold_sky_frame *frame) {
     GFOLD_ADOPT(gfold_sky_image, image);
-    GFOLD_REQUIRE(path != NULL && image->pixels != NULL);
+    GFOLD_REQUIRE(path != NULL && image->pixels != NULL &&
+                  (unsigned)image->unit <= GFOLD_JY_PER_ARCSEC2_KM_PER_S);
     GFOLD_REQUIRE(image->planes > 0 && image->grid.npix > 0 && image->grid.cell > 0);
     gfold_sky_frame adopted;
     GFOLD_CHECK(gfold_frame_adopt(frame, &adopted));

@@ -37,6 +37,7 @@ void gfold_origins_select(gfold_origins *origins, const gfold_visibility_batch *
             origins->station[0][kept] = origins->station[0][i];
             origins->station[1][kept] = origins->station[1][i];
             origins->time[kept] = origins->time[i];
+            origins->scan[kept] = origins->scan[i];
             origins->field[kept++] = origins->field[i];
         }
     }
@@ -44,7 +45,7 @@ void gfold_origins_select(gfold_origins *origins, const gfold_visibility_batch *
 
 void gfold_origins_lend(const gfold_origins *origins, gfold_visibilities *block) {
     // More than the first release's, since no program of that release asks for them.
-    block->size = GFOLD_SIZE_UP_TO(gfold_visibilities, field);
+    block->size = GFOLD_SIZE_UP_TO(gfold_visibilities, interval);
     block->station1 = origins->has_stations ? origins->station[0] : NULL;
     block->station2 = origins->has_stations ? origins->station[1] : NULL;
     block->time = origins->has_time ? origins->time : NULL;

@@ -8,10 +8,11 @@
 #define GFOLD_SECONDS_A_DAY 86400.0
 
 struct gfold_origins {
-    gfold_names *stations;                   // the observation's, by which all its files number them
-    bool is_complete;                        // that list has been lent, and may not grow
-    bool has_stations, has_time, has_fields; // in the file being read
+    gfold_names *stations; // the observation's, by which all its files number them
+    bool is_complete;      // that list has been lent, and may not grow
+    bool has_stations, has_time, has_fields, has_scans; // in the file being read
     uint32_t station[2][GFOLD_BATCH_SAMPLES], field[GFOLD_BATCH_SAMPLES];
+    uint32_t scan[GFOLD_BATCH_SAMPLES]; // the file's own number, or GFOLD_UNKNOWN_ORIGIN
     double time[GFOLD_BATCH_SAMPLES];
 };
 

@@ -1,4 +1,4 @@
-// The texts of the options that choose among samples.
+// The texts of the options that choose among samples, or say what is done to them.
 #ifndef GFOLD_IO_VISIBILITIES_SELECTION_H
 #define GFOLD_IO_VISIBILITIES_SELECTION_H
 
@@ -24,5 +24,19 @@ gfold_status gfold_parse_channels(const char *text, gfold_channel_selection *sel
 // An empty text chooses everything.
 gfold_status gfold_parse_windows(const char *text, gfold_window_list *list);
 gfold_status gfold_parse_uv_range(const char *text, gfold_uv_range *range);
+
+typedef struct gfold_channel_ranges {
+    size_t count;
+    gfold_channel_selection ranges[sizeof(((gfold_observation_options *)0)->line_free) / 2];
+} gfold_channel_ranges;
+
+// None of these takes an empty text.
+gfold_status gfold_parse_line_free(const char *text, gfold_channel_ranges *list);
+// Seconds, or INFINITY for "scan".
+gfold_status gfold_parse_average(const char *text, double *seconds);
+// Right ascension and declination, in degrees.
+gfold_status gfold_parse_direction(const char *text, double direction[2]);
+// East and North, in arcsec.
+gfold_status gfold_parse_shift(const char *text, double shift[2]);
 
 #endif

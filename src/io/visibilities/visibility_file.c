@@ -43,6 +43,20 @@ static gfold_status find_format(const char *path, const gfold_visibility_format 
     return GFOLD_OK;
 }
 
+gfold_status gfold_field_list_add(gfold_field_list *list, int number, const char *name) {
+    GFOLD_CHECK(GFOLD_RESERVE(list->fields, list->capacity, list->count + 1));
+    gfold_listed_field *field = &list->fields[list->count++];
+    field->number = number;
+    snprintf(field->name, sizeof field->name, "%s", name);
+    return GFOLD_OK;
+}
+
+gfold_status gfold_visibility_file_list_fields(const char *path, gfold_field_list *list) {
+    const gfold_visibility_format *format = NULL;
+    GFOLD_CHECK(find_format(path, &format));
+    return format->list_fields != NULL ? format->list_fields(path, list) : GFOLD_OK;
+}
+
 static gfold_status check_frame(const gfold_visibility_file *file) {
     const gfold_visibility_header *header = &file->header;
     for (int channel = 0; header->frequency != NULL && channel < header->channels; channel++) {
@@ -218,6 +232,9 @@ gfold_status gfold_visibility_file_read(gfold_visibility_file *file, gfold_chann
         GFOLD_TRY(GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s changed while it was being read; run again", file->path));
     }
     batch->origins = file->origins;
+    if (batch->origins != NULL) {
+        batch->origins->has_scans = false;
+    }
     GFOLD_TRY(batch->origins != NULL ? file->format->start_origins(reader, &header, batch->origins)
                                      : GFOLD_OK);
     GFOLD_TRY(file->format->read(reader, batch));

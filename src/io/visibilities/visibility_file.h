@@ -24,6 +24,9 @@ typedef struct gfold_visibility_file {
     double w_squares, w_weight; // Σ weight w² and Σ weight, over the samples that have a w
 } gfold_visibility_file;
 
+// Lists none for a format that has no fields.
+gfold_status gfold_visibility_file_list_fields(const char *path, gfold_field_list *list);
+
 // Reads the header into a zeroed struct, which is to be released even after a failure. `options` must
 // outlive it.
 gfold_status gfold_visibility_file_init(gfold_visibility_file *file, const char *path,

@@ -4,8 +4,6 @@
 
 #include <gridfold/observation.h>
 
-#define GFOLD_LIGHT_SPEED 299792458.0
-
 enum {
     GFOLD_BATCH_SAMPLES = 4096,
     GFOLD_OBJECT_NAME = 72
@@ -30,6 +28,7 @@ typedef struct gfold_visibility_header {
     bool lists_sources;  // and has given only the one that --field names
     char object[GFOLD_OBJECT_NAME], telescope[GFOLD_OBJECT_NAME];
     double start_mjd;
+    double dish; // the antennas' diameter in metres; 0 if it is unknown, or they differ
     bool has_pointing;
     double ra, dec, equinox;
     const char *celestial_system, *spectral_system; // static, or NULL
@@ -42,6 +41,25 @@ void gfold_visibility_header_release(gfold_visibility_header *header);
 
 // The N of --field N; -1 for a name.
 int gfold_field_number(const char *field);
+
+typedef struct gfold_listed_field {
+    int number;
+    char name[GFOLD_OBJECT_NAME];
+} gfold_listed_field;
+
+// Start one zeroed, and free its fields.
+typedef struct gfold_field_list {
+    gfold_listed_field *fields;
+    size_t count, capacity;
+} gfold_field_list;
+
+gfold_status gfold_field_list_add(gfold_field_list *list, int number, const char *name);
+
+// Takes one more antenna's diameter into `dish`, which starts at -1.
+static inline void gfold_note_dish(double *dish, double diameter) {
+    const bool agrees = *dish < 0 || (diameter > 0.95 * *dish && diameter < 1.05 * *dish);
+    *dish = !agrees || !(diameter > 0 && diameter < 1e4) ? 0 : *dish < 0 ? diameter : *dish;
+}
 
 typedef struct gfold_origins gfold_origins;
 
@@ -69,6 +87,8 @@ typedef struct gfold_visibility_format {
     // Fills an empty batch; leaves it empty at the end of the file.
     gfold_status (*read)(void *reader, gfold_visibility_batch *batch);
     void (*close)(void *reader);
+    // Adds the fields that have rows. Optional.
+    gfold_status (*list_fields)(const char *path, gfold_field_list *list);
 } gfold_visibility_format;
 
 extern const gfold_visibility_format gfold_npz_visibilities, gfold_text_visibilities,

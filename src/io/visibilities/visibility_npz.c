@@ -276,5 +276,5 @@ static void close_npz(void *opened) {
     }
 }
 
-const gfold_visibility_format gfold_npz_visibilities = {open_npz, warn_of_flags, start_origins, read_npz,
-                                                        close_npz};
+const gfold_visibility_format gfold_npz_visibilities = {open_npz, warn_of_flags, start_origins,
+                                                        read_npz, close_npz,     NULL};

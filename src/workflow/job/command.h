@@ -12,7 +12,7 @@
 
 // The width of an option that holds a path.
 #define JOB_PATH 4096
-#define JOB_MAX_GROUPS 16
+#define JOB_MAX_GROUPS 20
 
 // Points `pointer` at `count` zeroed elements and gives a status.
 #define JOB_NEW(pointer, count)                                                                              \

@@ -10,7 +10,7 @@
 
 #define JOB_MAX_DEVICES 64
 #define JOB_MAX_INPUTS 16
-#define JOB_MAX_RESULTS 32
+#define JOB_MAX_RESULTS 48
 #define JOB_SUMMARY_STYLE (JSON_INDENT(2) | JSON_REAL_PRECISION(15))
 // Of a search, after its first.
 #define JOB_MOST_ROUNDS 12

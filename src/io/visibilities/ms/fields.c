@@ -1,4 +1,4 @@
-// Choosing one of a Measurement Set's fields.
+// Listing, and choosing one of, a Measurement Set's fields.
 #include "core/memory.h"
 #include "core/text.h"
 #include "io/visibilities/ms/ms.h"
@@ -27,6 +27,38 @@ static gfold_status count_rows(const gfold_ms *ms, field *fields, size_t count) 
     return GFOLD_OK;
 }
 
+// Free the fields even after a failure.
+static gfold_status read_fields(const gfold_ms *ms, gfold_casa_table **table, field **fields, size_t *count) {
+    GFOLD_CHECK(gfold_casa_subtable(ms->table, "FIELD", true, table));
+    *count = (size_t)gfold_casa_rows(*table);
+    GFOLD_CHECK(GFOLD_NEW(*fields, *count));
+    GFOLD_CHECK(count_rows(ms, *fields, *count));
+    for (size_t index = 0; index < *count; index++) {
+        field *own = *fields + index;
+        GFOLD_CHECK(own->rows > 0 ? gfold_ms_look_up_name(*table, "NAME", index, own->name) : GFOLD_OK);
+    }
+    return GFOLD_OK;
+}
+
+gfold_status gfold_ms_list_fields(const char *path, gfold_field_list *list) {
+    gfold_status status = GFOLD_OK;
+    gfold_ms ms = {.path = path};
+    gfold_casa_table *table = NULL;
+    field *fields = NULL;
+    size_t count = 0;
+    GFOLD_TRY(gfold_casa_open(path, &ms.table));
+    GFOLD_TRY(gfold_casa_find(ms.table, "FIELD_ID", true, &ms.field_ids));
+    GFOLD_TRY(read_fields(&ms, &table, &fields, &count));
+    for (size_t index = 0; index < count; index++) {
+        GFOLD_TRY(fields[index].rows > 0 ? gfold_field_list_add(list, (int)index, fields[index].name)
+                                         : GFOLD_OK);
+    }
+done:
+    free(fields);
+    gfold_casa_close(ms.table);
+    return status;
+}
+
 // The ways to match, from the surest. With nothing wanted, every field matches.
 static bool matches(int way, const char *wanted, const field *fields, size_t index) {
     return way == 0   ? wanted[0] == '\0' || gfold_field_number(wanted) == (int)index
@@ -34,8 +66,8 @@ static bool matches(int way, const char *wanted, const field *fields, size_t ind
                       : strcasecmp(wanted, fields[index].name) == 0;
 }
 
-static gfold_status refuse_with_list(const gfold_ms *ms, const char *wanted, size_t found,
-                                     const field *fields, size_t count) {
+static gfold_status refuse_with_list(const gfold_ms *ms, const char *wanted, const field *fields,
+                                     size_t count) {
     char list[MOST_LISTED * (GFOLD_OBJECT_NAME + 40)] = "";
     size_t listed = 0;
     for (size_t index = 0; index < count; index++) {
@@ -50,12 +82,11 @@ static gfold_status refuse_with_list(const gfold_ms *ms, const char *wanted, siz
     if (listed == 0) {
         return GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s has no rows; check the selection that made it", ms->path);
     }
-    return GFOLD_FAIL(GFOLD_ERROR_INPUT,
-                      "%s holds %s%.100s; choose one of these with --field NAME or --field N:%s", ms->path,
-                      wanted[0] == '\0' ? "several fields"
-                      : found > 1       ? "several fields called "
-                                        : "no field ",
-                      wanted, list);
+    return GFOLD_FAIL(
+        GFOLD_ERROR_INPUT,
+        "%s holds %s%.100s; choose one of these with --field NAME or --field N, or a mosaic with "
+        "a list of them or --field all:%s",
+        ms->path, wanted[0] == '\0' ? "several fields" : "no field ", wanted, list);
 }
 
 static gfold_status choose(gfold_ms *ms, const char *wanted, const field *fields, size_t count) {
@@ -68,7 +99,7 @@ static gfold_status choose(gfold_ms *ms, const char *wanted, const field *fields
             }
         }
     }
-    return found == 1 ? GFOLD_OK : refuse_with_list(ms, wanted, found, fields, count);
+    return found == 1 ? GFOLD_OK : refuse_with_list(ms, wanted, fields, count);
 }
 
 // A field that moves has a polynomial in time, or an offset from an ephemeris.
@@ -102,14 +133,8 @@ gfold_status gfold_ms_choose_field(gfold_ms *ms, const char *wanted, gfold_visib
     gfold_status status = GFOLD_OK;
     gfold_casa_table *table = NULL;
     field *fields = NULL;
-    GFOLD_CHECK(gfold_casa_subtable(ms->table, "FIELD", true, &table));
-    const size_t count = (size_t)gfold_casa_rows(table);
-    GFOLD_TRY(GFOLD_NEW(fields, count));
-    GFOLD_TRY(count_rows(ms, fields, count));
-    for (size_t index = 0; index < count; index++) {
-        GFOLD_TRY(fields[index].rows > 0 ? gfold_ms_look_up_name(table, "NAME", index, fields[index].name)
-                                         : GFOLD_OK);
-    }
+    size_t count = 0;
+    GFOLD_TRY(read_fields(ms, &table, &fields, &count));
     GFOLD_TRY(choose(ms, wanted, fields, count));
     memcpy(header->object, fields[ms->field].name, sizeof header->object);
     header->lists_sources = true;

@@ -38,6 +38,7 @@ gfold_status gfold_ms_setup_of(const gfold_ms *ms, uint64_t row, const gfold_ms_
 
 // fields.c: chooses the field, and gives the header its name and direction.
 gfold_status gfold_ms_choose_field(gfold_ms *ms, const char *wanted, gfold_visibility_header *header);
+gfold_status gfold_ms_list_fields(const char *path, gfold_field_list *list);
 // windows.c: after that, chooses the windows, and gives the header their channels.
 gfold_status gfold_ms_choose_windows(gfold_ms *ms, const char *wanted, gfold_visibility_header *header);
 

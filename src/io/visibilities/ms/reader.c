@@ -8,7 +8,8 @@
 
 typedef struct ms_reader {
     gfold_ms ms;
-    gfold_casa_column *uvw, *data, *flags, *row_flags, *weights, *channel_weights, *antennas[2], *times;
+    gfold_casa_column *uvw, *data, *flags, *row_flags, *weights, *channel_weights, *antennas[2], *times,
+        *scans;
     const char *data_name;
     bool data_was_chosen; // between two that are filled
     size_t station_count;
@@ -70,13 +71,46 @@ static gfold_status find_columns(ms_reader *reader) {
     for (size_t index = 0; index < GFOLD_COUNT_OF(required); index++) {
         GFOLD_CHECK(gfold_casa_find(reader->ms.table, required[index].name, true, required[index].column));
     }
-    return GFOLD_OK;
+    return gfold_casa_find(reader->ms.table, "SCAN_NUMBER", false, &reader->scans);
 }
 
 static gfold_status read_time(const ms_reader *reader, uint64_t row, double *mjd) {
     gfold_casa_cell time;
     GFOLD_CHECK(gfold_casa_read(reader->times, row, &time));
     *mjd = time.count > 0 ? time.values[0] / GFOLD_SECONDS_A_DAY : NAN;
+    return GFOLD_OK;
+}
+
+static gfold_status note_dish(gfold_casa_column *diameters, uint64_t antenna, double *dish) {
+    gfold_casa_cell diameter;
+    GFOLD_CHECK(gfold_casa_read(diameters, antenna, &diameter));
+    gfold_note_dish(dish, diameter.count == 1 ? diameter.values[0] : 0);
+    return GFOLD_OK;
+}
+
+// Where the set has dishes of several sizes, a field may still have only one.
+static gfold_status find_dish(const ms_reader *reader, double *dish) {
+    gfold_casa_table *antennas = NULL;
+    gfold_casa_column *diameters = NULL;
+    GFOLD_CHECK(gfold_casa_subtable(reader->ms.table, "ANTENNA", false, &antennas));
+    GFOLD_CHECK(gfold_casa_find(antennas, "DISH_DIAMETER", false, &diameters));
+    *dish = -1;
+    for (uint64_t antenna = 0; antenna < gfold_casa_rows(antennas); antenna++) {
+        GFOLD_CHECK(note_dish(diameters, antenna, dish));
+    }
+    const bool differ = *dish == 0;
+    *dish = differ ? -1 : *dish;
+    for (uint64_t row = reader->ms.first_row; differ && *dish != 0 && row < gfold_casa_rows(reader->ms.table);
+         row++) {
+        const gfold_ms_setup *setup = NULL;
+        GFOLD_CHECK(gfold_ms_setup_of(&reader->ms, row, &setup));
+        for (size_t end = 0; setup != NULL && end < 2; end++) {
+            uint64_t antenna = 0;
+            GFOLD_CHECK(gfold_ms_read_id(reader->antennas[end], row, &antenna));
+            GFOLD_CHECK(note_dish(antenna < gfold_casa_rows(antennas) ? diameters : NULL, antenna, dish));
+        }
+    }
+    *dish = fmax(*dish, 0);
     return GFOLD_OK;
 }
 
@@ -88,6 +122,7 @@ static gfold_status describe(const ms_reader *reader, gfold_visibility_header *h
     }
     GFOLD_CHECK(read_time(reader, reader->ms.first_row, &header->start_mjd));
     header->start_mjd = gfold_plausible_mjd(header->start_mjd);
+    GFOLD_CHECK(find_dish(reader, &header->dish));
     header->format = "Measurement Set";
     header->units = GFOLD_UV_METRES;
     header->has_w = header->casa_sign = header->has_windows = true;
@@ -147,7 +182,7 @@ static gfold_status start_origins(void *opened, const gfold_visibility_header *h
         }
         GFOLD_CHECK(gfold_origins_station(origins, name, &reader->stations[index]));
     }
-    origins->has_stations = origins->has_time = origins->has_fields = true;
+    origins->has_stations = origins->has_time = origins->has_fields = origins->has_scans = true;
     return GFOLD_OK;
 }
 
@@ -219,6 +254,8 @@ static gfold_status append_row(ms_reader *reader, gfold_visibility_batch *batch)
     gfold_origins *origins = batch->origins;
     double time = 0;
     GFOLD_CHECK(origins != NULL ? read_time(reader, reader->next_row - 1, &time) : GFOLD_OK);
+    uint64_t scan = 0;
+    GFOLD_CHECK(origins != NULL ? gfold_ms_read_id(reader->scans, reader->next_row - 1, &scan) : GFOLD_OK);
     for (; reader->channel < reader->setup->channels && batch->count < GFOLD_BATCH_SAMPLES;
          reader->channel++) {
         for (size_t end = 0; origins != NULL && end < 2; end++) {
@@ -226,6 +263,7 @@ static gfold_status append_row(ms_reader *reader, gfold_visibility_batch *batch)
             origins->station[end][batch->count] =
                 antenna < reader->station_count ? reader->stations[antenna] : GFOLD_UNKNOWN_ORIGIN;
             origins->time[batch->count] = time;
+            origins->scan[batch->count] = (uint32_t)scan;
             origins->field[batch->count] = (uint32_t)reader->ms.field;
         }
         append_sample(reader, batch);
@@ -257,4 +295,5 @@ static void close_ms(void *opened) {
     }
 }
 
-const gfold_visibility_format gfold_ms_visibilities = {open_ms, warn_of_ms, start_origins, read_ms, close_ms};
+const gfold_visibility_format gfold_ms_visibilities = {open_ms, warn_of_ms, start_origins,
+                                                       read_ms, close_ms,   gfold_ms_list_fields};

@@ -47,12 +47,26 @@ static gfold_status read_array(const gfold_uvfits *uvfits, char name[FLEN_VALUE]
     return gfold_uvfits_enter_groups(uvfits);
 }
 
+// Few writers fill this column, and a table that cannot be read gives no size.
+static gfold_status read_dish(const gfold_uvfits *uvfits, double *dish) {
+    gfold_fits_table *table = gfold_fits_latest_table(&uvfits->tables, "AIPS AN");
+    *dish = table != NULL && gfold_fits_enter_table(table) == GFOLD_OK ? -1 : 0;
+    for (size_t row = 0; *dish != 0 && row < table->rows; row++) {
+        double diameter = 0;
+        const bool read = gfold_fits_read_optional(table, "DIAMETER", row, 1, &diameter) == GFOLD_OK;
+        gfold_note_dish(dish, read ? diameter : 0);
+    }
+    *dish = fmax(*dish, 0);
+    return gfold_uvfits_enter_groups(uvfits);
+}
+
 gfold_status gfold_uvfits_read_frame(const gfold_uvfits *uvfits, const gfold_uvfits_row *first,
                                      gfold_visibility_header *header) {
     fitsfile *file = uvfits->file;
     char text[FLEN_VALUE] = "";
     double reference_date = 0;
     GFOLD_CHECK(read_array(uvfits, text, &reference_date));
+    GFOLD_CHECK(read_dish(uvfits, &header->dish));
     gfold_fits_text(file, "TELESCOP", 0, header->telescope);
     if (header->telescope[0] == '\0') {
         memcpy(header->telescope, text, sizeof text);

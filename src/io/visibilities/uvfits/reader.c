@@ -156,5 +156,5 @@ static void close_uvfits(void *opened) {
     }
 }
 
-const gfold_visibility_format gfold_uvfits_visibilities = {open_uvfits, warn_of_uvfits, start_origins,
-                                                           read_uvfits, close_uvfits};
+const gfold_visibility_format gfold_uvfits_visibilities = {
+    open_uvfits, warn_of_uvfits, start_origins, read_uvfits, close_uvfits, gfold_uvfits_list_fields};

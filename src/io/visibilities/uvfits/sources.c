@@ -1,5 +1,5 @@
 // Files of several sources: choosing one, and what the AIPS SU table says of it.
-#include "core/memory.h"
+#include "core/key_index.h"
 #include "core/text.h"
 #include "io/visibilities/uvfits/uvfits.h"
 
@@ -78,20 +78,46 @@ static gfold_status list_sources(const gfold_uvfits *uvfits, const catalogue *kn
     return GFOLD_OK;
 }
 
+gfold_status gfold_uvfits_list_fields(const char *path, gfold_field_list *list) {
+    gfold_status status = GFOLD_OK;
+    gfold_uvfits uvfits = {0};
+    catalogue known = {0};
+    gfold_key_index seen = {0};
+    GFOLD_TRY(gfold_uvfits_open(path, &uvfits));
+    GFOLD_TRY(uvfits.has[GFOLD_ROLE_SOURCE] ? read_catalogue(&uvfits, &known) : GFOLD_OK);
+    for (long group = 1; uvfits.has[GFOLD_ROLE_SOURCE] && group <= uvfits.groups; group++) {
+        gfold_uvfits_row row;
+        size_t index = 0;
+        GFOLD_TRY(gfold_uvfits_read_row(&uvfits, group, &row));
+        GFOLD_TRY(gfold_key_include(&seen, (gfold_key){(uint64_t)row.source, 0}, &index));
+        if (index == list->count) {
+            const table_source *source = find_number(&known, row.source);
+            GFOLD_TRY(gfold_field_list_add(list, row.source, source != NULL ? source->name : ""));
+        }
+    }
+done:
+    gfold_key_index_clear(&seen);
+    free(known.sources);
+    gfold_uvfits_close(&uvfits);
+    return status;
+}
+
 // `cause` and `field` follow the path in the message.
 static gfold_status refuse(const gfold_uvfits *uvfits, const catalogue *known, const char *cause,
-                           const char *field, const char *remedy) {
+                           const char *field) {
     char list[MOST_LISTED * (FLEN_VALUE + 32)] = "";
     GFOLD_CHECK(list_sources(uvfits, known, list, sizeof list));
-    return GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s %s%s; choose one of these with --field %s:%s", uvfits->path,
-                      cause, field, remedy, list);
+    return GFOLD_FAIL(GFOLD_ERROR_INPUT,
+                      "%s %s%s; choose one of these with --field NAME or --field N, or a mosaic with a list "
+                      "of them or --field all:%s",
+                      uvfits->path, cause, field, list);
 }
 
 gfold_status gfold_uvfits_ask_for_field(const gfold_uvfits *uvfits) {
     catalogue known;
     gfold_status status = read_catalogue(uvfits, &known);
     if (status == GFOLD_OK) {
-        status = refuse(uvfits, &known, "holds several sources", "", "NAME or --field N");
+        status = refuse(uvfits, &known, "holds several sources", "");
     }
     free(known.sources);
     return status;
@@ -112,15 +138,10 @@ static gfold_status find_first_row(const gfold_uvfits *uvfits, int source, gfold
 // A table may keep sources whose rows were left behind by a split, and those do not count.
 static gfold_status find_name(const gfold_uvfits *uvfits, const catalogue *known, const char *field,
                               int (*compare)(const char *, const char *), gfold_uvfits_row *first) {
-    for (size_t i = 0; i < known->count; i++) {
-        gfold_uvfits_row row = {0};
+    for (size_t i = 0; i < known->count && first->group == 0; i++) {
         if (compare(known->sources[i].name, field) == 0) {
-            GFOLD_CHECK(find_first_row(uvfits, known->sources[i].number, &row));
+            GFOLD_CHECK(find_first_row(uvfits, known->sources[i].number, first));
         }
-        if (row.group != 0 && first->group != 0 && row.source != first->source) {
-            return refuse(uvfits, known, "has several sources named ", field, "N, by its number");
-        }
-        *first = row.group != 0 ? row : *first;
     }
     return GFOLD_OK;
 }
@@ -139,7 +160,7 @@ gfold_status gfold_uvfits_find_field(const gfold_uvfits *uvfits, const char *fie
     GFOLD_TRY(first->group == 0 ? find_name(uvfits, &known, field, strcmp, first) : GFOLD_OK);
     GFOLD_TRY(first->group == 0 ? find_name(uvfits, &known, field, strcasecmp, first) : GFOLD_OK);
     if (first->group == 0) {
-        status = refuse(uvfits, &known, "has no rows of the source ", field, "NAME or --field N");
+        status = refuse(uvfits, &known, "has no rows of the source ", field);
     }
 done:
     free(known.sources);

@@ -44,6 +44,40 @@ done:
     return status;
 }
 
+static gfold_status read_index(const gfold_uvfits *uvfits, gfold_uvfits_stations *stations) {
+    // Its times have single precision.
+    const double slack = 1 / GFOLD_SECONDS_A_DAY;
+    gfold_fits_table *table = gfold_fits_latest_table(&uvfits->tables, "AIPS NX");
+    double zero = 0;
+    if (table == NULL) {
+        return GFOLD_OK;
+    }
+    GFOLD_CHECK(gfold_uvfits_time_zero(uvfits, &zero));
+    GFOLD_CHECK(gfold_fits_enter_table(table));
+    GFOLD_CHECK(GFOLD_NEW(stations->scans, table->rows));
+    for (; stations->scan_count < table->rows; stations->scan_count++) {
+        double middle = NAN;
+        double length = 0;
+        GFOLD_CHECK(gfold_fits_read_optional(table, "TIME", stations->scan_count, 1, &middle));
+        GFOLD_CHECK(gfold_fits_read_optional(table, "TIME INTERVAL", stations->scan_count, 1, &length));
+        stations->scans[stations->scan_count][0] = zero + middle - length / 2 - slack;
+        stations->scans[stations->scan_count][1] = zero + middle + length / 2 + slack;
+    }
+    return GFOLD_OK;
+}
+
+// Groups mostly come in order of time, so the search starts where the last one ended.
+static uint32_t find_scan(gfold_uvfits_stations *stations, double date) {
+    for (size_t step = 0; step < stations->scan_count; step++) {
+        const size_t scan = (stations->latest_scan + step) % stations->scan_count;
+        if (date >= stations->scans[scan][0] && date <= stations->scans[scan][1]) {
+            stations->latest_scan = scan;
+            return (uint32_t)scan;
+        }
+    }
+    return GFOLD_UNKNOWN_ORIGIN;
+}
+
 gfold_status gfold_uvfits_stations_read(const gfold_uvfits *uvfits, double start_mjd, gfold_origins *origins,
                                         gfold_uvfits_stations *stations) {
     const bool *has = uvfits->has;
@@ -55,6 +89,8 @@ gfold_status gfold_uvfits_stations_read(const gfold_uvfits *uvfits, double start
     GFOLD_CHECK(gfold_uvfits_read_row(uvfits, 1, &first));
     // A DATE that is too small to be a Julian date counts from the day of the observation.
     stations->mjd_zero = first.date > GFOLD_MJD_ZERO ? -GFOLD_MJD_ZERO : floor(start_mjd);
+    GFOLD_CHECK(read_index(uvfits, stations));
+    origins->has_scans = stations->scan_count > 0;
     for (size_t i = 0; origins->has_stations && i < uvfits->tables.count; i++) {
         gfold_fits_table *table = &uvfits->tables.tables[i];
         GFOLD_CHECK(strcmp(table->name, "AIPS AN") == 0 ? read_table(table, origins, stations) : GFOLD_OK);
@@ -65,6 +101,7 @@ gfold_status gfold_uvfits_stations_read(const gfold_uvfits *uvfits, double start
 void gfold_uvfits_stations_clear(gfold_uvfits_stations *stations) {
     gfold_names_clear(&stations->keys);
     free(stations->indices);
+    free(stations->scans);
 }
 
 gfold_status gfold_uvfits_fill_origins(gfold_uvfits_stations *stations, const gfold_uvfits_row *row,
@@ -73,7 +110,9 @@ gfold_status gfold_uvfits_fill_origins(gfold_uvfits_stations *stations, const gf
     for (size_t side = 0; origins->has_stations && side < 2; side++) {
         GFOLD_CHECK(find_station(stations, row->subarray, row->antennas[side], "", origins, &pair[side]));
     }
+    const uint32_t scan = find_scan(stations, row->date);
     for (size_t i = first; i < end; i++) {
+        origins->scan[i] = scan;
         origins->station[0][i] = pair[0];
         origins->station[1][i] = pair[1];
         origins->time[i] = row->date + stations->mjd_zero;

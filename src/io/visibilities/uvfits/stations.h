@@ -10,7 +10,9 @@ typedef struct gfold_uvfits_stations {
     gfold_names keys;  // a subarray and an antenna's number
     uint32_t *indices; // of each key, among the observation's stations
     size_t capacity;
-    double mjd_zero; // the modified Julian date at which DATE is 0
+    double mjd_zero;    // the modified Julian date at which DATE is 0
+    double (*scans)[2]; // the first and last DATE of each row of the index, AIPS NX
+    size_t scan_count, latest_scan;
 } gfold_uvfits_stations;
 
 // Leaves the file at its groups.

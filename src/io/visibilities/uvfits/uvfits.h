@@ -82,6 +82,7 @@ gfold_status gfold_uvfits_time_zero(const gfold_uvfits *uvfits, double *zero);
 // sources.c
 // Finds the first row of the source that `field` names, or the very first if it is empty.
 gfold_status gfold_uvfits_find_field(const gfold_uvfits *uvfits, const char *field, gfold_uvfits_row *first);
+gfold_status gfold_uvfits_list_fields(const char *path, gfold_field_list *list);
 // Always fails, with the list of the sources.
 gfold_status gfold_uvfits_ask_for_field(const gfold_uvfits *uvfits);
 // Puts what the source table says over what the header has, frequencies included.

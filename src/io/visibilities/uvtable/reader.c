@@ -254,5 +254,5 @@ static void close_text(void *opened) {
     }
 }
 
-const gfold_visibility_format gfold_text_visibilities = {open_text, warn_of_text, start_origins, read_text,
-                                                         close_text};
+const gfold_visibility_format gfold_text_visibilities = {open_text, warn_of_text, start_origins,
+                                                         read_text, close_text,   NULL};

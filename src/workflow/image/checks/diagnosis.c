@@ -27,7 +27,7 @@ static const double MOST_EDGE_W_PHASE = 1;
 static const double PEDESTAL_SHARE = 0.25;
 static const double UNSEEN_RATIO = 1.2;
 
-// What is known of the planes, summed or at the worst.
+// What is known of the planes as each pointing sees them, summed or at the worst.
 typedef struct evidence {
     double flux, floor, largest_amplitude; // Jy
     double dirty_peak;                     // Jy/beam, the mean over the planes
@@ -81,7 +81,7 @@ static double extreme(const float *pixels, size_t count, double sign) {
 // A positive sky's dirty image goes no lower than about its largest visibility times the beam's deepest
 // sidelobe.
 static gfold_status add_plane(const image_input *input, gfold_imager *imager, const float *cube, size_t plane,
-                              float *scratch, evidence *found) {
+                              bool is_signed, float *scratch, evidence *found) {
     double floor = 0;
     const double flux = measure_flux(input->grid, cube + plane * input->pixels, &floor);
     const double largest = largest_amplitude(gfold_cells_get_info(input->cells), plane);
@@ -94,24 +94,25 @@ static gfold_status add_plane(const image_input *input, gfold_imager *imager, co
     const double explained = fmin(fmax(sidelobes, peak / 4), 2 * peak);
     if (depth > explained && depth > SIGNIFICANT * dirty.noise && depth > found->negative_peak) {
         found->negative_peak = depth;
-        found->negative_plane = plane;
+        found->negative_plane = plane / input->beams.count;
     }
-    found->flux += flux;
-    found->floor += floor;
+    found->flux += fabs(flux);
+    found->floor += fabs(floor);
     found->largest_amplitude += largest;
-    found->dirty_peak += peak / (double)input->planes;
+    found->dirty_peak +=
+        (is_signed ? fmax(peak, depth) : peak) / (double)(input->planes * input->beams.count);
     return GFOLD_OK;
 }
 
 static gfold_status gather_evidence(gfold_context *context, const image_input *input, const float *cube,
-                                    evidence *found) {
+                                    bool is_signed, evidence *found) {
     gfold_status status = GFOLD_OK;
     gfold_imager *imager = NULL;
     float *scratch = NULL;
     GFOLD_TRY(gfold_job_image_natural_imager(context, input->cells, 0, &imager));
     GFOLD_TRY(JOB_NEW(scratch, 2 * input->pixels));
-    for (size_t plane = 0; plane < input->planes; plane++) {
-        GFOLD_TRY(add_plane(input, imager, cube, plane, scratch, found));
+    for (size_t plane = 0; plane < input->planes * input->beams.count; plane++) {
+        GFOLD_TRY(add_plane(input, imager, cube, plane, is_signed, scratch, found));
     }
 done:
     free(scratch);
@@ -142,9 +143,8 @@ static bool warn_of_negative_sky(gfold_job *job, const image_input *input, const
     }
     gfold_warn(
         gfold_job_observer(job), "negative-sky",
-        "the data ask for negative flux, which an image cannot hold, so its flux is not to be trusted: %s. "
-        "If that is absorption, fit data that still has its continuum; --channels leaves channels out, "
-        "and `image dirty` shows both signs",
+        "the data ask for negative flux, which this image cannot hold, so its flux is not to be trusted: %s. "
+        "If that is absorption, give --signed, or fit data that still has its continuum",
         where);
     return true;
 }
@@ -161,6 +161,12 @@ static const char *describe_outside(const image_input *input, image_peak peak, c
     return text;
 }
 
+// Whatever peaks beyond such a field is a sidelobe, since no pointing sees there.
+static bool holds_mosaic(const image_input *input) {
+    const double needed = gfold_job_image_mosaic_field(&input->beams);
+    return needed > 0 && input->grid.npix * input->grid.cell >= needed;
+}
+
 gfold_status gfold_job_image_check_dirty_field(gfold_job *job, gfold_context *context,
                                                const image_input *input) {
     static const float empty[16];
@@ -174,6 +180,9 @@ gfold_status gfold_job_image_check_dirty_field(gfold_job *job, gfold_context *co
                                  0,
                                  0};
     image_misfit misfit;
+    if (holds_mosaic(input)) {
+        return GFOLD_OK;
+    }
     GFOLD_CHECK(gfold_job_image_measure_misfit(job, context, input->observation, &sky, NULL, &misfit));
     if (misfit.outside.value > fmax(misfit.highest.value, SIGNIFICANT * misfit.noise)) {
         char text[TEXT_BYTES];
@@ -186,20 +195,22 @@ gfold_status gfold_job_image_check_dirty_field(gfold_job *job, gfold_context *co
 // The χ²/2N that the noise in the data would give a perfect image, at one standard error more than measured.
 // The source can only add to the scatter of the data, and the image's errors to that of the residuals.
 static double noise_chi2(const image_input *input, const image_misfit *misfit) {
-    double sum = 0;
+    double sum = input->info->intervals != NULL ? NAN : 0; // the files' scatter is from before their gains
+    double count = 0;
     for (size_t i = 0; i < input->info->files; i++) {
         const gfold_observed_file *file = gfold_observation_get_file(input->observation, i);
         const gfold_scatter *scatter = file->scatter;
         const double error = scatter->cells >= CELLS_TO_JUDGE ? scatter->noise_scale_error : INFINITY;
         const double ratio = scatter->noise_scale / file->sigma_scale;
         sum += (double)file->visibilities * (isfinite(error) ? ratio * ratio * exp(2 * error) : NAN);
+        count += (double)file->visibilities;
     }
     const gfold_scatter *left = &misfit->scatter;
     const double from_residuals =
         left->cells >= CELLS_TO_JUDGE && isfinite(left->noise_scale_error)
             ? left->noise_scale * left->noise_scale * exp(2 * left->noise_scale_error)
             : NAN;
-    return fmin(sum / (double)input->info->summary->visibilities, from_residuals);
+    return fmin(sum / count, from_residuals);
 }
 
 static bool has_coarse_pixels(const image_input *input) {
@@ -234,8 +245,18 @@ static const char *likely_cause(gfold_job *job, const image_input *input, const 
                      "them, "
                      "and check any --mask, --smoothing or --total-flux";
     }
+    if (options->selfcal != GFOLD_SELFCAL_NONE) {
+        return "the gains change within a --solution-interval, the --error-floor is too low, or the fit is a "
+               "false minimum, which another --prior-fwhm may avoid";
+    }
+    if (input->beams.count > 1) {
+        return "the primary beam has another width, which --primary-beam-fwhm sets, or the weights are too "
+               "high, "
+               "or the gains uncalibrated";
+    }
     if (misfit->bright_chi2 > 2 * misfit->faint_chi2) {
-        return "the gains are uncalibrated, since the errors grow with the signal; self-calibrate the data";
+        return "the gains are uncalibrated, since the errors grow with the signal; self-calibrate the data "
+               "with --selfcal";
     }
     if (noise_is_known) {
         return "the gains are uncalibrated, or a source lies far outside the field; self-calibrate the data, "
@@ -257,7 +278,8 @@ static bool warn_of_local_fault(gfold_job *job, const image_input *input, const 
             "χ²/2N is %.3g, and %.0f%% of that is from one visibility, at u = %.7g and v = %.7g wavelengths; "
             "flag it, and any like it, with a weight of 0",
             misfit->chi2, 100 * misfit->worst.chi2 / misfit->chi2, misfit->worst.u, misfit->worst.v);
-    } else if (outside.value > 0 && gfold_job_image_peak_is_outside(outside, input->grid)) {
+    } else if (outside.value > 0 && gfold_job_image_peak_is_outside(outside, input->grid) &&
+               !holds_mosaic(input)) {
         gfold_warn(gfold_job_observer(job), "poor-fit", "χ²/2N is %.3g, and there is emission %s",
                    misfit->chi2, describe_outside(input, outside, text));
     } else {
@@ -273,8 +295,8 @@ static void warn_of_poor_fit(gfold_job *job, const image_input *input, const gfo
     image_peak extended = misfit->extended;
     extended.value =
         extended.value > SIGNIFICANT * extended.rms * sqrt(fmax(misfit->chi2, 1)) ? extended.value : 0;
-    const double left =
-        stands_out(misfit, found, misfit->highest.value) ? misfit->highest.value : extended.value;
+    const double peak = fmax(misfit->highest.value, options->is_signed ? -misfit->lowest.value : 0);
+    const double left = stands_out(misfit, found, peak) ? peak : extended.value;
     if (warn_of_local_fault(job, input, misfit, fmax(noise, 1), extended)) {
         return;
     }
@@ -304,17 +326,18 @@ void gfold_job_image_check_w_term(gfold_job *job, const image_input *input, cons
     const double per_pixel = PI * input->info->rms_w * pow(input->grid.cell * GFOLD_ARCSEC, 2);
     double flux = 0;
     double moment = 0;
-    for (size_t i = 0; cube != NULL && per_pixel > 0 && i < input->planes * input->pixels; i++) {
+    for (size_t i = 0;
+         cube != NULL && per_pixel > 0 && i < input->planes * input->beams.count * input->pixels; i++) {
         const size_t row = i / npix % npix;
-        flux += cube[i];
-        moment += cube[i] * (pow((double)row - half, 2) + pow((double)(i % npix) - half, 2));
+        flux += fabsf(cube[i]);
+        moment += fabsf(cube[i]) * (pow((double)row - half, 2) + pow((double)(i % npix) - half, 2));
     }
     if (per_pixel * half * half > MOST_EDGE_W_PHASE || per_pixel * moment > MOST_W_PHASE * flux) {
         const double safe = sqrt(MOST_W_PHASE / per_pixel);
         gfold_warn(gfold_job_observer(job), "wide-field",
                    "the w term, which is ignored, turns phases by %.2g radians at the edge of the field, "
                    "and blurs what lies over %.3g arcsec from the centre; trust only the inner part, "
-                   "as with --npix %.0f, or move the phase centre to the source",
+                   "as with --npix %.0f, or move the phase centre to the source with --shift",
                    per_pixel * half * half, safe * input->grid.cell, fmax(2 * floor(safe), 4));
     }
 }
@@ -323,10 +346,11 @@ gfold_status gfold_job_image_diagnose(gfold_job *job, gfold_context *context, co
                                       const gfold_image_options *options, const float *apparent,
                                       const image_misfit *misfit) {
     evidence found = {0};
-    GFOLD_CHECK(gather_evidence(context, input, apparent, &found));
+    GFOLD_CHECK(gather_evidence(context, input, apparent, options->is_signed, &found));
     gfold_job_image_check_w_term(job, input, apparent);
     // Either of these explains a poor χ² and a pedestal, for which other advice would mislead.
-    if (gfold_job_has_warned(job, "dominant-weight") || warn_of_negative_sky(job, input, misfit, &found)) {
+    if (gfold_job_has_warned(job, "dominant-weight") ||
+        (!options->is_signed && warn_of_negative_sky(job, input, misfit, &found))) {
         return GFOLD_OK;
     }
     warn_of_poor_fit(job, input, options, misfit, &found);
@@ -341,7 +365,8 @@ gfold_status gfold_job_image_diagnose(gfold_job *job, gfold_context *context, co
                    "removes one%s",
                    found.flux, fmin(found.floor, found.flux), found.largest_amplitude,
                    gfold_job_fold_count(job) > 0 ? "" : ", as the strengths from `image cv` mostly do");
-    } else if (options->total_flux == 0 && found.flux > UNSEEN_RATIO * found.largest_amplitude) {
+    } else if (options->total_flux == 0 && input->beams.count == 1 &&
+               found.flux > UNSEEN_RATIO * found.largest_amplitude) {
         gfold_log(gfold_job_observer(job), GFOLD_LOG_NOTE,
                   "no baseline sees more than %.3g of the image's %.3g Jy; the rest is inferred",
                   found.largest_amplitude, found.flux);

@@ -67,7 +67,7 @@ static gfold_status add_chunk(void *user, const image_residuals *chunk) {
         gfold_job_image_amplitudes_add(sums->amplitudes, model, &left);
     }
     GFOLD_CHECK(gfold_scatter_meter_add(sums->meter, &left));
-    left.channel = NULL;
+    left.channel = left.interval = NULL;
     return gfold_gridder_add(sums->gridder, &left);
 }
 

@@ -57,6 +57,17 @@ void gfold_job_image_warn_of_options(gfold_job *job, const gfold_image_options *
     warn_of_option(job, "mask",
                    options->mask_mode == GFOLD_MASK_SUPPORT || is_on(job, "sparsity", options->sparsity),
                    "--sparsity, in this --mask-mode");
+    const bool has_support = gfold_job_given(job, "mask") && options->mask_mode == GFOLD_MASK_SUPPORT;
+    if (options->is_signed && !has_support && !is_on(job, "sparsity", options->sparsity) &&
+        !is_on(job, "total-flux", options->total_flux)) {
+        gfold_warn(
+            gfold_job_observer(job), "pedestal",
+            "nothing holds the empty sky of a signed image at zero, so its flux is not to be trusted; give "
+            "--sparsity auto, --mask or --total-flux");
+    }
+    warn_of_option(job, "solution-interval", options->selfcal != GFOLD_SELFCAL_NONE, "--selfcal");
+    warn_of_option(job, "gain-error", options->selfcal == GFOLD_SELFCAL_COMPLEX, "--selfcal complex");
+    warn_of_option(job, "moment-threshold", gfold_job_given(job, "moments"), "--moments");
     gfold_job_image_warn_of_weighting(job);
     if (gfold_job_fold_count(job) > 0) {
         const gfold_cell_split_options *split = gfold_job_values(job, gfold_cell_split_option_table());
@@ -87,7 +98,7 @@ void gfold_job_image_warn_of_restoring_beam(gfold_job *job, gfold_image_grid gri
     if (beam.minor < 1.5 * grid.cell) {
         gfold_warn(
             gfold_job_observer(job), "undersampled-beam",
-            "the beam is %.2g pixels across, too few for sums over convolved.fits to give fluxes; use a "
+            "the beam is %.2g pixels across, too few for sums over a convolved image to give fluxes; use a "
             "wider --beam or a smaller --cell",
             beam.minor / grid.cell);
     }

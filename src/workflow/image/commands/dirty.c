@@ -43,8 +43,10 @@ static gfold_status write_results(gfold_job *job, const image_input *input, cons
     product.image.unit = GFOLD_NO_UNIT;
     product.diverging = true;
     GFOLD_CHECK(gfold_job_image_write_product(job, &product));
-    GFOLD_CHECK(gfold_job_image_draw_coverage(job, input->cells, cube->brightest, NULL));
-    GFOLD_CHECK(gfold_job_image_draw_amplitudes(job, input->cells, cube->brightest, NULL, NULL));
+    GFOLD_CHECK(gfold_job_image_write_sensitivity(job, input, cube));
+    const int brightest = gfold_job_image_brightest_channel(input->cells);
+    GFOLD_CHECK(gfold_job_image_draw_coverage(job, input->cells, brightest, NULL));
+    GFOLD_CHECK(gfold_job_image_draw_amplitudes(job, input->cells, brightest, NULL, NULL));
     if (input->planes > 1) {
         GFOLD_CHECK(write_channels(job, input, cube));
     }
@@ -72,14 +74,16 @@ static gfold_status run_dirty(gfold_job *job) {
     GFOLD_TRY(
         gfold_job_claim_output(job, "dirty.fits dirty.png beam.fits beam.png coverage.png amplitude.png"));
     gfold_job_image_warn_of_weighting(job);
-    GFOLD_TRY(gfold_job_image_input_open(job, &input));
+    GFOLD_TRY(gfold_job_image_input_open(job, gfold_job_values(job, gfold_job_image_beam_table()), &input));
     GFOLD_TRY(gfold_job_image_input_grid(job, 0, options->likelihood != GFOLD_LIKELIHOOD_GRIDDED, &input));
     GFOLD_TRY(gfold_job_claim_output(job, input.planes > 1 ? "channels.csv" : ""));
+    GFOLD_TRY(gfold_job_claim_output(job, input.beams.count > 1 ? "sensitivity.fits sensitivity.png" : ""));
     gfold_job_image_check_w_term(job, &input, NULL);
     if (options->likelihood != GFOLD_LIKELIHOOD_GRIDDED) {
         GFOLD_TRY(gfold_job_image_check_dirty_field(job, context, &input));
     }
     GFOLD_TRY(gfold_job_image_dirty_cube_make(job, context, &input, NULL, true, &cube));
+    gfold_job_image_dirty_cube_correct(&input, &cube);
     GFOLD_TRY(write_results(job, &input, &cube));
 done:
     gfold_job_image_dirty_cube_release(&cube);
@@ -90,14 +94,19 @@ done:
 const gfold_command gfold_image_dirty_command = {
     .name = "image dirty",
     .summary = "make the dirty image and beam",
-    .description =
-        "Reads visibility files (npz, UVFITS or text). Writes dirty.fits, beam.fits and pictures, and "
-        "reports the peak, the thermal noise and the beam's fitted size.",
+    .description = "Reads visibility files (Measurement Sets, UVFITS, npz or text). Writes dirty.fits, "
+                   "beam.fits and pictures, and "
+                   "reports the peak, the thermal noise and the beam's fitted size.",
     .operands = "VIS...",
     .example = "image dirty disk.uvfits --npix 256 --cell 0.03 --weighting briggs --robust 0.5 --out dirty",
-    .results = "dirty.fits dirty.png beam.fits beam.png coverage.png amplitude.png channels.csv",
+    .results = "dirty.fits dirty.png beam.fits beam.png coverage.png amplitude.png channels.csv "
+               "sensitivity.fits sensitivity.png",
     .traits = JOB_USES_DEVICE | JOB_WRITES,
-    .groups = {IMAGE_GRID_GROUP, {"Weighting", gfold_dirty_option_table, NULL}, IMAGE_READING_GROUPS},
+    .groups = {IMAGE_GRID_GROUP,
+               {"Weighting", gfold_dirty_option_table, NULL},
+               {"Primary beam", gfold_job_image_beam_table, NULL},
+               {"Mosaics", gfold_job_image_beam_limit_table, NULL},
+               IMAGE_READING_GROUPS},
     .defaults = gfold_job_image_defaults,
     .run = run_dirty,
 };

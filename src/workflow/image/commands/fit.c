@@ -10,7 +10,7 @@ static gfold_status run_fit(gfold_job *job) {
     GFOLD_TRY(gfold_job_image_workload.load(job, &loaded));
     GFOLD_TRY(gfold_job_image_workload.claim(job, loaded));
     const gfold_image_state *state = loaded;
-    if (state->joint) {
+    if (state->joint && state->refits == 0) {
         gfold_context *only = NULL;
         GFOLD_TRY(gfold_job_context(job, &only));
     }
@@ -24,9 +24,10 @@ const gfold_command gfold_image_fit_command = {
     .name = "image fit",
     .summary = "fit an image or a cube to visibilities",
     .description =
-        "Reads visibility files (npz, UVFITS or text) and finds the non-negative image that fits them "
+        "Reads visibility files (Measurement Sets, UVFITS, npz or text) and finds the image that fits them "
         "best under the given strengths. Writes image.fits (Jy/arcsec²), residual.fits, history.csv and "
-        "pictures. A cube's channels are spread over the devices, unless --tv-channel joins them.",
+        "pictures. A cube's channels are spread over the devices, unless --tv-channel or --selfcal joins "
+        "them.",
     .operands = "VIS...",
     .example = "image fit disk.uvfits --npix 128 --cell 0.05 --tsv 0.1 --sparsity 1e-3 --out fit",
     .results = IMAGE_FIT_RESULTS,

@@ -43,7 +43,10 @@ static gfold_status summarise(gfold_job *job, const gfold_observation *observati
         "visibility_files", gfold_job_image_describe_files(observation));
     const bool added = json_object_update_new(job->summary, object) == 0 &&
                        json_object_update_new(job->summary, describe_frame(info)) == 0;
-    return added ? GFOLD_OK : JOB_NO_MEMORY;
+    GFOLD_CHECK(added ? GFOLD_OK : JOB_NO_MEMORY);
+    return gfold_job_summarise(
+        job, "{s:o}", "pointings",
+        gfold_job_image_describe_pointings(info->pointings, (size_t)info->pointing_count, 0));
 }
 
 static void print_file(gfold_job *job, const gfold_observed_file *file) {
@@ -82,6 +85,13 @@ static void print_text(gfold_job *job, const gfold_observation *observation, gfo
         gfold_job_report(job, "phase centre    RA %.8f, Dec %.8f degrees%s%s", frame->ra, frame->dec,
                          system != NULL ? ", " : "", system != NULL ? system : "");
     }
+    if (info->is_mosaic) {
+        gfold_job_report(job, "mosaic          %d pointings", info->pointing_count);
+    }
+    if (info->pointings->fwhm > 0) {
+        gfold_job_report(job, "primary beam    %.4g arcsec, from the dish and the frequency",
+                         info->pointings->fwhm);
+    }
     if (frame->frequency != NULL) {
         gfold_job_report(job, "frequency       %.9g GHz%s", frame->frequency[0] / 1e9,
                          info->planes > 1 ? " in the first channel" : "");
@@ -111,7 +121,10 @@ static gfold_status run_info(gfold_job *job) {
     gfold_image_grid grid = {0};
     GFOLD_TRY(gfold_job_image_given_grid(job, &grid));
     GFOLD_TRY(gfold_job_image_open(job, 0, &observation));
-    GFOLD_TRY(gfold_job_image_suggest_grid(job, gfold_observation_get_info(observation)->summary, 0, &grid));
+    const gfold_observation_info *info = gfold_observation_get_info(observation);
+    const image_beams beams = {.pointings = info->pointings, .count = (size_t)info->pointing_count};
+    GFOLD_TRY(gfold_job_image_suggest_grid(
+        job, info->summary, info->is_mosaic ? gfold_job_image_mosaic_field(&beams) : 0, &grid));
     GFOLD_TRY(gfold_observation_check_scatter(observation, grid, gfold_job_observer(job)));
     GFOLD_TRY(summarise(job, observation, grid));
     if (options->json) {
@@ -127,9 +140,9 @@ done:
 const gfold_command gfold_image_info_command = {
     .name = "image info",
     .summary = "summarise and check visibility files, and suggest a grid",
-    .description =
-        "Reads visibility files (npz, UVFITS or text) and prints what they hold, how their scatter "
-        "compares with their weights, and a grid that suits them. It needs no device.",
+    .description = "Reads visibility files (Measurement Sets, UVFITS, npz or text) and prints what they "
+                   "hold, how their scatter "
+                   "compares with their weights, and a grid that suits them. It needs no device.",
     .operands = "VIS...",
     .example = "image info disk.uvfits",
     .groups = {{"Output", info_table, NULL},

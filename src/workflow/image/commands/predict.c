@@ -4,35 +4,43 @@
 #include "workflow/job/commands.h"
 
 #include <math.h>
-#include <pthread.h>
-
-static gfold_option beam_options[2];
-
-// The rows of the model's table that describe the primary beam, so that they mean what they do in a fit.
-static void copy_beam_options(void) {
-    beam_options[0] = *gfold_option_find(gfold_image_option_table(), "primary-beam");
-    beam_options[1] = *gfold_option_find(gfold_image_option_table(), "primary-beam-fwhm");
-}
-
-static const gfold_option_table *beam_table(void) {
-    static const gfold_option_table table = GFOLD_OPTION_TABLE(gfold_image_options, beam_options);
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, copy_beam_options);
-    return &table;
-}
+#include <string.h>
 
 static gfold_status read_image(gfold_job *job, const gfold_sky_frame *frame, gfold_sky_image **image) {
-    const char *path = gfold_job_operand(job, 0);
     gfold_image_grid given = {0};
     GFOLD_CHECK(gfold_job_image_given_grid(job, &given));
-    GFOLD_CHECK(gfold_job_image_read_brightness(job, path, given.cell, frame, image));
-    const gfold_image_options *chosen = gfold_job_values(job, beam_table());
-    gfold_image_options options;
-    gfold_image_options_init(&options, sizeof options);
-    options.primary_beam = chosen->primary_beam;
-    options.primary_beam_fwhm = chosen->primary_beam_fwhm;
-    return gfold_job_image_apply_primary_beam(&options, (*image)->grid, (size_t)(*image)->planes,
-                                              (float *)(*image)->pixels);
+    return gfold_job_image_read_brightness(job, gfold_job_operand(job, 0), given.cell, frame, image);
+}
+
+// Through the primary beams, if there are any. The samples' channels are then the observation's planes again.
+static gfold_status predict(gfold_job *job, gfold_context *context, gfold_observation *observation,
+                            const gfold_sky_image *image, image_beams *beams, image_residuals *residuals) {
+    const size_t planes = (size_t)gfold_observation_get_info(observation)->planes;
+    gfold_status status = GFOLD_OK;
+    gfold_sky_image seen = *image;
+    float *repeated = NULL;
+    float *apparent = NULL;
+    GFOLD_TRY(gfold_job_image_draw_beams(image->grid, image->east, image->north, beams));
+    // One plane serves all channels, but not all pointings.
+    if (beams->count > 1 && (size_t)image->planes < planes) {
+        GFOLD_TRY(JOB_NEW(repeated, planes * beams->pixels));
+        for (size_t plane = 0; plane < planes; plane++) {
+            memcpy(repeated + plane * beams->pixels, image->pixels, beams->pixels * sizeof *repeated);
+        }
+        seen.planes = (int)planes;
+        seen.pixels = repeated;
+    }
+    GFOLD_TRY(gfold_job_image_apply_beams(beams, (size_t)seen.planes, seen.pixels, &apparent));
+    seen.planes *= (int)beams->count;
+    seen.pixels = apparent != NULL ? apparent : seen.pixels;
+    GFOLD_TRY(gfold_job_image_residuals_compute(job, context, observation, &seen, residuals));
+    for (size_t i = 0; i < residuals->residual.count; i++) {
+        residuals->numbers[i] /= (uint32_t)beams->count;
+    }
+done:
+    free(repeated);
+    free(apparent);
+    return status;
 }
 
 static gfold_status check_planes(gfold_job *job, const gfold_sky_image *image,
@@ -87,21 +95,25 @@ static gfold_status run_predict(gfold_job *job) {
     gfold_context *context = NULL;
     gfold_sky_image *image = NULL;
     gfold_observation *observation = NULL;
+    image_beams beams = {0};
     image_residuals residuals = {0};
     GFOLD_TRY(gfold_job_context(job, &context));
     GFOLD_TRY(gfold_job_claim_output(job, "model.npz residual.npz amplitude.png"));
     gfold_job_enter(job, JOB_PHASE_READ);
     GFOLD_TRY(gfold_job_image_open(job, 1, &observation));
     const gfold_observation_info *info = gfold_observation_get_info(observation);
+    GFOLD_TRY(gfold_job_image_choose_beams(job, observation,
+                                           gfold_job_values(job, gfold_job_image_beam_table()), &beams));
     GFOLD_TRY(read_image(job, info->frame, &image));
     GFOLD_TRY(check_planes(job, image, info));
     GFOLD_TRY(gfold_observation_check_scatter(observation, image->grid, gfold_job_observer(job)));
     gfold_job_enter(job, JOB_PHASE_OTHER);
-    GFOLD_TRY(gfold_job_image_residuals_compute(job, context, observation, image, &residuals));
+    GFOLD_TRY(predict(job, context, observation, image, &beams, &residuals));
     GFOLD_TRY(gfold_job_image_summarise_observation(job, observation));
     GFOLD_TRY(write_results(job, info, &residuals));
 done:
     gfold_job_image_residuals_release(&residuals);
+    gfold_job_image_release_beams(&beams);
     gfold_observation_destroy(observation);
     gfold_fits_free(image);
     return status;
@@ -118,7 +130,7 @@ const gfold_command gfold_image_predict_command = {
     .example = "image predict fit/image.fits disk.uvfits --out predicted",
     .results = "model.npz residual.npz amplitude.png",
     .traits = JOB_USES_DEVICE | JOB_WRITES,
-    .groups = {{"Primary beam", beam_table, NULL},
+    .groups = {{"Primary beam", gfold_job_image_beam_table, NULL},
                {"Image", gfold_job_image_grid_table, "npix|grid-rule"},
                IMAGE_READING_GROUPS},
     .defaults = gfold_job_image_defaults,

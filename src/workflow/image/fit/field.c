@@ -8,7 +8,8 @@
 
 enum {
     MOST_TRIALS = 8,
-    TRIAL_EVALUATIONS = 200
+    TRIAL_EVALUATIONS = 200,
+    SELFCAL_EVALUATIONS = 900
 };
 
 // In units of the resolution: the first field, the width of its border, and the room left round a source.
@@ -32,10 +33,12 @@ static const double EXTENDED_PEAK = 5.5;
 static const double TRIAL_TSV = 0.01;
 static const double TRIAL_SPARSITY = 0.5;
 
-static gfold_status trial_options(const gfold_cells *cells, gfold_image_options *options) {
+static gfold_status trial_options(const gfold_cells *cells, gfold_selfcal selfcal,
+                                  gfold_image_options *options) {
     gfold_image_options_init(options, sizeof *options);
     options->likelihood = GFOLD_LIKELIHOOD_AUTO;
-    options->max_evaluations = TRIAL_EVALUATIONS;
+    options->selfcal = selfcal;
+    options->max_evaluations = selfcal != GFOLD_SELFCAL_NONE ? SELFCAL_EVALUATIONS : TRIAL_EVALUATIONS;
     GFOLD_CHECK(gfold_job_image_auto_strength(cells, options, "tsv", &options->tsv));
     GFOLD_CHECK(gfold_job_image_auto_strength(cells, options, "sparsity", &options->sparsity));
     options->tsv *= TRIAL_TSV;
@@ -43,9 +46,12 @@ static gfold_status trial_options(const gfold_cells *cells, gfold_image_options 
     return GFOLD_OK;
 }
 
-// The final reading gives the warnings.
-static gfold_status fit_trial(gfold_job *job, gfold_context *context, gfold_observation *observation,
+// Leaves the observation calibrated by any gains that it finds. The final reading gives the warnings.
+static gfold_status fit_trial(gfold_job *job, gfold_context *context, const gfold_image_state *state,
                               gfold_image_grid grid, float *pixels) {
+    gfold_observation *observation = state->input.observation;
+    const gfold_gain *gains = NULL;
+    size_t count = 0;
     gfold_observer silent = *gfold_job_observer(job);
     silent.log = NULL;
     gfold_status status = GFOLD_OK;
@@ -54,11 +60,13 @@ static gfold_status fit_trial(gfold_job *job, gfold_context *context, gfold_obse
     gfold_image_model *model = NULL;
     gfold_image_options options;
     GFOLD_TRY(gfold_observation_grid(observation, grid, true, &silent, &cells));
-    GFOLD_TRY(trial_options(cells, &options));
-    GFOLD_TRY(gfold_image_data_create(context, cells, NULL, NULL, &data));
+    GFOLD_TRY(trial_options(cells, state->options->selfcal, &options));
+    GFOLD_TRY(gfold_image_data_create(context, cells, NULL, &state->maps, &data));
     GFOLD_TRY(gfold_image_model_create(data, &options, &model));
     GFOLD_TRY(gfold_image_model_fit(model, GFOLD_NO_FOLD, &silent, NULL, 0));
     GFOLD_TRY(gfold_image_model_get_image(model, pixels));
+    GFOLD_TRY(gfold_image_model_get_gains(model, &gains, &count));
+    GFOLD_TRY(count > 0 ? gfold_observation_apply_gains(observation, gains, count, &silent) : GFOLD_OK);
 done:
     gfold_image_model_destroy(model);
     gfold_image_data_destroy(data);
@@ -103,8 +111,9 @@ static image_peak emission_beyond(const image_misfit *misfit, gfold_image_grid g
 }
 
 // Gives the field to try next, or 0 if this grid holds the emission.
-static gfold_status try_grid(gfold_job *job, gfold_context *context, const image_input *input,
+static gfold_status try_grid(gfold_job *job, gfold_context *context, const gfold_image_state *state,
                              gfold_image_grid grid, double sampled, double *next) {
+    const image_input *input = &state->input;
     const double beam = input->info->summary->resolution;
     const double field = grid.npix * grid.cell;
     gfold_status status = GFOLD_OK;
@@ -112,7 +121,7 @@ static gfold_status try_grid(gfold_job *job, gfold_context *context, const image
     image_misfit misfit;
     GFOLD_TRY(JOB_NEW(pixels, (size_t)grid.npix * (size_t)grid.npix));
     const gfold_sky_image image = {sizeof image, grid, 1, pixels, GFOLD_JY_PER_ARCSEC2, {0, 0, 0}, 0, 0};
-    GFOLD_TRY(fit_trial(job, context, input->observation, grid, pixels));
+    GFOLD_TRY(fit_trial(job, context, state, grid, pixels));
     GFOLD_TRY(gfold_job_image_measure_misfit(job, context, input->observation, &image, NULL, &misfit));
     const double share = border_share(&image, BORDER * beam);
     *next = 0;
@@ -130,8 +139,9 @@ done:
     return status;
 }
 
-static gfold_status grow_field(gfold_job *job, gfold_context *context, const image_input *input,
+static gfold_status grow_field(gfold_job *job, gfold_context *context, const gfold_image_state *state,
                                double *field) {
+    const image_input *input = &state->input;
     const gfold_visibility_summary *summary = input->info->summary;
     gfold_image_grid sampled = {0};
     GFOLD_CHECK(gfold_suggest_grid_for_data(summary, 0, &sampled));
@@ -144,7 +154,11 @@ static gfold_status grow_field(gfold_job *job, gfold_context *context, const ima
         if (grid.npix * grid.cell < *field) {
             break;
         }
-        GFOLD_CHECK(try_grid(job, context, input, grid, sampled.npix * sampled.cell, &next));
+        const gfold_status status = try_grid(job, context, state, grid, sampled.npix * sampled.cell, &next);
+        if (state->options->selfcal != GFOLD_SELFCAL_NONE) {
+            GFOLD_CHECK(gfold_observation_apply_gains(input->observation, NULL, 0, gfold_job_observer(job)));
+        }
+        GFOLD_CHECK(status);
         if (next == 0) {
             break;
         }
@@ -153,9 +167,12 @@ static gfold_status grow_field(gfold_job *job, gfold_context *context, const ima
     return GFOLD_OK;
 }
 
-gfold_status gfold_job_image_find_field(gfold_job *job, const image_input *input, double *field) {
+gfold_status gfold_job_image_find_field(gfold_job *job, const gfold_image_state *state, double *field) {
+    const image_input *input = &state->input;
+    // The trial is one plane of a positive sky, seen in one direction.
+    const bool suits_trial = input->planes == 1 && input->beams.count == 1 && !state->options->is_signed;
     *field = 0;
-    if (input->grid.npix != 0 || !gfold_job_image_grid_follows_data(job) || input->info->planes > 1 ||
+    if (input->grid.npix != 0 || !gfold_job_image_grid_follows_data(job) || !suits_trial ||
         gfold_job_image_has_maps(job)) {
         return GFOLD_OK;
     }
@@ -163,7 +180,7 @@ gfold_status gfold_job_image_find_field(gfold_job *job, const image_input *input
         gfold_context *const *contexts = NULL;
         size_t count = 0;
         GFOLD_CHECK(gfold_job_contexts(job, &contexts, &count));
-        const gfold_status status = grow_field(job, contexts[0], input, field);
+        const gfold_status status = grow_field(job, contexts[0], state, field);
         GFOLD_CHECK(gfold_job_forgive_device(job, status, count > 1));
         if (status == GFOLD_OK) {
             return GFOLD_OK;

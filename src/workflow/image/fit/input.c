@@ -1,12 +1,20 @@
 #include "workflow/image/fit/input.h"
 
+#include "core/angle.h"
+
 #include <math.h>
 #include <string.h>
 #include <sys/stat.h>
 
-const gfold_improved_default gfold_job_image_defaults[] = {
-    {"likelihood", "auto"},       {"grid-rule", "data"},      {"scatter", "neighbours"}, {"refine", "yes"},
-    {"max-evaluations", "10000"}, {"fold-tolerance", "3e-3"}, {"train-shortest", "3"},   {NULL, NULL}};
+const gfold_improved_default gfold_job_image_defaults[] = {{"likelihood", "auto"},
+                                                           {"grid-rule", "data"},
+                                                           {"scatter", "neighbours"},
+                                                           {"refine", "yes"},
+                                                           {"max-evaluations", "10000"},
+                                                           {"fold-tolerance", "3e-3"},
+                                                           {"train-shortest", "3"},
+                                                           {"align", "yes"},
+                                                           {NULL, NULL}};
 
 gfold_status gfold_job_image_settle_defaults(gfold_job *job, const gfold_image_likelihood *likelihood) {
     const bool asked = gfold_job_given(job, "likelihood") && *likelihood != GFOLD_LIKELIHOOD_AUTO;
@@ -54,21 +62,8 @@ const gfold_option_table *gfold_job_image_weight_table(void) {
 }
 
 gfold_status gfold_job_image_parse_angle(const char *option, const char *text, double *arcsec) {
-    static const struct {
-        const char *name;
-        double per_arcsec;
-    } units[] = {{"", 1}, {"arcsec", 1}, {"mas", 1e3}, {"uas", 1e6}, {"µas", 1e6}, {"μas", 1e6}};
-    const size_t length = strspn(text, "0123456789.eE+-");
-    const char *unit = text + length + (text[length] == ' ');
-    char number[64];
-    snprintf(number, sizeof number, "%.*s", (int)length, text);
-    for (size_t i = 0; i < sizeof units / sizeof units[0]; i++) {
-        if (strcmp(unit, units[i].name) == 0 && gfold_parse_real(number, arcsec)) {
-            *arcsec /= units[i].per_arcsec;
-            if (*arcsec >= 1e-12 && *arcsec <= 1e6) {
-                return GFOLD_OK;
-            }
-        }
+    if (gfold_parse_angle(text, arcsec) && *arcsec >= 1e-12 && *arcsec <= 1e6) {
+        return GFOLD_OK;
     }
     return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                       "--%s takes an angle from 1e-12 to 1e6 arcsec, such as 0.05, 3mas or 2uas, not '%s'",
@@ -159,6 +154,10 @@ gfold_status gfold_job_image_open(gfold_job *job, size_t first, gfold_observatio
     }
     GFOLD_TRY(parse_scales(job, count, scales));
     GFOLD_TRY(refuse_repeats(paths, count));
+    if (gfold_job_given(job, "continuum-order") && !gfold_job_given(job, "line-free")) {
+        gfold_warn(gfold_job_observer(job), "no-effect",
+                   "--continuum-order has no effect without --line-free");
+    }
     GFOLD_TRY(gfold_observation_open(paths, scales, count,
                                      gfold_job_values(job, gfold_observation_option_table()),
                                      gfold_job_observer(job), observation));
@@ -253,11 +252,13 @@ gfold_status gfold_job_image_read_brightness(gfold_job *job, const char *path, d
     return GFOLD_OK;
 }
 
-gfold_status gfold_job_image_input_open(gfold_job *job, image_input *input) {
+gfold_status gfold_job_image_input_open(gfold_job *job, const gfold_image_options *beam, image_input *input) {
     gfold_job_enter(job, JOB_PHASE_READ);
     GFOLD_CHECK(gfold_job_image_given_grid(job, &input->grid));
     GFOLD_CHECK(gfold_job_image_open(job, 0, &input->observation));
     input->info = gfold_observation_get_info(input->observation);
+    input->planes = (size_t)input->info->planes;
+    GFOLD_CHECK(gfold_job_image_choose_beams(job, input->observation, beam, &input->beams));
     // The weights decide the grid, so they are scaled first, on a grid that no trial or journal can change.
     const weight_options *weights = gfold_job_values(job, gfold_job_image_weight_table());
     if (!gfold_job_image_grid_follows_data(job) || strstr(weights->sigma_scale, "auto") == NULL) {
@@ -268,12 +269,31 @@ gfold_status gfold_job_image_input_open(gfold_job *job, image_input *input) {
     return gfold_observation_check_scatter(input->observation, grid, gfold_job_observer(job));
 }
 
+// Baselines that spread by s about their mean take a share of π² s² r² from a source at a distance r, on
+// average over its direction.
+static void warn_of_smearing(gfold_job *job, const image_input *input) {
+    const double most_loss = 0.03;
+    const double safe = sqrt(most_loss) / (3.1416 * input->info->averaging_spread * GFOLD_ARCSEC);
+    // A mosaic's fields are averaged about their own centres.
+    const double beam = fmax(input->beams.fwhm, input->info->pointings->fwhm);
+    const double reach = input->info->is_mosaic ? beam : input->grid.npix * input->grid.cell / 2;
+    if (input->info->averaging_spread > 0 && safe < reach) {
+        gfold_warn(
+            gfold_job_observer(job), "averaging-smears",
+            "averaging smears what lies over %.2g arcsec from the centre, or %.0f pixels; use a shorter "
+            "--average if the source reaches that far",
+            safe, safe / input->grid.cell);
+    }
+}
+
 gfold_status gfold_job_image_input_grid(gfold_job *job, double field, bool keep_visibilities,
                                         image_input *input) {
     gfold_job_enter(job, JOB_PHASE_READ);
+    field = fmax(field, gfold_job_image_mosaic_field(&input->beams));
     GFOLD_CHECK(gfold_job_image_choose_grid(job, input->info->summary, field, &input->grid));
+    GFOLD_CHECK(gfold_job_image_place_beams(job, input->grid, &input->beams));
+    warn_of_smearing(job, input);
     input->pixels = (size_t)input->grid.npix * (size_t)input->grid.npix;
-    input->planes = (size_t)input->info->planes;
     GFOLD_CHECK(gfold_observation_grid(input->observation, input->grid, keep_visibilities,
                                        gfold_job_observer(job), &input->cells));
     gfold_job_enter(job, JOB_PHASE_OTHER);
@@ -282,6 +302,7 @@ gfold_status gfold_job_image_input_grid(gfold_job *job, double field, bool keep_
 }
 
 void gfold_job_image_input_release(image_input *input) {
+    gfold_job_image_release_beams(&input->beams);
     gfold_cells_destroy(input->cells);
     gfold_observation_destroy(input->observation);
 }
@@ -293,6 +314,20 @@ gfold_sky_image gfold_job_image_input_cube(const image_input *input, const float
                              .planes = (int)input->planes,
                              .pixels = pixels,
                              .unit = unit};
+}
+
+gfold_sky_image gfold_job_image_apparent_cube(const image_input *input, const float *pixels) {
+    gfold_sky_image cube = gfold_job_image_input_cube(input, pixels, GFOLD_JY_PER_ARCSEC2);
+    cube.planes *= (int)input->beams.count;
+    return cube;
+}
+
+double gfold_job_image_plane_flux(const image_input *input, const float *plane) {
+    double sum = 0;
+    for (size_t i = 0; i < input->pixels; i++) {
+        sum += image_is_blank(&input->beams, i) ? 0 : plane[i];
+    }
+    return sum * input->grid.cell * input->grid.cell;
 }
 
 void gfold_job_image_csv_channel(gfold_csv *csv, const image_input *input, size_t plane) {

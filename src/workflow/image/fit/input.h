@@ -2,7 +2,7 @@
 #ifndef GFOLD_WORKFLOW_IMAGE_FIT_INPUT_H
 #define GFOLD_WORKFLOW_IMAGE_FIT_INPUT_H
 
-#include "workflow/job/command.h"
+#include "workflow/image/fit/beams.h"
 
 const gfold_option_table *gfold_job_image_grid_table(void);
 const gfold_option_table *gfold_job_image_weight_table(void);
@@ -57,18 +57,24 @@ typedef struct image_input {
     gfold_image_grid grid;
     size_t pixels; // in one plane
     size_t planes;
+    image_beams beams;
 } image_input;
 
-// Opens the operands, and leaves `grid` as it was given.
-gfold_status gfold_job_image_input_open(gfold_job *job, image_input *input);
+// Opens the operands, and leaves `grid` as it was given. `beam` holds the run's options for the primary beam.
+gfold_status gfold_job_image_input_open(gfold_job *job, const gfold_image_options *beam, image_input *input);
 // Completes the grid, to cover `field` unless that is 0, and reads the visibilities into it.
 gfold_status gfold_job_image_input_grid(gfold_job *job, double field, bool keep_visibilities,
                                         image_input *input);
 void gfold_job_image_input_release(image_input *input);
 
-// Planes on the input's grid, one for each of its channels.
+// Planes on the input's grid, one for each plane of its image.
 gfold_sky_image gfold_job_image_input_cube(const image_input *input, const float *pixels,
                                            gfold_brightness_unit unit);
+// The same with one for each channel of its cells: the sky as each pointing sees it.
+gfold_sky_image gfold_job_image_apparent_cube(const image_input *input, const float *pixels);
+
+// In Jy, without what is blank.
+double gfold_job_image_plane_flux(const image_input *input, const float *plane);
 
 // Two cells: a plane's channel number in the files, and its frequency.
 void gfold_job_image_csv_channel(gfold_csv *csv, const image_input *input, size_t plane);

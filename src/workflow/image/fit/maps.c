@@ -1,9 +1,12 @@
-// The FITS images that shape a fit, brought to its grid.
+// The images that shape a fit, brought to its grid.
 #include "workflow/image/fit/workload.h"
+
+#include <math.h>
 
 typedef struct map_options {
     size_t size;
     char mask[JOB_PATH], start[JOB_PATH], prior[JOB_PATH];
+    char prior_fwhm[48];
 } map_options;
 
 const gfold_option_table *gfold_job_image_map_table(void) {
@@ -14,6 +17,8 @@ const gfold_option_table *gfold_job_image_map_table(void) {
          .help = "the image or cube to start from"},
         {GFOLD_OPTION(TEXT, "prior", map_options, prior), .choices = "FITS",
          .help = "the image or cube that the entropy is measured against"},
+        {GFOLD_OPTION(TEXT, "prior-fwhm", map_options, prior_fwhm), .choices = "ARCSEC",
+         .help = "a round Gaussian this wide, with the --total-flux, as the start and as entropy's prior"},
     };
     static const gfold_option_table table = GFOLD_OPTION_TABLE(map_options, options);
     return &table;
@@ -32,7 +37,8 @@ gfold_status gfold_job_image_add_map_inputs(gfold_job *job) {
 
 bool gfold_job_image_has_maps(gfold_job *job) {
     const map_options *options = gfold_job_values(job, gfold_job_image_map_table());
-    return options->mask[0] != '\0' || options->start[0] != '\0' || options->prior[0] != '\0';
+    return options->mask[0] != '\0' || options->start[0] != '\0' || options->prior[0] != '\0' ||
+           options->prior_fwhm[0] != '\0';
 }
 
 // A pixel is inside if the mask, in any of its planes, covers half of it.
@@ -90,23 +96,66 @@ done:
     return status;
 }
 
+// It has a floor, without which entropy would forbid anything in its wings.
+static gfold_status draw_gaussian(gfold_job *job, const char *text, const image_input *input,
+                                  const float **map, int *planes) {
+    const double floor = 1e-6;
+    const gfold_image_options *options = gfold_job_values(job, gfold_image_option_table());
+    const size_t npix = (size_t)input->grid.npix;
+    double fwhm = 0;
+    float *pixels = NULL;
+    GFOLD_CHECK(gfold_job_image_parse_angle("prior-fwhm", text, &fwhm));
+    if (options->total_flux == 0) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "--prior-fwhm needs the Gaussian's flux; give --total-flux one value");
+    }
+    if (fwhm < input->grid.cell || fwhm > 2 * input->grid.npix * input->grid.cell) {
+        return GFOLD_FAIL(
+            GFOLD_ERROR_ARGUMENT,
+            "--prior-fwhm is %g arcsec, and must be from one pixel, %g, to twice the field; check "
+            "its unit, as in 50uas",
+            fwhm, input->grid.cell);
+    }
+    GFOLD_CHECK(JOB_NEW(pixels, input->pixels));
+    double flux = 0;
+    for (size_t i = 0; i < input->pixels; i++) {
+        const size_t row = i / npix;
+        const double radius =
+            hypot((double)row - 0.5 * (double)npix, (double)(i % npix) - 0.5 * (double)npix);
+        pixels[i] = (float)(exp2(-4 * pow(radius * input->grid.cell / fwhm, 2)) + floor);
+        flux += pixels[i] * input->grid.cell * input->grid.cell;
+    }
+    for (size_t i = 0; i < input->pixels; i++) {
+        pixels[i] = (float)(pixels[i] * options->total_flux / flux);
+    }
+    *map = pixels;
+    *planes = 1;
+    return GFOLD_OK;
+}
+
+// From a file if there is one, and else from --prior-fwhm if that is given.
+static gfold_status read_map(gfold_job *job, const char *path, const image_input *input, const float **map,
+                             int *planes) {
+    const map_options *options = gfold_job_values(job, gfold_job_image_map_table());
+    if (path[0] != '\0') {
+        return read_planes(job, path, input, map, planes);
+    }
+    return options->prior_fwhm[0] != '\0' ? draw_gaussian(job, options->prior_fwhm, input, map, planes)
+                                          : GFOLD_OK;
+}
+
 gfold_status gfold_job_image_read_maps(gfold_job *job, const image_input *input, gfold_image_maps *maps) {
     const map_options *options = gfold_job_values(job, gfold_job_image_map_table());
-    *maps = (gfold_image_maps){.size = sizeof *maps};
     if (options->mask[0] != '\0') {
         GFOLD_CHECK(read_mask(job, options->mask, input, maps));
     }
-    if (options->start[0] != '\0') {
-        GFOLD_CHECK(read_planes(job, options->start, input, &maps->start, &maps->start_planes));
-    }
-    if (options->prior[0] != '\0') {
-        GFOLD_CHECK(read_planes(job, options->prior, input, &maps->prior, &maps->prior_planes));
-    }
-    return GFOLD_OK;
+    GFOLD_CHECK(read_map(job, options->start, input, &maps->start, &maps->start_planes));
+    return read_map(job, options->prior, input, &maps->prior, &maps->prior_planes);
 }
 
 void gfold_job_image_release_maps(gfold_image_maps *maps) {
     free((void *)maps->mask);
     free((void *)maps->start);
     free((void *)maps->prior);
+    free((void *)maps->gain_errors);
 }

@@ -26,6 +26,16 @@ static gfold_status keep_fit(solution *solved, size_t index, gfold_image_model *
     return gfold_image_model_get_image(model, solved->cube + index * solved->state->input.pixels);
 }
 
+static gfold_status keep_gains(gfold_image_state *state, gfold_image_model *model) {
+    const gfold_gain *gains = NULL;
+    GFOLD_CHECK(gfold_image_model_get_gains(model, &gains, &state->gain_count));
+    GFOLD_CHECK(JOB_NEW(state->gains, state->gain_count));
+    for (size_t i = 0; i < state->gain_count; i++) {
+        state->gains[i] = gains[i];
+    }
+    return GFOLD_OK;
+}
+
 static gfold_status fit_jointly(gfold_job *job, gfold_context *context, gfold_image_state *state,
                                 solution *solved) {
     gfold_status status = GFOLD_OK;
@@ -43,6 +53,7 @@ static gfold_status fit_jointly(gfold_job *job, gfold_context *context, gfold_im
                                     sizeof(gfold_image_fit)));
     gfold_job_enter(job, JOB_PHASE_OTHER);
     GFOLD_TRY(keep_fit(solved, 0, model));
+    GFOLD_TRY(keep_gains(state, model));
 done:
     gfold_image_model_destroy(model);
     return status;
@@ -65,19 +76,28 @@ static gfold_status keep_channel(void *user, const gfold_task_result *result, vo
     return keep_fit(solved, (size_t)result->fold, model);
 }
 
-static gfold_status fit_channels(gfold_job *job, gfold_context *const *contexts, size_t count,
-                                 const gfold_image_state *state, solution *solved) {
+gfold_status gfold_job_image_run_fits(gfold_job *job, const gfold_image_state *state, const float *cube,
+                                      gfold_status (*visit)(void *user, const gfold_task_result *result,
+                                                            void *model),
+                                      void *user) {
     gfold_status status = GFOLD_OK;
+    gfold_cells *cells = state->input.cells;
+    gfold_context *const *contexts = NULL;
+    size_t count = 0;
+    GFOLD_CHECK(gfold_job_contexts(job, &contexts, &count));
     gfold_problem **problems = calloc(count, sizeof(gfold_problem *));
     if (problems == NULL) {
         return JOB_NO_MEMORY;
     }
     for (size_t i = 0; i < count; i++) {
-        GFOLD_TRY(gfold_image_channel_problem_create(contexts[i], state->input.cells, &state->maps,
-                                                     state->options, &problems[i]));
+        GFOLD_TRY(cube == NULL ? gfold_image_channel_problem_create(contexts[i], cells, &state->maps,
+                                                                    state->options, &problems[i])
+                               : gfold_image_refit_problem_create(
+                                     contexts[i], cells, &state->maps, state->options, cube, state->joint,
+                                     state->refits, gfold_job_seed(job), &problems[i]));
     }
     gfold_job_enter(job, JOB_PHASE_TRAIN);
-    GFOLD_TRY(gfold_job_run_problems(job, problems, count, keep_channel, solved));
+    GFOLD_TRY(gfold_job_run_problems(job, problems, count, visit, user));
     gfold_job_enter(job, JOB_PHASE_OTHER);
 done:
     for (size_t i = 0; i < count; i++) {
@@ -120,12 +140,9 @@ static gfold_status write_channels(gfold_job *job, const solution *solved) {
     GFOLD_TRY(gfold_csv_end_row(csv));
     for (size_t plane = 0; plane < input->planes; plane++) {
         const finished_fit *fit = &solved->fits[solved->state->joint ? 0 : plane];
-        double sum = 0;
-        for (size_t i = 0; i < input->pixels; i++) {
-            sum += solved->cube[plane * input->pixels + i];
-        }
+        const double flux = gfold_job_image_plane_flux(input, solved->cube + plane * input->pixels);
         gfold_job_image_csv_channel(csv, input, plane);
-        gfold_csv_real(csv, fit->steps != NULL ? sum * input->grid.cell * input->grid.cell : NAN);
+        gfold_csv_real(csv, fit->steps != NULL ? flux : NAN);
         gfold_csv_real(csv, fit->steps != NULL ? fit->outcome.loss : NAN);
         gfold_csv_integer(csv, fit->outcome.evaluations);
         gfold_csv_integer(csv, fit->outcome.converged);
@@ -150,6 +167,12 @@ static gfold_status report(gfold_job *job, const solution *solved) {
         whole.evaluations += fit->outcome.evaluations;
     }
     whole.loss /= (double)fitted;
+    const image_input *input = &solved->state->input;
+    // A mosaic's flux leaves out what is blank.
+    for (size_t plane = 0; input->beams.count > 1 && plane < input->planes; plane++) {
+        whole.flux = (plane > 0 ? whole.flux : 0) +
+                     gfold_job_image_plane_flux(input, solved->cube + plane * input->pixels);
+    }
     whole.converged = converged == fitted;
     if (fitted < solved->fit_count) {
         gfold_warn(gfold_job_observer(job), "empty-channels",
@@ -181,7 +204,7 @@ gfold_status gfold_job_image_solve(gfold_job *job, gfold_image_state *state) {
     GFOLD_TRY(JOB_NEW(solved.fits, state->input.planes));
     solved.fit_count = state->joint ? 1 : state->input.planes;
     GFOLD_TRY(state->joint ? fit_jointly(job, contexts[0], state, &solved)
-                           : fit_channels(job, contexts, count, state, &solved));
+                           : gfold_job_image_run_fits(job, state, NULL, keep_channel, &solved));
     // The products get the device's memory to themselves.
     gfold_image_data_destroy(state->data);
     state->data = NULL;

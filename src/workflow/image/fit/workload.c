@@ -4,6 +4,8 @@
 #include "workflow/image/checks/warnings.h"
 #include "workflow/image/products/pictures.h"
 
+#include <math.h>
+
 enum {
     OVERALL_METRIC = 2 // of gfold_image_problem_create
 };
@@ -37,14 +39,16 @@ static gfold_status choose_tuned_channel(gfold_job *job, gfold_image_state *stat
         return given && (info->channels > 1 || tuning->channel != info->frame->first_channel)
                    ? GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                                 "--tune-channel needs a cube of independent channels; use "
-                                "--spectral cube, without --tv-channel")
+                                "--spectral cube, without --tv-channel or --selfcal")
                    : GFOLD_OK;
     }
     state->tuned_plane = given ? tuning->channel - info->frame->first_channel
-                               : gfold_job_image_brightest_channel(state->input.cells);
+                               : gfold_job_image_brightest_plane(state->input.cells);
     const size_t *start = gfold_cells_get_info(state->input.cells)->channel_start;
+    const size_t pointings = state->input.beams.count;
     if (state->tuned_plane < 0 || state->tuned_plane >= info->planes ||
-        start[state->tuned_plane] == start[state->tuned_plane + 1]) {
+        start[(size_t)state->tuned_plane * pointings] ==
+            start[(size_t)(state->tuned_plane + 1) * pointings]) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "--tune-channel must be a channel with data, from %d to %d",
                           info->frame->first_channel, info->frame->first_channel + info->planes - 1);
     }
@@ -80,18 +84,21 @@ static gfold_status load(gfold_job *job, void **loaded) {
     gfold_image_state *state = NULL;
     GFOLD_CHECK(JOB_NEW(state, 1));
     *loaded = state;
+    state->maps.size = sizeof state->maps;
     state->options = gfold_job_values(job, gfold_image_option_table());
-    GFOLD_CHECK(gfold_job_image_check_product_options(job));
+    GFOLD_CHECK(gfold_job_image_check_product_options(job, &state->refits));
     GFOLD_CHECK(gfold_job_image_add_map_inputs(job));
     GFOLD_CHECK(gfold_job_image_read_penalty(job, state->options));
     GFOLD_CHECK(gfold_job_image_settle_defaults(job, &state->options->likelihood));
     GFOLD_CHECK(gfold_job_recall_choices(job));
+    GFOLD_CHECK(gfold_job_image_settle_selfcal(job, state->options));
     // A fit is refused before the long read; a search is not known until the data has scaled its axes.
     GFOLD_CHECK(gfold_job_fold_count(job) == 0 ? gfold_job_image_claim_results(job)
                                                : gfold_job_reserve_output(job));
     double field = 0;
-    GFOLD_CHECK(gfold_job_image_input_open(job, &state->input));
-    GFOLD_CHECK(gfold_job_image_find_field(job, &state->input, &field));
+    GFOLD_CHECK(gfold_job_image_input_open(job, state->options, &state->input));
+    GFOLD_CHECK(gfold_job_image_start_selfcal(job, state));
+    GFOLD_CHECK(gfold_job_image_find_field(job, state, &field));
     GFOLD_CHECK(gfold_job_image_input_grid(job, field, state->options->likelihood != GFOLD_LIKELIHOOD_GRIDDED,
                                            &state->input));
     GFOLD_CHECK(gfold_job_image_read_maps(job, &state->input, &state->maps));
@@ -102,7 +109,8 @@ static gfold_status load(gfold_job *job, void **loaded) {
                           "keep several channels apart with --spectral cube",
                           joining);
     }
-    state->joint = joining != NULL || state->input.planes == 1;
+    state->joint =
+        joining != NULL || state->input.planes == 1 || state->options->selfcal != GFOLD_SELFCAL_NONE;
     GFOLD_CHECK(choose_tuned_channel(job, state));
     GFOLD_CHECK(gfold_job_image_resolve_strengths(job, state));
     gfold_job_image_warn_of_options(job, state->options, state->input.grid);
@@ -114,7 +122,7 @@ static gfold_status claim(gfold_job *job, const void *loaded) {
     const gfold_image_state *state = loaded;
     const bool compares_folds = state->folds != NULL && gfold_folds_count(state->folds) > 1;
     GFOLD_CHECK(gfold_job_image_claim_results(job));
-    GFOLD_CHECK(gfold_job_claim_output(job, state->input.planes > 1 ? "channels.csv" : ""));
+    GFOLD_CHECK(gfold_job_image_claim_data_results(job, state));
     return gfold_job_claim_output(job, compares_folds ? "stability.fits stability.png" : "");
 }
 
@@ -177,17 +185,24 @@ static gfold_status write_folds(gfold_job *job, const gfold_image_state *state) 
     const double spacing = 1 / (cells->grid.npix * cells->grid.cell * GFOLD_ARCSEC);
     gfold_status status = GFOLD_OK;
     gfold_csv *csv = NULL;
-    GFOLD_TRY(gfold_job_start_table(job, "folds.csv", "channel,iu,iv,u,v,weight,fold", &csv));
+    GFOLD_TRY(gfold_job_start_table(job, "folds.csv",
+                                    cells->pointing_count > 1 ? "channel,iu,iv,u,v,weight,fold,pointing"
+                                                              : "channel,iu,iv,u,v,weight,fold",
+                                    &csv));
     GFOLD_TRY(gfold_csv_end_row(csv));
     for (int channel = 0; channel < cells->channels; channel++) {
         for (size_t cell = cells->channel_start[channel]; cell < cells->channel_start[channel + 1]; cell++) {
-            gfold_csv_integer(csv, state->input.info->frame->first_channel + state->tuned_plane + channel);
+            gfold_csv_integer(csv, state->input.info->frame->first_channel + state->tuned_plane +
+                                       channel / cells->pointing_count);
             gfold_csv_integer(csv, cells->iu[cell]);
             gfold_csv_integer(csv, cells->iv[cell]);
             const float values[] = {(float)(cells->iu[cell] * spacing), (float)(cells->iv[cell] * spacing),
                                     (float)cells->weight[cell]};
             gfold_csv_floats(csv, values, 3);
             gfold_csv_integer(csv, labels[cell] == GFOLD_ALWAYS_TRAIN ? -1 : labels[cell]);
+            if (cells->pointing_count > 1) {
+                gfold_csv_integer(csv, channel % cells->pointing_count);
+            }
             GFOLD_TRY(gfold_csv_end_row(csv));
         }
     }
@@ -197,6 +212,9 @@ done:
 
 static gfold_status write_stability(gfold_job *job, const gfold_image_state *state) {
     GFOLD_CHECK(gfold_stability_get_map(state->stability, state->stability_map));
+    for (size_t i = 0; i < tuned_pixels(state); i++) {
+        state->stability_map[i] = image_is_blank(&state->input.beams, i) ? NAN : state->stability_map[i];
+    }
     gfold_sky_frame frame = *state->input.info->frame;
     frame.size = sizeof frame;
     image_product product = {
@@ -234,12 +252,13 @@ static gfold_score_scales scales(const void *loaded) {
 
 static size_t count_final_fits(const void *loaded) {
     const gfold_image_state *state = loaded;
-    return state->joint ? 1 : state->input.planes;
+    return (state->joint ? 1 : state->input.planes) * (1 + (size_t)state->refits);
 }
 
 static void destroy(void *loaded) {
     gfold_image_state *state = loaded;
     if (state != NULL) {
+        free(state->gains);
         free(state->stability_map);
         gfold_stability_destroy(state->stability);
         gfold_image_data_destroy(state->data);

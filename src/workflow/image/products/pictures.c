@@ -17,8 +17,14 @@ image_angle_unit gfold_job_image_unit_for(double arcsec) {
 }
 
 const char *gfold_job_image_brightness_label(gfold_brightness_unit unit) {
-    static const char *const labels[] = {"Jy/beam", "Jy/arcsec²", "relative to the peak"};
+    static const char *const labels[] = {"Jy/beam", "Jy/arcsec²", "relative to the peak", "km/s",
+                                         "Jy/arcsec² km/s"};
     return labels[unit];
+}
+
+double gfold_job_image_velocity(const gfold_sky_frame *frame, size_t plane) {
+    return GFOLD_LIGHT_SPEED / 1000 * (frame->rest_frequency - frame->frequency[plane]) /
+           frame->rest_frequency;
 }
 
 gfold_status gfold_job_image_draw(gfold_job *job, const char *name, const plot_panel *panel) {
@@ -77,7 +83,10 @@ static gfold_status draw_product(gfold_job *job, const image_product *product, c
         turn_to_sky(image->pixels + plane * npix * npix, turned + i * npix * npix, &raster);
         const int length = snprintf(titles[i], sizeof titles[i], "channel %zu",
                                     (size_t)product->frame->first_channel + plane);
-        if (product->frame->frequency != NULL) {
+        if (product->frame->velocity_axis) {
+            snprintf(titles[i] + length, sizeof titles[i] - (size_t)length, ", %.6g km/s",
+                     gfold_job_image_velocity(product->frame, plane));
+        } else if (product->frame->frequency != NULL) {
             snprintf(titles[i] + length, sizeof titles[i] - (size_t)length, ", %.9g GHz",
                      product->frame->frequency[plane] / 1e9);
         }
@@ -85,6 +94,8 @@ static gfold_status draw_product(gfold_job *job, const image_product *product, c
     if (product->diverging) {
         raster.high = fmax(raster.high, -raster.low);
         raster.low = -raster.high;
+    } else if (image->unit == GFOLD_KM_PER_S) {
+        raster.low = raster.high = 0; // the data's own range, since a velocity's zero means little
     } else {
         raster.square_root = needs_stretch(&raster, turned, count * npix * npix);
     }

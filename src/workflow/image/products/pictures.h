@@ -13,6 +13,8 @@ typedef struct image_angle_unit {
 
 image_angle_unit gfold_job_image_unit_for(double arcsec);
 const char *gfold_job_image_brightness_label(gfold_brightness_unit unit);
+// A plane's radio velocity in km/s, in a frame that has frequencies and a rest frequency.
+double gfold_job_image_velocity(const gfold_sky_frame *frame, size_t plane);
 
 // An image or a cube, to be written as NAME.fits and NAME.png.
 typedef struct image_product {
@@ -43,5 +45,9 @@ gfold_status gfold_job_image_amplitudes_draw(gfold_job *job, image_amplitudes *a
 
 // The channel whose cells hold the most signal.
 int gfold_job_image_brightest_channel(const gfold_cells *cells);
+
+static inline int gfold_job_image_brightest_plane(const gfold_cells *cells) {
+    return gfold_job_image_brightest_channel(cells) / gfold_cells_get_info(cells)->pointing_count;
+}
 
 #endif

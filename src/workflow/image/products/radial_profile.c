@@ -34,7 +34,7 @@ static gfold_status draw_profile(gfold_job *job, const image_input *input, const
 gfold_status gfold_job_image_write_profile(gfold_job *job, const image_input *input, const float *cube) {
     const gfold_disk_geometry *geometry = gfold_job_values(job, gfold_disk_geometry_table());
     const size_t count = (size_t)input->grid.npix / 2;
-    const size_t brightest = (size_t)gfold_job_image_brightest_channel(input->cells);
+    const size_t brightest = (size_t)gfold_job_image_brightest_plane(input->cells);
     gfold_status status = GFOLD_OK;
     gfold_annulus *annuli = NULL;
     gfold_csv *csv = NULL;

@@ -15,7 +15,17 @@ enum {
     IM,
     MODEL_RE,
     MODEL_IM,
+    TIME,
     ARRAYS
+};
+
+// And those that `numbers` holds.
+enum {
+    CHANNEL,
+    STATION1,
+    STATION2,
+    INTERVAL,
+    NUMBERS
 };
 
 static double *array(const image_residuals *residuals, size_t index) {
@@ -64,7 +74,16 @@ static gfold_status keep_block(void *user, const gfold_visibilities *block) {
         for (size_t i = U; i <= IM; i++) {
             memcpy(array(residuals, i) + kept, given[i] + first, count * sizeof(double));
         }
-        memcpy(residuals->channels + kept, block->channel + first, count * sizeof *block->channel);
+        memcpy(residuals->numbers + kept, block->channel + first, count * sizeof *block->channel);
+        if (residuals->residual.interval != NULL) {
+            const uint32_t *const origins[] = {
+                [STATION1] = block->station1, [STATION2] = block->station2, [INTERVAL] = block->interval};
+            for (size_t i = STATION1; i < NUMBERS; i++) {
+                memcpy(residuals->numbers + i * residuals->capacity + kept, origins[i] + first,
+                       count * sizeof(uint32_t));
+            }
+            memcpy(array(residuals, TIME) + kept, block->time + first, count * sizeof(double));
+        }
         residuals->residual.count += count;
     }
     return GFOLD_OK;
@@ -74,22 +93,29 @@ static gfold_status subtract(gfold_job *job, gfold_observation *observation, siz
                              subtraction work) {
     image_residuals *residuals = work.residuals;
     residuals->capacity = capacity;
-    GFOLD_CHECK(JOB_NEW(residuals->values, ARRAYS * capacity));
-    GFOLD_CHECK(JOB_NEW(residuals->channels, capacity));
+    const bool has_origins = gfold_observation_get_info(observation)->intervals != NULL;
+    GFOLD_CHECK(JOB_NEW(residuals->values, (has_origins ? ARRAYS : TIME) * capacity));
+    GFOLD_CHECK(JOB_NEW(residuals->numbers, (has_origins ? NUMBERS : 1) * capacity));
     residuals->residual = (gfold_visibilities){.size = sizeof(gfold_visibilities),
                                                .u = array(residuals, U),
                                                .v = array(residuals, V),
                                                .re = array(residuals, RE),
                                                .im = array(residuals, IM),
                                                .weight = array(residuals, WEIGHT),
-                                               .channel = residuals->channels};
+                                               .channel = residuals->numbers};
+    if (has_origins) {
+        residuals->residual.station1 = residuals->numbers + STATION1 * capacity;
+        residuals->residual.station2 = residuals->numbers + STATION2 * capacity;
+        residuals->residual.interval = residuals->numbers + INTERVAL * capacity;
+        residuals->residual.time = array(residuals, TIME);
+    }
     GFOLD_CHECK(gfold_observation_read(observation, keep_block, &work, gfold_job_observer(job)));
     return subtract_model(&work);
 }
 
 size_t gfold_job_image_sample_count(const gfold_observation *observation) {
     const gfold_observation_info *info = gfold_observation_get_info(observation);
-    return info->summary->visibilities + info->flagged + info->mirrors;
+    return info->summary->visibilities + info->summary->flagged;
 }
 
 // Each chunk costs a transform of the image, so a larger image gets larger chunks.
@@ -116,21 +142,5 @@ gfold_status gfold_job_image_residuals_compute(gfold_job *job, gfold_context *co
 
 void gfold_job_image_residuals_release(image_residuals *residuals) {
     free(residuals->values);
-    free(residuals->channels);
-}
-
-gfold_status gfold_job_image_apply_primary_beam(const gfold_image_options *options, gfold_image_grid grid,
-                                                size_t planes, float *pixels) {
-    if (options->primary_beam == GFOLD_PRIMARY_BEAM_NONE) {
-        return GFOLD_OK;
-    }
-    const size_t count = (size_t)grid.npix * (size_t)grid.npix;
-    float *beam = NULL;
-    GFOLD_CHECK(JOB_NEW(beam, count));
-    const gfold_status status = gfold_image_primary_beam(grid, options, beam);
-    for (size_t i = 0; status == GFOLD_OK && i < planes * count; i++) {
-        pixels[i] *= beam[i % count];
-    }
-    free(beam);
-    return status;
+    free(residuals->numbers);
 }

@@ -8,7 +8,7 @@
 typedef struct image_residuals {
     gfold_visibilities model, residual;
     double *values;
-    uint32_t *channels;
+    uint32_t *numbers; // the channels, and where there are solution intervals the stations and those
     size_t capacity;
 } image_residuals;
 
@@ -26,9 +26,5 @@ gfold_status gfold_job_image_residuals_compute(gfold_job *job, gfold_context *co
                                                gfold_observation *observation, const gfold_sky_image *image,
                                                image_residuals *residuals);
 void gfold_job_image_residuals_release(image_residuals *residuals);
-
-// Multiplies each plane by the options' primary beam, if they have one.
-gfold_status gfold_job_image_apply_primary_beam(const gfold_image_options *options, gfold_image_grid grid,
-                                                size_t planes, float *pixels);
 
 #endif

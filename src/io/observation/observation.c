@@ -1,5 +1,5 @@
 // Opening a set of visibility files, and checking that they belong together.
-#include "io/visibilities/observation.h"
+#include "io/observation/observation.h"
 
 #include "core/memory.h"
 
@@ -9,6 +9,7 @@
 
 // ALMA's longest baseline is shorter than this in metres and in kilo-wavelengths.
 static const double SUSPICIOUS_BASELINE = 5e4;
+static const double MOST_AVERAGING_LOSS = 0.03;
 
 static const gfold_option observation_options[] = {
     {GFOLD_OPTION(CHOICE, "uv-units", gfold_observation_options, uv_units), .initial = "auto",
@@ -26,8 +27,8 @@ static const gfold_option observation_options[] = {
      .help = "read only these, counted from 0 across all IFs, both ends included"},
     {GFOLD_OPTION(FLAG, "keep-pairs", gfold_observation_options, keep_pairs),
      .help = "take both of a Hermitian pair as measurements"},
-    {GFOLD_OPTION(TEXT, "field", gfold_observation_options, field), .choices = "NAME|N",
-     .help = "which source of a file that has several, by its name or the file's own number"},
+    {GFOLD_OPTION(TEXT, "field", gfold_observation_options, field), .choices = "NAME|N[,...]|all",
+     .help = "which fields of a file, by name or by the file's own numbers; several are a mosaic"},
     {GFOLD_OPTION(INT, "flag-table", gfold_observation_options, flag_table),
      .traits = GFOLD_OPTION_ALLOWS_AUTO, .initial = "auto", .maximum = INT32_MAX,
      .help = "the version of a UVFITS file's flag table; auto is the highest, and 0 applies none"},
@@ -44,6 +45,24 @@ static const gfold_option observation_options[] = {
      .help = "of a Measurement Set; auto is the corrected one if it is filled"},
     {GFOLD_OPTION(TEXT, "uv-range", gfold_observation_options, uv_range), .choices = "MIN:MAX",
      .help = "use only baselines of these lengths, in wavelengths; either end may be left out"},
+    {GFOLD_OPTION(TEXT, "phase-centre", gfold_observation_options, phase_centre), .choices = "RA,DEC",
+     .help = "the image's centre, in degrees or as in 15:56:41.9,-42:19:23.3"},
+    {GFOLD_OPTION(TEXT, "shift", gfold_observation_options, shift), .choices = "EAST,NORTH",
+     .help = "move the image's centre by these angles, such as 1.5,-2 or 0,30mas"},
+    {GFOLD_OPTION(FLAG, "align", gfold_observation_options, align),
+     .help = "bring files with different phase centres to one, by their coordinates"},
+    {GFOLD_OPTION(TEXT, "line-free", gfold_observation_options, line_free), .choices = "FIRST:LAST[,...]",
+     .help = "subtract from each visibility the continuum that fits these channels"},
+    {GFOLD_OPTION(INT, "continuum-order", gfold_observation_options, continuum_order),
+     .maximum = GFOLD_MAX_CONTINUUM_ORDER, .help = "of that polynomial in frequency"},
+    {GFOLD_OPTION(REAL, "rest-frequency", gfold_observation_options, rest_frequency), .maximum = 1e20,
+     .choices = "HZ",
+     .help = "of the line, which gives a cube an axis of radio velocity; 0 takes the file's"},
+    {GFOLD_OPTION(TEXT, "average", gfold_observation_options, average), .choices = "SECONDS|scan",
+     .help = "average each baseline and channel coherently in time"},
+    {GFOLD_OPTION(REAL, "error-floor", gfold_observation_options, error_floor), .maximum = 10,
+     .help = "add this share of each amplitude to its sigma in quadrature; with --selfcal it is 0.02 unless "
+             "given"},
 };
 
 const gfold_option_table *gfold_observation_option_table(void) {
@@ -60,10 +79,9 @@ static gfold_status select_channels(gfold_observation *observation,
                                     const gfold_observation_options *options) {
     gfold_observation_info *info = &observation->info;
     gfold_channel_selection *selection = &observation->selection;
-    const gfold_visibility_file *first = observation->files;
-    const gfold_visibility_file *end = first + info->files;
     selection->apart = options->spectral == GFOLD_SPECTRAL_CUBE;
-    for (const gfold_visibility_file *file = first; file < end; file++) {
+    for (size_t i = 0; i < info->files; i++) {
+        const gfold_visibility_file *file = &observation->parts[i].file;
         selection->last = GFOLD_MAX(selection->last, (uint32_t)file->header.channels - 1);
         selection->apart |= options->spectral == GFOLD_SPECTRAL_AUTO && file->header.is_cube;
     }
@@ -71,7 +89,8 @@ static gfold_status select_channels(gfold_observation *observation,
     if (has_range) {
         GFOLD_CHECK(gfold_parse_channels(options->channels, selection));
     }
-    for (const gfold_visibility_file *file = first; file < end; file++) {
+    for (size_t i = 0; i < info->files; i++) {
+        const gfold_visibility_file *file = &observation->parts[i].file;
         if (selection->last >= (uint32_t)file->header.channels && (has_range || selection->apart)) {
             return GFOLD_FAIL(GFOLD_ERROR_INPUT,
                               "%s has channels 0 to %d, and channel %u is wanted; choose --channels that "
@@ -88,11 +107,12 @@ static gfold_status select_channels(gfold_observation *observation,
 
 // A cube's planes take the first file's frequencies, which the others must match to half a channel.
 static gfold_status find_plane_frequencies(gfold_observation *observation) {
-    const gfold_visibility_file *first = observation->files;
+    const gfold_visibility_file *first = &observation->parts->file;
     double *planes = observation->frequency;
     const size_t count = (size_t)observation->info.planes;
     memcpy(planes, first->header.frequency + observation->selection.first, count * sizeof *planes);
-    for (const gfold_visibility_file *file = first + 1; file < first + observation->info.files; file++) {
+    for (size_t i = 1; i < observation->info.files; i++) {
+        const gfold_visibility_file *file = &observation->parts[i].file;
         for (size_t plane = 0; plane < count; plane++) {
             const double frequency = file->header.frequency[observation->selection.first + plane];
             if (fabs(frequency - planes[plane]) > fabs(planes[1] - planes[0]) / 2) {
@@ -111,9 +131,15 @@ static gfold_status find_frequencies(gfold_observation *observation) {
     double sum = 0;
     double count = 0;
     for (size_t i = 0; i < observation->info.files; i++) {
-        const gfold_visibility_header *header = &observation->files[i].header;
+        const gfold_visibility_header *header = &observation->parts[i].file.header;
         if (header->frequency == NULL) {
-            return GFOLD_OK;
+            return observation->options.rest_frequency == 0
+                       ? GFOLD_OK
+                       : GFOLD_FAIL(
+                             GFOLD_ERROR_INPUT,
+                             "%s does not give its channels' frequencies, which --rest-frequency needs; "
+                             "add them to it, or leave the option out",
+                             observation->parts[i].file.path);
         }
         const uint32_t last = GFOLD_MIN(observation->selection.last, (uint32_t)header->channels - 1);
         for (uint32_t channel = observation->selection.first; channel <= last; channel++) {
@@ -123,11 +149,15 @@ static gfold_status find_frequencies(gfold_observation *observation) {
     }
     GFOLD_CHECK(GFOLD_NEW(observation->frequency, observation->info.planes));
     observation->frame.frequency = observation->frequency;
-    const gfold_visibility_header *first = &observation->files[0].header;
+    const gfold_visibility_header *first = &observation->parts[0].file.header;
     const double line =
         first->rest_frequencies != NULL ? first->rest_frequencies[observation->selection.first] : 0;
     observation->frame.spectral_system = first->spectral_system;
     observation->frame.rest_frequency = line > 0 ? line : first->rest_frequency;
+    if (observation->options.rest_frequency > 0) {
+        observation->frame.rest_frequency = observation->options.rest_frequency;
+        observation->frame.velocity_axis = true;
+    }
     observation->frequency[0] = sum / count;
     return observation->info.planes > 1 ? find_plane_frequencies(observation) : GFOLD_OK;
 }
@@ -136,7 +166,7 @@ static gfold_status find_frequencies(gfold_observation *observation) {
 static void find_names(gfold_observation *observation) {
     gfold_sky_frame *frame = &observation->frame;
     for (size_t i = 0; i < observation->info.files; i++) {
-        const gfold_visibility_header *header = &observation->files[i].header;
+        const gfold_visibility_header *header = &observation->parts[i].file.header;
         if (frame->object == NULL && header->object[0] != '\0') {
             frame->object = header->object;
         }
@@ -149,42 +179,36 @@ static void find_names(gfold_observation *observation) {
     }
 }
 
-static void find_pointing(gfold_observation *observation, const gfold_observer *observer) {
-    gfold_sky_frame *frame = &observation->frame;
-    const double resolution = 1 / (observation->summary.max_baseline * GFOLD_ARCSEC);
-    for (size_t i = 0; i < observation->info.files; i++) {
-        const gfold_visibility_header *header = &observation->files[i].header;
-        if (header->has_pointing && !frame->has_pointing) {
-            frame->has_pointing = true;
-            frame->ra = header->ra < 0 ? header->ra + 360 : header->ra;
-            frame->dec = header->dec;
-            frame->equinox = header->equinox;
-            frame->celestial_system = header->celestial_system;
-        }
-        const double east = remainder(header->ra - frame->ra, 360) * cos(frame->dec * 3600 * GFOLD_ARCSEC);
-        const double apart = 3600 * hypot(east, header->dec - frame->dec);
-        if (header->has_pointing && apart > resolution / 10) {
-            gfold_warn(
-                observer, "phase-centres-differ",
-                "the phase centre of %s is %.3g arcsec from an earlier file's, and they are combined as if "
-                "equal; shift them to one centre first (CASA's phaseshift)",
-                observation->files[i].path, apart);
-        }
-    }
-}
-
 double gfold_observation_rms_w(const gfold_observation *observation) {
     double squares = 0;
     double weight = 0;
     for (size_t i = 0; i < observation->info.files; i++) {
-        squares += observation->files[i].w_squares;
-        weight += observation->files[i].w_weight;
+        squares += observation->parts[i].file.w_squares;
+        weight += observation->parts[i].file.w_weight;
     }
     return weight > 0 ? sqrt(squares / weight) : 0;
 }
 
-static gfold_status report_on_file(const gfold_visibility_file *file, int selected,
+// Of all the fields of one file together.
+static gfold_status report_on_file(const gfold_observation *observation, size_t first,
                                    const gfold_observer *observer) {
+    gfold_visibility_file whole = observation->parts[first].file;
+    const gfold_visibility_file *file = &whole;
+    const int selected = GFOLD_MIN(observation->info.channels, file->header.channels);
+    uint64_t without_continuum = observation->parts[first].without_continuum;
+    for (size_t i = first + 1; i < observation->info.files && observation->parts[i].first == first; i++) {
+        whole.shown.visibilities += observation->parts[i].file.shown.visibilities;
+        whole.flagged += observation->parts[i].file.flagged;
+        whole.out_of_range += observation->parts[i].file.out_of_range;
+        without_continuum += observation->parts[i].without_continuum;
+    }
+    if (without_continuum > 0) {
+        gfold_warn(
+            observer, "no-continuum",
+            "%s: %llu samples are flagged, since their rows have too few usable line-free channels; name "
+            "some in every window with --line-free, or lower --continuum-order",
+            file->path, (unsigned long long)without_continuum);
+    }
     if (file->shown.visibilities == 0 && file->out_of_range > 0) {
         return GFOLD_FAIL(GFOLD_ERROR_INPUT,
                           "%s has no baseline in the range %s, which is in wavelengths; widen --uv-range",
@@ -230,12 +254,12 @@ static gfold_status report_on_file(const gfold_visibility_file *file, int select
 // An option that no file heeds is a mistake, about the option or about the files.
 static gfold_status check_options_apply(const gfold_observation *observation) {
     const char *field = observation->options.field;
-    bool has_field = field[0] == '\0' || gfold_field_number(field) == 1;
+    bool has_field = field[0] == '\0' || strcmp(field, "all") == 0 || gfold_field_number(field) == 1;
     bool has_columns = observation->options.columns[0] == '\0';
     bool has_windows =
         observation->options.spw[0] == '\0' && observation->options.data_column == GFOLD_COLUMN_AUTO;
     for (size_t i = 0; i < observation->info.files; i++) {
-        const gfold_visibility_header *header = &observation->files[i].header;
+        const gfold_visibility_header *header = &observation->parts[i].file.header;
         has_field |= header->lists_sources || strcasecmp(field, header->object) == 0;
         has_columns |= header->is_text;
         has_windows |= header->has_windows;
@@ -243,41 +267,46 @@ static gfold_status check_options_apply(const gfold_observation *observation) {
     if (!has_field) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                           "%s holds one source, and nothing says that it is %s; leave --field out",
-                          observation->files[0].path, field);
+                          observation->parts[0].file.path, field);
     }
     if (!has_windows) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                           "--spw and --data-column are for Measurement Sets, and %s is %s; leave them out",
-                          observation->files[0].path, observation->files[0].header.format);
+                          observation->parts[0].file.path, observation->parts[0].file.header.format);
     }
     if (!has_columns) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "--columns is for text files, and %s is %s; leave it out",
-                          observation->files[0].path, observation->files[0].header.format);
+                          observation->parts[0].file.path, observation->parts[0].file.header.format);
     }
     return GFOLD_OK;
 }
 
 static gfold_status open_files(gfold_observation *observation, const char *const *paths, const double *scales,
                                size_t count, const gfold_observer *observer) {
-    GFOLD_CHECK(GFOLD_NEW(observation->files, count));
-    observation->info.files = count;
     for (size_t i = 0; i < count; i++) {
+        GFOLD_REQUIRE(paths[i] != NULL);
+        GFOLD_CHECK(gfold_observation_add_parts(observation, paths[i], i));
+    }
+    for (size_t part = 0; part < observation->info.files; part++) {
+        const size_t i = observation->parts[part].operand;
         const double scale = scales == NULL ? 1 : scales[i];
-        GFOLD_REQUIRE(paths[i] != NULL && (scale == GFOLD_AUTO || (scale > 0 && isfinite(scale))));
-        gfold_visibility_file *file = &observation->files[i];
-        GFOLD_CHECK(gfold_visibility_file_init(file, paths[i], &observation->options, observer));
+        GFOLD_REQUIRE(scale == GFOLD_AUTO || (scale > 0 && isfinite(scale)));
+        gfold_visibility_file *file = &observation->parts[part].file;
+        GFOLD_CHECK(gfold_visibility_file_init(file, paths[i], &observation->parts[part].options,
+                                               observation->parts[part].first == part ? observer : NULL));
         file->scale_pending = scale == GFOLD_AUTO;
         file->shown.sigma_scale = file->scale_pending ? 1 : scale;
     }
     GFOLD_CHECK(check_options_apply(observation));
     GFOLD_CHECK(select_channels(observation, &observation->options));
     find_names(observation);
-    return find_frequencies(observation);
+    GFOLD_CHECK(find_frequencies(observation));
+    return gfold_observation_find_centre(observation);
 }
 
 static void attach_dominance(gfold_observation *observation, gfold_dominant_weight *dominance) {
     for (size_t i = 0; i < observation->info.files; i++) {
-        observation->files[i].dominance = dominance;
+        observation->parts[i].file.dominance = dominance;
     }
 }
 
@@ -292,14 +321,25 @@ static gfold_status summarise_with_dominance(gfold_observation *observation, con
     return status;
 }
 
+// Each sample adds a variance of 4 to the power that noise alone would seem to lose.
+static void warn_of_averaging(const gfold_averaging_loss *loss, const gfold_observer *observer) {
+    const double lost = loss->power - loss->averaged_power;
+    const double share = 1 - sqrt(fmax(loss->averaged_power, 0) / loss->power);
+    if (lost > 10 * sqrt(loss->samples) && share > MOST_AVERAGING_LOSS) {
+        gfold_warn(
+            observer, "averaging-loss",
+            "averaging lowers the amplitudes by %.0f%%, as the phases change within a bin; use a shorter "
+            "--average, or if the weights are too high correct them with --sigma-scale",
+            100 * share);
+    }
+}
+
 static gfold_status examine(gfold_observation *observation, const gfold_observer *observer) {
     gfold_status status = GFOLD_OK;
     gfold_dominant_weight *dominance = NULL;
     GFOLD_TRY(summarise_with_dominance(observation, observer, &dominance));
     for (size_t i = 0; i < observation->info.files; i++) {
-        GFOLD_TRY(report_on_file(&observation->files[i],
-                                 GFOLD_MIN(observation->info.channels, observation->files[i].header.channels),
-                                 observer));
+        GFOLD_TRY(observation->parts[i].first == i ? report_on_file(observation, i, observer) : GFOLD_OK);
     }
     if (observation->summary.paired > 0 && !observation->options.keep_pairs) {
         observation->drops_mirrors = true;
@@ -312,7 +352,8 @@ static gfold_status examine(gfold_observation *observation, const gfold_observer
             (unsigned long long)observation->info.mirrors);
     }
     gfold_dominant_weight_report(dominance, observer);
-    find_pointing(observation, observer);
+    gfold_observation_report_centres(observation, observer);
+    warn_of_averaging(&observation->averaging_loss, observer);
 done:
     gfold_dominant_weight_destroy(dominance);
     return status;
@@ -331,6 +372,7 @@ gfold_status gfold_observation_open(const char *const *paths, const double *sigm
     opened->info.frame = &opened->frame;
     opened->info.summary = &opened->summary;
     GFOLD_TRY(open_files(opened, paths, sigma_scales, count, observer));
+    GFOLD_TRY(gfold_observation_prepare(opened, observer));
     GFOLD_TRY(examine(opened, observer));
     *observation = opened;
     opened = NULL;
@@ -342,10 +384,19 @@ done:
 void gfold_observation_destroy(gfold_observation *observation) {
     if (observation != NULL) {
         for (size_t i = 0; i < observation->info.files; i++) {
-            gfold_visibility_file_release(&observation->files[i]);
+            gfold_observed_part *part = &observation->parts[i];
+            gfold_visibility_file_release(&part->file);
+            gfold_scans_release(&part->scans);
+            gfold_time_bins_release(&part->averages);
+            gfold_time_bins_release(&part->intervals);
+            gfold_continuum_release(&part->continuum);
         }
         gfold_frame_withdraw(&observation->frame);
-        free(observation->files);
+        gfold_key_index_clear(&observation->gain_index);
+        free(observation->gains);
+        free(observation->intervals);
+        free(observation->pointings);
+        free(observation->parts);
         free(observation->frequency);
         free(observation->origins);
         free(observation->station_list);
@@ -359,5 +410,6 @@ const gfold_observation_info *gfold_observation_get_info(const gfold_observation
 }
 
 const gfold_observed_file *gfold_observation_get_file(const gfold_observation *observation, size_t index) {
-    return observation == NULL || index >= observation->info.files ? NULL : &observation->files[index].shown;
+    return observation == NULL || index >= observation->info.files ? NULL
+                                                                   : &observation->parts[index].file.shown;
 }
