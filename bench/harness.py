@@ -26,6 +26,7 @@ class Settings:
     device: str
     peer_device: str  # as PyTorch names it
     sjsdm: Path | None
+    eht_pipeline: Path | None
     data: Path | None
     quick: bool
     scratch: Path  # removed at the end

@@ -1,4 +1,4 @@
-"""Times gridfold beside MPoL and sjSDM in one run, checks the answers and prints a Markdown table.
+"""Times gridfold beside its peers in one run, checks the answers and prints a Markdown table.
 
 Figures are medians, with half the interquartile range. A peer that this Python lacks is left out of its rows.
 The exit status is 1 if an answer is wrong or a group fails; a missed target is only shown.
@@ -53,6 +53,7 @@ def main() -> int:
     parser.add_argument("--device", default=os.environ.get("GRIDFOLD_DEVICE", "auto"), help="a selector")
     parser.add_argument("--peer-device", help="PyTorch's; by default cuda beside --device gpu, if it works")
     parser.add_argument("--sjsdm", type=Path, metavar="FOLDER", help="sjSDM's inst/python")
+    parser.add_argument("--eht-pipeline", type=Path, metavar="FILE", help="the EHT's eht-imaging_pipeline.py")
     parser.add_argument("--data", type=Path, default=os.environ.get("GRIDFOLD_TEST_DATA"), help="real data")
     parser.add_argument("--bin", type=Path, default=BENCH.parent / "build" / "bin", help="built programs")
     parser.add_argument("--quick", action="store_true", help="small sizes, to try the benchmark itself")
@@ -70,6 +71,7 @@ def main() -> int:
             device=arguments.device,
             peer_device=peers,
             sjsdm=arguments.sjsdm,
+            eht_pipeline=arguments.eht_pipeline,
             data=arguments.data,
             quick=arguments.quick,
             scratch=Path(scratch),

@@ -2,7 +2,8 @@
 
 It uses the gridfold under PREFIX, and the Python and R packages of BUILD. Every `sh` block must succeed,
 and so must a page's `python` blocks, and its `r` blocks, as one script. Every result that the text names
-must then exist. Printed numbers are not compared, since they differ between devices.
+must then exist. Printed numbers are not compared, since they differ between devices. A page that names real
+files in a comment, <!-- data: NAME -->, gets them from GRIDFOLD_TEST_DATA, and is left out without that.
 """
 
 import os
@@ -16,6 +17,7 @@ ROOT = Path(__file__).resolve().parents[2]
 BLOCK = re.compile(
     r"^(?:<!-- file: (?P<file>\S+) -->\n+)?```(?P<language>\w*)\n(?P<text>.*?)^```$", re.MULTILINE | re.DOTALL
 )
+DATA = re.compile(r"^<!-- data: (\S+) -->$", re.MULTILINE)
 RESULT = re.compile(r"`([\w-]+/[\w-]+\.(?:png|fits|csv|npz|json))`")
 
 
@@ -42,6 +44,8 @@ def follow(page: Path, folder: Path, variables: dict[str, str], languages: tuple
     text = page.read_text()
     folder.mkdir()
     (folder / "examples").symlink_to(ROOT / "examples")
+    for file in DATA.findall(text):
+        (folder / file).symlink_to(Path(variables["GRIDFOLD_TEST_DATA"], "data", "imaging", file).resolve())
 
     def carry_out(command: list[str], source: str) -> None:
         run = subprocess.run(command, input=source, cwd=folder, env=variables, capture_output=True, text=True)
@@ -67,6 +71,9 @@ def follow(page: Path, folder: Path, variables: dict[str, str], languages: tuple
 
 def main(prefix: Path, build: Path, scratch: Path) -> None:
     for page in *sorted((ROOT / "docs" / "tutorials").glob("*.md")), ROOT / "README.md":
+        if DATA.search(page.read_text()) and "GRIDFOLD_TEST_DATA" not in os.environ:
+            print(f"{page.relative_to(ROOT)} is left out, since GRIDFOLD_TEST_DATA is not set", flush=True)
+            continue
         start = time.monotonic()
         # The README's commands are those that set the machine up, and that run this.
         languages = (*INTERPRETERS, "sh") if page.parent != ROOT else (*INTERPRETERS,)

@@ -64,7 +64,11 @@ class Sky:
         wanted = profiles(self.places.imag, widths).T * self.fluxes @ profiles(self.places.real, widths)
 
         def error(shift):
-            found = profiles(north[:, 0] + blur * shift[1], blur).T @ image @ profiles(east[0] + blur * shift[0], blur)
+            found = (
+                profiles(north[:, 0] + blur * shift[1], blur).T
+                @ image
+                @ profiles(east[0] + blur * shift[0], blur)
+            )
             return np.linalg.norm(found - wanted) / np.linalg.norm(wanted)
 
         if not align:
@@ -91,19 +95,26 @@ def observe(name, baselines, seed, path):
 
 
 def read_array(path):
-    """The baselines of a UVFITS file's first IF, with their stations and times, as the arrays of an npz file."""
+    """The baselines of a UVFITS file's first IF, with their stations and times, for an npz file."""
     with fits.open(path) as file:
         groups, frequency = file[0].data, file[0].header["CRVAL4"]
         weight = groups.data.reshape(len(groups), -1, 3)[:, :2, 2].clip(0).sum(1).astype(float)
         uu, vv = (frequency * groups.par(index).astype(float) for index in (0, 1))
         station1, station2 = divmod(groups.par("BASELINE").astype(int), 256)
         time_mjd = groups.par("DATE").astype(float) - 2400000.5
-    found = {"uu": uu, "vv": vv, "weight": weight, "station1": station1, "station2": station2, "time_mjd": time_mjd}
+    found = {
+        "uu": uu,
+        "vv": vv,
+        "weight": weight,
+        "station1": station1,
+        "station2": station2,
+        "time_mjd": time_mjd,
+    }
     return {name: values[weight > 0] for name, values in found.items()}
 
 
 def corrupt(path, array, seed, amplitude_error=0.1):
-    """Gives each station of an observation a random gain in each scan, and returns those by [scan, station]."""
+    """Gives each station a random gain in each scan, and returns those by [scan, station]."""
     observed = dict(np.load(path))
     times, moment = np.unique(array["time_mjd"], return_inverse=True)
     scan = np.r_[0, np.cumsum(np.diff(times) * 86400 > 61)][moment]

@@ -58,13 +58,15 @@ def warning_codes(gridfold, folder, *arguments):
 
 
 def ring(path, radii):
-    """The brightest circle's diameter, its southern half's brightness over its northern, and its centre's over its own."""
+    """The brightest circle's diameter, its South's brightness over its North's, and its centre's over it."""
     image, east, north = read_sky(path)
     cell = north[1, 0] - north[0, 0]
     turns = np.exp(2j * np.pi * (np.arange(72) + 0.5) / 72)
     near = (east + 1j * north)[np.hypot(east, north) < radii.max()]
     points = near[:, None, None] + radii[:, None] * turns
-    circles = map_coordinates(image, [(points.imag - north[0, 0]) / cell, (east[0, 0] - points.real) / cell], order=1)
+    circles = map_coordinates(
+        image, [(points.imag - north[0, 0]) / cell, (east[0, 0] - points.real) / cell], order=1
+    )
     centre, size = np.unravel_index(circles.mean(2).argmax(), circles.shape[:2])
     circle = circles[centre, size]
     middle = image[east + 1j * north == near[centre]][0]

@@ -24,8 +24,20 @@ def observe(path, planes, seed, stated=SIGMA):
 def test_the_uncertainty_is_the_scatter_over_observations(gridfold, tmp_path, likelihood):
     words = [*FIT, "--likelihood", likelihood]
     gridfold("image", "fit", observe(tmp_path / "many.npz", COUNT, 1), *words, "--out", tmp_path / "many")
-    gridfold("image", "fit", observe(tmp_path / "one.npz", 1, 2), *words, "--uncertainty", COUNT, "--out", tmp_path / "one")
-    images, errors = fits.getdata(tmp_path / "many/image.fits"), fits.getdata(tmp_path / "one/uncertainty.fits")
+    gridfold(
+        "image",
+        "fit",
+        observe(tmp_path / "one.npz", 1, 2),
+        *words,
+        "--uncertainty",
+        COUNT,
+        "--out",
+        tmp_path / "one",
+    )
+    images, errors = (
+        fits.getdata(tmp_path / "many/image.fits"),
+        fits.getdata(tmp_path / "one/uncertainty.fits"),
+    )
     source = images.mean(0) > images.max() / 20
     ratios = errors[source] / images.std(0, ddof=1)[source]
     assert np.median(ratios) == pytest.approx(1, abs=0.1) and np.mean(abs(ratios - 1) < 0.25) > 0.9
@@ -35,7 +47,18 @@ def test_the_uncertainty_is_the_scatter_over_observations(gridfold, tmp_path, li
 
 def test_refits_follow_the_seed_and_not_the_jobs(gridfold, tmp_path):
     def errors(*words):
-        gridfold("image", "fit", tmp_path / "a.npz", *FIT, "--uncertainty", 4, *words, "--overwrite", "--out", tmp_path / "out")
+        gridfold(
+            "image",
+            "fit",
+            tmp_path / "a.npz",
+            *FIT,
+            "--uncertainty",
+            4,
+            *words,
+            "--overwrite",
+            "--out",
+            tmp_path / "out",
+        )
         return fits.getdata(tmp_path / "out/uncertainty.fits", memmap=False)
 
     observe(tmp_path / "a.npz", 2, 3)
@@ -48,14 +71,31 @@ def test_refits_follow_the_seed_and_not_the_jobs(gridfold, tmp_path):
 
 def test_wrong_weights_put_the_uncertainty_in_doubt(gridfold, tmp_path):
     path = observe(tmp_path / "a.npz", 1, 4, SIGMA / 3)
-    assert "times too small" in gridfold("image", "fit", path, *FIT, "--uncertainty", 2, "--out", tmp_path / "out").stderr
-    assert "at least 2" in gridfold("image", "fit", path, "--uncertainty", 1, "--out", tmp_path / "out", status=2).stderr
+    assert (
+        "times too small"
+        in gridfold("image", "fit", path, *FIT, "--uncertainty", 2, "--out", tmp_path / "out").stderr
+    )
+    assert (
+        "at least 2"
+        in gridfold("image", "fit", path, "--uncertainty", 1, "--out", tmp_path / "out", status=2).stderr
+    )
 
 
 @pytest.mark.parametrize("unit", ["jy/beam", "jy/arcsec2"])
 def test_the_restored_image_is_the_sky_through_the_beam(gridfold, tmp_path, unit):
     # A strength so high that the residuals hold much of the sky.
-    words = [*FIT[:4], "--sparsity", 0.5, "--restore", "--beam", "auto", "--unit", unit, "--out", tmp_path / "out"]
+    words = [
+        *FIT[:4],
+        "--sparsity",
+        0.5,
+        "--restore",
+        "--beam",
+        "auto",
+        "--unit",
+        unit,
+        "--out",
+        tmp_path / "out",
+    ]
     gridfold("image", "fit", observe(tmp_path / "a.npz", 1, 5), *words)
     restored, header = fits.getdata(tmp_path / "out/restored.fits", header=True)
     convolved, residual = (fits.getdata(tmp_path / f"out/{name}.fits") for name in ("convolved", "residual"))

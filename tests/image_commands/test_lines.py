@@ -19,7 +19,12 @@ FIT = [*GRID, "--tsv", "auto", "--sparsity", "auto"]
 def write(path, data, sigma, **more):
     noise = np.random.default_rng(1).normal(0, sigma, (*data.shape, 2)) @ [1, 1j]
     arrays = {"uu": U, "vv": V, "weight": sigma**-2.0}
-    np.savez(path, data=data + noise, **{name: np.broadcast_to(x, data.shape) for name, x in arrays.items()}, **more)
+    np.savez(
+        path,
+        data=data + noise,
+        **{name: np.broadcast_to(x, data.shape) for name, x in arrays.items()},
+        **more,
+    )
     return path
 
 
@@ -39,7 +44,16 @@ def rotating(gridfold, tmp_path_factory):
     line = cube @ gaussian(U, V, 0.01, places[:, None])
     continuum = np.outer(1 + 0.02 * np.arange(len(VELOCITIES)), gaussian(U, V, 2, 0.2j, 0.3))
     path = write(folder / "disk.npz", line + continuum, 0.1, frequency_hz=FREQUENCIES)
-    words = ["--line-free", "0:3,21:24", "--continuum-order", 1, "--channels", "4:20", "--rest-frequency", REST]
+    words = [
+        "--line-free",
+        "0:3,21:24",
+        "--continuum-order",
+        1,
+        "--channels",
+        "4:20",
+        "--rest-frequency",
+        REST,
+    ]
     gridfold("image", "cv", path, *GRID, *words, "--moments", "--out", folder / "out")
     return folder / "out", cube.sum(1)[4:21] * 0.01
 
@@ -53,7 +67,10 @@ def test_the_moments_are_the_disk_s(rotating):
     assert np.median(fits.getdata(rotating[0] / "moment2.fits")[bright]) == pytest.approx(0.5, rel=0.1)
     assert total.sum() == pytest.approx(integral.sum(), rel=0.1)
     assert np.isnan(fits.getdata(rotating[0] / "moment1.fits")[0, 0])
-    assert [fits.getval(rotating[0] / f"moment{n}.fits", "BUNIT") for n in (0, 1)] == ["Jy arcsec-2 km s-1", "km/s"]
+    assert [fits.getval(rotating[0] / f"moment{n}.fits", "BUNIT") for n in (0, 1)] == [
+        "Jy arcsec-2 km s-1",
+        "km/s",
+    ]
     verify_fits(rotating[0])
 
 
@@ -78,11 +95,15 @@ def test_the_continuum_is_each_row_s_weighted_polynomial(samples, tmp_path, orde
     path = observed.write(tmp_path / "a.uvfits")
     found = samples("--line-free", "0:1,6:7, 10~11", "--continuum-order", order, path)[:, 6:].astype(float)
     free, frequency = np.array([0, 1, 6, 7, 10, 11]), observed.frequency.ravel() / 1e9 - 43
-    for row, data, weight in zip(found.reshape(40, 12, 3), observed.data.reshape(40, 12), observed.weight.reshape(40, 12), strict=True):
+    for row, data, weight in zip(
+        found.reshape(40, 12, 3), observed.data.reshape(40, 12), observed.weight.reshape(40, 12), strict=True
+    ):
         if np.count_nonzero(weight[free]) <= order:
             assert not row[:, 2].any()
             continue
-        fit = np.polyfit(frequency[free], data[free].astype(complex), order, w=np.sqrt(weight[free].astype(float)))
+        fit = np.polyfit(
+            frequency[free], data[free].astype(complex), order, w=np.sqrt(weight[free].astype(float))
+        )
         expected = (data - np.polyval(fit, frequency))[weight > 0]
         np.testing.assert_allclose((row[:, :2] @ [1, 1j])[weight > 0], expected, atol=1e-7)
         np.testing.assert_array_equal(row[:, 2], weight)
@@ -106,7 +127,9 @@ def test_a_signed_image_that_nothing_anchors_is_warned_of(gridfold, absorption, 
 
 
 def test_absorption_without_a_sign_names_the_option(gridfold, absorption, tmp_path):
-    assert "give --signed" in gridfold("image", "fit", absorption, *FIT, "--no-plots", "--out", tmp_path).stderr
+    assert (
+        "give --signed" in gridfold("image", "fit", absorption, *FIT, "--no-plots", "--out", tmp_path).stderr
+    )
 
 
 @pytest.mark.parametrize(

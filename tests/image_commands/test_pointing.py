@@ -13,7 +13,9 @@ from sky import ARCSEC, info, summary, verify_fits
 CENTRE = SkyCoord(359.998, -62, unit="deg")
 DISH = 12
 FWHM = 1.13 * 299792458 / aips.FREQUENCY / DISH / ARCSEC
-FIELDS = SkyCoord([CENTRE] + [CENTRE.directional_offset_by(60 * n * units.deg, FWHM / 2 * units.arcsec) for n in range(6)])
+FIELDS = SkyCoord(
+    [CENTRE] + [CENTRE.directional_offset_by(60 * n * units.deg, FWHM / 2 * units.arcsec) for n in range(6)]
+)
 # Arcsec East and North, and Jy.
 SOURCES = [(3, -8, 1), (70, 20, 0.6), (-45, 85, 0.8), (-90, -50, 0.5), (30, -105, 0.7)]
 
@@ -45,13 +47,15 @@ def observe(path, fields, sources, seed=0, beam=True, dish=DISH, size=1.2e-7, no
     observed.data[:], observed.weight[:] = data[:, None, None, None], 0.5 / noise**2
     observed.parameters["SOURCE"] = which + 1
     names = [f"part{number // 4}" for number in range(len(fields))]
-    listed = aips.sources(1 + np.arange(len(fields)), names, [f.ra.deg for f in fields], [f.dec.deg for f in fields])
+    listed = aips.sources(
+        1 + np.arange(len(fields)), names, [f.ra.deg for f in fields], [f.dec.deg for f in fields]
+    )
     antennas = aips.table("AN", {"NOSTA": ("J", range(1, 7)), "DIAMETER": ("E", np.broadcast_to(dish, 6))})
     return observed.write(path, listed, antennas)
 
 
 def measure(path, east, north, radius):
-    """The flux near a place, and how far its centroid is from there in arcsec, by the header's coordinates."""
+    """The flux near a place, and its centroid's distance from there in arcsec, by the header."""
     image, header = fits.getdata(path, header=True)
     rows, columns = np.indices(image.shape)
     coordinates = WCS(header).celestial
@@ -99,7 +103,21 @@ def test_what_no_field_sees_is_blank(fitted):
 
 def test_a_mosaic_s_dirty_image_and_prediction(gridfold, mosaic, fitted, tmp_path):
     single = observe(tmp_path / "one.uvfits", FIELDS, [(70, 20, 0.6)])
-    gridfold("image", "dirty", single, "--field", "part0,PART1", "--shift", "70,20", "--npix", 128, "--cell", 3, "--out", tmp_path / "dirty")
+    gridfold(
+        "image",
+        "dirty",
+        single,
+        "--field",
+        "part0,PART1",
+        "--shift",
+        "70,20",
+        "--npix",
+        128,
+        "--cell",
+        3,
+        "--out",
+        tmp_path / "dirty",
+    )
     image = fits.getdata(tmp_path / "dirty/dirty.fits")
     assert np.nanmax(image) == image[64, 63] == pytest.approx(0.6, rel=0.01)
     assert fits.getdata(tmp_path / "dirty/sensitivity.fits").max() == 1
@@ -135,7 +153,18 @@ def test_files_with_different_centres_are_aligned(gridfold, tmp_path):
 
 def test_a_shifted_image_keeps_its_primary_beam_on_the_pointing(gridfold, tmp_path):
     path = observe(tmp_path / "one.uvfits", FIELDS[:1], [(60, -30, 1)])
-    words = ["--shift", "60,-30000mas", "--npix", 48, "--cell", 2, "--primary-beam", "airy", "--sparsity", "auto"]
+    words = [
+        "--shift",
+        "60,-30000mas",
+        "--npix",
+        48,
+        "--cell",
+        2,
+        "--primary-beam",
+        "airy",
+        "--sparsity",
+        "auto",
+    ]
     gridfold("image", "fit", path, *words, "--restore", "--no-plots", "--out", tmp_path / "out")
     assert measure(tmp_path / "out/image.fits", 60, -30, 20) == pytest.approx((1, 0), abs=0.15)
     assert fits.getdata(tmp_path / "out/restored.fits")[24, 23] == pytest.approx(1, abs=0.07)
@@ -154,7 +183,9 @@ def test_a_shifted_image_keeps_its_primary_beam_on_the_pointing(gridfold, tmp_pa
     ],
 )
 def test_mistakes_are_named(gridfold, mosaic, tmp_path, words, message):
-    assert message in gridfold("image", "fit", mosaic, "--npix", 32, *words, "--out", tmp_path, status=2).stderr
+    assert (
+        message in gridfold("image", "fit", mosaic, "--npix", 32, *words, "--out", tmp_path, status=2).stderr
+    )
 
 
 def test_calibrators_and_mixed_dishes_are_refused(gridfold, tmp_path):
@@ -162,4 +193,6 @@ def test_calibrators_and_mixed_dishes_are_refused(gridfold, tmp_path):
         return gridfold("image", "dirty", path, "--field", "all", "--out", tmp_path / "out", status=2).stderr
 
     assert "leave out calibrators" in refusal(observe(tmp_path / "a.uvfits", [CENTRE, offset(4e4, 0)], []))
-    assert "give --primary-beam-fwhm" in refusal(observe(tmp_path / "a.uvfits", FIELDS, [], dish=[7, 7, 12, 12, 12, 12]))
+    assert "give --primary-beam-fwhm" in refusal(
+        observe(tmp_path / "a.uvfits", FIELDS, [], dish=[7, 7, 12, 12, 12, 12])
+    )

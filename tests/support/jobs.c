@@ -22,8 +22,7 @@ static gfold_status grid_source(gfold_cells **cells) {
         im[i] = 0;
         weight[i] = 100;
     }
-    const gfold_visibilities block = {sizeof block, BASELINES, u,    v,    re,   im,
-                                      weight,       NULL,      NULL, NULL, NULL, NULL};
+    const gfold_visibilities block = {.size = sizeof block, BASELINES, u, v, re, im, weight};
     gfold_status status = GFOLD_OK;
     gfold_gridder *gridder = NULL;
     GFOLD_TRY(gfold_gridder_create(grid, 1, true, &gridder));

@@ -101,6 +101,11 @@ gfold_status gfold_job_image_start_selfcal(gfold_job *job, gfold_image_state *st
         return GFOLD_OK;
     }
     GFOLD_CHECK(parse_interval(job, &seconds));
+    if (!gfold_job_given(job, "start")) {
+        gfold_log(
+            gfold_job_observer(job), GFOLD_LOG_NOTE,
+            "self-calibration loses the source's position; an earlier image as --start keeps it roughly");
+    }
     GFOLD_CHECK(gfold_observation_find_intervals(state->input.observation, seconds, gfold_job_observer(job)));
     return read_gain_errors(job, state);
 }

@@ -8,12 +8,44 @@ static const double MOST_CHI2 = 1.5;
 
 typedef struct refits {
     const image_input *input;
-    size_t planes; // of one task's image
-    float *image;
+    size_t planes;       // of one task's image
+    const float *anchor; // the fitted image, if gains leave the refits free to move; else NULL
+    float *image, *moved;
     gfold_stability **scatters; // for the first plane of each task that has data, and else NULL
     double *fluxes;             // [refit][plane]
     size_t unconverged;
 } refits;
+
+// The slope of the mean of a refit and the fitted image, to the East or the North; 0 on the edge.
+static double slope_at(const refits *work, size_t i, bool north) {
+    const size_t npix = (size_t)work->input->grid.npix;
+    const size_t step = north ? npix : 1;
+    const size_t place = i / step % npix;
+    return place == 0 || place == npix - 1 ? 0
+                                           : (work->image[i + step] - work->image[i - step] +
+                                              work->anchor[i + step] - work->anchor[i - step]) /
+                                                 4;
+}
+
+// A refit's position means nothing, so the small shift that best explains its difference is taken out.
+static void align(const refits *work) {
+    const size_t count = work->planes * work->input->pixels;
+    double ee = 0, en = 0, nn = 0, east = 0, north = 0;
+    for (size_t i = 0; i < count; i++) {
+        const double e = slope_at(work, i, false), n = slope_at(work, i, true);
+        ee += e * e;
+        en += e * n;
+        nn += n * n;
+        east += e * (work->image[i] - work->anchor[i]);
+        north += n * (work->image[i] - work->anchor[i]);
+    }
+    const double determinant = ee * nn - en * en;
+    for (size_t i = 0; i < count; i++) {
+        const double change = (nn * east - en * north) * slope_at(work, i, false) +
+                              (ee * north - en * east) * slope_at(work, i, true);
+        work->moved[i] = (float)(work->image[i] - (determinant > 0 ? change / determinant : 0));
+    }
+}
 
 static gfold_status add_refit(void *user, const gfold_task_result *result, void *model) {
     refits *work = user;
@@ -32,7 +64,10 @@ static gfold_status add_refit(void *user, const gfold_task_result *result, void 
         work->fluxes[first + i] = gfold_job_image_plane_flux(input, work->image + i * input->pixels);
     }
     work->unconverged += result->state == GFOLD_TASK_UNCONVERGED;
-    return gfold_stability_add(*scatter, work->image);
+    if (work->anchor != NULL) {
+        align(work);
+    }
+    return gfold_stability_add(*scatter, work->anchor != NULL ? work->moved : work->image);
 }
 
 // Of the flux in the planes from `first` up to `end`.
@@ -71,11 +106,14 @@ gfold_status gfold_job_image_write_uncertainty(gfold_job *job, const gfold_image
     const image_input *input = &state->input;
     const size_t count = (size_t)state->refits;
     gfold_status status = GFOLD_OK;
-    refits work = {.input = input, .planes = state->joint ? input->planes : 1};
+    refits work = {.input = input,
+                   .planes = state->joint ? input->planes : 1,
+                   .anchor = state->gain_count > 0 ? cube : NULL};
     float *map = NULL;
     work.scatters = calloc(input->planes, sizeof(gfold_stability *));
     GFOLD_CHECK(work.scatters != NULL ? GFOLD_OK : JOB_NO_MEMORY);
     GFOLD_TRY(JOB_NEW(work.image, work.planes * input->pixels));
+    GFOLD_TRY(JOB_NEW(work.moved, work.anchor != NULL ? work.planes * input->pixels : 0));
     GFOLD_TRY(JOB_NEW(work.fluxes, count * input->planes));
     GFOLD_TRY(JOB_NEW(map, input->planes * input->pixels));
     GFOLD_TRY(gfold_job_image_run_fits(job, state, cube, add_refit, &work));
@@ -87,7 +125,8 @@ gfold_status gfold_job_image_write_uncertainty(gfold_job *job, const gfold_image
     }
     warn(job, state, &work, chi2);
     const double error = flux_error(&work, count, 0, input->planes);
-    gfold_job_report(job, "the flux has an error of %.2g Jy from the noise, over %zu refits", error, count);
+    gfold_job_report(job, "the flux has an error of %.2g Jy from the noise, over %zu refits%s", error, count,
+                     state->options->total_flux > 0 ? ", but only because --total-flux holds it" : "");
     GFOLD_TRY(gfold_job_summarise(job, "{s:o}", "flux_error", gfold_json_real(error)));
     GFOLD_TRY(gfold_job_image_write_cube(job, input, "uncertainty", "standard deviation over refits",
                                          gfold_job_image_input_cube(input, map, GFOLD_JY_PER_ARCSEC2),
@@ -98,6 +137,7 @@ done:
     }
     free((void *)work.scatters);
     free(work.image);
+    free(work.moved);
     free(work.fluxes);
     free(map);
     return status;
