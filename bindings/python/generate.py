@@ -32,7 +32,9 @@ INPUT_HELP = {
     "fold-labels": "a table with the fold of each site, in place of split",
 }
 SCALARS = {"integer": "int", "real": "float", "flag": "bool", "bytes": "int | str"}
-UNITS = ("ARCSEC", "DEGREES", "JY", "METRES")
+# The unit of an option, by the placeholder of its value.
+UNITS = {name: name for name in ("ARCSEC", "DEGREES", "JY", "METRES", "HZ")}
+UNITS |= {"EAST,NORTH": "ARCSEC", "RA,DEC": "DEGREES", "SECONDS|scan": "SECONDS"}
 POSITIONAL = ("species", "env")
 # A model's methods, and the table that each returns in place of all the results.
 METHODS = {"sdm predict": "predictions.csv", "sdm simulate": "species.csv", "sdm explain": None}
@@ -59,7 +61,7 @@ def option_type(option: Command) -> str:
 
 def option_help(option: Command) -> str:
     default = {"yes": "True", "no": "False"}.get(option["default"], option["default"])
-    unit = f" In {option['choices'].lower()}." if option["choices"] in UNITS else ""
+    unit = f" In {UNITS[option['choices']].lower()}." if option["choices"] in UNITS else ""
     return (
         f"{option['help'][0].upper()}{option['help'][1:]}.{unit}"
         + (f" By default {default}." if default else "")
@@ -166,7 +168,7 @@ def shared_module(commands: list[Command]) -> str:
         each["name"]: {keyword(given["name"]): given["kind"] for given in each["inputs"]} for each in commands
     }
     units = {
-        keyword(option["name"]): option["choices"]
+        keyword(option["name"]): UNITS[option["choices"]]
         for each in commands
         for option in each["options"]
         if option["choices"] in UNITS

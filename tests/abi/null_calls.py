@@ -14,6 +14,7 @@ import headers
 # call of new_* gives a handle, which is destroyed afterwards. Most handles, options and results need no line.
 VALID = {
     "gfold_job_create: * command": '"image cv"',
+    "gfold_closure_meter_add: * block": "&valid.timed_block",
     "gfold_job_start: * job": "new_short_job()",
     "gfold_job_run: * job": "new_short_job()",
     "gfold_job_finish: * job": "new_started_job()",
@@ -76,7 +77,6 @@ VALID = {
     "gfold_observation_apply_gains: * observation": "new_scanned_observation()",
     "gfold_observation_apply_gains: * gains": "(const gfold_gain[]){{0, 0, 1, 0}}",
     "gfold_image_model_get_gains: * count": "room(2)",
-    "gfold_closure_meter_add: * block": "&valid.timed_block",
     "*: const gfold_pointing * pointings": "&(gfold_pointing){0}",
     "*: gfold_pointing pointing": "(gfold_pointing){0}",
     "*: const char *const * paths": "&valid.paths.visibilities",

@@ -154,6 +154,8 @@ def test_large_arrays_are_not_copied():
 
 def test_units_are_converted_or_refused_but_never_dropped(disk):
     assert gridfold.image.info(disk, npix=32, cell=50 * units.mas).summary["cell"] == pytest.approx(0.05)
+    moved = gridfold.image.info(disk, npix=32, shift=[500, -200] * units.mas).summary["pointings"][0]
+    assert (moved["east"], moved["north"]) == pytest.approx((-0.5, 0.2), abs=1e-4)
     with pytest.raises(gridfold.InputError, match=r'visibilities\["uu"\] has the unit .km'):
         gridfold.image.info(disk | {"uu": disk["uu"] * units.km})
     table = Table({name: np.ravel(values) for name, values in disk.items()}, units={"data": "mJy"})

@@ -139,7 +139,8 @@ def test_absorption_without_a_sign_names_the_option(gridfold, absorption, tmp_pa
         (["--signed", "--optimizer", "adam"], "softplus"),
         (["--line-free", "0:2"], "has channels 0 to 1"),
         (["--line-free", "0;1"], "--line-free takes"),
-        (["--line-free", "0", "--continuum-order", 1], "needs at least 2 line-free channels"),
+        (["--line-free", "0,1"], "or 7:7 for one"),
+        (["--line-free", "0:0", "--continuum-order", 1], "needs at least 2 line-free channels"),
         (["--moments"], "each channel's own frequency"),
         (["--moments", "--spectral", "continuum"], "--moments needs a cube"),
         (["--rest-frequency", REST], "does not give its channels' frequencies"),
@@ -147,3 +148,21 @@ def test_absorption_without_a_sign_names_the_option(gridfold, absorption, tmp_pa
 )
 def test_mistakes_are_named(gridfold, absorption, tmp_path, words, message):
     assert message in gridfold("image", "fit", absorption, *GRID, *words, "--out", tmp_path, status=2).stderr
+
+
+def test_frequencies_that_cannot_be_right_are_named(gridfold, tmp_path):
+    paths = [
+        write(
+            tmp_path / f"{system}.npz",
+            np.full((2, len(U)), flux),
+            0.1,
+            frequency_hz=FREQUENCIES[:2],
+            spectral_system=system,
+        )
+        for flux, system in enumerate(["LSRK", "TOPOCENT"])
+    ]
+    assert "regrid the files to one frame" in gridfold("image", "info", *paths).stderr
+    assert (
+        "give the line's in Hz"
+        in gridfold("image", "info", paths[0], "--rest-frequency", 230.538, status=2).stderr
+    )

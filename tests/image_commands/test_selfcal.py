@@ -145,6 +145,24 @@ def test_closure_errors_are_one_for_noise_and_warn_when_larger(gridfold, tmp_pat
     assert results["closure_phase_chi2"] > 30 and "poor-closure" in results["warning_codes"]
 
 
+def test_strengths_mean_the_same_with_gains(gridfold, tmp_path):
+    words = [
+        "image",
+        "fit",
+        observe(tmp_path / "a.npz"),
+        *GRID,
+        "--sparsity",
+        10,
+        "--error-floor",
+        0,
+        "--no-plots",
+    ]
+    for selfcal in "none", "phase":
+        gridfold(*words, "--selfcal", selfcal, "--out", tmp_path / selfcal)
+    lost = [1.7 - summary(tmp_path / selfcal)["flux"] for selfcal in ("none", "phase")]
+    assert lost[0] > 0.05 and lost[1] == pytest.approx(lost[0], rel=0.3)
+
+
 def test_a_source_made_of_noise_is_warned_of(gridfold, tmp_path):
     path = observe(tmp_path / "noise.npz", lambda u, v: 0)
     gridfold("image", "fit", path, *FIT, "--selfcal", "phase", "--no-plots", "--out", tmp_path / "out")
@@ -229,6 +247,8 @@ def test_averaging_that_loses_signal_is_warned_of(gridfold, tmp_path):
         (["--prior-fwhm", 1], "give --total-flux"),
         (["--prior-fwhm", 50, "--total-flux", 1], "check its unit"),
         (["--likelihood", "gridded"], "use --likelihood auto"),
+        (["--primary-beam", "airy", "--primary-beam-fwhm", 9], "leave out --primary-beam"),
+        (["--error-floor", 5], "from 0 to 1"),
         (["--signed"], "leave out --signed"),
     ],
 )

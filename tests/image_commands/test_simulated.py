@@ -268,7 +268,7 @@ def test_predict_repeats_an_exact_fit_through_a_primary_beam(image, disk):
     [
         (["--npix", 64, "--cell", 0.2], "cell"),
         (["--npix", 64, "--cell", "2uas"], "--uv-units"),
-        (["--npix", 202, "--cell", 0.03, "--primary-beam", "airy"], "208 would be faster"),
+        (["--npix", 202, "--cell", 0.03, "--mask-mode", "sparsity"], "208 would be faster"),
         (["--beam", "0.1,0.2"], "--beam"),
         (["--tv-channel", 1], "needs a cube"),
         (["--mask", "absent.fits"], "absent.fits"),

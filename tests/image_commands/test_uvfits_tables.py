@@ -53,7 +53,7 @@ def test_an_image_takes_the_equinox_and_the_line_of_its_field(gridfold, tmp_path
         assert [header.get(key) for key in ("CRVAL1", "RADESYS", "EQUINOX", "RESTFRQ")] == expected
 
 
-@pytest.mark.parametrize("field", ["", "3", "5", "LEFT BEHIND", "HD", "7,2"])
+@pytest.mark.parametrize("field", ["", "3", "5", "LEFT BEHIND", "HD", "7,3"])
 def test_without_one_field_the_sources_are_listed(gridfold, tmp_path, field):
     made = several_sources(2)
     path = made.write(tmp_path / "v.uvfits", sources(NUMBERS, NAMES, RA, DEC))
@@ -78,7 +78,7 @@ def test_doubtful_fields(gridfold, tmp_path):
     made = several_sources(4)
     path = made.write(tmp_path / "v.uvfits", sources(NUMBERS, ["Mosaic", "Mosaic", "7", "1331"], RA, DEC))
     assert (
-        "several sources named Mosaic" in gridfold("image", "info", path, "--field=Mosaic", status=2).stderr
+        "field Mosaic points 74 degrees" in gridfold("image", "info", path, "--field=Mosaic", status=2).stderr
     )
     assert "--field 40" in warning_codes(gridfold, tmp_path, path, "--field", 7)["doubtful-field"]
     path = made.write(tmp_path / "v.uvfits", sources([7, 2], ["a", "1331"], RA[:2], DEC[:2]))

@@ -197,12 +197,17 @@ static void what_is_held_out_does_not_inform_the_gains(void **state) {
     }
 }
 
-int main(void) {
-    const struct CMUnitTest tests[] = {
+// With any argument it runs the tests that would take Oclgrind too long.
+int main(int count, char **arguments) {
+    (void)arguments;
+    const struct CMUnitTest long_tests[] = {
         cmocka_unit_test_setup_teardown(a_mosaic_matches, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(complex_gains_minimise_the_loss, set_up, tear_down),
         cmocka_unit_test_setup_teardown(phases_minimise_the_loss, set_up, tear_down),
         cmocka_unit_test_setup_teardown(what_is_held_out_does_not_inform_the_gains, set_up, tear_down),
     };
-    return cmocka_run_group_tests(tests, NULL, NULL);
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test_setup_teardown(complex_gains_minimise_the_loss, set_up, tear_down),
+    };
+    return count > 1 ? cmocka_run_group_tests(long_tests, NULL, NULL)
+                     : cmocka_run_group_tests(tests, NULL, NULL);
 }

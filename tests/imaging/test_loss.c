@@ -153,8 +153,12 @@ static void the_exact_loss_with_a_prior_a_flux_and_masked_sparsity_matches(void 
     check_loss(with, 2);
 }
 
-static void the_auto_loss_with_a_beam_matches(void **state) {
+static void the_auto_loss_with_a_beam_and_maps_matches(void **state) {
     fixture *with = *state;
+    with->maps.mask = with->mask;
+    with->maps.prior = with->prior;
+    with->maps.prior_planes = CHANNELS;
+    with->options.mask_mode = GFOLD_MASK_SPARSITY;
     with->options.likelihood = GFOLD_LIKELIHOOD_AUTO;
     with->options.primary_beam = GFOLD_PRIMARY_BEAM_GAUSSIAN;
     with->options.primary_beam_fwhm = 3;
@@ -249,24 +253,24 @@ static void the_solver_lowers_the_loss_that_it_reports(void **state) {
     assert_true(fit.loss < 0.7 * before && !fit.converged && fit.evaluations == 8);
 }
 
-// With any argument it runs the test that would take Oclgrind too long.
+// With any argument it runs the tests that would take Oclgrind too long.
 int main(int count, char **arguments) {
     (void)arguments;
     const struct CMUnitTest long_tests[] = {
+        cmocka_unit_test_setup_teardown(the_exact_loss_with_a_prior_a_flux_and_masked_sparsity_matches,
+                                        set_up, tear_down),
+        cmocka_unit_test_setup_teardown(the_solver_lowers_the_loss_that_it_reports, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(the_auto_loss_matches_away_from_its_reference, set_up, tear_down),
         cmocka_unit_test_setup_teardown(each_penalty_matches_alone, set_up, tear_down),
     };
     const struct CMUnitTest tests[] = {
         cmocka_unit_test_setup_teardown(the_gridded_loss_matches, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_fold_with_a_support_a_beam_smoothing_and_an_own_penalty_matches,
                                         set_up, tear_down),
-        cmocka_unit_test_setup_teardown(the_exact_loss_with_a_prior_a_flux_and_masked_sparsity_matches,
-                                        set_up, tear_down),
-        cmocka_unit_test_setup_teardown(the_auto_loss_with_a_beam_matches, set_up, tear_down),
+        cmocka_unit_test_setup_teardown(the_auto_loss_with_a_beam_and_maps_matches, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_signed_image_matches, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(the_auto_loss_matches_away_from_its_reference, set_up, tear_down),
         cmocka_unit_test_setup_teardown(a_stiff_flux_is_met_in_each_channel, set_up, tear_down),
         cmocka_unit_test_setup_teardown(adam_steps_on_the_softplus, set_up, tear_down),
-        cmocka_unit_test_setup_teardown(the_solver_lowers_the_loss_that_it_reports, set_up, tear_down),
     };
     return count > 1 ? cmocka_run_group_tests(long_tests, NULL, NULL)
                      : cmocka_run_group_tests(tests, NULL, NULL);

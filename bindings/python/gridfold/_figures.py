@@ -35,6 +35,6 @@ def draw_sky(pixels: NDArray[Any], header: dict[str, Any], channel: int | None, 
     ]
     ax = _axes(ax)
     shown = ax.imshow(planes[channel], **{"origin": "lower", "extent": extent, "cmap": "inferno", **style})
-    ax.set(xlabel=f"East ({unit})", ylabel=f"North ({unit})", title=f"channel {channel}" * (len(planes) > 1))
+    ax.set(xlabel=f"East ({unit})", ylabel=f"North ({unit})", title=f"plane {channel}" * (len(planes) > 1))
     ax.figure.colorbar(shown, ax=ax, label=header.get("BUNIT", "").replace("2", "²"))
     return ax.figure

@@ -20,7 +20,7 @@ from ._native_files import register_cpu_runtime
 _PROGRESS, _NOTE, _WARNING, _ERROR = 1, 2, 3, 5  # of gfold_event_kind
 _POLL_SECONDS = 0.05  # between Python's looks for a signal
 _GRACE_SECONDS = 0.3
-_ASTROPY_UNITS = {"ARCSEC": "arcsec", "DEGREES": "deg", "JY": "Jy", "METRES": "m"}
+_ASTROPY_UNITS = {"HZ": "Hz", "SECONDS": "s", "ARCSEC": "arcsec", "DEGREES": "deg", "JY": "Jy", "METRES": "m"}
 
 
 class _Pool:

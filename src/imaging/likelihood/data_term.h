@@ -23,7 +23,8 @@ enum {
 typedef struct gfold_data_term {
     // Its χ² is over the visibilities, which the cells must have kept, and not over the cells' means.
     bool fits_visibilities;
-    // The N of its χ²/2N counts them. Else N counts cells, and the scatter within each cell is left out.
+    // The N of its χ²/2N counts them. Else N counts cells, and the scatter within each cell is left out
+    // unless it is partly the gains'.
     bool counts_visibilities;
     // A search gets the metric "overall".
     bool reports_overall;
@@ -50,8 +51,8 @@ typedef struct gfold_data_term {
     gfold_status (*get_gains)(const gfold_likelihood *likelihood, gfold_gain *gains);
 } gfold_data_term;
 
-extern const gfold_data_term gfold_gridded_term, gfold_exact_term, gfold_auto_term, gfold_phase_gain_term,
-    gfold_complex_gain_term;
+extern const gfold_data_term gfold_gridded_term, gfold_exact_term, gfold_auto_term, gfold_auto_gain_term,
+    gfold_exact_gain_term;
 
 // The one that these options, which have been checked, ask for.
 const gfold_data_term *gfold_data_term_of(const gfold_image_options *options);

@@ -7,7 +7,7 @@ const gfold_data_term *gfold_data_term_of(const gfold_image_options *options) {
                                                    [GFOLD_LIKELIHOOD_EXACT] = &gfold_exact_term,
                                                    [GFOLD_LIKELIHOOD_AUTO] = &gfold_auto_term};
     if (options->selfcal != GFOLD_SELFCAL_NONE) {
-        return options->selfcal == GFOLD_SELFCAL_PHASE ? &gfold_phase_gain_term : &gfold_complex_gain_term;
+        return options->likelihood == GFOLD_LIKELIHOOD_EXACT ? &gfold_exact_gain_term : &gfold_auto_gain_term;
     }
     return TERMS[options->likelihood];
 }
@@ -49,7 +49,8 @@ void gfold_likelihood_choose(gfold_likelihood *likelihood, int fold) {
     const gfold_image_data *data = likelihood->data;
     const gfold_data_term *term = likelihood->term;
     const size_t *items = term->fits_visibilities ? data->visibilities_by_label : data->cells_by_label;
-    const bool without_scatter = term->fits_visibilities && !term->counts_visibilities;
+    const bool without_scatter =
+        term->fits_visibilities && !term->counts_visibilities && term->get_gains == NULL;
     likelihood->fold = fold;
     likelihood->test_items = fold != GFOLD_NO_FOLD ? (double)items[fold] : NAN;
     likelihood->train_items = likelihood->training_cells = likelihood->scatter = 0;

@@ -13,7 +13,9 @@ struct gfold_likelihood {
     void *state;    // the term's own
     gfold_fft *fft; // to the cells, for the gridded likelihood and for everyone's preconditioner
     gfold_buffer spectrum;
-    double error_floor; // a share of each amplitude that a term with gains adds to σ, early in a fit
+    // For a term with gains. The floor is a share of each amplitude that is added to σ, early in a fit.
+    bool solves_amplitudes;
+    double error_floor;
 
     // These follow from the fold.
     int fold;

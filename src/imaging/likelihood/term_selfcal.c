@@ -71,8 +71,7 @@ static gfold_status solve(const gfold_likelihood *likelihood, calibration *state
     gfold_queue *queue = likelihood->queue;
     const gfold_links *links = &likelihood->data->links;
     const size_t floats = 2 * links->link_count * SWEEPS * RESIDUAL_FLOATS / links->interval_count;
-    const gfold_buffer stiffnesses =
-        likelihood->term == &gfold_complex_gain_term ? links->stiffnesses : (gfold_buffer){0};
+    const gfold_buffer stiffnesses = likelihood->solves_amplitudes ? links->stiffnesses : (gfold_buffer){0};
     gfold_kernel *kernel = NULL;
     if (!state->has_gains || state->fold != likelihood->fold) {
         GFOLD_CHECK(gfold_kernel_get(queue, SOURCE, "", "gains_start", &kernel));
@@ -158,8 +157,9 @@ done:
 }
 
 #define GAIN_TERM                                                                                            \
-    .fits_visibilities = true, .counts_visibilities = true, .reports_overall = true, .bytes = bytes,         \
-    .create = create, .destroy = destroy, .enqueue = enqueue, .forget = forget, .get_gains = get_gains
+    .fits_visibilities = true, .reports_overall = true, .bytes = bytes, .create = create,                    \
+    .destroy = destroy, .enqueue = enqueue, .forget = forget, .get_gains = get_gains
 
-const gfold_data_term gfold_phase_gain_term = {GAIN_TERM};
-const gfold_data_term gfold_complex_gain_term = {GAIN_TERM};
+// Each has the N of the likelihood that it stands in for, so that strengths keep their meaning.
+const gfold_data_term gfold_auto_gain_term = {GAIN_TERM};
+const gfold_data_term gfold_exact_gain_term = {GAIN_TERM, .counts_visibilities = true};

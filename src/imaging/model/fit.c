@@ -239,7 +239,7 @@ gfold_status gfold_image_model_descend(gfold_image_model *model, int fold, const
     model->history_count = 0;
     GFOLD_CHECK(anneals ? gfold_selfcal_anneal(&run) : GFOLD_OK);
     model->start = GFOLD_START_FITTED;
-    if (anneals || model->descent.count == 0 || fold != model->fold) {
+    if (model->descent.count == 0 || fold != model->fold) {
         gfold_descent_begin(&run, 0);
     }
     GFOLD_CHECK(gfold_descent_proceed(&run, objective->options.max_evaluations));

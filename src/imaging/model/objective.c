@@ -42,6 +42,7 @@ gfold_status gfold_image_objective_create(gfold_queue *queue, gfold_image_data *
     GFOLD_CHECK(gfold_penalties_create(queue, data, &objective->options, &objective->penalties));
     GFOLD_CHECK(gfold_flux_create(queue, data, &objective->flux));
     GFOLD_CHECK(gfold_likelihood_create(queue, data, gfold_data_term_of(options), &objective->likelihood));
+    objective->likelihood.solves_amplitudes = options->selfcal == GFOLD_SELFCAL_COMPLEX;
     GFOLD_CHECK(gfold_sums_create(queue, &objective->sums));
     return gfold_image_objective_retune(objective, options);
 }

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "imaging/model/penalty_list.h"
 #include <limits.h>
+#include <math.h>
 #include <pthread.h>
 
 #define ROW(kind, name, member) GFOLD_OPTION(kind, name, gfold_image_options, member)
@@ -104,8 +105,19 @@ static gfold_status check_observation(const gfold_image_options *options, const 
     if (is_mosaic && options->primary_beam == GFOLD_PRIMARY_BEAM_NONE) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "a mosaic needs a primary beam; give --primary-beam");
     }
-    for (int i = 0; i < cells->info.pointing_count; i++) {
-        GFOLD_CHECK(gfold_image_options_check_beam(options, cells->pointings[i]));
+    const gfold_pointing *first = cells->pointings;
+    bool is_placed = options->primary_beam == GFOLD_PRIMARY_BEAM_NONE;
+    for (const gfold_pointing *at = first; at < first + cells->info.pointing_count; at++) {
+        GFOLD_CHECK(gfold_image_options_check_beam(options, *at));
+        const double width = options->primary_beam_fwhm > 0 ? options->primary_beam_fwhm : at->fwhm;
+        is_placed |= hypot(at->east - first->east, at->north - first->north) > width / 10;
+    }
+    // The penalties would slide the source to where the beam is highest, and the gains would hide that.
+    if (options->selfcal != GFOLD_SELFCAL_NONE && !is_placed) {
+        return GFOLD_FAIL(
+            GFOLD_ERROR_ARGUMENT,
+            "--selfcal loses the source's position in the beam, unless a mosaic's fields give it; "
+            "leave out --primary-beam, and correct the fluxes afterwards");
     }
     return GFOLD_OK;
 }

@@ -50,7 +50,10 @@ done:
 }
 
 gfold_status gfold_selfcal_anneal(gfold_descent *run) {
-    return run->model->start == GFOLD_START_EMPTY ? try_guesses(run) : anneal(run);
+    const gfold_status status = run->model->start == GFOLD_START_EMPTY ? try_guesses(run) : anneal(run);
+    // Also if it was cancelled, since the model may still be evaluated.
+    gfold_descent_begin(run, 0);
+    return status;
 }
 
 // Penalties favour a fainter image, which larger gains make up for at little cost. So unless the flux is

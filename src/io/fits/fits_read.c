@@ -102,7 +102,8 @@ static void find_phase_centre(const reading *source, placement sky[2]) {
         gfold_warn(
             source->observer, "image-position",
             "by its coordinates %s does not cover the phase centre, so its reference pixel is put there; "
-            "if that is wrong, regrid it about the phase centre",
+            "if that is wrong, give the --shift or --phase-centre that it was made with, or regrid it about "
+            "the phase centre",
             source->path);
     }
 }

@@ -57,10 +57,10 @@ static const gfold_option observation_options[] = {
      .maximum = GFOLD_MAX_CONTINUUM_ORDER, .help = "of that polynomial in frequency"},
     {GFOLD_OPTION(REAL, "rest-frequency", gfold_observation_options, rest_frequency), .maximum = 1e20,
      .choices = "HZ",
-     .help = "of the line, which gives a cube an axis of radio velocity; 0 takes the file's"},
+     .help = "of the line in Hz, which gives a cube an axis of radio velocity; 0 takes the file's"},
     {GFOLD_OPTION(TEXT, "average", gfold_observation_options, average), .choices = "SECONDS|scan",
      .help = "average each baseline and channel coherently in time"},
-    {GFOLD_OPTION(REAL, "error-floor", gfold_observation_options, error_floor), .maximum = 10,
+    {GFOLD_OPTION(REAL, "error-floor", gfold_observation_options, error_floor), .maximum = 1,
      .help = "add this share of each amplitude to its sigma in quadrature; with --selfcal it is 0.02 unless "
              "given"},
 };
@@ -116,6 +116,13 @@ static gfold_status find_plane_frequencies(gfold_observation *observation) {
         for (size_t plane = 0; plane < count; plane++) {
             const double frequency = file->header.frequency[observation->selection.first + plane];
             if (fabs(frequency - planes[plane]) > fabs(planes[1] - planes[0]) / 2) {
+                if (observation->parts[i].first == 0) {
+                    return GFOLD_FAIL(
+                        GFOLD_ERROR_INPUT,
+                        "the fields %s and %s of %s have different channels; choose windows that "
+                        "all have with --spw, or use --spectral continuum",
+                        first->options->field, file->options->field, file->path);
+                }
                 return GFOLD_FAIL(
                     GFOLD_ERROR_INPUT,
                     "channel %zu is at %.9g Hz in %s but %.9g Hz in %s; put the files on one spectral "
@@ -155,6 +162,14 @@ static gfold_status find_frequencies(gfold_observation *observation) {
     observation->frame.spectral_system = first->spectral_system;
     observation->frame.rest_frequency = line > 0 ? line : first->rest_frequency;
     if (observation->options.rest_frequency > 0) {
+        // No line is blueshifted by so much, nor redshifted beyond 30.
+        const double shift = sum / count / observation->options.rest_frequency;
+        if (shift > 1.1 || shift < 0.03) {
+            return GFOLD_FAIL(
+                GFOLD_ERROR_ARGUMENT,
+                "--rest-frequency is %.9g Hz, but the channels are at %.9g; give the line's in Hz",
+                observation->options.rest_frequency, sum / count);
+        }
         observation->frame.rest_frequency = observation->options.rest_frequency;
         observation->frame.velocity_axis = true;
     }
@@ -334,6 +349,22 @@ static void warn_of_averaging(const gfold_averaging_loss *loss, const gfold_obse
     }
 }
 
+static void warn_of_frames(const gfold_observation *observation, const gfold_observer *observer) {
+    const gfold_visibility_file *first = &observation->parts->file;
+    const char *system = first->header.spectral_system;
+    for (size_t i = 1; system != NULL && observation->info.planes > 1 && i < observation->info.files; i++) {
+        const gfold_visibility_file *file = &observation->parts[i].file;
+        if (file->header.spectral_system != NULL && strcmp(file->header.spectral_system, system) != 0) {
+            gfold_warn(
+                observer, "frequency-mismatch",
+                "the frequencies of %s are in %s and those of %s in %s, which may be tens of km/s apart; "
+                "regrid the files to one frame (CASA's mstransform)",
+                first->path, system, file->path, file->header.spectral_system);
+            return;
+        }
+    }
+}
+
 static gfold_status examine(gfold_observation *observation, const gfold_observer *observer) {
     gfold_status status = GFOLD_OK;
     gfold_dominant_weight *dominance = NULL;
@@ -353,6 +384,7 @@ static gfold_status examine(gfold_observation *observation, const gfold_observer
     }
     gfold_dominant_weight_report(dominance, observer);
     gfold_observation_report_centres(observation, observer);
+    warn_of_frames(observation, observer);
     warn_of_averaging(&observation->averaging_loss, observer);
 done:
     gfold_dominant_weight_destroy(dominance);

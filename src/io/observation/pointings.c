@@ -198,7 +198,7 @@ void gfold_observation_report_centres(const gfold_observation *observation, cons
             gfold_log(
                 observer, GFOLD_LOG_NOTE,
                 "the phase centre of %s is %.3g arcsec from an earlier file's, so they are aligned by their "
-                "coordinates; --no-align takes the centres as equal, and --primary-beam makes a mosaic",
+                "coordinates; --no-align takes the centres as equal",
                 part->file.path, apart);
         }
     }

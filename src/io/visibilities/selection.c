@@ -71,10 +71,13 @@ gfold_status gfold_parse_line_free(const char *text, gfold_channel_ranges *list)
     list->count = 0;
     for (const char *rest = text;; rest++) {
         rest += strspn(rest, " ");
-        if (list->count == GFOLD_COUNT_OF(list->ranges) || !take_range(&rest, &list->ranges[list->count++]) ||
-            (*rest != ',' && *rest != '\0')) {
-            return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
-                              "--line-free takes ranges of channels, such as 0:9,40:49, not '%s'", text);
+        // A plain list is more likely the ends of ranges than single channels.
+        const bool is_range = strspn(rest, "0123456789") < strcspn(rest, ",");
+        if (list->count == GFOLD_COUNT_OF(list->ranges) || !is_range ||
+            !take_range(&rest, &list->ranges[list->count++]) || (*rest != ',' && *rest != '\0')) {
+            return GFOLD_FAIL(
+                GFOLD_ERROR_ARGUMENT,
+                "--line-free takes ranges of channels, such as 0:9,40:49 or 7:7 for one, not '%s'", text);
         }
         if (*rest == '\0') {
             return GFOLD_OK;

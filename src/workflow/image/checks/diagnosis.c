@@ -27,7 +27,7 @@ static const double MOST_EDGE_W_PHASE = 1;
 static const double PEDESTAL_SHARE = 0.25;
 static const double UNSEEN_RATIO = 1.2;
 
-// What is known of the planes as each pointing sees them, summed or at the worst.
+// What is known of the planes as the average pointing sees them, summed or at the worst.
 typedef struct evidence {
     double flux, floor, largest_amplitude; // Jy
     double dirty_peak;                     // Jy/beam, the mean over the planes
@@ -96,9 +96,9 @@ static gfold_status add_plane(const image_input *input, gfold_imager *imager, co
         found->negative_peak = depth;
         found->negative_plane = plane / input->beams.count;
     }
-    found->flux += fabs(flux);
-    found->floor += fabs(floor);
-    found->largest_amplitude += largest;
+    found->flux += fabs(flux) / (double)input->beams.count;
+    found->floor += fabs(floor) / (double)input->beams.count;
+    found->largest_amplitude += largest / (double)input->beams.count;
     found->dirty_peak +=
         (is_signed ? fmax(peak, depth) : peak) / (double)(input->planes * input->beams.count);
     return GFOLD_OK;
@@ -225,6 +225,12 @@ static const char *likely_cause(gfold_job *job, const image_input *input, const 
     if (options->likelihood == GFOLD_LIKELIHOOD_GRIDDED) {
         return "averaging in cells distorts what lies away from the centre, which --likelihood auto avoids, "
                "or the strengths are too high";
+    }
+    if (options->selfcal == GFOLD_SELFCAL_PHASE && !held_back &&
+        misfit->bright_chi2 > 2 * misfit->faint_chi2) {
+        return "the amplitudes are uncalibrated, since the errors grow with the signal, which --selfcal "
+               "complex "
+               "mends; or the gains change within a --solution-interval";
     }
     if (gfold_job_given(job, "cell") && has_coarse_pixels(input)) {
         return held_back
@@ -354,22 +360,23 @@ gfold_status gfold_job_image_diagnose(gfold_job *job, gfold_context *context, co
         return GFOLD_OK;
     }
     warn_of_poor_fit(job, input, options, misfit, &found);
+    const char *seen = input->beams.planes != NULL ? " through the primary beam" : "";
     if (found.flux == 0) {
         gfold_warn(gfold_job_observer(job), "empty-image",
                    "the image is empty; lower --sparsity, or check the source with `image dirty`");
     } else if (options->total_flux == 0 && found.floor > PEDESTAL_SHARE * found.largest_amplitude &&
                found.flux > UNSEEN_RATIO * found.largest_amplitude) {
         gfold_warn(gfold_job_observer(job), "pedestal",
-                   "of the image's %.3g Jy, %.3g is spread over the whole field, and no baseline sees "
+                   "of the image's %.3g Jy%s, %.3g is spread over the whole field, and no baseline sees "
                    "more than %.3g, so it may be a pedestal; --total-flux, --mask or more --sparsity "
                    "removes one%s",
-                   found.flux, fmin(found.floor, found.flux), found.largest_amplitude,
+                   found.flux, seen, fmin(found.floor, found.flux), found.largest_amplitude,
                    gfold_job_fold_count(job) > 0 ? "" : ", as the strengths from `image cv` mostly do");
     } else if (options->total_flux == 0 && input->beams.count == 1 &&
                found.flux > UNSEEN_RATIO * found.largest_amplitude) {
         gfold_log(gfold_job_observer(job), GFOLD_LOG_NOTE,
-                  "no baseline sees more than %.3g of the image's %.3g Jy; the rest is inferred",
-                  found.largest_amplitude, found.flux);
+                  "no baseline sees more than %.3g of the image's %.3g Jy%s; the rest is inferred",
+                  found.largest_amplitude, found.flux, seen);
     }
     return GFOLD_OK;
 }

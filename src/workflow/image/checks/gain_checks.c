@@ -71,7 +71,8 @@ static void warn_of_weak_gains(gfold_job *job, const gain_sums *sums) {
         gfold_warn(
             gfold_job_observer(job), "weak-selfcal",
             "%.0f%% of the gains have a signal to noise below %g, and such gains turn noise into a source; "
-            "use a longer --solution-interval, or leave out --selfcal",
+            "if the image is too faint lower the strengths, or else use a longer --solution-interval or "
+            "leave out --selfcal",
             100 * weak, LEAST_SIGNAL);
     }
 }

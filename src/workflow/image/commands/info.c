@@ -72,7 +72,16 @@ static void print_text(gfold_job *job, const gfold_observation *observation, gfo
     const gfold_visibility_summary *summary = info->summary;
     const gfold_sky_frame *frame = info->frame;
     for (size_t i = 0; i < info->files; i++) {
-        print_file(job, gfold_observation_get_file(observation, i));
+        const gfold_observed_file *file = gfold_observation_get_file(observation, i);
+        // Further fields of a file get their first lines alone.
+        if (i > 0 && strcmp(file->path, gfold_observation_get_file(observation, i - 1)->path) == 0) {
+            const int length = (int)strcspn(file->contents, "\n");
+            gfold_job_report(job, "  and           %llu usable visibilities in %s%.*s",
+                             (unsigned long long)file->visibilities, length > 0 ? "" : "another field",
+                             length, file->contents);
+        } else {
+            print_file(job, file);
+        }
     }
     if (frame->object != NULL) {
         gfold_job_report(job, "object          %s", frame->object);

@@ -110,6 +110,12 @@ static gfold_status run_predict(gfold_job *job) {
     gfold_job_enter(job, JOB_PHASE_OTHER);
     GFOLD_TRY(predict(job, context, observation, image, &beams, &residuals));
     GFOLD_TRY(gfold_job_image_summarise_observation(job, observation));
+    if (beams.count > 1) {
+        gfold_log(
+            gfold_job_observer(job), GFOLD_LOG_NOTE,
+            "the files hold the pointings one after another, and do not keep them apart, so an image of "
+            "them is no mosaic");
+    }
     GFOLD_TRY(write_results(job, info, &residuals));
 done:
     gfold_job_image_residuals_release(&residuals);

@@ -56,7 +56,11 @@ gfold_status gfold_job_image_choose_beams(gfold_job *job, gfold_observation *obs
     GFOLD_CHECK(gfold_observation_keep_pointings(observation, beams->fwhm > 0));
     beams->pointings = info->pointings;
     beams->count = (size_t)info->pointing_count;
+    double widest = 0;
+    bool differ = false;
     for (size_t i = 0; i < beams->count; i++) {
+        widest = fmax(widest, width_of(beams, i));
+        differ |= fabs(width_of(beams, i) / width_of(beams, 0) - 1) > 0.01;
         if (width_of(beams, i) == 0) {
             return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                               "%s needs both its shape and its width, and the files do not give one size of "
@@ -66,8 +70,8 @@ gfold_status gfold_job_image_choose_beams(gfold_job *job, gfold_observation *obs
     }
     if (beams->count > 1 || beams->fwhm == 0) {
         gfold_log(
-            gfold_job_observer(job), GFOLD_LOG_NOTE, "%zu pointing%s, with a primary beam of %.4g arcsec%s",
-            beams->count, beams->count > 1 ? "s" : "", width_of(beams, 0),
+            gfold_job_observer(job), GFOLD_LOG_NOTE, "%zu pointing%s, with a primary beam of %s%.4g arcsec%s",
+            beams->count, beams->count > 1 ? "s" : "", differ ? "up to " : "", widest,
             beams->fwhm > 0 ? "" : " from the dish and the frequency; --primary-beam-fwhm changes that");
     }
     return GFOLD_OK;

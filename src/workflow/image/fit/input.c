@@ -259,6 +259,11 @@ gfold_status gfold_job_image_input_open(gfold_job *job, const gfold_image_option
     input->info = gfold_observation_get_info(input->observation);
     input->planes = (size_t)input->info->planes;
     GFOLD_CHECK(gfold_job_image_choose_beams(job, input->observation, beam, &input->beams));
+    if (gfold_job_given(job, "line-free") && input->planes == 1 && !gfold_job_given(job, "channels")) {
+        gfold_warn(gfold_job_observer(job), "no-continuum",
+                   "all the channels make one image, from which --line-free has taken the continuum; give "
+                   "--spectral cube, or choose the line's with --channels");
+    }
     // The weights decide the grid, so they are scaled first, on a grid that no trial or journal can change.
     const weight_options *weights = gfold_job_values(job, gfold_job_image_weight_table());
     if (!gfold_job_image_grid_follows_data(job) || strstr(weights->sigma_scale, "auto") == NULL) {

@@ -78,9 +78,9 @@ static gfold_status read_gain_errors(gfold_job *job, gfold_image_state *state) {
         gfold_job_image_next_item(&list, item);
         char *equals = strrchr(item, '=');
         if ((equals == NULL && !is_first) || !gfold_parse_real(equals != NULL ? equals + 1 : item, &error) ||
-            !(error >= 0 && error <= 10)) {
+            !(error >= 0 && error <= 2)) {
             return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
-                              "--gain-error takes a number from 0 to 10 and then any stations' own, such as "
+                              "--gain-error takes a share from 0 to 2 and then any stations' own, such as "
                               "0.1,LM=0.5; not '%s'",
                               item);
         }

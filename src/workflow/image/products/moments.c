@@ -133,6 +133,8 @@ gfold_status gfold_job_image_write_moments(gfold_job *job, const image_input *in
         velocities[plane] = gfold_job_image_velocity(input->info->frame, plane);
         fluxes[plane] = has_data ? gfold_job_image_plane_flux(input, cube + plane * input->pixels) : NAN;
     }
+    gfold_job_report(job, "velocities run from %.6g to %.6g km/s, for a line at %.9g GHz", velocities[0],
+                     velocities[input->planes - 1], input->info->frame->rest_frequency / 1e9);
     for (size_t pixel = 0; pixel < input->pixels; pixel++) {
         measure_pixel(input, cube, significant, velocities, pixel, maps);
     }
