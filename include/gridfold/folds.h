@@ -24,6 +24,10 @@ typedef struct gfold_folds gfold_folds;
 
 GFOLD_API gfold_status gfold_folds_random(size_t items, int fold_count, uint64_t seed, gfold_folds **folds);
 
+// Whole groups dealt to folds, such as the visits to one plot. Each item's group is a number below `items`.
+GFOLD_API gfold_status gfold_folds_groups(size_t items, const uint32_t *groups, int fold_count, uint64_t seed,
+                                          gfold_folds **folds);
+
 // The caller's own: each label is a fold, counted from 0, or GFOLD_ALWAYS_TRAIN.
 GFOLD_API gfold_status gfold_folds_from_labels(size_t items, const uint8_t *labels, gfold_folds **folds);
 

@@ -34,7 +34,8 @@ typedef struct gfold_survey_options {
     int space_vectors; // or GFOLD_AUTO
     char offset[256];  // a formula in the environment's columns: "log(area)"
     char formula[4096], space_formula[4096];
-    int min_sites; // species found at fewer are left out
+    int min_sites;          // species found at fewer are left out
+    char group_column[256]; // of the environment, or the sites' names; a formula of "." leaves it out
 } gfold_survey_options;
 
 GFOLD_API const gfold_option_table *gfold_survey_option_table(void);
@@ -82,6 +83,8 @@ typedef struct gfold_survey_sites {
     const double *coordinates; // x and y, if the coordinates are two numbers at every site; else NULL
     const uint8_t *fold_labels; // for gfold_folds_from_labels, in the sorted order of the file's; or NULL
     size_t rows;                // of the leading table: dropped sites and later ones too
+    const uint32_t *groups;     // for gfold_folds_groups, if there is a `group_column`; else NULL
+    const gfold_frame *env; // the environment's table at these sites, with columns that no design uses too
 } gfold_survey_sites;
 
 GFOLD_API const gfold_survey_sites *gfold_survey_get_sites(const gfold_survey *survey);

@@ -91,6 +91,16 @@ gfold_status gfold_folds_random(size_t items, int fold_count, uint64_t seed, gfo
     return status;
 }
 
+gfold_status gfold_folds_groups(size_t items, const uint32_t *groups, int fold_count, uint64_t seed,
+                                gfold_folds **folds) {
+    GFOLD_REQUIRE(folds != NULL && groups != NULL);
+    *folds = NULL;
+    for (size_t item = 0; item < items; item++) {
+        GFOLD_REQUIRE(groups[item] < items);
+    }
+    return gfold_folds_deal(items, groups, items, "groups", fold_count, seed, folds);
+}
+
 gfold_status gfold_folds_from_labels(size_t items, const uint8_t *labels, gfold_folds **folds) {
     GFOLD_REQUIRE(folds != NULL && labels != NULL);
     *folds = NULL;

@@ -15,6 +15,7 @@ import headers
 VALID = {
     "gfold_job_create: * command": '"image cv"',
     "gfold_closure_meter_add: * block": "&valid.timed_block",
+    "gfold_folds_groups: * groups": "(const uint32_t[SITES]){0, 1, 2, 3, 4}",
     "gfold_job_start: * job": "new_short_job()",
     "gfold_job_run: * job": "new_short_job()",
     "gfold_job_finish: * job": "new_started_job()",

@@ -57,6 +57,27 @@ static void no_fold_may_be_empty(void **state) {
     gfold_folds_destroy(folds);
 }
 
+static void groups_stay_whole_and_fill_the_folds_evenly(void **state) {
+    (void)state;
+    uint32_t groups[SITES];
+    for (uint32_t site = 0; site < SITES; site++) {
+        groups[site] = 3 * (site % 20);
+    }
+    gfold_folds *folds = NULL;
+    assert_ok(gfold_folds_groups(SITES, groups, 4, 1, &folds));
+    for (size_t site = 0; site < SITES; site++) {
+        assert_int_equal(gfold_folds_labels(folds)[site], gfold_folds_labels(folds)[site % 20]);
+    }
+    for (int fold = 0; fold < 4; fold++) {
+        assert_in_range(count_role(folds, fold, GFOLD_ROLE_TEST), 5 * (SITES / 20),
+                        5 * (SITES / 20) + SITES % 20);
+    }
+    gfold_folds_destroy(folds);
+    assert_fails(gfold_folds_groups(SITES, groups, 21, 1, &folds), GFOLD_ERROR_INPUT, "at least 21 groups");
+    groups[5] = SITES;
+    assert_int_equal(gfold_folds_groups(SITES, groups, 4, 1, &folds), GFOLD_ERROR_ARGUMENT);
+}
+
 // In metres, as UTM gives them, in a square of side 100 whose corner is a site.
 static double (*scatter(void))[2] {
     double(*points)[2] = test_array(SITES, sizeof *points);
@@ -126,6 +147,7 @@ int main(void) {
         cmocka_unit_test(random_folds_are_even_and_follow_the_seed),
         cmocka_unit_test(one_fold_holds_out_a_fifth),
         cmocka_unit_test(no_fold_may_be_empty),
+        cmocka_unit_test(groups_stay_whole_and_fill_the_folds_evenly),
         cmocka_unit_test(blocks_and_buffers_match_a_direct_search),
         cmocka_unit_test(automatic_blocks_serve_a_transect_with_an_outlier),
     };

@@ -21,7 +21,7 @@ family_options <- function(family) {
 }
 
 # The tables as the library takes them, with their rows paired, and how to make the covariates of new sites.
-prepare_survey <- function(responses, formula, data, coords, folds) {
+prepare_survey <- function(responses, formula, data, coords, folds, groups) {
   left_out <- unlist(lapply(list(coords, folds), function(each) if (inherits(each, "formula")) all.vars(each)))
   data <- if (!is.null(data)) as_frame(data, "data")
   if (length(formula) == 3) {
@@ -33,15 +33,19 @@ prepare_survey <- function(responses, formula, data, coords, folds) {
   responses <- split_responses(responses)
   data <- if (is.null(data)) data.frame(matrix(0, nrow(responses$values), 0)) else data
   rows <- rows_in(data, responses, "data")
-  left_out <- c(left_out, colnames(responses$values), site_column_in(data, responses))
+  left_out <- c(left_out, groups, colnames(responses$values), site_column_in(data, responses))
   design <- translate_formula(formula, data, covariate_names(data, left_out))
   for (name in setdiff(unlist(lapply(design$recipe, all.vars)), names(data))) {
     if (NROW(get0(name, environment(formula))) == nrow(data)) check_one_order(rows, name)
   }
   design$coords <- if (inherits(coords, "formula")) coords
+  env <- covariates_at(design, data)
+  for (name in setdiff(groups, names(env))) {
+    env[name] <- columns_named(reformulate(backquote(name)), data, "split")
+  }
   list(
     inputs = list(
-      species = responses$values, env = covariates_at(design, data)[rows, , drop = FALSE],
+      species = responses$values, env = env[rows, , drop = FALSE],
       coords = coordinates_at(coords, data, rows, responses)
     ),
     folds = if (!is.null(folds)) list(`fold-labels` = list(fold = fold_labels(folds, data, rows))),
@@ -95,7 +99,8 @@ fit_survey <- function(command, call, responses, formula, data, family, coords, 
   if (is.null(responses) && length(formula) == 2) {
     refuse("Y is missing; give a matrix with a row for each site and a column for each species")
   }
-  survey <- prepare_survey(responses, formula, data, coords, folds)
+  groups <- sub("^groups:", "", grep("^groups:.", options[["split"]], value = TRUE))
+  survey <- prepare_survey(responses, formula, data, coords, folds, groups)
   inputs <- c(survey$inputs, survey$folds)
   options <- c(options, family_options(family), formula = survey$design$text, by_position)
   results <- run_job(command, inputs, options)

@@ -14,7 +14,8 @@ jsdm_cv(Y = NULL, formula = ~., data = NULL, family = binomial("probit"),
   \item{factors}{The numbers of latent factors to try.}
   \item{\dots}{Any of the options below. Give a tunable one several values to have them tried.}
   \item{folds}{The number of folds, by default 5, or to keep groups of sites together, a label for each site or a formula
-    such as \code{~ transect}.}
+    such as \code{~ transect}. Each label is then a fold. To deal many groups to a few folds, give
+    \code{split = "groups:transect"} instead.}
 }
 \details{
 With \code{out}, the search keeps a journal in that folder, and the same call continues it after an interruption.

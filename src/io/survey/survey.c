@@ -114,6 +114,8 @@ static gfold_status learn(gfold_survey *survey, const gfold_survey_options *opti
                                               (size_t)options->min_sites, &survey->schema, observer));
         survey->numbers.species = survey->responses.species;
     }
+    GFOLD_CHECK(options->group_column[0] != '\0' ? gfold_survey_make_groups(survey, options->group_column)
+                                                 : GFOLD_OK);
     GFOLD_CHECK(gfold_survey_make_designs(survey, options, observer));
     return gfold_survey_review(survey, observer);
 }
@@ -124,6 +126,7 @@ static gfold_status complete(gfold_survey *made, const gfold_survey_files *files
                              const gfold_observer *observer, gfold_survey **survey) {
     gfold_status status = GFOLD_OK;
     made->sites.numbers = &made->numbers;
+    made->sites.env = &made->sources[GFOLD_TABLE_ENV].frame;
     GFOLD_TRY(open_tables(made, files, tables, observer));
     GFOLD_TRY(options != NULL ? gfold_survey_make_offset(made, options->offset) : GFOLD_OK);
     gfold_survey_warn_of_lacking_species(made, observer);
@@ -221,6 +224,7 @@ void gfold_survey_destroy(gfold_survey *survey) {
     free(survey->offsets);
     free(survey->gathered_responses);
     free(survey->fold_labels);
+    free(survey->groups);
     free(survey);
 }
 

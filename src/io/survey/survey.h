@@ -31,6 +31,7 @@ struct gfold_survey {
     double *offsets;
     unsigned char *gathered_responses;
     uint8_t *fold_labels;
+    uint32_t *groups;
 };
 
 // The table that a design reads.
@@ -63,6 +64,8 @@ gfold_status gfold_survey_make_offset(gfold_survey *survey, const char *formula)
 gfold_status gfold_survey_mark_incomplete(gfold_survey *survey, const gfold_survey_options *options);
 gfold_status gfold_survey_make_designs(gfold_survey *survey, const gfold_survey_options *options,
                                        const gfold_observer *observer);
+// Numbers the groups that a column makes of the sites, in the order in which they come.
+gfold_status gfold_survey_make_groups(gfold_survey *survey, const char *name);
 // Fills in the covariates, offsets, coordinates and fold labels of the sites now held.
 gfold_status gfold_survey_apply_designs(gfold_survey *survey, const gfold_observer *observer);
 

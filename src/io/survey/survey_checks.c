@@ -185,7 +185,7 @@ gfold_status gfold_survey_review(const gfold_survey *survey, const gfold_observe
         gfold_warn(
             observer, "repeated-sites",
             "%s names the site \"%s\" more than once; each row counts as an independent site, in standard "
-            "errors and in random folds too",
+            "errors and in random folds too. In cv, set --split to \"groups:\" and the name of their column",
             survey->lead->table->path, gfold_names_get(sites, sites->repeat));
     }
     return GFOLD_OK;

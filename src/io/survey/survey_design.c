@@ -25,6 +25,8 @@ static const gfold_option options_rows[] = {
      .help = "how many of Moran's eigenvectors"},
     {GFOLD_OPTION(TEXT, "space-formula", gfold_survey_options, space_formula), .initial = ".", .choices = "F",
      .help = "the spatial terms, in the coordinates or in MEM1, MEM2, ..."},
+    {GFOLD_OPTION(TEXT, "group-column", gfold_survey_options, group_column), .choices = "COLUMN",
+     .help = "the column that says which sites belong together, such as the visits to one plot"},
 };
 
 const gfold_option_table *gfold_survey_option_table(void) {
@@ -52,6 +54,24 @@ static void mark_column(const gfold_frame *frame, size_t column, bool *marks) {
     }
 }
 
+// The offset's variables and the groups are not covariates too, unless the formula asks for more than ".".
+static void write_env_formula(const gfold_survey *survey, const gfold_survey_options *options,
+                              char *formula) {
+    const size_t size = sizeof options->formula;
+    const gfold_frame *env = &survey->sources[GFOLD_TABLE_ENV].frame;
+    const gfold_design_recipe *offset = gfold_design_get_recipe(survey->schema.designs[GFOLD_PART_OFFSET]);
+    snprintf(formula, size, "%s", options->formula[0] != '\0' ? options->formula : ".");
+    if (formula[strspn(formula, "~. ")] != '\0') {
+        return;
+    }
+    for (size_t i = 0; offset != NULL && i < offset->inputs->columns; i++) {
+        gfold_append(formula, size, " - `%s`", offset->inputs->variables[i].name);
+    }
+    if (options->group_column[0] != '\0' && gfold_frame_find(env, options->group_column) != SIZE_MAX) {
+        gfold_append(formula, size, " - `%s`", options->group_column);
+    }
+}
+
 gfold_status gfold_survey_mark_incomplete(gfold_survey *survey, const gfold_survey_options *options) {
     const gfold_source *env = &survey->sources[GFOLD_TABLE_ENV];
     const gfold_source *coords = &survey->sources[GFOLD_TABLE_COORDS];
@@ -66,8 +86,10 @@ gfold_status gfold_survey_mark_incomplete(gfold_survey *survey, const gfold_surv
     if (options == NULL) {
         return GFOLD_OK;
     }
+    char formula[sizeof options->formula];
+    write_env_formula(survey, options, formula);
     GFOLD_CHECK(gfold_source_name_in_error(
-        env, gfold_formula_mark_missing(options->formula, &env->frame, survey->incomplete)));
+        env, gfold_formula_mark_missing(formula, &env->frame, survey->incomplete)));
     if (options->space_basis == GFOLD_SPACE_NONE) {
         return GFOLD_OK;
     }
@@ -81,26 +103,14 @@ gfold_status gfold_survey_mark_incomplete(gfold_survey *survey, const gfold_surv
     return GFOLD_OK;
 }
 
-// The offset's variables are not covariates too, unless the formula asks for more than ".".
-static gfold_status make_env_design(gfold_survey *survey, const gfold_survey_options *options,
-                                    const gfold_observer *observer) {
-    gfold_design **designs = survey->schema.designs;
-    const gfold_design_recipe *offset = gfold_design_get_recipe(designs[GFOLD_PART_OFFSET]);
-    char formula[sizeof options->formula];
-    snprintf(formula, sizeof formula, "%s", options->formula[0] != '\0' ? options->formula : ".");
-    const bool everything = formula[strspn(formula, "~. ")] == '\0';
-    for (size_t i = 0; everything && offset != NULL && i < offset->inputs->columns; i++) {
-        gfold_append(formula, sizeof formula, " - `%s`", offset->inputs->variables[i].name);
-    }
-    return gfold_design_create(formula, &survey->sources[GFOLD_TABLE_ENV].frame, observer,
-                               &designs[GFOLD_PART_ENV]);
-}
-
 gfold_status gfold_survey_make_designs(gfold_survey *survey, const gfold_survey_options *options,
                                        const gfold_observer *observer) {
     const gfold_source *coords = &survey->sources[GFOLD_TABLE_COORDS];
-    GFOLD_CHECK(gfold_source_name_in_error(&survey->sources[GFOLD_TABLE_ENV],
-                                           make_env_design(survey, options, observer)));
+    const gfold_source *env = &survey->sources[GFOLD_TABLE_ENV];
+    char formula[sizeof options->formula];
+    write_env_formula(survey, options, formula);
+    GFOLD_CHECK(gfold_source_name_in_error(
+        env, gfold_design_create(formula, &env->frame, observer, &survey->schema.designs[GFOLD_PART_ENV])));
     if (options->depth_offset) {
         double sum = 0;
         for (size_t i = 0; i < survey->numbers.sites; i++) {

@@ -3,8 +3,6 @@
 #include <math.h>
 #include <string.h>
 
-#define FILE_PREFIX "file:"
-
 typedef struct split_options {
     size_t size;
     char split[JOB_PATH];
@@ -13,8 +11,9 @@ typedef struct split_options {
 static const gfold_option_table *split_table(void) {
     static const gfold_option rows[] = {
         {GFOLD_OPTION(TEXT, "split", split_options, split), .initial = "random",
-         .choices = "random|blocks|file:PATH",
-         .help = "sites at random, square blocks of --coords, or a table with a fold for each site"},
+         .choices = "random|blocks|groups:COLUMN|file:PATH",
+         .help = "sites at random, square blocks of --coords, whole groups that a column of --env names, or "
+                 "a table with a fold for each site"},
     };
     static const gfold_option_table table = GFOLD_OPTION_TABLE(split_options, rows);
     return &table;
@@ -35,14 +34,24 @@ static gfold_status folds_from_file(gfold_job *job, const char *path, gfold_sdm_
     return gfold_job_record_option(job, "folds", json_integer(count));
 }
 
+// What follows the prefix, or NULL if nothing does.
+static const char *after(const char *text, const char *prefix) {
+    const size_t length = strlen(prefix);
+    return strncmp(text, prefix, length) == 0 && text[length] != '\0' ? text + length : NULL;
+}
+
 static gfold_status load(gfold_job *job, void **loaded) {
     const char *split = ((const split_options *)gfold_job_values(job, split_table()))->split;
-    const size_t prefix = strlen(FILE_PREFIX);
-    const char *path =
-        strncmp(split, FILE_PREFIX, prefix) == 0 && split[prefix] != '\0' ? split + prefix : NULL;
+    const char *path = after(split, "file:"), *groups = after(split, "groups:");
     const bool blocks = strcmp(split, "blocks") == 0;
-    if (path == NULL && !blocks && strcmp(split, "random") != 0) {
-        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "--split is random, blocks or file:PATH, not \"%s\"", split);
+    if (path == NULL && groups == NULL && !blocks && strcmp(split, "random") != 0) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "--split is random, blocks, groups:COLUMN or file:PATH, not \"%s\"", split);
+    }
+    if (groups != NULL) {
+        GFOLD_CHECK(gfold_options_set(gfold_survey_option_table(),
+                                      gfold_job_values(job, gfold_survey_option_table()), "group-column",
+                                      groups));
     }
     if (!blocks && (gfold_job_given(job, "buffer") || gfold_job_given(job, "block-size"))) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
@@ -53,6 +62,10 @@ static gfold_status load(gfold_job *job, void **loaded) {
     const gfold_survey_sites *sites = gfold_survey_get_sites(state->survey);
     if (path != NULL) {
         return folds_from_file(job, path, state);
+    }
+    if (groups != NULL) {
+        return gfold_folds_groups(sites->numbers->sites, sites->groups, gfold_job_fold_count(job),
+                                  gfold_job_seed(job), &state->folds);
     }
     if (!blocks) {
         return gfold_folds_random(sites->numbers->sites, gfold_job_fold_count(job), gfold_job_seed(job),

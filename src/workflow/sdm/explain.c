@@ -351,6 +351,7 @@ static gfold_status explain(gfold_job *job) {
     GFOLD_TRY(load(&e));
     GFOLD_TRY(plan_bootstrap(&e, options->bootstrap, &bootstrap));
     GFOLD_TRY(explain_coefficients(&e, options->covariance));
+    GFOLD_TRY(gfold_job_sdm_warn_of_repeats(job, e.state->survey, e.model, e.data));
     GFOLD_TRY(explain_importance(&e));
     GFOLD_TRY(explain_residuals(&e));
     GFOLD_TRY(options->anova ? explain_parts(&e) : GFOLD_OK);

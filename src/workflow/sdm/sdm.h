@@ -92,7 +92,7 @@ void gfold_job_sdm_destroy(void *state);
 #define JOB_SDM_FIT_RESULTS "model.npz " JOB_SDM_TABLES
 #define JOB_SDM_MODEL_GROUPS                                                                                 \
     {"Tables", gfold_job_sdm_path_table, NULL}, {"Reading tables", gfold_table_option_table, NULL},          \
-        {"Covariates and responses", gfold_survey_option_table, NULL}, {                                     \
+        {"Covariates and responses", gfold_survey_option_table, "group-column"}, {                           \
         "Model", gfold_sdm_option_table, "intercept"                                                         \
     }
 
@@ -122,6 +122,12 @@ typedef struct gfold_job_sdm_far_sites {
 // Adds the block of sites that the survey now holds.
 gfold_status gfold_job_sdm_find_far_sites(gfold_sdm_model *model, const gfold_survey *survey,
                                           gfold_job_sdm_far_sites *far);
+
+// ---- repeats.c
+
+// Warns if groups of sites are so alike that the standard errors are too small. `data` is the survey's.
+gfold_status gfold_job_sdm_warn_of_repeats(gfold_job *job, const gfold_survey *survey, gfold_sdm_model *model,
+                                           const gfold_sdm_data *data);
 
 // ---- results.c
 

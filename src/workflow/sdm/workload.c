@@ -159,6 +159,7 @@ gfold_status gfold_job_sdm_fit_all(gfold_job *job, gfold_sdm_state *state, gfold
     gfold_job_enter(job, JOB_PHASE_OTHER);
     *options = *gfold_sdm_model_options(model);
     options->size = sizeof *options;
+    GFOLD_TRY(gfold_job_sdm_warn_of_repeats(job, state->survey, model, data));
     GFOLD_TRY(report(job, state->survey, model, data));
     status = gfold_job_sdm_write_fit(job, model, state->survey);
 done:

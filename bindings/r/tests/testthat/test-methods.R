@@ -50,6 +50,14 @@ test_that("observed species inform the others", {
   expect_lt(mean((given[, 6] - responses[, 6])^2), mean(residuals(fit)[, 6]^2))
 })
 
+test_that("a column of the data deals whole groups to the folds, and is no covariate", {
+  visits <- data.frame(env1 = sites$env1, plot = rep(1:30, 10))
+  best <- jsdm_cv(responses, data = visits, factors = 0, split = "groups:plot", folds = 3)
+  expect_equal(as.vector(table(table(best$folds, visits$plot))), c(60, 30))
+  expect_false("plot" %in% unlist(dimnames(coef(best))))
+  expect_error(jsdm_cv(responses, data = visits, split = "groups:plots"), "no column \"plots\"")
+})
+
 test_that("a search keeps the folds that it is given", {
   groups <- rep(c("a", "b", "c"), each = 100)
   best <- suppressWarnings(jsdm_cv(responses, ~ env1 + env2, data = sites, factors = c(0, 2), folds = groups))
