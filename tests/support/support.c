@@ -1,6 +1,7 @@
 #include "support/support.h"
 #include "device/context.h"
 #include <ftw.h>
+#include <pthread.h>
 #include <stdio.h>
 
 enum {
@@ -42,8 +43,18 @@ static int remove_entry(const char *path, const struct stat *status, int type, s
     return remove(path);
 }
 
+static void *destroy_context(void *context) {
+    gfold_context_destroy(context);
+    return NULL;
+}
+
 static void clean_up(void) {
-    gfold_context_destroy(shared_context);
+    // By now exit() has destroyed this thread's thread-local objects, and Oclgrind writes to one in every
+    // call.
+    pthread_t thread;
+    if (shared_context != NULL && pthread_create(&thread, NULL, destroy_context, shared_context) == 0) {
+        pthread_join(thread, NULL);
+    }
     if (scratch[0] != '\0') {
         nftw(scratch, remove_entry, 16, FTW_DEPTH | FTW_PHYS);
     }

@@ -63,7 +63,7 @@ gfold_status gfold_continuum_add(gfold_continuum *continuum, const gfold_channel
 
 // Gauss-Jordan elimination, which needs no pivoting for normal equations. False if they are singular.
 static bool solve_row(size_t terms, double *re, double *im, const double *moments) {
-    double matrix[MOST_TERMS][MOST_TERMS];
+    double matrix[MOST_TERMS][MOST_TERMS] = {{0}};
     for (size_t i = 0; i < terms * terms; i++) {
         matrix[i / terms][i % terms] = moments[i / terms + i % terms];
     }

@@ -50,8 +50,9 @@ static gfold_status read_array(const gfold_uvfits *uvfits, char name[FLEN_VALUE]
 // Few writers fill this column, and a table that cannot be read gives no size.
 static gfold_status read_dish(const gfold_uvfits *uvfits, double *dish) {
     gfold_fits_table *table = gfold_fits_latest_table(&uvfits->tables, "AIPS AN");
-    *dish = table != NULL && gfold_fits_enter_table(table) == GFOLD_OK ? -1 : 0;
-    for (size_t row = 0; *dish != 0 && row < table->rows; row++) {
+    const size_t rows = table != NULL && gfold_fits_enter_table(table) == GFOLD_OK ? table->rows : 0;
+    *dish = -1;
+    for (size_t row = 0; *dish != 0 && row < rows; row++) {
         double diameter = 0;
         const bool read = gfold_fits_read_optional(table, "DIAMETER", row, 1, &diameter) == GFOLD_OK;
         gfold_note_dish(dish, read ? diameter : 0);

@@ -83,7 +83,7 @@ gfold_status gfold_job_image_dirty_cube_make(gfold_job *job, gfold_context *cont
         GFOLD_TRY(JOB_NEW(cube->sensitivity, input->pixels));
         memcpy(cube->sensitivity, input->beams.planes, input->pixels * sizeof *cube->sensitivity);
     }
-    if (input->beams.count > 1) {
+    if (input->beams.planes != NULL && input->beams.count > 1) {
         GFOLD_TRY(JOB_NEW(sums.image, 2 * input->pixels));
         GFOLD_TRY(JOB_NEW(sums.weighted, 2 * input->pixels));
         sums.beam = sums.image + input->pixels;
