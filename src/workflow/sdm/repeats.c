@@ -149,11 +149,12 @@ static gfold_status try_grouping(search *s, size_t column) {
 static gfold_status try_groupings(search *s) {
     const gfold_frame *env = s->sites->env;
     size_t tried = 0;
-    for (size_t turn = 0; turn < 2 * env->columns && tried < MOST_COLUMNS; turn++) {
-        const size_t column = turn % env->columns;
-        if ((env->variables[column].levels != NULL) == (turn < env->columns)) {
-            GFOLD_CHECK(try_grouping(s, column));
-            tried++;
+    for (int numeric = 0; numeric < 2; numeric++) {
+        for (size_t column = 0; column < env->columns && tried < MOST_COLUMNS; column++) {
+            if ((env->variables[column].levels == NULL) == numeric) {
+                GFOLD_CHECK(try_grouping(s, column));
+                tried++;
+            }
         }
     }
     return s->sites->coordinates != NULL ? try_grouping(s, BY_PLACE) : GFOLD_OK;
