@@ -22,7 +22,16 @@ static gfold_status grid_source(gfold_cells **cells) {
         im[i] = 0;
         weight[i] = 100;
     }
-    const gfold_visibilities block = {.size = sizeof block, BASELINES, u, v, re, im, weight};
+    // This file is compiled as C++17 too, which has no designated initializers.
+    gfold_visibilities block;
+    memset(&block, 0, sizeof block);
+    block.size = sizeof block;
+    block.count = BASELINES;
+    block.u = u;
+    block.v = v;
+    block.re = re;
+    block.im = im;
+    block.weight = weight;
     gfold_status status = GFOLD_OK;
     gfold_gridder *gridder = NULL;
     GFOLD_TRY(gfold_gridder_create(grid, 1, true, &gridder));
