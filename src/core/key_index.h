@@ -62,17 +62,11 @@ static inline void gfold_key_index_clear(gfold_key_index *index) {
     *index = (gfold_key_index){0};
 }
 
-// A real number as half of a key, and back.
+// A real number as half of a key.
 static inline uint64_t gfold_key_of_real(double value) {
     uint64_t word = 0;
     memcpy(&word, &value, sizeof word);
     return word;
-}
-
-static inline double gfold_real_of_key(uint64_t word) {
-    double value = 0;
-    memcpy(&value, &word, sizeof value);
-    return value;
 }
 
 #endif

@@ -213,29 +213,23 @@ done:
     return status;
 }
 
+typedef struct site_table {
+    gfold_csv *csv;
+    const gfold_survey *survey;
+} site_table;
+
+static gfold_status add_rows(void *user, gfold_job_sdm_block block) {
+    const site_table *table = user;
+    return gfold_job_sdm_add_sites(table->csv, table->survey, block.first, block.count, block.values);
+}
+
 static gfold_status explain_residuals(const explanation *e) {
     gfold_status status = GFOLD_OK;
-    const size_t sites = gfold_sdm_data_sites(e->data);
-    const size_t block = JOB_SDM_MIN(sites, 1 + JOB_SDM_BLOCK_CELLS / e->schema->species);
-    gfold_csv *csv = NULL;
-    uint32_t *listed = NULL;
-    float *values = NULL;
-    GFOLD_TRY(JOB_NEW(listed, block));
-    GFOLD_TRY(JOB_NEW(values, block * e->schema->species));
-    GFOLD_TRY(gfold_job_sdm_start_species_table(e->job, "residuals.csv", "site", e->schema, &csv));
-    for (size_t first = 0; first < sites; first += block) {
-        const size_t count = JOB_SDM_MIN(block, sites - first);
-        for (size_t i = 0; i < count; i++) {
-            listed[i] = (uint32_t)(first + i);
-        }
-        GFOLD_TRY(gfold_sdm_predict(e->model, e->data, GFOLD_SDM_RESIDUAL, listed, count, values));
-        GFOLD_TRY(gfold_job_sdm_add_sites(csv, e->state->survey, first, count, values));
-        GFOLD_TRY(gfold_job_sdm_report_sites(e->job, first + count, sites));
-    }
+    site_table table = {.survey = e->state->survey};
+    GFOLD_TRY(gfold_job_sdm_start_species_table(e->job, "residuals.csv", "site", e->schema, &table.csv));
+    status = gfold_job_sdm_visit_residuals(e->job, e->model, e->data, e->schema->species, add_rows, &table);
 done:
-    free(values);
-    free(listed);
-    return gfold_job_end_table(csv, status);
+    return gfold_job_end_table(table.csv, status);
 }
 
 static gfold_status count_failures(void *user, const gfold_task_result *result, void *model) {

@@ -85,33 +85,23 @@ static double correlation_within(const search *s, const double *values, size_t s
 }
 
 // Of species spread evenly over the table.
-static gfold_status sample_residuals(search *s) {
-    gfold_status status = GFOLD_OK;
-    const size_t sites = s->sites->numbers->sites, species = s->sites->numbers->species;
-    const size_t block = JOB_SDM_MIN(sites, 1 + JOB_SDM_BLOCK_CELLS / species);
-    uint32_t *listed = NULL;
-    float *values = NULL;
-    s->sampled = JOB_SDM_MIN(species, MOST_SPECIES);
-    GFOLD_TRY(JOB_NEW(s->residuals, sites * s->sampled));
-    GFOLD_TRY(JOB_NEW(listed, block));
-    GFOLD_TRY(JOB_NEW(values, block * species));
-    for (size_t first = 0; first < sites; first += block) {
-        const size_t count = JOB_SDM_MIN(block, sites - first);
-        for (size_t i = 0; i < count; i++) {
-            listed[i] = (uint32_t)(first + i);
+static gfold_status keep_sample(void *user, gfold_job_sdm_block block) {
+    const search *s = user;
+    const size_t species = s->sites->numbers->species;
+    for (size_t i = 0; i < block.count; i++) {
+        for (size_t k = 0; k < s->sampled; k++) {
+            s->residuals[(block.first + i) * s->sampled + k] =
+                block.values[i * species + k * species / s->sampled];
         }
-        GFOLD_TRY(gfold_sdm_predict(s->model, s->data, GFOLD_SDM_RESIDUAL, listed, count, values));
-        for (size_t i = 0; i < count; i++) {
-            for (size_t k = 0; k < s->sampled; k++) {
-                s->residuals[(first + i) * s->sampled + k] = values[i * species + k * species / s->sampled];
-            }
-        }
-        GFOLD_TRY(gfold_job_sdm_report_sites(s->job, first + count, sites));
     }
-done:
-    free(values);
-    free(listed);
-    return status;
+    return GFOLD_OK;
+}
+
+static gfold_status sample_residuals(search *s) {
+    const gfold_sdm_survey *numbers = s->sites->numbers;
+    s->sampled = JOB_SDM_MIN(numbers->species, MOST_SPECIES);
+    GFOLD_CHECK(JOB_NEW(s->residuals, numbers->sites * s->sampled));
+    return gfold_job_sdm_visit_residuals(s->job, s->model, s->data, numbers->species, keep_sample, s);
 }
 
 static gfold_status try_grouping(search *s, size_t column) {

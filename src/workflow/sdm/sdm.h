@@ -129,6 +129,18 @@ gfold_status gfold_job_sdm_find_far_sites(gfold_sdm_model *model, const gfold_su
 gfold_status gfold_job_sdm_warn_of_repeats(gfold_job *job, const gfold_survey *survey, gfold_sdm_model *model,
                                            const gfold_sdm_data *data);
 
+// ---- residuals.c
+
+typedef struct gfold_job_sdm_block {
+    size_t first, count; // of the sites
+    float *values;       // count x species, which a visitor may change
+} gfold_job_sdm_block;
+
+typedef gfold_status (*gfold_job_sdm_block_visitor)(void *user, gfold_job_sdm_block block);
+
+gfold_status gfold_job_sdm_visit_residuals(gfold_job *job, gfold_sdm_model *model, const gfold_sdm_data *data,
+                                           size_t species, gfold_job_sdm_block_visitor visit, void *user);
+
 // ---- results.c
 
 gfold_status gfold_job_sdm_write_fit(gfold_job *job, gfold_sdm_model *model, const gfold_survey *survey);
