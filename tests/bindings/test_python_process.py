@@ -88,7 +88,8 @@ def test_a_notebook_gets_a_bar():
     source = f"""
         from jupyter_client.manager import start_new_kernel
         manager, client = start_new_kernel()
-        client.execute({"if True:" + START + "        " + ENDLESS!r})
+        # By default a kernel aborts the cells that reach it just after one has failed.
+        client.execute({"if True:" + START + "        " + ENDLESS!r}, stop_on_error=False)
         while " left" not in (text := client.get_iopub_msg(timeout=300)["content"].get("text", "")):
             pass
         manager.interrupt_kernel()
