@@ -46,21 +46,6 @@ __kernel void sdm_expect_cells(SURVEY_ARGUMENTS, __global float *means, __global
     ROW(terms, GFOLD_SDM_EXPECTED_SQUARED_SLOPE) = dispersion * dispersion;
 }
 
-// The share of its step that a species takes, which halves whenever the step turns back on the last one.
-// `last` keeps that step, and then 1 less the share.
-static inline floatv damp_step(gfold_sdm_chunk chunk, uint order, __global float *step,
-                               __global float *last) {
-    floatv turn = 0.0f;
-    for (uint row = 0; row < order; row++) {
-        turn += (ROW(step, row) + 0.3f * ROW(last, row)) * ROW(last, row);
-        ROW(last, row) = ROW(step, row);
-    }
-    const floatv share = at_most(
-        at_least((turn < 0.0f ? (floatv)(0.5f) : (floatv)(1.2f)) * (1.0f - ROW(last, order)), 0.05f), 1.0f);
-    ROW(last, order) = 1.0f - share;
-    return share;
-}
-
 static inline floatv dispersion_curvature(gfold_sdm_chunk chunk, float sites, floatv slopes, floatv squares) {
     FAMILY_RETURN(DISPERSED, chunk.family, dispersion_curvature(sites, slopes, squares));
 }

@@ -158,6 +158,31 @@ static inline void invert_species(gfold_sdm_chunk chunk, uint order, __global fl
     }
 }
 
+// The share of its step that a species takes, which halves whenever the step turns back on the last one.
+// `last` keeps that step, and then 1 less the share.
+static inline floatv damp_step(gfold_sdm_chunk chunk, uint order, __global float *step,
+                               __global float *last) {
+    floatv turn = 0.0f;
+    for (uint row = 0; row < order; row++) {
+        turn += (ROW(step, row) + 0.3f * ROW(last, row)) * ROW(last, row);
+        ROW(last, row) = ROW(step, row);
+    }
+    const floatv share = at_most(
+        at_least((turn < 0.0f ? (floatv)(0.5f) : (floatv)(1.2f)) * (1.0f - ROW(last, order)), 0.05f), 1.0f);
+    ROW(last, order) = 1.0f - share;
+    return share;
+}
+
+// Fills the rows of a pooled number. `prior` is the community's mean and precision, and `variance` the
+// species' posterior one.
+static inline void store_pooled(gfold_sdm_chunk chunk, float2 prior, floatv value, floatv variance,
+                                floatv gain, __global float *rows) {
+    ROW(rows, GFOLD_SDM_POOL_DEVIATION) = value - prior.x;
+    ROW(rows, GFOLD_SDM_POOL_SQUARE) = (value - prior.x) * (value - prior.x);
+    ROW(rows, GFOLD_SDM_POOL_RELIABILITY) = at_least(1.0f - prior.y * variance, 0.0f);
+    ROW(rows, GFOLD_SDM_POOL_GAIN) = gain;
+}
+
 // Puts the curvatures of a chunk, sites x species, in the species' own units. A work-item owns one vector.
 __kernel void sdm_curvatures_in_units(gfold_sdm_chunk chunk, const __global float *parameters, ulong first,
                                       __global float *curvatures) {

@@ -21,7 +21,7 @@ __kernel void sdm_marginal(gfold_sdm_chunk chunk, const __global float *paramete
     store_row(marginal_mean(chunk, parameters, unknown, at, load_row(means + at)), means + at);
 }
 
-// Moves a presence's mu to where the latent term alone gives the mean response that sdm_marginal does, so
+// Moves mu to where the latent term alone gives the mean response that sdm_marginal does, so
 // that a conditional prediction starts from the marginal one. A work-item owns one vector of species at one
 // site.
 __kernel void sdm_absorb_unknown(gfold_sdm_chunk chunk, const __global float *parameters,
@@ -32,6 +32,10 @@ __kernel void sdm_absorb_unknown(gfold_sdm_chunk chunk, const __global float *pa
     }
     const floatv mu = load_row(means + at), latent = latent_variance(chunk, parameters, at % chunk.stride);
     const floatv whole = predictive_variance(chunk, parameters, unknown, at);
+    if (chunk.inverse_link == GFOLD_SDM_EXPONENTIAL) {
+        store_row(mu + 0.5f * (whole - latent), means + at);
+        return;
+    }
     // For the rarer outcome the answer lies between mu and 0.
     floatv reach = 0.5f * chunk.link_scale * magnitude(mu), centre = -reach;
     const floatv wanted = mean_sigmoid(-2.0f * reach, chunk.link_scale * sqrt(whole));

@@ -86,6 +86,37 @@ enum {
     GFOLD_SDM_EXPECTED_ROWS
 };
 
+// The rows that a kernel writes for a number that the species pool (src/sdm/priors/pool.h).
+enum {
+    GFOLD_SDM_POOL_DEVIATION, // from the community's mean, after a whole step
+    GFOLD_SDM_POOL_SQUARE,
+    GFOLD_SDM_POOL_RELIABILITY, // the share of the prior's variance that the species' data removes
+    GFOLD_SDM_POOL_GAIN,
+    GFOLD_SDM_POOL_ROWS
+};
+
+// The size of a model's random effects (cl/sdm/groups.cl).
+typedef struct gfold_sdm_group_sizes {
+    gfold_u32 groupings, groups, pairs, features;
+} gfold_sdm_group_sizes;
+
+// Where the parts of the groups' index start, and its length. The first part has each grouping's first group.
+#define GFOLD_SDM_INDEX_COUNTS(sizes) ((size_t)(sizes).groupings)
+#define GFOLD_SDM_INDEX_GROUPINGS(sizes) (GFOLD_SDM_INDEX_COUNTS(sizes) + (sizes).groupings)
+#define GFOLD_SDM_INDEX_SITES(sizes) (GFOLD_SDM_INDEX_GROUPINGS(sizes) + (sizes).groups)
+#define GFOLD_SDM_INDEX_STARTS(sizes) (GFOLD_SDM_INDEX_SITES(sizes) + (sizes).groups)
+#define GFOLD_SDM_INDEX_OTHERS(sizes) (GFOLD_SDM_INDEX_STARTS(sizes) + (sizes).groups + 1)
+#define GFOLD_SDM_INDEX_LENGTH(sizes) (GFOLD_SDM_INDEX_OTHERS(sizes) + (sizes).pairs)
+
+// The entries of a species' sparse matrix.
+#define GFOLD_SDM_GROUP_ENTRIES(sizes) ((sizes).pairs + (size_t)(sizes).groups * (1 + (sizes).features))
+
+// The rows of a model's random effects. The first are the groupings' standard deviations.
+#define GFOLD_SDM_GROUP_COST(sizes) ((size_t)(sizes).groupings)
+#define GFOLD_SDM_GROUP_EFFECTS(sizes) (GFOLD_SDM_GROUP_COST(sizes) + 1)
+#define GFOLD_SDM_GROUP_COVARIANCES(sizes) (GFOLD_SDM_GROUP_EFFECTS(sizes) + (sizes).groups)
+#define GFOLD_SDM_GROUP_ROWS(sizes) (GFOLD_SDM_GROUP_COVARIANCES(sizes) + GFOLD_SDM_GROUP_ENTRIES(sizes))
+
 // The rows in which kernels leave each species' part of the penalties.
 enum {
     GFOLD_SDM_PENALTY_OF_PARAMETERS,
@@ -103,6 +134,7 @@ enum {
     GFOLD_SDM_TIE_COVARIANCES_SCALE, // the s that the covariances have been brought to
     GFOLD_SDM_TIE_INTERCEPT_SLOPE,   // the derivatives in u
     GFOLD_SDM_TIE_SCALE_SLOPE,
+    GFOLD_SDM_TIE_GROUP_SLOPE, // the loss's derivative in the scale, through the groups' effects
     GFOLD_SDM_TIE_ROWS
 };
 

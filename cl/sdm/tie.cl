@@ -39,10 +39,10 @@ static inline floatv towards_rarer(gfold_sdm_chunk chunk, __global float *tie, f
 }
 
 // Starts a tie from the marginal fit. `variances` has those of the columns, and `offset` is the offsets' mean
-// and variance. A work-item owns one vector of species.
+// and variance. `deviations` are the groupings'. A work-item owns one vector of species.
 __kernel void sdm_tie_start(gfold_sdm_chunk chunk, uint order, uint output_at, __global float *parameters,
                             __global float *covariances, const __global float *variances, float2 offset,
-                            __global float *tie) {
+                            uint groupings, __global float *deviations, __global float *tie) {
     const uint species = get_global_id(0) * VECTOR_WIDTH;
     if (species >= chunk.stride) {
         return;
@@ -53,6 +53,9 @@ __kernel void sdm_tie_start(gfold_sdm_chunk chunk, uint order, uint output_at, _
         const floatv b = ROW(parameters, row);
         ROW(tie, GFOLD_SDM_TIE_ROWS + row) = b;
         variance += row > 0 ? variances[row - 1] * (b * b + ENTRY(covariances, row, row)) : (floatv)(0.0f);
+    }
+    for (uint grouping = 0; grouping < groupings; grouping++) {
+        variance += ROW(deviations + species, grouping) * ROW(deviations + species, grouping);
     }
     ROW(tie, GFOLD_SDM_TIE_SCALE) = ROW(tie, GFOLD_SDM_TIE_COVARIANCES_SCALE) = 1.0f;
     ROW(tie, GFOLD_SDM_TIE_INTERCEPT_SLOPE) = chunk.inverse_link == GFOLD_SDM_EXPONENTIAL ? -0.5f : 0.0f;
@@ -88,10 +91,10 @@ static inline floatv match_moments(gfold_sdm_chunk chunk, __global float *tie, f
     return intercept + (magnitude(change) > reach ? sign_of(change) * reach : change) / link;
 }
 
-// Sets the coefficients for the present loadings, by so many steps from where they are, and scales the
-// covariances with them unless those are NULL. A work-item owns one vector of species.
+// Sets the coefficients for the present loadings, by so many steps from where they are. A work-item owns one
+// vector of species.
 __kernel void sdm_tie_follow(gfold_sdm_chunk chunk, uint order, uint output_at, uint steps, float2 offset,
-                             __global float *tie, __global float *covariances, __global float *parameters) {
+                             __global float *tie, __global float *parameters) {
     const uint species = get_global_id(0) * VECTOR_WIDTH;
     if (species >= chunk.stride) {
         return;
@@ -112,13 +115,21 @@ __kernel void sdm_tie_follow(gfold_sdm_chunk chunk, uint order, uint output_at, 
         ROW(parameters, row) = ROW(tie, GFOLD_SDM_TIE_SCALE) * ROW(tie, GFOLD_SDM_TIE_ROWS + row) +
                                ROW(tie, GFOLD_SDM_TIE_ROWS + order + row);
     }
-    if (covariances) {
-        const floatv ratio = ROW(tie, GFOLD_SDM_TIE_SCALE) / ROW(tie, GFOLD_SDM_TIE_COVARIANCES_SCALE);
-        for (size_t entry = 0; entry < TRIANGLE(order); entry++) {
-            ROW(covariances + species, entry) *= ratio * ratio;
-        }
-        ROW(tie, GFOLD_SDM_TIE_COVARIANCES_SCALE) = ROW(tie, GFOLD_SDM_TIE_SCALE);
+}
+
+// Brings the covariances to the present scale. A work-item owns one vector of species.
+__kernel void sdm_tie_scale(gfold_sdm_chunk chunk, uint order, __global float *tie,
+                            __global float *covariances) {
+    const uint species = get_global_id(0) * VECTOR_WIDTH;
+    if (species >= chunk.stride) {
+        return;
     }
+    tie += species;
+    const floatv ratio = ROW(tie, GFOLD_SDM_TIE_SCALE) / ROW(tie, GFOLD_SDM_TIE_COVARIANCES_SCALE);
+    for (size_t entry = 0; entry < TRIANGLE(order); entry++) {
+        ROW(covariances + species, entry) *= ratio * ratio;
+    }
+    ROW(tie, GFOLD_SDM_TIE_COVARIANCES_SCALE) = ROW(tie, GFOLD_SDM_TIE_SCALE);
 }
 
 // Carries the gradient in the coefficients over to the loadings, and clears it. The departures move a share
@@ -141,7 +152,8 @@ __kernel void sdm_tie_gradient(gfold_sdm_chunk chunk, uint order, uint output_at
         ROW(tie, GFOLD_SDM_TIE_ROWS + order + row) +=
             rate * (reach * balance - ROW(tie, GFOLD_SDM_TIE_ROWS + order + row));
     }
-    floatv slope = 0.0f;
+    floatv slope = ROW(tie, GFOLD_SDM_TIE_SCALE_SLOPE) * ROW(tie, GFOLD_SDM_TIE_GROUP_SLOPE);
+    ROW(tie, GFOLD_SDM_TIE_GROUP_SLOPE) = 0.0f;
     for (uint row = 0; row < order; row++) {
         slope += ROW(gradient + output_at, row) *
                  (row > 0 ? ROW(tie, GFOLD_SDM_TIE_SCALE_SLOPE) * ROW(tie, GFOLD_SDM_TIE_ROWS + row)

@@ -41,7 +41,9 @@ typedef enum gfold_input_kind {
     GFOLD_INPUT_VISIBILITIES = 0,
     GFOLD_INPUT_IMAGE = 1,
     GFOLD_INPUT_TABLE = 2,
-    GFOLD_INPUT_MODEL = 3
+    GFOLD_INPUT_MODEL = 3,
+    GFOLD_INPUT_TREE = 4 // Newick text, in a file or as bytes
+
 } gfold_input_kind;
 
 typedef struct gfold_input_info {

@@ -59,6 +59,12 @@ typedef struct gfold_sdm_info {
     // How many species it has pulled further from their own estimates than chance explains, and the index of
     // the furthest. Both are 0 in a restored model, and in one that a search fitted to a fold.
     size_t atypical_species, most_atypical;
+    size_t groupings, trait_columns;
+    // Likelihoods take the groups' effects at their estimates. At the training sites, one that integrates
+    // them out is lower by this.
+    double group_cost;
+    double trait_share;         // of the variance between the species' responses; NaN without traits
+    double phylogenetic_signal; // NaN without a tree
 } gfold_sdm_info;
 
 GFOLD_API void gfold_sdm_model_get_info(const gfold_sdm_model *model, gfold_sdm_info *info, size_t size);
@@ -70,6 +76,8 @@ GFOLD_API const gfold_sdm_options *gfold_sdm_model_options(const gfold_sdm_model
 // - "history", epochs x 5: seconds, loss (with penalties), learning rate, effective samples, posterior (0, 1)
 // - "loadings", species x factors: L
 // - "dispersions", species x 1: nbinom's size (variance = mean + mean^2 / size), or the Gaussian's deviation
+// - "group_deviations", species x groupings, and "group_effects_1" and so on, species x groups
+// - "trait_effects" and "trait_errors", (1 + trait columns) x (1 + columns), in the user's units
 // and others that hold the scaling and the layers. An array may have no rows or no columns.
 typedef struct gfold_sdm_array {
     char name[32];
@@ -171,7 +179,7 @@ GFOLD_API gfold_status gfold_sdm_predict(gfold_sdm_model *model, const gfold_sdm
                                          float *values);
 
 // Draws one community, associations included, at the same kind of list. A site's draw depends only on the
-// seed and on its index in the dataset.
+// seed and on its place in the dataset. A known group has its estimated effect, and a new one draws its own.
 GFOLD_API gfold_status gfold_sdm_sample(gfold_sdm_model *model, const gfold_sdm_data *data, uint64_t seed,
                                         const uint32_t *sites, size_t count, float *responses);
 

@@ -11,6 +11,8 @@ GFOLD_BEGIN_DECLS
 #define GFOLD_SDM_MAX_SITES 100000000
 #define GFOLD_SDM_MAX_SPECIES 4000000
 #define GFOLD_SDM_MAX_COLUMNS 10000
+#define GFOLD_SDM_MAX_GROUPINGS 8
+#define GFOLD_SDM_MAX_TRAIT_COLUMNS 255
 
 // A missing response among bytes. Among floats it is NaN.
 #define GFOLD_SDM_MISSING_BYTE 255
@@ -30,6 +32,24 @@ typedef struct gfold_sdm_survey {
     size_t env_columns, space_columns; // either may be 0
     const double *env, *space;
     const double *offsets; // one for each site, added to mu for every species; NULL is 0
+
+    // Random effects. A site is in one group of each grouping, such as its plot and its year. Those from the
+    // grouping's count on are new groups, whose effects are unknown. A model with random effects predicts a
+    // survey without groupings for groups whose effects are 0.
+    size_t groupings;
+    const size_t *group_counts; // for each grouping
+    const uint32_t *groups;     // sites x groupings
+
+    // What a fit knows of the species. The traits are finite, and hold no intercept column.
+    size_t trait_columns;
+    const double *traits; // species x trait_columns
+    // A phylogeny, or 0 nodes. The species are the first nodes and the tips. Every node comes before its
+    // parent, so the root is the last.
+    size_t tree_nodes;
+    const uint32_t *tree_parents; // of each node but the root
+    const double *tree_lengths;   // of the branch above each of those
+
+    size_t first_site; // for gfold_sdm_sample: how many sites earlier blocks of the same table had
 } gfold_sdm_survey;
 
 // One of a sites x species matrix of the survey's type; NaN where it is missing.

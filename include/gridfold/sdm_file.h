@@ -8,7 +8,7 @@
 GFOLD_BEGIN_DECLS
 
 // The latest version. A model is written in the earliest that can hold it, and every one is read.
-#define GFOLD_SDM_FILE_FORMAT 2
+#define GFOLD_SDM_FILE_FORMAT 3
 
 // The schema is a survey's, or the caller's own with at least the species' names.
 GFOLD_API gfold_status gfold_sdm_save(const char *path, gfold_sdm_model *model,

@@ -14,7 +14,8 @@ GFOLD_BEGIN_DECLS
 typedef struct gfold_survey_files {
     size_t size;
     const char *species, *env, *coords;
-    const char *folds; // a label for each site; NA always trains
+    const char *folds;              // a label for each site; NA always trains
+    const char *traits, *phylogeny; // a row for each species, and a Newick tree; a schema brings its own
 } gfold_survey_files;
 
 typedef enum gfold_survey_space {
@@ -36,10 +37,25 @@ typedef struct gfold_survey_options {
     char formula[4096], space_formula[4096];
     int min_sites;          // species found at fewer are left out
     char group_column[256]; // of the environment, or the sites' names; a formula of "." leaves it out
+    char trait_formula[4096];
+    bool unsurveyed; // species that only the traits list join the model, with every response missing
 } gfold_survey_options;
 
 GFOLD_API const gfold_option_table *gfold_survey_option_table(void);
 GFOLD_API void gfold_survey_options_init(gfold_survey_options *options, size_t size);
+
+#define GFOLD_MAX_GROUPING_COLUMNS 4
+
+// A random effect, such as (1 | site:transect). It never grows.
+typedef struct gfold_sdm_grouping {
+    const char *name; // "site:transect"
+    size_t column_count;
+    const char *columns[GFOLD_MAX_GROUPING_COLUMNS];
+    bool is_text[GFOLD_MAX_GROUPING_COLUMNS];
+    size_t count;
+    // The columns' values with colons between them, and a backslash before a value's own colon or backslash.
+    const char *const *groups;
+} gfold_sdm_grouping;
 
 // What a model's numbers mean: all that is needed to read more tables in the same way. It borrows its parts.
 typedef struct gfold_sdm_schema {
@@ -50,6 +66,15 @@ typedef struct gfold_sdm_schema {
     size_t species;
     const char *const *species_names;
     const gfold_design *env, *space, *offset; // any may be NULL
+    size_t groupings;
+    const gfold_sdm_grouping *grouping_list;
+    // As in gfold_sdm_survey.
+    size_t trait_columns;
+    const char *const *trait_names;
+    const double *traits;
+    size_t tree_nodes;
+    const uint32_t *tree_parents;
+    const double *tree_lengths;
 } gfold_sdm_schema;
 
 typedef struct gfold_survey gfold_survey;

@@ -107,7 +107,8 @@ static json_t *describe_input(const gfold_input_info *input) {
     static const char *const KINDS[] = {[GFOLD_INPUT_VISIBILITIES] = "visibilities",
                                         [GFOLD_INPUT_IMAGE] = "image",
                                         [GFOLD_INPUT_TABLE] = "table",
-                                        [GFOLD_INPUT_MODEL] = "model"};
+                                        [GFOLD_INPUT_MODEL] = "model",
+                                        [GFOLD_INPUT_TREE] = "tree"};
     return json_pack("{s:s s:s s:b s:b}", "name", input->name, "kind", KINDS[input->kind], "operand",
                      input->is_operand, "several", input->several);
 }

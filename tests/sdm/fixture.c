@@ -54,7 +54,8 @@ sdm_survey sdm_toy_survey(gfold_sdm_family family, size_t sites, size_t species)
         space[site] += 5.9e6;
     }
     return (sdm_survey){
-        {sizeof(gfold_sdm_survey), sites, species, GFOLD_SDM_FLOATS, 2, 1, env, space, offsets}, responses};
+        {.size = sizeof(gfold_sdm_survey), sites, species, GFOLD_SDM_FLOATS, 2, 1, env, space, offsets},
+        responses};
 }
 
 gfold_sdm_data *sdm_upload(gfold_context *context, const sdm_survey *survey) {

@@ -64,8 +64,13 @@ gfold_status job_species_data(gfold_context *context, gfold_sdm_data **data) {
             present[site][species] = site + (site * 7 + species) % 5 > 9 + 3 * species;
         }
     }
-    const gfold_sdm_survey survey = {sizeof survey, SITES, SPECIES, GFOLD_SDM_BYTES, 1, 0,
-                                     gradient,      NULL,  NULL};
+    gfold_sdm_survey survey;
+    memset(&survey, 0, sizeof survey);
+    survey.size = sizeof survey;
+    survey.sites = SITES;
+    survey.species = SPECIES;
+    survey.env_columns = 1;
+    survey.env = gradient;
     gfold_status status = GFOLD_OK;
     gfold_folds *folds = NULL;
     GFOLD_TRY(gfold_sdm_data_create(context, &survey, data));

@@ -5,6 +5,7 @@
 #include "io/survey/schema.h"
 #include <gridfold/sdm_file.h>
 #include <stdio.h>
+#include <string.h>
 
 enum {
     GFOLD_MEMBER_NAME = 64,
@@ -42,11 +43,26 @@ static inline const char *gfold_member_name(const char *prefix, const char *name
     return text;
 }
 
+static inline const char *gfold_grouping_prefix(size_t grouping, char text[GFOLD_MEMBER_NAME]) {
+    snprintf(text, GFOLD_MEMBER_NAME, "grouping_%zu_", grouping + 1);
+    return text;
+}
+
 // A model that was fitted from plain matrices has no designs to disagree with.
 static inline bool gfold_schema_suits(const gfold_sdm_schema *schema, const gfold_sdm_model *model) {
     gfold_sdm_info info;
     gfold_sdm_model_get_info(model, &info, sizeof info);
-    return info.species == schema->species &&
+    bool suits = (schema->groupings == 0 || schema->groupings == info.groupings) &&
+                 (schema->trait_columns == 0 || schema->trait_columns == info.trait_columns);
+    gfold_sdm_array array;
+    for (size_t index = 0, grouping = 0;
+         grouping < schema->groupings && gfold_sdm_model_array(model, index, &array); index++) {
+        if (strncmp(array.name, "group_effects_", strlen("group_effects_")) == 0) {
+            suits = suits && array.columns == schema->grouping_list[grouping].count;
+            grouping++;
+        }
+    }
+    return suits && info.species == schema->species &&
            (schema->env == NULL || gfold_design_columns(schema->env) == info.env_columns) &&
            (schema->space == NULL || gfold_design_columns(schema->space) == info.space_columns);
 }

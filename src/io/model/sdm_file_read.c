@@ -206,6 +206,74 @@ done:
     return status;
 }
 
+static gfold_status read_grouping(gfold_sdm_file *file, gfold_npz *archive, const char *prefix) {
+    gfold_status status = GFOLD_OK;
+    gfold_schema *schema = &file->schema;
+    const size_t index = schema->view.groupings;
+    text_list columns = {0}, groups = {0};
+    double is_text[GFOLD_MAX_GROUPING_COLUMNS];
+    GFOLD_TRY(read_texts(archive, prefix, "columns", &columns));
+    GFOLD_TRY(read_texts(archive, prefix, "groups", &groups));
+    GFOLD_TRY(
+        damaged(file, gfold_schema_add_grouping(schema, (const char *const *)columns.texts, columns.count)));
+    GFOLD_TRY(expect(file, schema->view.groupings > index && groups.count > 0, prefix));
+    GFOLD_TRY(read_numbers(file, archive, prefix, "is_text", columns.count, is_text));
+    for (size_t column = 0; column < columns.count; column++) {
+        schema->groupings[index].is_text[column] = is_text[column] != 0;
+    }
+    status = gfold_names_add_all(&schema->grouping_names[index].groups, (const char *const *)groups.texts,
+                                 groups.count);
+done:
+    gfold_npz_free_texts(columns.texts, columns.count);
+    gfold_npz_free_texts(groups.texts, groups.count);
+    return status;
+}
+
+static gfold_status read_traits(gfold_sdm_file *file, gfold_npz *archive) {
+    gfold_status status = GFOLD_OK;
+    gfold_schema *schema = &file->schema;
+    text_list names = {0};
+    size_t rows = 0;
+    GFOLD_TRY(read_texts(archive, "", "trait_names", &names));
+    GFOLD_TRY(read_matrix(file, archive, "traits", &rows, &schema->view.trait_columns, &schema->traits));
+    GFOLD_TRY(
+        expect(file, rows == schema->species.count && schema->view.trait_columns == names.count, "traits"));
+    status = gfold_names_add_all(&schema->trait_names, (const char *const *)names.texts, names.count);
+done:
+    gfold_npz_free_texts(names.texts, names.count);
+    return status;
+}
+
+// A dataset checks that the branches make a tree.
+static gfold_status read_tree(gfold_sdm_file *file, gfold_npz *archive) {
+    gfold_schema *schema = &file->schema;
+    size_t branches = 0, columns = 0;
+    GFOLD_CHECK(read_matrix(file, archive, "tree", &branches, &columns, &schema->tree_lengths));
+    GFOLD_CHECK(expect(
+        file, columns == 2 && branches >= schema->species.count && branches < 2 * schema->species.count,
+        "tree"));
+    GFOLD_CHECK(GFOLD_NEW(schema->tree_parents, branches));
+    for (size_t node = 0; node < branches; node++) {
+        const double parent = schema->tree_lengths[2 * node];
+        GFOLD_CHECK(expect(file, parent >= 0 && parent <= (double)branches, "tree"));
+        schema->tree_parents[node] = (uint32_t)parent;
+        schema->tree_lengths[node] = schema->tree_lengths[2 * node + 1];
+    }
+    schema->view.tree_nodes = branches + 1;
+    return GFOLD_OK;
+}
+
+static gfold_status read_hierarchy(gfold_sdm_file *file, gfold_npz *archive) {
+    char prefix[GFOLD_MEMBER_NAME], member[GFOLD_MEMBER_NAME];
+    while (
+        gfold_npz_has(archive, gfold_member_name(gfold_grouping_prefix(file->schema.view.groupings, prefix),
+                                                 "columns", member))) {
+        GFOLD_CHECK(read_grouping(file, archive, prefix));
+    }
+    GFOLD_CHECK(gfold_npz_has(archive, "traits") ? read_traits(file, archive) : GFOLD_OK);
+    return gfold_npz_has(archive, "tree") ? read_tree(file, archive) : GFOLD_OK;
+}
+
 static gfold_status read_schema(gfold_sdm_file *file, gfold_npz *archive) {
     gfold_status status = GFOLD_OK;
     gfold_schema *schema = &file->schema;
@@ -213,9 +281,8 @@ static gfold_status read_schema(gfold_sdm_file *file, gfold_npz *archive) {
     double presence = 0;
     GFOLD_TRY(read_texts(archive, "", "species", &species));
     GFOLD_TRY(expect(file, species.count > 0 && species.count <= GFOLD_SDM_MAX_SPECIES, "species"));
-    for (size_t i = 0; i < species.count; i++) {
-        GFOLD_TRY(gfold_names_add(&schema->species, species.texts[i]));
-    }
+    GFOLD_TRY(gfold_names_add_all(&schema->species, (const char *const *)species.texts, species.count));
+    GFOLD_TRY(read_hierarchy(file, archive));
     GFOLD_TRY(read_numbers(file, archive, "", "presence", 1, &presence));
     GFOLD_TRY(read_numbers(file, archive, "", "typical_depth", 1, &schema->view.typical_depth));
     GFOLD_TRY(expect(file, schema->view.typical_depth >= 0, "typical_depth"));

@@ -2,6 +2,7 @@
 #include "core/sized.h"
 #include "io/model/sdm_file.h"
 #include "io/npz/npz.h"
+#include <math.h>
 #include <stdio.h>
 
 // The members of an archive, with whatever had to be made for them.
@@ -151,7 +152,46 @@ static gfold_status add_design(archive *out, const char *prefix, const gfold_des
                       recipe->vector_count);
 }
 
+static gfold_status add_groupings(archive *out, const gfold_sdm_schema *schema) {
+    for (size_t index = 0; index < schema->groupings; index++) {
+        const gfold_sdm_grouping *grouping = &schema->grouping_list[index];
+        char prefix[GFOLD_MEMBER_NAME];
+        int64_t *is_text = NULL;
+        GFOLD_CHECK(BORROW(out, is_text, grouping->column_count));
+        for (size_t column = 0; column < grouping->column_count; column++) {
+            is_text[column] = grouping->is_text[column];
+        }
+        GFOLD_CHECK(add_texts(out, gfold_grouping_prefix(index, prefix), "columns", grouping->columns,
+                              grouping->column_count));
+        GFOLD_CHECK(
+            add(out, prefix,
+                (gfold_npz_member){
+                    "is_text", GFOLD_NPY_INT, sizeof *is_text, 1, {grouping->column_count}, is_text}));
+        GFOLD_CHECK(add_texts(out, prefix, "groups", grouping->groups, grouping->count));
+    }
+    return GFOLD_OK;
+}
+
+static gfold_status add_relations(archive *out, const gfold_sdm_schema *schema) {
+    if (schema->trait_columns > 0) {
+        GFOLD_CHECK(add_texts(out, "", "trait_names", schema->trait_names, schema->trait_columns));
+        GFOLD_CHECK(add_matrix(out, "", "traits", schema->traits, schema->species, schema->trait_columns));
+    }
+    if (schema->tree_nodes == 0) {
+        return GFOLD_OK;
+    }
+    double *branches = NULL;
+    GFOLD_CHECK(BORROW(out, branches, 2 * schema->tree_nodes));
+    for (size_t node = 0; node + 1 < schema->tree_nodes; node++) {
+        branches[2 * node] = schema->tree_parents[node];
+        branches[2 * node + 1] = schema->tree_lengths[node];
+    }
+    return add_matrix(out, "", "tree", branches, schema->tree_nodes - 1, 2);
+}
+
 static gfold_status add_schema(archive *out, const gfold_sdm_schema *schema) {
+    GFOLD_CHECK(add_groupings(out, schema));
+    GFOLD_CHECK(add_relations(out, schema));
     GFOLD_CHECK(add_texts(out, "", "species", schema->species_names, schema->species));
     GFOLD_CHECK(add_integer(out, "", "presence", schema->presence));
     GFOLD_CHECK(add_real(out, "", "typical_depth", &schema->typical_depth));
@@ -165,7 +205,13 @@ static gfold_status add_schema(archive *out, const gfold_sdm_schema *schema) {
 }
 
 // So that earlier releases open whatever they can predict from.
-static int earliest_format(const gfold_sdm_options *options, const gfold_sdm_schema *schema) {
+static int earliest_format(const gfold_sdm_model *model, const gfold_sdm_schema *schema) {
+    const gfold_sdm_options *options = gfold_sdm_model_options(model);
+    gfold_sdm_info info;
+    gfold_sdm_model_get_info(model, &info, sizeof info);
+    if (info.groupings + info.trait_columns > 0 || !isnan(info.phylogenetic_signal)) {
+        return 3;
+    }
     if (options->shrinkage == GFOLD_AUTO) {
         return 2;
     }
@@ -196,7 +242,7 @@ static gfold_status save(const char *path, gfold_sdm_model *model, const gfold_s
     archive out = {0};
     gfold_sdm_options options = *gfold_sdm_model_options(model);
     options.size = sizeof options;
-    GFOLD_TRY(add_integer(&out, "", "format", earliest_format(&options, schema)));
+    GFOLD_TRY(add_integer(&out, "", "format", earliest_format(model, schema)));
     GFOLD_TRY(add_options(&out, &options));
     GFOLD_TRY(add_schema(&out, schema));
     GFOLD_TRY(add_arrays(&out, model));

@@ -330,6 +330,20 @@ done:
     return status;
 }
 
+gfold_status gfold_responses_add_species(gfold_responses *responses, size_t sites, size_t count) {
+    gfold_responses wider = {.species = responses->species + count, .type = responses->type};
+    const size_t row_bytes = gfold_responses_row_bytes(&wider);
+    GFOLD_CHECK(GFOLD_NEW(wider.cells, gfold_product(sites, row_bytes)));
+    for (size_t site = 0; site < sites; site++) {
+        gfold_responses_copy_row(&wider, SIZE_MAX, wider.cells + site * row_bytes);
+        gfold_responses_copy_row(responses, site, wider.cells + site * row_bytes);
+    }
+    free(responses->cells);
+    responses->cells = wider.cells;
+    responses->species = wider.species;
+    return GFOLD_OK;
+}
+
 void gfold_responses_clear(gfold_responses *responses) {
     free(responses->cells);
     free(responses->totals);

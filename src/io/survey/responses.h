@@ -31,6 +31,9 @@ gfold_status gfold_responses_count_sites(const gfold_responses *responses, size_
 // Takes the species that are found at fewer than `fewest` of those sites out of the responses and the schema.
 gfold_status gfold_responses_drop_rare(gfold_responses *responses, size_t sites, size_t fewest,
                                        gfold_schema *schema, const gfold_observer *observer);
+// Gives the first `sites` sites so many more species, whose responses are missing.
+gfold_status gfold_responses_add_species(gfold_responses *responses, size_t sites, size_t count);
+
 void gfold_responses_clear(gfold_responses *responses);
 
 #endif

@@ -107,17 +107,42 @@ static gfold_status drop_incomplete(gfold_survey *survey, bool needs_depth, cons
 }
 
 // What only a fit does, once it knows its sites.
-static gfold_status learn(gfold_survey *survey, const gfold_survey_options *options,
+static gfold_status learn(gfold_survey *survey, const gfold_survey_files *files,
+                          const gfold_table_options *tables, const gfold_survey_options *options,
                           const gfold_observer *observer) {
-    if (options->min_sites > 0) {
-        GFOLD_CHECK(gfold_responses_drop_rare(&survey->responses, survey->numbers.sites,
-                                              (size_t)options->min_sites, &survey->schema, observer));
-        survey->numbers.species = survey->responses.species;
+    gfold_status status = GFOLD_OK;
+    gfold_names surveyed = {0};
+    for (size_t j = 0; options->unsurveyed && j < survey->schema.species.count; j++) {
+        GFOLD_TRY(gfold_names_add(&surveyed, gfold_names_get(&survey->schema.species, j)));
     }
-    GFOLD_CHECK(options->group_column[0] != '\0' ? gfold_survey_make_groups(survey, options->group_column)
-                                                 : GFOLD_OK);
-    GFOLD_CHECK(gfold_survey_make_designs(survey, options, observer));
-    return gfold_survey_review(survey, observer);
+    if (options->min_sites > 0) {
+        GFOLD_TRY(gfold_responses_drop_rare(&survey->responses, survey->numbers.sites,
+                                            (size_t)options->min_sites, &survey->schema, observer));
+    }
+    GFOLD_TRY(options->group_column[0] != '\0' ? gfold_survey_make_groups(survey, options->group_column)
+                                               : GFOLD_OK);
+    GFOLD_TRY(gfold_survey_make_designs(survey, options, observer));
+    GFOLD_TRY(gfold_survey_review(survey, observer));
+    status = gfold_survey_relate_species(survey, files, tables, options, &surveyed, observer);
+    survey->numbers.species = survey->responses.species;
+    survey->sites.responses = survey->responses.cells;
+done:
+    gfold_names_clear(&surveyed);
+    return status;
+}
+
+// Only a fit has a use for the traits and the tree.
+static void lend_schema(gfold_survey *survey) {
+    const gfold_sdm_schema *schema = &survey->schema.view;
+    gfold_sdm_survey *numbers = &survey->numbers;
+    numbers->size = gfold_schema_is_extended(schema) ? sizeof *numbers : numbers->size;
+    if (!survey->streamed) {
+        numbers->trait_columns = schema->trait_columns;
+        numbers->traits = schema->traits;
+        numbers->tree_nodes = schema->tree_nodes;
+        numbers->tree_parents = schema->tree_parents;
+        numbers->tree_lengths = schema->tree_lengths;
+    }
 }
 
 // Takes the survey. `options` are NULL if it has its designs already.
@@ -134,11 +159,13 @@ static gfold_status complete(gfold_survey *made, const gfold_survey_files *files
         GFOLD_TRY(fetch(made, made->sites.rows, options));
         GFOLD_TRY(drop_incomplete(
             made, options != NULL ? options->depth_offset : made->schema.view.typical_depth > 0, observer));
-        GFOLD_TRY(options != NULL ? learn(made, options, observer) : GFOLD_OK);
+        GFOLD_TRY(options != NULL ? learn(made, files, tables, options, observer) : GFOLD_OK);
+        GFOLD_TRY(gfold_survey_number_groups(made, options != NULL, observer));
     }
     GFOLD_TRY(gfold_survey_check_codes(made));
     GFOLD_TRY(made->streamed ? GFOLD_OK : gfold_survey_apply_designs(made, observer));
     GFOLD_TRY(gfold_schema_publish(&made->schema));
+    lend_schema(made);
     *survey = made;
     made = NULL;
 done:
@@ -156,8 +183,12 @@ gfold_status gfold_survey_read(const gfold_survey_files *files, const gfold_tabl
     gfold_survey *made = NULL;
     GFOLD_CHECK(gfold_options_adopt(gfold_survey_option_table(), options, &adopted));
     GFOLD_CHECK(gfold_survey_check_options(files, family, &adopted));
-    GFOLD_CHECK(gfold_survey_move_offsets(&adopted));
     GFOLD_CHECK(GFOLD_NEW(made, 1));
+    const gfold_status status = gfold_survey_move_terms(&adopted, &made->schema);
+    if (status != GFOLD_OK) {
+        gfold_survey_destroy(made);
+        return status;
+    }
     made->schema.view.family = family;
     made->schema.view.presence = adopted.presence;
     return complete(made, files, tables, &adopted, observer, survey);
@@ -196,7 +227,9 @@ gfold_status gfold_survey_next(gfold_survey *survey, size_t most, const gfold_ob
     GFOLD_REQUIRE(survey != NULL && survey->streamed && most > 0);
     const size_t count = GFOLD_MIN(most, survey->sites.rows - survey->next_row);
     const size_t row_bytes = gfold_responses_row_bytes(&survey->responses);
+    survey->numbers.first_site = survey->next_row;
     GFOLD_CHECK(fetch(survey, count, NULL));
+    GFOLD_CHECK(gfold_survey_number_groups(survey, false, observer));
     free(survey->gathered_responses);
     GFOLD_CHECK(GFOLD_NEW(survey->gathered_responses, gfold_product(count, row_bytes)));
     for (size_t i = 0; row_bytes > 0 && i < count; i++) {
@@ -225,6 +258,10 @@ void gfold_survey_destroy(gfold_survey *survey) {
     free(survey->gathered_responses);
     free(survey->fold_labels);
     free(survey->groups);
+    free(survey->effect_groups);
+    for (size_t index = 0; index < GFOLD_SDM_MAX_GROUPINGS; index++) {
+        gfold_names_clear(&survey->new_groups[index]);
+    }
     free(survey);
 }
 

@@ -31,7 +31,12 @@ struct gfold_survey {
     double *offsets;
     unsigned char *gathered_responses;
     uint8_t *fold_labels;
-    uint32_t *groups;
+    uint32_t *groups; // for the folds
+    uint32_t *effect_groups;
+
+    size_t group_counts[GFOLD_SDM_MAX_GROUPINGS];
+    gfold_names new_groups[GFOLD_SDM_MAX_GROUPINGS];
+    bool lacked_column; // of a random effect, which has been said
 };
 
 // The table that a design reads.
@@ -56,8 +61,15 @@ gfold_status gfold_survey_check_codes(const gfold_survey *survey);
 // Of a survey that is about to be fitted, once it has its designs.
 gfold_status gfold_survey_review(const gfold_survey *survey, const gfold_observer *observer);
 
-// Moves the formula's offset() terms to the offset.
-gfold_status gfold_survey_move_offsets(gfold_survey_options *options);
+// Moves the formula's offset() terms to the offset, and its random effects to the schema.
+gfold_status gfold_survey_move_terms(gfold_survey_options *options, gfold_schema *schema);
+
+// The first of `signs` in a formula that is no part of a name in backticks; else its end.
+const char *gfold_formula_find_sign(const char *formula, const char *signs);
+
+// Writes the formula with `left_out`, such as " - plot", after each dot that stands for all the columns.
+void gfold_formula_narrow_dots(const char *formula, const char *left_out, char *narrowed, size_t size);
+
 // The offset's design needs no values, so it is made first. `formula` may be empty.
 gfold_status gfold_survey_make_offset(gfold_survey *survey, const char *formula);
 // Marks the sites that lack a value which the designs so far use, or the formulas of `options`, if not NULL.
@@ -66,6 +78,18 @@ gfold_status gfold_survey_make_designs(gfold_survey *survey, const gfold_survey_
                                        const gfold_observer *observer);
 // Numbers the groups that a column makes of the sites, in the order in which they come.
 gfold_status gfold_survey_make_groups(gfold_survey *survey, const char *name);
+// For a fit: refuses a random effect whose column is lacking, and marks the sites that lack a group.
+gfold_status gfold_survey_mark_ungrouped(gfold_survey *survey);
+
+// Numbers the groups of the sites now held for the random effects. With `learns` they join the schema's.
+gfold_status gfold_survey_number_groups(gfold_survey *survey, bool learns, const gfold_observer *observer);
+
+// Reads the traits and the phylogeny into the schema. `surveyed` names the species before any were left out.
+gfold_status gfold_survey_relate_species(gfold_survey *survey, const gfold_survey_files *files,
+                                         const gfold_table_options *tables,
+                                         const gfold_survey_options *options, const gfold_names *surveyed,
+                                         const gfold_observer *observer);
+
 // Fills in the covariates, offsets, coordinates and fold labels of the sites now held.
 gfold_status gfold_survey_apply_designs(gfold_survey *survey, const gfold_observer *observer);
 

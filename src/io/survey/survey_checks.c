@@ -16,6 +16,11 @@ gfold_status gfold_survey_check_options(const gfold_survey_files *files, gfold_s
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                           "--depth-offset needs counts; use --family poisson or nbinom, or --presence");
     }
+    if (!gfold_path_is_given(files->traits) &&
+        (options->unsurveyed || options->trait_formula[strspn(options->trait_formula, "~. ")] != '\0')) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "--trait-formula and --unsurveyed need a table of traits; give it with --traits");
+    }
     if (options->space_basis > GFOLD_SPACE_NONE && !gfold_path_is_given(files->coords)) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "--space-basis needs coordinates; give them with --coords");
     }
@@ -181,11 +186,12 @@ gfold_status gfold_survey_review(const gfold_survey *survey, const gfold_observe
     warn_of_factors(survey, observer);
     GFOLD_CHECK(warn_of_spellings(survey, observer));
     const gfold_names *sites = survey->lead->names;
-    if (sites != NULL && sites->repeat != 0) {
+    if (sites != NULL && sites->repeat != 0 && survey->schema.view.groupings == 0) {
         gfold_warn(
             observer, "repeated-sites",
             "%s names the site \"%s\" more than once; each row counts as an independent site, in standard "
-            "errors and in random folds too. In cv, set --split to \"groups:\" and the name of their column",
+            "errors and in random folds too. Add (1 | their column) to --formula, and in cv set --split to "
+            "\"groups:\" and that column",
             survey->lead->table->path, gfold_names_get(sites, sites->repeat));
     }
     return GFOLD_OK;

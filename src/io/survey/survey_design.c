@@ -6,7 +6,7 @@
 
 static const gfold_option options_rows[] = {
     {GFOLD_OPTION(TEXT, "formula", gfold_survey_options, formula), .initial = ".", .choices = "F",
-     .help = "the environment's terms, as in R: \"a * b + I(a^2)\""},
+     .help = "the environment's terms, as in R: \"a * b + I(a^2) + (1 | plot)\""},
     {GFOLD_OPTION(FLAG, "presence", gfold_survey_options, presence),
      .help = "turn counts or cover into 0 and 1"},
     {GFOLD_OPTION(INT, "min-sites", gfold_survey_options, min_sites), .initial = "0",
@@ -27,6 +27,10 @@ static const gfold_option options_rows[] = {
      .help = "the spatial terms, in the coordinates or in MEM1, MEM2, ..."},
     {GFOLD_OPTION(TEXT, "group-column", gfold_survey_options, group_column), .choices = "COLUMN",
      .help = "the column that says which sites belong together, such as the visits to one plot"},
+    {GFOLD_OPTION(TEXT, "trait-formula", gfold_survey_options, trait_formula), .initial = ".", .choices = "F",
+     .help = "the terms of --traits: \"log(height) + growth_form\""},
+    {GFOLD_OPTION(FLAG, "unsurveyed", gfold_survey_options, unsurveyed),
+     .help = "also model the species that only --traits lists, so as to predict them"},
 };
 
 const gfold_option_table *gfold_survey_option_table(void) {
@@ -54,22 +58,35 @@ static void mark_column(const gfold_frame *frame, size_t column, bool *marks) {
     }
 }
 
-// The offset's variables and the groups are not covariates too, unless the formula asks for more than ".".
+// Room for a formula, and for what is left out of its dots.
+#define FORMULA_BYTES (4 * sizeof((gfold_survey_options){0}.formula))
+
+static void leave_out(const gfold_frame *env, const char *column, char *left_out) {
+    if (column[0] != '\0' && gfold_frame_find(env, column) != SIZE_MAX) {
+        gfold_append(left_out, FORMULA_BYTES, " - `%s`", column);
+    }
+}
+
+// A dot never stands for the columns of random effects. The offset's variables and the folds' groups are not
+// covariates either, unless the formula asks for more than ".".
 static void write_env_formula(const gfold_survey *survey, const gfold_survey_options *options,
-                              char *formula) {
-    const size_t size = sizeof options->formula;
+                              char formula[FORMULA_BYTES]) {
     const gfold_frame *env = &survey->sources[GFOLD_TABLE_ENV].frame;
     const gfold_design_recipe *offset = gfold_design_get_recipe(survey->schema.designs[GFOLD_PART_OFFSET]);
-    snprintf(formula, size, "%s", options->formula[0] != '\0' ? options->formula : ".");
-    if (formula[strspn(formula, "~. ")] != '\0') {
-        return;
+    const char *given = options->formula[0] != '\0' ? options->formula : ".";
+    char left_out[FORMULA_BYTES] = "";
+    for (size_t index = 0; index < survey->schema.view.groupings; index++) {
+        for (size_t column = 0; column < survey->schema.groupings[index].column_count; column++) {
+            leave_out(env, survey->schema.groupings[index].columns[column], left_out);
+        }
     }
-    for (size_t i = 0; offset != NULL && i < offset->inputs->columns; i++) {
-        gfold_append(formula, size, " - `%s`", offset->inputs->variables[i].name);
+    if (given[strspn(given, "~. ")] == '\0') {
+        for (size_t i = 0; offset != NULL && i < offset->inputs->columns; i++) {
+            leave_out(env, offset->inputs->variables[i].name, left_out);
+        }
+        leave_out(env, options->group_column, left_out);
     }
-    if (options->group_column[0] != '\0' && gfold_frame_find(env, options->group_column) != SIZE_MAX) {
-        gfold_append(formula, size, " - `%s`", options->group_column);
-    }
+    gfold_formula_narrow_dots(given, left_out, formula, FORMULA_BYTES);
 }
 
 gfold_status gfold_survey_mark_incomplete(gfold_survey *survey, const gfold_survey_options *options) {
@@ -83,10 +100,11 @@ gfold_status gfold_survey_mark_incomplete(gfold_survey *survey, const gfold_surv
                         survey->incomplete);
         }
     }
+    GFOLD_CHECK(survey->streamed ? GFOLD_OK : gfold_survey_mark_ungrouped(survey));
     if (options == NULL) {
         return GFOLD_OK;
     }
-    char formula[sizeof options->formula];
+    char formula[FORMULA_BYTES];
     write_env_formula(survey, options, formula);
     GFOLD_CHECK(gfold_source_name_in_error(
         env, gfold_formula_mark_missing(formula, &env->frame, survey->incomplete)));
@@ -107,7 +125,7 @@ gfold_status gfold_survey_make_designs(gfold_survey *survey, const gfold_survey_
                                        const gfold_observer *observer) {
     const gfold_source *coords = &survey->sources[GFOLD_TABLE_COORDS];
     const gfold_source *env = &survey->sources[GFOLD_TABLE_ENV];
-    char formula[sizeof options->formula];
+    char formula[FORMULA_BYTES];
     write_env_formula(survey, options, formula);
     GFOLD_CHECK(gfold_source_name_in_error(
         env, gfold_design_create(formula, &env->frame, observer, &survey->schema.designs[GFOLD_PART_ENV])));

@@ -19,6 +19,19 @@ static gfold_status known_variables(const gfold_schema *schema, gfold_survey_tab
             known->variables = *variables;
         }
     }
+    // A group's name such as 01 must stay text.
+    static const char *const ANY_LEVELS[] = {""};
+    for (size_t cell = 0;
+         table == GFOLD_TABLE_ENV && cell < schema->view.groupings * GFOLD_MAX_GROUPING_COLUMNS; cell++) {
+        const gfold_sdm_grouping *grouping = &schema->groupings[cell / GFOLD_MAX_GROUPING_COLUMNS];
+        const char *name = grouping->columns[cell % GFOLD_MAX_GROUPING_COLUMNS];
+        if (grouping->is_text[cell % GFOLD_MAX_GROUPING_COLUMNS] && name != NULL &&
+            gfold_frame_find(known, name) == SIZE_MAX) {
+            GFOLD_CHECK(GFOLD_RESERVE(*variables, capacity, known->columns + 1));
+            (*variables)[known->columns++] = (gfold_variable){.name = name, .levels = ANY_LEVELS};
+            known->variables = *variables;
+        }
+    }
     return GFOLD_OK;
 }
 

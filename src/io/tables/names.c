@@ -51,6 +51,14 @@ gfold_status gfold_names_add(gfold_names *names, const char *name) {
     return GFOLD_OK;
 }
 
+gfold_status gfold_names_add_all(gfold_names *names, const char *const *list, size_t count) {
+    for (size_t index = 0; index < count; index++) {
+        GFOLD_REQUIRE(list[index] != NULL);
+        GFOLD_CHECK(gfold_names_add(names, list[index]));
+    }
+    return GFOLD_OK;
+}
+
 gfold_status gfold_names_include(gfold_names *names, const char *name, size_t *index) {
     const size_t found = gfold_names_find(names, name);
     if (index != NULL) {

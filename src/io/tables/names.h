@@ -16,6 +16,8 @@ typedef struct gfold_names {
 } gfold_names;
 
 gfold_status gfold_names_add(gfold_names *names, const char *name);
+gfold_status gfold_names_add_all(gfold_names *names, const char *const *list, size_t count);
+
 // Adds a name unless it is there already. `index` may be NULL.
 gfold_status gfold_names_include(gfold_names *names, const char *name, size_t *index);
 // Adds the items between the commas of a list, without the spaces round them.

@@ -1,6 +1,6 @@
 #include "sdm/algebra/regressors.h"
 #include "sdm/algebra/symmetric.h"
-#include "sdm/model/model.h"
+#include "sdm/priors/whitening.h"
 #include <math.h>
 
 // A column of which less than this part is new repeats the others; one with more than this part in such a
@@ -82,16 +82,10 @@ gfold_status gfold_regressors_find(const gfold_sdm_survey *survey, const gfold_s
 // Each whitened column, the intercept's first, as coefficients of the basis: rank x width.
 static void project_columns(const gfold_regressors *regressors, const gfold_sdm_model *model,
                             const gfold_sdm_data *data, double *overlaps) {
-    const size_t sites = data->survey.sites, columns = model->layout.columns;
+    const size_t sites = data->survey.sites;
     for (size_t i = 0; i < sites; i++) {
-        double whitened[GFOLD_SDM_MOST_SHARED] = {1};
-        for (size_t column = 0; column < columns; column++) {
-            const double x =
-                (gfold_sdm_data_covariate(data, i, column) - model->centres[column]) * model->scales[column];
-            for (size_t row = 0; row < columns; row++) {
-                whitened[1 + row] += model->whitening[row * columns + column] * x;
-            }
-        }
+        double whitened[GFOLD_SDM_MOST_SHARED];
+        gfold_sdm_whitened_row(model, data, i, whitened);
         for (size_t at = 0; at < regressors->rank * regressors->width; at++) {
             overlaps[at] += regressors->basis[at / regressors->width * sites + i] *
                             whitened[at % regressors->width] / (double)sites;

@@ -10,9 +10,13 @@
 //
 // Two species share that regression of z on X, so Cov(b_j, b_k) = s_j s_k L_j L_k' (X'X)^-1. Here s is 1,
 // unless a prior has left a species less variance than that would account for.
+//
+// A hierarchical model has its posterior covariances from the marginal fit, which allow for the random
+// effects and for what the other species say. Only what the loadings add to [I^-1]_bb then joins them.
 #include "core/progress.h"
 #include "sdm/algebra/regressors.h"
 #include "sdm/algebra/symmetric.h"
+#include "sdm/explain/stored_errors.h"
 #include "sdm/model/options.h"
 #include <lapacke.h>
 #include <math.h>
@@ -39,6 +43,7 @@ typedef struct analysis {
     double *joint;                  // NULL, or the covariance of all the coefficients
     double *shares, *solved;        // for that: s of each species, and scratch of width x order
     double *row, *direction;        // scratch: order, and factors
+    gfold_sdm_stored_errors stored; // of a hierarchical model
 } analysis;
 
 // The model at a chunk of sites.
@@ -205,6 +210,12 @@ static double design_covariance(const analysis *a, size_t c, size_t other) {
     return sum / (double)a->sites;
 }
 
+// The covariance of two of a species' coefficients, beside what its information gives.
+static double own_part(const analysis *a, double explained, size_t c, size_t other) {
+    return a->stored.covariance != NULL ? a->stored.covariance[c * a->regressors.width + other]
+                                        : explained * design_covariance(a, c, other);
+}
+
 // Species j with itself, and with those before it.
 static void fill_joint(analysis *a, size_t j, double explained, const gfold_sdm_estimate *all) {
     const size_t width = a->regressors.width;
@@ -216,7 +227,7 @@ static void fill_joint(analysis *a, size_t j, double explained, const gfold_sdm_
                 const size_t row = j * width + c, column = k * width + other;
                 const double value =
                     k == j ? gfold_dot(&a->solved[c * a->order], &a->solved[other * a->order], a->order) +
-                                 explained * design
+                                 own_part(a, explained, c, other)
                            : a->shares[j] * a->shares[k] * design *
                                  gfold_dot(&a->loadings[j * a->factors], &a->loadings[k * a->factors],
                                            a->factors);
@@ -239,11 +250,16 @@ static void finish_species(analysis *a, size_t j, const double *coefficients, gf
     }
     add_prior(a, j, information);
     const double least = a->joint != NULL ? least_variance(a, information) : 0;
+    const bool stored = a->stored.covariance != NULL;
+    if (stored) {
+        gfold_sdm_stored_errors_select(&a->stored, j);
+    }
     const bool informed =
-        a->observed[j] > 0 && LAPACKE_dpptrf_work(LAPACK_COL_MAJOR, 'U', order, information) == 0;
+        (a->observed[j] > 0 || stored) && LAPACKE_dpptrf_work(LAPACK_COL_MAJOR, 'U', order, information) == 0;
     const double explained =
-        informed ? fmax(gfold_dot(loadings, loadings, a->factors) - a->unexplained[j] / a->observed[j], 0)
-                 : 0;
+        informed && a->observed[j] > 0
+            ? fmax(gfold_dot(loadings, loadings, a->factors) - a->unexplained[j] / a->observed[j], 0)
+            : 0;
     for (size_t c = 0; c < regressors->width; c++) {
         estimates[c] = (gfold_sdm_estimate){coefficients[c], NAN, NAN, NAN};
         if (!informed || !regressors->estimable[c]) {
@@ -252,9 +268,9 @@ static void finish_species(analysis *a, size_t j, const double *coefficients, gf
         for (size_t k = 0; k < a->order; k++) {
             a->row[k] = k < regressors->rank ? regressors->map[k * regressors->width + c] : 0;
         }
-        const double shared = explained * gfold_dot(a->row, a->row, a->order) / (double)a->sites;
         LAPACKE_dtptrs_work(LAPACK_COL_MAJOR, 'U', 'T', 'N', order, 1, information, a->row, order);
-        estimates[c].error = sqrt(gfold_dot(a->row, a->row, a->order) + shared);
+        memset(a->row, 0, a->stored.covariance != NULL ? regressors->rank * sizeof *a->row : 0);
+        estimates[c].error = sqrt(gfold_dot(a->row, a->row, a->order) + own_part(a, explained, c, c));
         estimates[c].z = estimates[c].value / estimates[c].error;
         estimates[c].p = erfc(fabs(estimates[c].z) / sqrt(2));
         if (a->joint != NULL) {
@@ -304,6 +320,7 @@ gfold_status gfold_sdm_estimates_within(size_t room, gfold_sdm_model *model, con
     GFOLD_TRY(GFOLD_NEW(a.units, a.species));
     GFOLD_TRY(gfold_sdm_model_read(model, "units", a.units));
     GFOLD_TRY(info.shares_prior ? gfold_regressors_prior(&a.regressors, model, data, &a.prior) : GFOLD_OK);
+    GFOLD_TRY(model->layout.hierarchical ? gfold_sdm_stored_errors_create(&a.stored, model, data) : GFOLD_OK);
     for (a.first = 0; a.first < a.species; a.first = a.end) {
         a.end = GFOLD_MIN(a.first + block, a.species);
         memset(a.information, 0, block * each * sizeof *a.information);
@@ -320,6 +337,7 @@ done:
     free(a.information);
     free(coefficients);
     gfold_regressors_clear(&a.regressors);
+    gfold_sdm_stored_errors_release(&a.stored);
     return status;
 }
 

@@ -3,6 +3,7 @@
 #include "core/random.h"
 #include "core/sized.h"
 #include "sdm/explain/explain.h"
+#include "sdm/model/model.h"
 #include <math.h>
 
 typedef struct refit_problem {
@@ -47,6 +48,19 @@ static unsigned subset_of(unsigned parts, int task) {
     return subset;
 }
 
+// Integrates the random effects out. The sites bear that equally.
+static gfold_status charge_groups(const gfold_sdm_refits *refits, gfold_sdm_model *model, double *row) {
+    double *costs = NULL;
+    GFOLD_CHECK(GFOLD_NEW(costs, refits->species));
+    const gfold_status status = gfold_sdm_model_read(model, "group_costs", costs);
+    row[0] -= model->group_cost;
+    for (size_t index = 0; index < refits->species + refits->sites; index++) {
+        row[1 + index] -= index < refits->species ? costs[index] : model->group_cost / (double)refits->sites;
+    }
+    free(costs);
+    return status;
+}
+
 static gfold_status score_subset(gfold_sdm_refits *refits, unsigned subset, gfold_sdm_model *model,
                                  const gfold_sdm_data *data, const gfold_observer *observer) {
     double *row = &refits->rows[subset * refits->row_length];
@@ -55,7 +69,7 @@ static gfold_status score_subset(gfold_sdm_refits *refits, unsigned subset, gfol
                                          sizeof score, row + 1 + refits->species, row + 1));
     row[0] = score.log_likelihood;
     refits->errors[subset] = score.error;
-    return GFOLD_OK;
+    return model->layout.groups.groupings > 0 ? charge_groups(refits, model, row) : GFOLD_OK;
 }
 
 // A missing response is one that has no residual.

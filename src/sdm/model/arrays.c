@@ -4,6 +4,8 @@
 
 #include "core/memory.h"
 #include "sdm/algebra/symmetric.h"
+#include "sdm/groups/effects.h"
+#include "sdm/groups/pattern.h"
 #include "sdm/model/model.h"
 #include "sdm/model/options.h"
 #include "sdm/priors/whitening.h"
@@ -62,6 +64,21 @@ static void list_arrays(gfold_sdm_model *model, gfold_sdm_array_list *list) {
     } else if (gfold_sdm_learns_priors(&model->options)) {
         GFOLD_SDM_NAME_ARRAY(gfold_sdm_add_host_array(list, &model->strength, 1, 1), "strength");
     }
+    if (gfold_sdm_relates_species(layout)) {
+        const size_t rows = 1 + layout->trait_columns;
+        GFOLD_SDM_NAME_ARRAY(gfold_sdm_add_host_array(list, model->trait_effects, rows, layout->features),
+                             "trait_effects");
+        GFOLD_SDM_NAME_ARRAY(gfold_sdm_add_host_array(list, model->trait_effects + rows * layout->features,
+                                                      rows, layout->features),
+                             "trait_errors");
+    }
+    if (layout->trait_columns > 0) {
+        GFOLD_SDM_NAME_ARRAY(gfold_sdm_add_host_array(list, &model->trait_share, 1, 1), "trait_share");
+    }
+    if (layout->has_tree) {
+        GFOLD_SDM_NAME_ARRAY(gfold_sdm_add_host_array(list, &model->phylogenetic_signal, 1, 1),
+                             "phylogenetic_signal");
+    }
 }
 
 bool gfold_sdm_model_array(const gfold_sdm_model *model, size_t index, gfold_sdm_array *array) {
@@ -77,13 +94,36 @@ bool gfold_sdm_model_array(const gfold_sdm_model *model, size_t index, gfold_sdm
     return index < list.count;
 }
 
-// For GFOLD_SDM_ARRAY_COVARIANCES, `parameters` is a copy of those.
+// The model's buffers that arrays lie in.
+enum {
+    IN_PARAMETERS,
+    IN_COVARIANCES,
+    IN_EFFECTS,
+    PLACES
+};
+
+static int place_of(gfold_sdm_array_kind kind) {
+    return kind == GFOLD_SDM_ARRAY_COVARIANCES ? IN_COVARIANCES
+           : kind == GFOLD_SDM_ARRAY_EFFECTS   ? IN_EFFECTS
+                                               : IN_PARAMETERS;
+}
+
+static const gfold_buffer *buffer_at(const gfold_sdm_model *model, int place) {
+    const gfold_buffer *const buffers[PLACES] = {&model->parameters, &model->covariances, &model->effects};
+    return buffers[place];
+}
+
+// `parameters` is a copy of the array's buffer.
 static double read_value(const gfold_sdm_model *model, const float *parameters,
                          const gfold_sdm_array_entry *from, size_t row, size_t column) {
     switch (from->kind) {
     case GFOLD_SDM_ARRAY_PARAMETERS:
     case GFOLD_SDM_ARRAY_COVARIANCES:
+    case GFOLD_SDM_ARRAY_EFFECTS:
         return parameters[from->at + column * from->stride + row];
+    case GFOLD_SDM_ARRAY_PATTERN:
+    case GFOLD_SDM_ARRAY_GROUP_SITES:
+        return model->index[from->at + row];
     case GFOLD_SDM_ARRAY_WHITENED:
         return gfold_sdm_standard_weight(model, parameters, from->at + column, row);
     case GFOLD_SDM_ARRAY_DISPERSIONS:
@@ -112,9 +152,12 @@ gfold_status gfold_sdm_model_read(gfold_sdm_model *model, const char *name, doub
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                           "the model has no array '%s'; gfold_sdm_model_array lists them", name);
     }
+    if (from->kind == GFOLD_SDM_ARRAY_PAIRS) {
+        gfold_sdm_pattern_list_pairs(model->layout.groups, model->index, values);
+        return GFOLD_OK;
+    }
     float *parameters = NULL;
-    const gfold_buffer *source =
-        from->kind == GFOLD_SDM_ARRAY_COVARIANCES ? &model->covariances : &model->parameters;
+    const gfold_buffer *source = buffer_at(model, place_of(from->kind));
     const size_t bytes = from->kind == GFOLD_SDM_ARRAY_HOST_VALUES ? 0 : source->bytes;
     GFOLD_CHECK(GFOLD_NEW(parameters, bytes / sizeof *parameters));
     const gfold_status status = gfold_buffer_read(model->queue, source, 0, bytes, parameters);
@@ -158,14 +201,21 @@ typedef struct given_arrays {
     size_t count;
 } given_arrays;
 
-static gfold_status find_given(given_arrays given, const char *name, const gfold_sdm_array **found) {
+// NULL if there is none.
+static const gfold_sdm_array *look_up(given_arrays given, const char *name) {
     for (size_t index = 0; index < given.count; index++) {
         if (strncmp(given.arrays[index].name, name, sizeof given.arrays[index].name) == 0) {
-            *found = &given.arrays[index];
-            return GFOLD_OK;
+            return &given.arrays[index];
         }
     }
-    return GFOLD_FAIL(GFOLD_ERROR_INPUT, "the model lacks its array '%s'; fit and save it again", name);
+    return NULL;
+}
+
+static gfold_status find_given(given_arrays given, const char *name, const gfold_sdm_array **found) {
+    *found = look_up(given, name);
+    return *found != NULL
+               ? GFOLD_OK
+               : GFOLD_FAIL(GFOLD_ERROR_INPUT, "the model lacks its array '%s'; fit and save it again", name);
 }
 
 static gfold_status check_given(const gfold_sdm_array_entry *expected, const gfold_sdm_array *given) {
@@ -180,8 +230,10 @@ static gfold_status check_given(const gfold_sdm_array_entry *expected, const gfo
     GFOLD_REQUIRE(given->values != NULL || array->rows * array->columns == 0);
     const bool positive = expected->kind == GFOLD_SDM_ARRAY_DISPERSIONS ||
                           strcmp(array->name, "units") == 0 || strcmp(array->name, "strength") == 0;
-    const double least = positive ? 1e-30 : expected->kind == GFOLD_SDM_ARRAY_TRAINING ? 0 : -3e38;
-    const double most = expected->kind == GFOLD_SDM_ARRAY_TRAINING ? UINT32_MAX : 3e38;
+    const bool counts =
+        expected->kind == GFOLD_SDM_ARRAY_TRAINING || expected->kind == GFOLD_SDM_ARRAY_GROUP_SITES;
+    const double least = positive ? 1e-30 : counts ? 0 : -3e38;
+    const double most = counts ? UINT32_MAX : 3e38;
     for (size_t index = 0; index < array->rows * array->columns; index++) {
         if (!(given->values[index] >= least && given->values[index] <= most)) {
             return GFOLD_FAIL(GFOLD_ERROR_INPUT,
@@ -199,9 +251,15 @@ static void store_array(gfold_sdm_model *model, float *parameters, const gfold_s
     for (size_t row = 0; row < to->array.rows; row++) {
         switch (to->kind) {
         case GFOLD_SDM_ARRAY_WHITENED: // they wait for the whitening
+        case GFOLD_SDM_ARRAY_PATTERN:
+        case GFOLD_SDM_ARRAY_PAIRS:
+            break;
+        case GFOLD_SDM_ARRAY_GROUP_SITES:
+            model->index[to->at + row] = (uint32_t)values[row];
             break;
         case GFOLD_SDM_ARRAY_PARAMETERS:
         case GFOLD_SDM_ARRAY_COVARIANCES:
+        case GFOLD_SDM_ARRAY_EFFECTS:
             for (size_t column = 0; column < columns; column++) {
                 parameters[to->at + column * to->stride + row] = (float)values[row * columns + column];
             }
@@ -224,46 +282,71 @@ static void store_array(gfold_sdm_model *model, float *parameters, const gfold_s
     }
 }
 
-static gfold_status fill_model(gfold_sdm_model *model, given_arrays given) {
+// Into `copies` of the model's buffers, and the model itself.
+static gfold_status store_arrays(gfold_sdm_model *model, given_arrays given, float *const copies[PLACES]) {
     const gfold_sdm_layout *layout = &model->layout;
-    gfold_status status = GFOLD_OK;
-    float *parameters = NULL, *covariances = NULL;
     const double *weights[GFOLD_SDM_NETWORKS] = {NULL, NULL};
     gfold_sdm_array_list list;
     list_arrays(model, &list);
-    GFOLD_TRY(GFOLD_NEW(model->history, model->epochs));
-    model->history_capacity = model->epochs;
-    GFOLD_TRY(GFOLD_NEW(parameters, layout->total));
-    GFOLD_TRY(GFOLD_NEW(covariances, model->covariances.bytes / sizeof *covariances));
     for (size_t at = layout->trained; at < layout->total; at++) {
-        parameters[at] = 1;
+        copies[IN_PARAMETERS][at] = 1;
     }
     for (size_t index = 0, term = 0; index < list.count; index++) {
         const gfold_sdm_array_entry *to = &list.entries[index];
         const gfold_sdm_array *array = NULL;
-        GFOLD_TRY(find_given(given, to->array.name, &array));
-        GFOLD_TRY(check_given(to, array));
-        store_array(model, to->kind == GFOLD_SDM_ARRAY_COVARIANCES ? covariances : parameters, to,
-                    array->values);
+        GFOLD_CHECK(find_given(given, to->array.name, &array));
+        GFOLD_CHECK(check_given(to, array));
+        store_array(model, copies[place_of(to->kind)], to, array->values);
         if (to->kind == GFOLD_SDM_ARRAY_WHITENED) {
             weights[term++] = array->values;
         }
     }
-    if (layout->shares_prior) {
-        GFOLD_TRY(gfold_sdm_whiten_weights(model, weights, parameters));
-        GFOLD_TRY(
-            gfold_buffer_write(model->queue, &model->covariances, 0, model->covariances.bytes, covariances));
+    return layout->shares_prior ? gfold_sdm_whiten_weights(model, weights, copies[IN_PARAMETERS]) : GFOLD_OK;
+}
+
+static gfold_status fill_model(gfold_sdm_model *model, given_arrays given) {
+    gfold_status status = GFOLD_OK;
+    float *copies[PLACES] = {NULL};
+    GFOLD_TRY(GFOLD_NEW(model->history, model->epochs));
+    model->history_capacity = model->epochs;
+    for (int place = 0; place < PLACES; place++) {
+        GFOLD_TRY(GFOLD_NEW(copies[place], buffer_at(model, place)->bytes / sizeof(float)));
     }
-    status = gfold_buffer_write(model->queue, &model->parameters, 0, model->parameters.bytes, parameters);
+    GFOLD_TRY(store_arrays(model, given, copies));
+    for (int place = 0; place < PLACES; place++) {
+        GFOLD_TRY(gfold_buffer_write(model->queue, buffer_at(model, place), 0, buffer_at(model, place)->bytes,
+                                     copies[place]));
+    }
+    GFOLD_TRY(
+        gfold_buffer_write(model->queue, &model->group_index, 0, model->group_index.bytes, model->index));
+    status = gfold_sdm_total_group_cost(model);
 done:
-    free(parameters);
-    free(covariances);
+    for (int place = 0; place < PLACES; place++) {
+        free(copies[place]);
+    }
     return status;
+}
+
+// What only some models have.
+static gfold_status infer_hierarchy(given_arrays given, gfold_sdm_pattern *pattern,
+                                    gfold_sdm_dimensions *dimensions) {
+    const gfold_sdm_array *counts = look_up(given, "group_counts"), *pairs = NULL,
+                          *traits = look_up(given, "trait_effects");
+    if (counts != NULL) {
+        GFOLD_CHECK(find_given(given, "group_pairs", &pairs));
+        GFOLD_CHECK(gfold_sdm_pattern_restore(counts, pairs, pattern));
+    }
+    dimensions->groups = pattern->sizes;
+    dimensions->trait_columns =
+        traits != NULL && traits->rows > 0 ? GFOLD_MIN(traits->rows - 1, GFOLD_SDM_MAX_TRAIT_COLUMNS) : 0;
+    dimensions->has_tree = look_up(given, "phylogenetic_signal") != NULL;
+    return GFOLD_OK;
 }
 
 // The layout that the options and the arrays' shapes give. The arrays must be large enough to fill it, so
 // that a small damaged file cannot ask for a vast model.
-static gfold_status infer_layout(given_arrays given, gfold_sdm_options *options, gfold_sdm_layout *layout) {
+static gfold_status infer_layout(given_arrays given, gfold_sdm_options *options, gfold_sdm_pattern *pattern,
+                                 gfold_sdm_layout *layout) {
     const gfold_sdm_array *loadings = NULL, *env = NULL, *space = NULL;
     GFOLD_CHECK(find_given(given, "loadings", &loadings));
     GFOLD_CHECK(find_given(given, "env_centres", &env));
@@ -279,12 +362,16 @@ static gfold_status infer_layout(given_arrays given, gfold_sdm_options *options,
         options->factors = (int)loadings->columns;
     }
     gfold_sdm_options_choose(options, GFOLD_SDM_MAX_SITES, loadings->rows);
-    GFOLD_CHECK(gfold_sdm_layout_init(layout, options, loadings->rows, env->rows, space->rows));
+    gfold_sdm_dimensions dimensions = {
+        .species = loadings->rows, .env_columns = env->rows, .space_columns = space->rows};
+    GFOLD_CHECK(infer_hierarchy(given, pattern, &dimensions));
+    GFOLD_CHECK(gfold_sdm_layout_init(layout, options, &dimensions));
     double values = 0;
     for (size_t index = 0; index < given.count; index++) {
         values += (double)given.arrays[index].rows * (double)given.arrays[index].columns;
     }
-    const size_t held = layout->total + gfold_sdm_covariance_bytes(layout) / sizeof(float);
+    const size_t held =
+        layout->total + (gfold_sdm_covariance_bytes(layout) + gfold_sdm_effect_bytes(layout)) / sizeof(float);
     if ((double)held > 4 * GFOLD_SDM_PADDING * values + 1e6) {
         return GFOLD_FAIL(GFOLD_ERROR_INPUT,
                           "the model's arrays are too small for its options; fit and save it again");
@@ -301,14 +388,15 @@ gfold_status gfold_sdm_model_restore(gfold_context *context, const gfold_sdm_opt
     gfold_sdm_options adopted;
     gfold_sdm_layout layout;
     GFOLD_CHECK(gfold_options_adopt(gfold_sdm_option_table(), options, &adopted));
-    GFOLD_CHECK(infer_layout(given, &adopted, &layout));
-    GFOLD_CHECK(find_given(given, "history", &history));
 
     gfold_status status = GFOLD_OK;
     gfold_queue *queue = NULL;
     gfold_sdm_model *made = NULL;
+    gfold_sdm_pattern pattern = {0};
+    GFOLD_TRY(infer_layout(given, &adopted, &pattern, &layout));
+    GFOLD_TRY(find_given(given, "history", &history));
     GFOLD_TRY(gfold_queue_create(context, &queue));
-    GFOLD_TRY(gfold_sdm_model_create(queue, &adopted, &layout, &made));
+    GFOLD_TRY(gfold_sdm_model_create(queue, &adopted, &layout, pattern.index, &made));
     made->epochs = history->columns == HISTORY_COLUMNS ? history->rows : 0;
     GFOLD_TRY(fill_model(made, given));
     *model = made;
@@ -316,5 +404,6 @@ gfold_status gfold_sdm_model_restore(gfold_context *context, const gfold_sdm_opt
 done:
     gfold_sdm_model_destroy(made);
     gfold_queue_destroy(queue);
+    free(pattern.index);
     return status;
 }

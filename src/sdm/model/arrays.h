@@ -6,13 +6,18 @@
 #include <gridfold/sdm.h>
 #include <stdio.h>
 
-#define GFOLD_SDM_MOST_ARRAYS (10 + GFOLD_SDM_NETWORKS * (3 + 2 * GFOLD_SDM_MAX_HIDDEN_LAYERS))
+#define GFOLD_SDM_MOST_ARRAYS                                                                                \
+    (24 + 2 * GFOLD_SDM_MAX_GROUPINGS + GFOLD_SDM_NETWORKS * (3 + 2 * GFOLD_SDM_MAX_HIDDEN_LAYERS))
 
 typedef enum gfold_sdm_array_kind {
     GFOLD_SDM_ARRAY_PARAMETERS, // stored transposed
     GFOLD_SDM_ARRAY_WHITENED,   // weights of the standardised columns, of which the parameters hold whitened
                                 // ones
     GFOLD_SDM_ARRAY_COVARIANCES,
+    GFOLD_SDM_ARRAY_EFFECTS,
+    GFOLD_SDM_ARRAY_PATTERN, // these three lie in the groups' index, and the first two make it
+    GFOLD_SDM_ARRAY_PAIRS,
+    GFOLD_SDM_ARRAY_GROUP_SITES,
     GFOLD_SDM_ARRAY_DISPERSIONS,
     GFOLD_SDM_ARRAY_HOST_VALUES,
     GFOLD_SDM_ARRAY_HISTORY,

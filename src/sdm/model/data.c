@@ -119,6 +119,7 @@ gfold_status gfold_sdm_data_create(gfold_context *context, const gfold_sdm_surve
     made->survey.space = keep_values(survey->space, survey->sites * survey->space_columns, &next);
     made->survey.offsets = keep_values(survey->offsets, survey->sites, &next);
     GFOLD_TRY(upload_covariates(made));
+    GFOLD_TRY(gfold_sdm_data_keep_structure(made));
     GFOLD_TRY(gfold_buffer_create(context, response_bytes, "the responses", &made->responses));
     *data = made;
     made = NULL;
@@ -140,6 +141,12 @@ void gfold_sdm_data_destroy(gfold_sdm_data *data) {
     gfold_buffer_release(&data->responses);
     gfold_folds_destroy(data->folds);
     gfold_context_destroy(data->context);
+    gfold_buffer_release(&data->site_groups);
+    free(data->group_counts);
+    free(data->groups);
+    free(data->tree_parents);
+    free(data->traits);
+    free(data->tree_lengths);
     free(data->host);
     free(data);
 }

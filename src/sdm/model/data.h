@@ -27,8 +27,15 @@ struct gfold_sdm_data {
     size_t answered;                                 // sites whose responses have arrived
     gfold_sdm_cell unsuited[GFOLD_SDM_FAMILY_COUNT]; // the first response that each family cannot have
     uint64_t hash;                                   // of the covariates and responses
+    size_t *group_counts;                            // these five hold the survey's other arrays
+    uint32_t *groups, *tree_parents;
+    double *traits, *tree_lengths;
+    gfold_buffer site_groups; // sites x groupings
     gfold_folds *folds;
 };
+
+// Checks the groups, traits and tree of the dataset's survey, and replaces them by copies.
+gfold_status gfold_sdm_data_keep_structure(gfold_sdm_data *data);
 
 // Refuses responses that are incomplete or that the family cannot have.
 gfold_status gfold_sdm_data_check(const gfold_sdm_data *data, gfold_sdm_family family);

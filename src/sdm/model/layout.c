@@ -18,14 +18,55 @@ size_t gfold_sdm_layer_stride(const gfold_sdm_network *network, size_t level) {
 
 // A penalty on the standardised weights has no place in whitened coordinates, and without an intercept
 // nothing can make up for the latent term's effect on the mean.
-static bool can_share_prior(const gfold_sdm_options *options, const gfold_sdm_layout *layout) {
-    return options->intercept && !gfold_sdm_penalises_weights(options) && !gfold_sdm_has_layers(layout) &&
-           layout->features <= GFOLD_SDM_MOST_SHARED &&
-           gfold_triangle(layout->features) * layout->stride <= MOST_COVARIANCES;
+static const char *obstacle_to_sharing(const gfold_sdm_options *options, const gfold_sdm_layout *layout) {
+    if (!options->intercept) {
+        return "an intercept; take the 0 or -1 out of the formula";
+    }
+    if (gfold_sdm_penalises_weights(options)) {
+        return "weights without a penalty; leave out --env-l1, --env-l2, their spatial twins and "
+               "--weight-decay";
+    }
+    if (gfold_sdm_has_layers(layout)) {
+        return "a linear response; leave out --hidden and --space-hidden, and give the formula poly() for "
+               "curves";
+    }
+    return layout->features > GFOLD_SDM_MOST_SHARED ||
+                   gfold_triangle(layout->features) * layout->stride > MOST_COVARIANCES
+               ? "at most 127 columns, and fewer with very many species; use a shorter formula"
+               : NULL;
 }
 
-gfold_status gfold_sdm_layout_init(gfold_sdm_layout *layout, const gfold_sdm_options *options, size_t species,
-                                   size_t env_columns, size_t space_columns) {
+static gfold_status check_hierarchy(const gfold_sdm_options *options, const gfold_sdm_layout *layout) {
+    const char *obstacle = obstacle_to_sharing(options, layout);
+    if (obstacle != NULL) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "a model with %s needs %s",
+                          layout->groups.groupings > 0 ? "random effects" : "traits or a phylogeny",
+                          obstacle);
+    }
+    if (gfold_sdm_relates_species(layout) && !gfold_sdm_learns_priors(options)) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "traits and a phylogeny shape the learned prior; use --shrinkage auto");
+    }
+    if ((1 + layout->trait_columns) * layout->features > GFOLD_SDM_MOST_TRAIT_EFFECTS) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
+                          "%zu columns of traits and %zu coefficients make more than %d effects; use a "
+                          "shorter --trait-formula or --formula",
+                          layout->trait_columns, layout->features, GFOLD_SDM_MOST_TRAIT_EFFECTS);
+    }
+    if (gfold_product(GFOLD_SDM_GROUP_ROWS(layout->groups), layout->stride) > MOST_COVARIANCES) {
+        return GFOLD_FAIL(
+            GFOLD_ERROR_ARGUMENT,
+            "the random effects need %zu numbers for each of %zu species, and all may have %zu; use fewer "
+            "groups, columns or species",
+            GFOLD_SDM_GROUP_ROWS(layout->groups), layout->species, MOST_COVARIANCES);
+    }
+    return GFOLD_OK;
+}
+
+gfold_status gfold_sdm_layout_init(gfold_sdm_layout *layout, const gfold_sdm_options *options,
+                                   const gfold_sdm_dimensions *dimensions) {
+    const size_t species = dimensions->species, env_columns = dimensions->env_columns,
+                 space_columns = dimensions->space_columns;
     *layout = (gfold_sdm_layout){
         .species = species,
         .stride = gfold_round_up(species, GFOLD_SDM_PADDING),
@@ -33,6 +74,9 @@ gfold_status gfold_sdm_layout_init(gfold_sdm_layout *layout, const gfold_sdm_opt
         .features = 1,
         .inputs = GFOLD_SDM_LEADING_INPUTS,
         .columns = env_columns + space_columns,
+        .groups = dimensions->groups,
+        .trait_columns = dimensions->trait_columns,
+        .has_tree = dimensions->has_tree,
         .networks = {{.widths = {env_columns}}, {.first_column = env_columns, .widths = {space_columns}}}};
     GFOLD_SDM_FOR_TERMS(term, add_features) {
         GFOLD_CHECK(term->add_features(term, options, layout));
@@ -55,6 +99,9 @@ gfold_status gfold_sdm_layout_init(gfold_sdm_layout *layout, const gfold_sdm_opt
     layout->trained = layout->output_at + layout->features * layout->stride;
     layout->units_at = layout->trained + layout->stride;
     layout->total = layout->units_at + layout->stride;
-    layout->shares_prior = gfold_sdm_learns_priors(options) && can_share_prior(options, layout);
-    return GFOLD_OK;
+    layout->groups.features = (gfold_u32)layout->features;
+    layout->hierarchical = layout->groups.groupings > 0 || gfold_sdm_relates_species(layout);
+    layout->shares_prior = layout->hierarchical ||
+                           (gfold_sdm_learns_priors(options) && obstacle_to_sharing(options, layout) == NULL);
+    return layout->hierarchical ? check_hierarchy(options, layout) : GFOLD_OK;
 }

@@ -15,12 +15,15 @@
 #define GFOLD_SDM_MODEL_LAYOUT_H
 
 #include "sdm/families/family.h"
+#include <gridfold/sdm_data.h>
 
 enum {
     GFOLD_SDM_ENV_NETWORK = 0,
     GFOLD_SDM_SPACE_NETWORK = 1,
     GFOLD_SDM_NETWORKS = 2,
-    GFOLD_SDM_MOST_SHARED = 128 // coefficients of a species, for a shared prior
+    GFOLD_SDM_MOST_SHARED = 128, // coefficients of a species, for a shared prior
+    GFOLD_SDM_MOST_TRAIT_EFFECTS = 1024,
+    GFOLD_SDM_MOST_POOLS = GFOLD_SDM_MAX_GROUPINGS
 };
 
 // Level 0 is the covariates and level `depth` the term's features; a linear term has depth 0.
@@ -44,12 +47,34 @@ typedef struct gfold_sdm_layout {
     // The species' coefficients have one learned prior, and the output layer acts on whitened covariates.
     // Saved models depend on when this holds, so the rule can change only with their format.
     bool shares_prior;
+    gfold_sdm_group_sizes groups;
+    size_t trait_columns;
+    bool has_tree;
+    // The marginal fit learns more than coefficients and one prior, and the joint model can only follow it.
+    bool hierarchical;
 } gfold_sdm_layout;
+
+// What a layout takes from a survey, or from a saved model's arrays.
+typedef struct gfold_sdm_dimensions {
+    size_t species, env_columns, space_columns, trait_columns;
+    gfold_sdm_group_sizes groups; // without the features
+    bool has_tree;
+} gfold_sdm_dimensions;
 
 // `options` has no automatic factors. Refuses hidden layers that cannot be read, and a model that is too
 // large.
-gfold_status gfold_sdm_layout_init(gfold_sdm_layout *layout, const gfold_sdm_options *options, size_t species,
-                                   size_t env_columns, size_t space_columns);
+gfold_status gfold_sdm_layout_init(gfold_sdm_layout *layout, const gfold_sdm_options *options,
+                                   const gfold_sdm_dimensions *dimensions);
+
+// The numbers that the species pool (src/sdm/priors/pool.h).
+static inline size_t gfold_sdm_pool_count(const gfold_sdm_layout *layout) {
+    return layout->groups.groupings;
+}
+
+// Whether the prior on the coefficients differs from species to species.
+static inline bool gfold_sdm_relates_species(const gfold_sdm_layout *layout) {
+    return layout->trait_columns > 0 || layout->has_tree;
+}
 
 static inline const gfold_sdm_term *gfold_sdm_term_of(const gfold_sdm_options *options, int network) {
     return network == GFOLD_SDM_ENV_NETWORK ? &options->env : &options->space;
@@ -68,7 +93,8 @@ static inline size_t gfold_sdm_output_of(const gfold_sdm_layout *layout, int ind
 // Where only the factors give overdispersion they are trained: large counts settle them far more closely than
 // any marginal fit can.
 static inline bool gfold_sdm_is_tied(const gfold_sdm_options *options, const gfold_sdm_layout *layout) {
-    return layout->shares_prior && layout->factors > 0 && gfold_sdm_family_of(options)->overdispersed == NULL;
+    return layout->shares_prior && layout->factors > 0 &&
+           (layout->hierarchical || gfold_sdm_family_of(options)->overdispersed == NULL);
 }
 
 static inline bool gfold_sdm_has_layers(const gfold_sdm_layout *layout) {

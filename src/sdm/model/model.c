@@ -4,6 +4,7 @@
 #include "core/progress.h"
 #include "core/sized.h"
 #include "sdm/algebra/symmetric.h"
+#include "sdm/groups/effects.h"
 #include "sdm/model/options.h"
 #include <math.h>
 
@@ -12,7 +13,8 @@ size_t gfold_sdm_covariance_bytes(const gfold_sdm_layout *layout) {
 }
 
 gfold_status gfold_sdm_model_create(gfold_queue *queue, const gfold_sdm_options *options,
-                                    const gfold_sdm_layout *layout, gfold_sdm_model **model) {
+                                    const gfold_sdm_layout *layout, const uint32_t *index,
+                                    gfold_sdm_model **model) {
     gfold_status status = GFOLD_OK;
     gfold_sdm_model *made = NULL;
     GFOLD_CHECK(GFOLD_NEW(made, 1));
@@ -23,7 +25,21 @@ gfold_status gfold_sdm_model_create(gfold_queue *queue, const gfold_sdm_options 
     made->fold = GFOLD_NO_FOLD;
     made->posterior = !gfold_sdm_uses_prior(options);
     made->strength = gfold_sdm_learns_priors(options) ? 0 : options->shrinkage;
-    made->gain = NAN;
+    made->gain = made->trait_share = made->phylogenetic_signal = NAN;
+    if (layout->groups.groupings > 0) {
+        const size_t length = GFOLD_SDM_INDEX_LENGTH(layout->groups);
+        GFOLD_TRY(GFOLD_NEW(made->index, length));
+        memcpy(made->index, index, length * sizeof *index);
+        GFOLD_TRY(
+            gfold_buffer_upload(queue, index, length * sizeof *index, "the groups", &made->group_index));
+        GFOLD_TRY(gfold_buffer_upload(queue, NULL, gfold_sdm_effect_bytes(layout), "the random effects",
+                                      &made->effects));
+    }
+    if (gfold_sdm_relates_species(layout)) {
+        const size_t count = 2 * (1 + layout->trait_columns) * layout->features;
+        GFOLD_TRY(GFOLD_NEW(made->trait_effects, 2 * count));
+        made->marginal_trait_effects = made->trait_effects + count;
+    }
     if (layout->shares_prior) {
         GFOLD_TRY(GFOLD_NEW(made->whitening, layout->columns * layout->columns));
         GFOLD_TRY(GFOLD_NEW(made->prior_mean, layout->features));
@@ -50,6 +66,8 @@ void gfold_sdm_model_destroy(gfold_sdm_model *model) {
     gfold_buffer_release(&model->covariances);
     gfold_buffer_release(&model->tie);
     gfold_buffer_release(&model->modes);
+    gfold_buffer_release(&model->group_index);
+    gfold_buffer_release(&model->effects);
     gfold_optimizer_release(&model->optimizer);
     gfold_queue_destroy(model->queue);
     free(model->centres);
@@ -58,6 +76,8 @@ void gfold_sdm_model_destroy(gfold_sdm_model *model) {
     free(model->prior_mean);
     free(model->prior_covariance);
     free(model->history);
+    free(model->index);
+    free(model->trait_effects);
     free(model);
 }
 
@@ -81,6 +101,7 @@ gfold_status gfold_sdm_model_check(const gfold_sdm_model *model, const gfold_sdm
                           "this needs responses of the model's %zu species, but the data has %zu",
                           model->layout.species, survey->species);
     }
+    GFOLD_CHECK(gfold_sdm_check_groups(model, survey));
     return responses ? gfold_sdm_data_check(data, model->options.family) : GFOLD_OK;
 }
 
@@ -110,8 +131,9 @@ gfold_status gfold_sdm_model_move(gfold_sdm_model *model, gfold_context *context
         return GFOLD_OK;
     }
     gfold_status status = GFOLD_OK;
-    gfold_buffer *const held[] = {&model->parameters, &model->covariances, &model->tie,
-                                  &model->optimizer.moments, &model->modes};
+    gfold_buffer *const held[] = {
+        &model->parameters, &model->covariances, &model->tie,    &model->optimizer.moments,
+        &model->modes,      &model->group_index, &model->effects};
     gfold_buffer others[GFOLD_COUNT_OF(held)] = {0};
     gfold_queue *queue = NULL;
     GFOLD_TRY(gfold_queue_create(context, &queue));
@@ -156,7 +178,14 @@ void gfold_sdm_model_get_info(const gfold_sdm_model *model, gfold_sdm_info *info
                            .atypical_species = model->atypical_species,
                            .most_atypical = model->most_atypical,
                            .shares_prior = model->layout.shares_prior,
-                           .strength = model->layout.shares_prior ? NAN : model->strength};
+                           .groupings = model->layout.groups.groupings,
+                           .trait_columns = model->layout.trait_columns,
+                           .group_cost = model->group_cost,
+                           .trait_share = model->trait_share,
+                           .phylogenetic_signal = model->phylogenetic_signal,
+                           .strength = model->layout.shares_prior && gfold_sdm_learns_priors(&model->options)
+                                           ? NAN
+                                           : model->strength};
     for (size_t epoch = 0; epoch < model->epochs; epoch++) {
         ours.posterior_epochs += model->history[epoch].posterior != 0;
         ours.seconds = model->history[epoch].seconds;

@@ -29,6 +29,15 @@ struct gfold_sdm_model {
     size_t atypical_species, most_atypical; // as in gfold_sdm_info
     cl_float2 offsets;                      // their mean and variance at the training sites, for the tie
 
+    // With random effects (cl/sdm/groups.cl).
+    uint32_t *index;
+    gfold_buffer group_index, effects; // the first is a copy of `index`
+    double group_cost;
+
+    // With traits or a tree. The effects and then their errors are (1 + trait columns) x features.
+    double *trait_effects, *marginal_trait_effects; // in one block
+    double trait_share, phylogenetic_signal;
+
     int setting, fold;         // with the seed, the keys of its random streams
     uint32_t serial;           // chunks of sites drawn for so far
     gfold_optimizer optimizer; // empty until it trains
@@ -44,9 +53,11 @@ struct gfold_sdm_model {
     double gain; // in log-likelihood, that a Newton step was last found to bring; NaN if none was tried
 };
 
-// A model whose scaling and parameters are still to be set. `options` has its values chosen.
+// A model whose scaling and parameters are still to be set. `options` has its values chosen, and `index` is
+// that of its groups, if it has any.
 gfold_status gfold_sdm_model_create(gfold_queue *queue, const gfold_sdm_options *options,
-                                    const gfold_sdm_layout *layout, gfold_sdm_model **model);
+                                    const gfold_sdm_layout *layout, const uint32_t *index,
+                                    gfold_sdm_model **model);
 
 // Refuses a dataset on another context or of another shape, and if asked one whose responses do not suit.
 gfold_status gfold_sdm_model_check(const gfold_sdm_model *model, const gfold_sdm_data *data, bool responses);

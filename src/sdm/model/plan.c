@@ -1,6 +1,7 @@
 // How much device memory a workspace takes, and for what.
 #include "core/memory.h"
 #include "sdm/algebra/symmetric.h"
+#include "sdm/groups/group_fit.h"
 #include "sdm/model/options.h"
 #include "sdm/model/workspace.h"
 #include "sdm/priors/priors.h"
@@ -134,6 +135,13 @@ static size_t plan_newton(const gfold_context *context, const gfold_sdm_layout *
         bytes[GFOLD_SDM_ROOTS] = triangle * row;
         return 0;
     }
+    const size_t pools = gfold_sdm_pool_count(layout);
+    bytes[GFOLD_SDM_TOTALS] += pools * GFOLD_SDM_POOL_ROWS * sizeof(float);
+    bytes[GFOLD_SDM_POOL_PRIORS] = pools * sizeof(cl_float2);
+    bytes[GFOLD_SDM_POOLED] = pools * GFOLD_SDM_POOL_ROWS * row;
+    bytes[GFOLD_SDM_REDUCED] =
+        layout->groups.groupings > 0 || gfold_sdm_relates_species(layout) ? triangle * row : 0;
+    gfold_sdm_plan_groups(layout, plan);
     bytes[GFOLD_SDM_GRAM] = order * gfold_round_up(order, GFOLD_SDM_PADDING) * sizeof(float);
     return gfold_gemm_scratch_bytes(context, order, order, layout->species);
 }

@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "sdm/algebra/symmetric.h"
+#include "sdm/groups/effects.h"
 #include "sdm/terms/terms.h"
 
 gfold_matrix gfold_sdm_units(const gfold_sdm_workspace *work, gfold_sdm_buffer buffer, size_t row,
@@ -59,16 +60,24 @@ gfold_status gfold_sdm_forward_unknown(gfold_sdm_workspace *work) {
     }
     const gfold_matrix products = gfold_sdm_products(work, model->layout.features);
     GFOLD_CHECK(gfold_sdm_multiply_features(work, 0));
-    return gfold_gemm(model->queue, 1, gfold_transposed(products),
-                      gfold_sdm_rows(work, &model->covariances, 0, products.rows), 0,
-                      gfold_sdm_rows(work, &work->buffers[GFOLD_SDM_UNKNOWN], 0, work->chunk.sites));
+    GFOLD_CHECK(gfold_gemm(model->queue, 1, gfold_transposed(products),
+                           gfold_sdm_rows(work, &model->covariances, 0, products.rows), 0,
+                           gfold_sdm_rows(work, &work->buffers[GFOLD_SDM_UNKNOWN], 0, work->chunk.sites)));
+    return gfold_sdm_add_effect_variance(work, false);
+}
+
+gfold_status gfold_sdm_forward_averaged(gfold_sdm_workspace *work) {
+    return gfold_sdm_predicts_over_unknown(work) ? gfold_sdm_forward_unknown(work)
+                                                 : gfold_sdm_add_effect_variance(work, true);
 }
 
 gfold_status gfold_sdm_absorb_unknown(gfold_sdm_workspace *work) {
-    if (!work->model->layout.shares_prior || !gfold_sdm_predicts_over_unknown(work)) {
+    const bool averages = gfold_sdm_predicts_over_unknown(work) ? work->model->layout.shares_prior
+                                                                : gfold_sdm_has_effects(work);
+    if (!averages || work->chunk.inverse_link == GFOLD_SDM_IDENTITY) {
         return GFOLD_OK;
     }
-    GFOLD_CHECK(gfold_sdm_forward_unknown(work));
+    GFOLD_CHECK(gfold_sdm_forward_averaged(work));
     return GFOLD_SDM_LAUNCH(work, "sdm_absorb_unknown", VECTORS,
                             (size_t)work->chunk.sites * work->chunk.stride, GFOLD_STRUCT(work->chunk),
                             GFOLD_BUFFER(work->model->parameters), GFOLD_SDM_BUFFER(work, UNKNOWN),

@@ -18,7 +18,9 @@ static inline bool gfold_sdm_predicts_over_unknown(const gfold_sdm_workspace *wo
 
 // After gfold_sdm_forward: the posterior variance of mu, in GFOLD_SDM_UNKNOWN, if the model has one.
 gfold_status gfold_sdm_forward_unknown(gfold_sdm_workspace *work);
-// Or instead: moves a presence's mu so that the latent term alone gives the mean response that both would.
+// The part of that which a mean response averages over. It always includes the effects of new groups.
+gfold_status gfold_sdm_forward_averaged(gfold_sdm_workspace *work);
+// Or instead: moves mu so that the latent term alone gives the mean response that both would.
 gfold_status gfold_sdm_absorb_unknown(gfold_sdm_workspace *work);
 
 // Fills the products of pairs of features, in a triangle that starts with `factors`

@@ -174,10 +174,10 @@ static size_t team_size(const gfold_sdm_chunk *chunk, gfold_sdm_items items, siz
     return GFOLD_MIN(size, limit);
 }
 
-gfold_status gfold_sdm_launch(gfold_sdm_workspace *work, const char *name, gfold_sdm_items items,
-                              size_t count, const gfold_argument *arguments) {
+gfold_status gfold_sdm_launch(gfold_sdm_workspace *work, const char *program, const char *name,
+                              gfold_sdm_items items, size_t count, const gfold_argument *arguments) {
     gfold_kernel *kernel = NULL;
-    GFOLD_CHECK(gfold_kernel_get(work->model->queue, "sdm/kernels.cl", "", name, &kernel));
+    GFOLD_CHECK(gfold_kernel_get(work->model->queue, program, "", name, &kernel));
     const size_t width = items == GFOLD_SDM_VECTORS || items == GFOLD_SDM_VECTOR_TASKS
                              ? (size_t)gfold_context_vector_width(work->data->context)
                              : 1;

@@ -25,7 +25,7 @@ static gfold_status predict_chunk(gfold_sdm_workspace *work, int output) {
         GFOLD_CHECK(gfold_sdm_posterior_score(work));
     }
     if (output == GFOLD_SDM_MARGINAL || output == GFOLD_SDM_RESIDUAL) {
-        GFOLD_CHECK(gfold_sdm_predicts_over_unknown(work) ? gfold_sdm_forward_unknown(work) : GFOLD_OK);
+        GFOLD_CHECK(gfold_sdm_forward_averaged(work));
         GFOLD_CHECK(GFOLD_SDM_LAUNCH(work, "sdm_marginal", VECTORS, cells, GFOLD_STRUCT(work->chunk),
                                      GFOLD_BUFFER(work->model->parameters), GFOLD_SDM_BUFFER(work, UNKNOWN),
                                      GFOLD_SDM_BUFFER(work, MEANS)));

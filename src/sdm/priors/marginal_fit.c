@@ -4,12 +4,16 @@
 #include "core/moments.h"
 #include "core/progress.h"
 #include "sdm/algebra/symmetric.h"
+#include "sdm/groups/effects.h"
+#include "sdm/groups/group_fit.h"
 #include "sdm/model/predictor.h"
+#include "sdm/priors/pool.h"
 #include "sdm/priors/shared_prior.h"
 #include "sdm/priors/tie.h"
 #include "sdm/priors/weights.h"
 #include "sdm/priors/whitening.h"
 #include "sdm/training/start.h"
+#include "sdm/traits/trait_prior.h"
 #include <math.h>
 
 // A rare species' variance and curvature drive each other into a cycle, unless the curvature is averaged.
@@ -22,11 +26,18 @@
 // The observer can cancel after this many species x sites x products.
 #define WORK_BETWEEN_REPORTS 1e10
 
+// Of a grouping, on the logit or log scale, or in the species' units.
+#define FIRST_DEVIATION 0.7
+
 typedef struct fitter {
     gfold_sdm_workspace work;
     const gfold_observer *observer;
     gfold_progress *progress;
     gfold_sdm_shared_prior prior;
+    gfold_sdm_trait_prior traits; // in its place, where they relate the species
+    double trait_cost, trait_gain;
+    gfold_sdm_pool pools[GFOLD_SDM_MOST_POOLS];
+    cl_float2 packed_pools[GFOLD_SDM_MOST_POOLS];
     float *packed, *totals, *squares; // copies of the workspace's STEP_MATRIX, TOTALS and GRAM
     int rounds;
     double loss, gain;
@@ -50,6 +61,18 @@ static gfold_status start_prior(fitter *run, size_t varying) {
                                          moments.squares / moments.count);
 }
 
+static gfold_status start_hierarchy(fitter *run, const uint32_t *sites) {
+    gfold_sdm_model *model = run->work.model;
+    const double deviation = FIRST_DEVIATION / gfold_sdm_link_scale(&model->options);
+    for (size_t grouping = 0; grouping < model->layout.groups.groupings; grouping++) {
+        run->pools[grouping] = gfold_sdm_pool_start(&model->options, log(deviation));
+    }
+    GFOLD_CHECK(gfold_sdm_start_groups(model, run->work.data, sites, deviation));
+    return gfold_sdm_relates_species(&model->layout)
+               ? gfold_sdm_trait_prior_create(&run->traits, &run->prior, &run->work)
+               : GFOLD_OK;
+}
+
 // Adds the chunk to the gradients, the Hessians and the species' sums.
 static gfold_status add_chunk(fitter *run) {
     gfold_sdm_workspace *work = &run->work;
@@ -69,20 +92,15 @@ static gfold_status add_chunk(fitter *run) {
     GFOLD_CHECK(gfold_gemm(queue, share, gfold_sdm_products(work, order),
                            gfold_sdm_rows(work, &buffers[GFOLD_SDM_UNKNOWN], 0, sites), first ? 1 - share : 1,
                            gfold_sdm_rows(work, &buffers[GFOLD_SDM_HESSIANS], 0, gfold_triangle(order))));
+    GFOLD_CHECK(gfold_sdm_sum_groups(work, share));
     return gfold_sdm_add_slices(work, GFOLD_SDM_MOMENTS, sites,
                                 (size_t)GFOLD_SDM_EXPECTED_ROWS * work->chunk.stride, GFOLD_SDM_SPECIES_SUMS,
                                 0);
 }
 
-static gfold_status step_species(fitter *run) {
+static gfold_status add_sites(fitter *run) {
     gfold_sdm_workspace *work = &run->work;
     gfold_sdm_model *model = work->model;
-    const gfold_buffer *packed = &work->buffers[GFOLD_SDM_STEP_MATRIX];
-    gfold_sdm_strength dispersion =
-        gfold_sdm_dispersion_strength(model, gfold_sdm_marginal_family(&model->options));
-    dispersion.precision *= (float)model->sites;
-    gfold_sdm_shared_prior_pack(&run->prior, run->packed);
-    GFOLD_CHECK(gfold_buffer_start_write(model->queue, packed, packed->bytes, run->packed));
     GFOLD_CHECK(gfold_buffer_zero(model->queue, &work->buffers[GFOLD_SDM_SPECIES_SUMS]));
     double unreported = 0;
     for (size_t first = 0; first < model->sites;) {
@@ -96,12 +114,45 @@ static gfold_status step_species(fitter *run) {
             GFOLD_CHECK(gfold_report(run->observer, *run->progress));
         }
     }
-    return GFOLD_SDM_LAUNCH(
+    return GFOLD_OK;
+}
+
+static gfold_status send_priors(fitter *run) {
+    const gfold_sdm_workspace *work = &run->work;
+    const gfold_sdm_layout *layout = &work->model->layout;
+    const gfold_buffer *packed = &work->buffers[GFOLD_SDM_STEP_MATRIX],
+                       *pools = &work->buffers[GFOLD_SDM_POOL_PRIORS];
+    gfold_sdm_shared_prior_pack(&run->prior, !gfold_sdm_relates_species(layout), run->packed);
+    for (size_t pool = 0; pool < gfold_sdm_pool_count(layout); pool++) {
+        run->packed_pools[pool] = gfold_sdm_pool_pack(&run->pools[pool]);
+    }
+    GFOLD_CHECK(gfold_buffer_start_write(work->model->queue, pools, pools->bytes, run->packed_pools));
+    return gfold_buffer_start_write(work->model->queue, packed, packed->bytes, run->packed);
+}
+
+static gfold_status step_species(fitter *run) {
+    gfold_sdm_workspace *work = &run->work;
+    gfold_sdm_model *model = work->model;
+    gfold_sdm_buffer hessians = model->layout.groups.groupings > 0 ? GFOLD_SDM_REDUCED : GFOLD_SDM_HESSIANS;
+    gfold_sdm_strength dispersion =
+        gfold_sdm_dispersion_strength(model, gfold_sdm_marginal_family(&model->options));
+    dispersion.precision *= (float)model->sites;
+    GFOLD_CHECK(send_priors(run));
+    GFOLD_CHECK(add_sites(run));
+    GFOLD_CHECK(gfold_sdm_eliminate_groups(work, 1 - NEW_CURVATURE_SHARE));
+    if (gfold_sdm_relates_species(&model->layout)) {
+        run->trait_gain = 0;
+        GFOLD_CHECK(
+            gfold_sdm_trait_prior_apply(&run->traits, work, hessians, &run->trait_cost, &run->trait_gain));
+        hessians = GFOLD_SDM_REDUCED;
+    }
+    GFOLD_CHECK(GFOLD_SDM_LAUNCH(
         work, "sdm_marginal_step", VECTOR_TASKS, work->chunk.stride, GFOLD_STRUCT(work->chunk),
         GFOLD_UINT(work->plan.order), GFOLD_UINT(model->layout.output_at), GFOLD_FLOAT(model->sites),
-        GFOLD_STRUCT(dispersion), GFOLD_SDM_BUFFER(work, SPECIES_SUMS), GFOLD_SDM_BUFFER(work, HESSIANS),
-        GFOLD_BUFFER(*packed), GFOLD_BUFFER(model->covariances), GFOLD_SDM_BUFFER(work, STEPS),
-        GFOLD_SDM_BUFFER(work, SAVED), GFOLD_BUFFER(model->parameters));
+        GFOLD_STRUCT(dispersion), GFOLD_SDM_BUFFER(work, SPECIES_SUMS), GFOLD_BUFFER(work->buffers[hessians]),
+        GFOLD_SDM_BUFFER(work, STEP_MATRIX), GFOLD_BUFFER(model->covariances), GFOLD_SDM_BUFFER(work, STEPS),
+        GFOLD_SDM_BUFFER(work, SAVED), GFOLD_BUFFER(model->parameters)));
+    return gfold_sdm_solve_groups(work);
 }
 
 static gfold_status step_prior(fitter *run) {
@@ -116,14 +167,25 @@ static gfold_status step_prior(fitter *run) {
     GFOLD_CHECK(gfold_sdm_sum_rows(work, steps, order + 2, species, stride, 0));
     GFOLD_CHECK(
         gfold_sdm_sum_rows(work, &model->covariances, gfold_triangle(order), species, stride, order + 2));
+    const size_t pools = gfold_sdm_pool_count(&model->layout), pools_at = order + 2 + gfold_triangle(order);
+    const bool related = gfold_sdm_relates_species(&model->layout);
+    if (pools > 0) {
+        GFOLD_CHECK(gfold_sdm_sum_rows(work, &work->buffers[GFOLD_SDM_POOLED], pools * GFOLD_SDM_POOL_ROWS,
+                                       species, stride, pools_at));
+    }
     GFOLD_CHECK(gfold_gemm(model->queue, 1, deviations, gfold_transposed(deviations), 0, squares));
     GFOLD_CHECK(gfold_buffer_start_read(model->queue, totals, totals->bytes, run->totals));
     GFOLD_CHECK(gfold_buffer_read(model->queue, squares.buffer, 0, squares.buffer->bytes, run->squares));
 
     const gfold_sdm_species_sums sums = {run->totals, run->squares, run->totals + order + 2, squares.stride};
-    run->gain = run->totals[order];
-    run->loss =
-        (gfold_sdm_shared_prior_cost(&run->prior, &sums) - run->totals[order + 1]) / (double)model->sites;
+    run->gain = run->totals[order] + run->trait_gain;
+    for (size_t pool = 0; pool < pools; pool++) {
+        run->gain +=
+            gfold_sdm_pool_update(&run->pools[pool], run->totals + pools_at + pool * GFOLD_SDM_POOL_ROWS);
+    }
+    run->loss = ((related ? run->trait_cost : gfold_sdm_shared_prior_cost(&run->prior, &sums)) -
+                 run->totals[order + 1]) /
+                (double)model->sites;
     if (!isfinite(run->loss + run->gain)) {
         return GFOLD_FAIL(
             GFOLD_ERROR_DIVERGED,
@@ -131,7 +193,7 @@ static gfold_status step_prior(fitter *run) {
             "among the responses and offsets",
             run->rounds + 1);
     }
-    return gfold_sdm_shared_prior_update(&run->prior, &sums, &run->gain);
+    return related ? GFOLD_OK : gfold_sdm_shared_prior_update(&run->prior, &sums, &run->gain);
 }
 
 static gfold_status run_rounds(fitter *run, bool stops_early, bool *converged) {
@@ -171,7 +233,13 @@ static gfold_status find_atypical_species(fitter *run) {
     GFOLD_TRY(gfold_buffer_read(model->queue, steps, 0, steps->bytes, deviations));
     GFOLD_TRY(gfold_buffer_read(model->queue, &model->covariances, 0, model->covariances.bytes, covariances));
     for (size_t j = 0; j < model->layout.species; j++) {
-        double conflict = 0;
+        double conflict = 0, mean[GFOLD_SDM_MOST_SHARED];
+        if (gfold_sdm_relates_species(&model->layout)) {
+            gfold_sdm_trait_prior_mean(&run->traits, j, mean);
+            for (size_t row = 0; row < run->prior.order; row++) {
+                deviations[(run->prior.first + row) * model->layout.stride + j] -= (float)mean[row];
+            }
+        }
         // It fails only where V has just moved below the covariance, for a species that says next to nothing.
         if (gfold_sdm_shared_prior_conflict(&run->prior, deviations + j, covariances + j,
                                             model->layout.stride, &conflict) == GFOLD_OK) {
@@ -216,8 +284,14 @@ gfold_status gfold_sdm_fit_marginals(gfold_sdm_model *model, const gfold_sdm_dat
     GFOLD_TRY(GFOLD_NEW(run.totals, run.work.plan.bytes[GFOLD_SDM_TOTALS] / sizeof(float)));
     GFOLD_TRY(GFOLD_NEW(run.squares, run.work.plan.bytes[GFOLD_SDM_GRAM] / sizeof(float)));
     GFOLD_TRY(start_prior(&run, varying));
+    GFOLD_TRY(start_hierarchy(&run, sites));
     GFOLD_TRY(run_rounds(&run, stops_early, converged));
-    GFOLD_TRY(*converged && model->finds_atypical ? find_atypical_species(&run) : GFOLD_OK);
+    GFOLD_TRY(*converged && model->finds_atypical && run.prior.learns ? find_atypical_species(&run)
+                                                                      : GFOLD_OK);
+    GFOLD_TRY(gfold_sdm_total_group_cost(model));
+    GFOLD_TRY(gfold_sdm_relates_species(&model->layout)
+                  ? gfold_sdm_export_traits(&run.traits, variances, model)
+                  : GFOLD_OK);
     GFOLD_TRY(borrows_dispersions ? clear_dispersions(model) : GFOLD_OK);
     if (gfold_sdm_is_tied(&model->options, &model->layout)) {
         gfold_sdm_measure_offsets(data, sites, count, &offset_mean, &offset_variance);
@@ -230,6 +304,7 @@ done:
         gfold_queue_settle(model->queue);
     }
     gfold_sdm_workspace_release(&run.work);
+    gfold_sdm_trait_prior_release(&run.traits);
     gfold_sdm_shared_prior_release(&run.prior);
     free(run.packed);
     free(run.totals);

@@ -16,10 +16,9 @@
 // One more, or one in a thousand, has this variance, so that none falls to 0.
 #define LEAST_VARIANCE 0.2
 #define LEAST_SHARE 1e-3
-// Of G's intercept about the mean of the species' first ones. It matters only if nothing was ever seen.
-#define INTERCEPT_VARIANCE 100.0
-// Half of what a species may take, so that the species can keep up.
-#define LONGEST_MEAN_STEP 1.0
+// A number for the shrinkage divides this variance of a fixed prior, up to a point.
+#define FIXED_SLOPE_VARIANCE 9.0
+#define LEAST_SHRINKAGE 0.05
 // A bound on the chance that a survey which follows its prior seems to have a species that does not.
 #define FALSE_ALARMS 0.5
 
@@ -46,10 +45,12 @@ gfold_status gfold_sdm_shared_prior_create(gfold_sdm_shared_prior *prior, const 
     const size_t first = gfold_sdm_family_of(options)->inverse_link == GFOLD_SDM_IDENTITY;
     const size_t order = 1 + varying - first;
     const double unit = pow(gfold_sdm_link_scale(options), -2), usual = unit / fmax((double)varying, 1);
+    const bool learns = gfold_sdm_learns_priors(options);
     *prior = (gfold_sdm_shared_prior){.coefficients = layout->features,
                                       .first = first,
                                       .order = order,
                                       .species = (double)layout->species,
+                                      .learns = learns,
                                       .unit_variance = unit,
                                       .usual_variance = usual,
                                       .mean_variance = usual,
@@ -59,10 +60,12 @@ gfold_status gfold_sdm_shared_prior_create(gfold_sdm_shared_prior *prior, const 
     prior->precision = prior->covariance + order * order;
     prior->mean_covariance = prior->precision + order * order;
     prior->scratch = prior->mean_covariance + order * order;
-    gfold_symmetric_add_identity(order, usual, prior->covariance);
+    gfold_symmetric_add_identity(
+        order, learns ? usual : FIXED_SLOPE_VARIANCE * unit / fmax(options->shrinkage, LEAST_SHRINKAGE),
+        prior->covariance);
     if (first == 0) {
         prior->mean[0] = intercept_mean;
-        prior->covariance[0] = unit + intercept_variance;
+        prior->covariance[0] = learns ? unit + intercept_variance : GFOLD_SDM_INTERCEPT_VARIANCE * unit;
     }
     return invert_covariance(prior);
 }
@@ -108,7 +111,7 @@ static gfold_status update_mean(gfold_sdm_shared_prior *prior, const gfold_sdm_s
     const size_t order = prior->order;
     double gradient[GFOLD_SDM_MOST_SHARED], *unknown = prior->mean_covariance;
     for (size_t row = 0; row < order; row++) {
-        const double variance = is_slope(prior, row) ? prior->mean_variance : INTERCEPT_VARIANCE;
+        const double variance = is_slope(prior, row) ? prior->mean_variance : GFOLD_SDM_INTERCEPT_VARIANCE;
         gradient[row] = ((is_slope(prior, row) ? 0 : prior->usual_intercept) - prior->mean[row]) / variance;
         for (size_t at = row * order, column = 0; column < order; column++, at++) {
             gradient[row] += prior->precision[at] * sums->deviations[prior->first + column];
@@ -127,7 +130,8 @@ static gfold_status update_mean(gfold_sdm_shared_prior *prior, const gfold_sdm_s
         length += steps[row] * steps[row] / prior->unit_variance;
     }
     for (size_t row = 0; row < order; row++) {
-        prior->mean[row] += steps[row] * LONGEST_MEAN_STEP / fmax(sqrt(length), LONGEST_MEAN_STEP);
+        prior->mean[row] +=
+            steps[row] * GFOLD_SDM_LONGEST_MEAN_STEP / fmax(sqrt(length), GFOLD_SDM_LONGEST_MEAN_STEP);
         squares += is_slope(prior, row) ? prior->mean[row] * prior->mean[row] : 0;
         settled += is_slope(prior, row) ? 1 - unknown[row * order + row] / prior->mean_variance : 0;
     }
@@ -136,14 +140,13 @@ static gfold_status update_mean(gfold_sdm_shared_prior *prior, const gfold_sdm_s
     return GFOLD_OK;
 }
 
-// `information` is lost.
-static gfold_status update_covariance(gfold_sdm_shared_prior *prior, const gfold_sdm_species_sums *sums,
-                                      double *information, double *gain) {
+gfold_status gfold_sdm_shared_prior_step_covariance(gfold_sdm_shared_prior *prior, double *gain) {
     const size_t order = prior->order, entries = order * order;
     const double usual = USUAL_SPECIES_PER_SLOPE * (double)slope_count(prior), least = least_species(prior);
-    double *squares = information + entries, *gradient = squares + entries, *next = gradient + entries;
+    double *information = prior->scratch, *squares = information + entries, *gradient = squares + entries,
+           *next = gradient + entries;
     for (size_t entry = 0; entry < entries; entry++) {
-        squares[entry] = summed_square(prior, sums, entry);
+
         information[entry] += (usual + least) * prior->precision[entry];
     }
     for (size_t row = 0; row < order; row++) {
@@ -173,6 +176,9 @@ static gfold_status update_covariance(gfold_sdm_shared_prior *prior, const gfold
 
 gfold_status gfold_sdm_shared_prior_update(gfold_sdm_shared_prior *prior, const gfold_sdm_species_sums *sums,
                                            double *gain) {
+    if (!prior->learns) {
+        return GFOLD_OK;
+    }
     const size_t entries = prior->order * prior->order;
     double *information = prior->scratch;
     for (size_t entry = 0; entry < entries; entry++) {
@@ -183,7 +189,10 @@ gfold_status gfold_sdm_shared_prior_update(gfold_sdm_shared_prior *prior, const 
         information[entry] = prior->species * prior->precision[entry] - information[entry];
     }
     GFOLD_CHECK(update_mean(prior, sums, information, gain));
-    return update_covariance(prior, sums, information, gain);
+    for (size_t entry = 0; entry < entries; entry++) {
+        information[entries + entry] = summed_square(prior, sums, entry);
+    }
+    return gfold_sdm_shared_prior_step_covariance(prior, gain);
 }
 
 // Wilson and Hilferty's quantile of chi-squared, at a normal quantile that bounds the chance of any false
@@ -218,10 +227,10 @@ gfold_status gfold_sdm_shared_prior_conflict(gfold_sdm_shared_prior *prior, cons
     return GFOLD_OK;
 }
 
-void gfold_sdm_shared_prior_pack(const gfold_sdm_shared_prior *prior, float *packed) {
+void gfold_sdm_shared_prior_pack(const gfold_sdm_shared_prior *prior, bool covers, float *packed) {
     const size_t all = prior->coefficients, first = prior->first;
     memset(packed, 0, (all + 1) * all * sizeof *packed);
-    for (size_t row = 0; row < prior->order; row++) {
+    for (size_t row = 0; covers && row < prior->order; row++) {
         packed[all * all + first + row] = (float)prior->mean[row];
         for (size_t column = 0; column < prior->order; column++) {
             packed[(first + row) * all + first + column] =

@@ -5,11 +5,17 @@
 
 #include "sdm/model/layout.h"
 
+// Of G's intercept about the mean of the species' first ones. It matters only if nothing was ever seen.
+#define GFOLD_SDM_INTERCEPT_VARIANCE 100.0
+// Half of what a species may take, so that the species can keep up.
+#define GFOLD_SDM_LONGEST_MEAN_STEP 1.0
+
 // It covers the coefficients from `first` on: all that vary, but for a Gaussian's intercept, which has no
 // prior. The matrices are `order` square.
 typedef struct gfold_sdm_shared_prior {
     size_t coefficients, first, order;
     double species;
+    bool learns;           // or else it stays as it starts
     double unit_variance;  // 1 on the logit or log scale
     double usual_variance; // of a slope among species: V is drawn towards this times I
     double mean_variance;  // of a slope of G about 0
@@ -41,14 +47,19 @@ double gfold_sdm_shared_prior_cost(const gfold_sdm_shared_prior *prior, const gf
 gfold_status gfold_sdm_shared_prior_update(gfold_sdm_shared_prior *prior, const gfold_sdm_species_sums *sums,
                                            double *gain);
 
+// The step for V alone. The scratch starts with the species' information about their mean, and then the sum
+// of their squared deviations from it.
+gfold_status gfold_sdm_shared_prior_step_covariance(gfold_sdm_shared_prior *prior, double *gain);
+
 // How far the prior has pulled one species from its own estimate: above 1 is further than chance explains.
 // Its b_j - G and its posterior's triangle have their entries `stride` apart. Use it once the prior has
 // converged.
 gfold_status gfold_sdm_shared_prior_conflict(gfold_sdm_shared_prior *prior, const float *deviations,
                                              const float *covariance, size_t stride, double *conflict);
 
-// For the device: V^-1 for all the coefficients, and then G as one more row.
-void gfold_sdm_shared_prior_pack(const gfold_sdm_shared_prior *prior, float *packed);
+// For the device: V^-1 for all the coefficients, and then G as one more row. Without `covers`, 0 where this
+// prior would act.
+void gfold_sdm_shared_prior_pack(const gfold_sdm_shared_prior *prior, bool covers, float *packed);
 
 // The mean and covariance of all the coefficients of a species not yet seen; 0 for those not covered.
 void gfold_sdm_shared_prior_export(const gfold_sdm_shared_prior *prior, double *mean, double *covariance);

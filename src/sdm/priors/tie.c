@@ -1,6 +1,7 @@
 #include "sdm/priors/tie.h"
 
 #include "core/memory.h"
+#include "sdm/groups/effects.h"
 #include "sdm/priors/priors.h"
 
 #define STEPS_TO_SETTLE 8
@@ -36,26 +37,35 @@ gfold_status gfold_sdm_tie_start(gfold_sdm_workspace *work, const double *varian
     GFOLD_CHECK(GFOLD_SDM_LAUNCH(work, "sdm_tie_start", VECTORS, work->chunk.stride, COEFFICIENTS(work),
                                  GFOLD_BUFFER(model->parameters), GFOLD_BUFFER(model->covariances),
                                  GFOLD_SDM_BUFFER(work, STEP_MATRIX), GFOLD_STRUCT(model->offsets),
+                                 GFOLD_UINT(model->layout.groups.groupings), GFOLD_BUFFER(model->effects),
                                  GFOLD_BUFFER(model->tie)));
     return gfold_sdm_tie_settle(work);
 }
 
-static gfold_status follow(gfold_sdm_workspace *work, int steps, const gfold_buffer *covariances) {
+static gfold_status follow(gfold_sdm_workspace *work, int steps) {
     gfold_sdm_model *model = work->model;
     if (model->tie.bytes == 0) {
         return GFOLD_OK;
     }
     return GFOLD_SDM_LAUNCH(work, "sdm_tie_follow", VECTORS, work->chunk.stride, COEFFICIENTS(work),
                             GFOLD_UINT(steps), GFOLD_STRUCT(model->offsets), GFOLD_BUFFER(model->tie),
-                            GFOLD_BUFFER(*covariances), GFOLD_BUFFER(model->parameters));
+                            GFOLD_BUFFER(model->parameters));
 }
 
 gfold_status gfold_sdm_tie_follow(gfold_sdm_workspace *work) {
-    return follow(work, 1, &(gfold_buffer){0});
+    return follow(work, 1);
 }
 
 gfold_status gfold_sdm_tie_settle(gfold_sdm_workspace *work) {
-    return follow(work, STEPS_TO_SETTLE, &work->model->covariances);
+    gfold_sdm_model *model = work->model;
+    GFOLD_CHECK(follow(work, STEPS_TO_SETTLE));
+    if (model->tie.bytes == 0 || work->chunk.inverse_link != GFOLD_SDM_LOGISTIC) {
+        return GFOLD_OK;
+    }
+    GFOLD_CHECK(gfold_sdm_scale_effects(work));
+    return GFOLD_SDM_LAUNCH(work, "sdm_tie_scale", VECTORS, work->chunk.stride, GFOLD_STRUCT(work->chunk),
+                            GFOLD_UINT(model->layout.features), GFOLD_BUFFER(model->tie),
+                            GFOLD_BUFFER(model->covariances));
 }
 
 static double departure_variance(const gfold_sdm_model *model) {
@@ -74,8 +84,9 @@ static gfold_status add_gradient(const void *state, gfold_sdm_workspace *work) {
     }
     const double slowing =
         gfold_sdm_progress_rate(&model->progress, &model->options) / model->options.learning_rate;
-    const bool departs =
-        work->purpose == GFOLD_SDM_TO_TRAIN && work->chunk.inverse_link == GFOLD_SDM_LOGISTIC;
+    // Their steps rely on the covariances being those of the likelihood that is trained.
+    const bool departs = work->purpose == GFOLD_SDM_TO_TRAIN &&
+                         work->chunk.inverse_link == GFOLD_SDM_LOGISTIC && !model->layout.hierarchical;
     const double rate = departs ? DEPARTURE_RATE * slowing : 0;
     return GFOLD_SDM_LAUNCH(work, "sdm_tie_gradient", VECTORS, work->chunk.stride, COEFFICIENTS(work),
                             GFOLD_FLOAT(rate), GFOLD_FLOAT(departure_variance(model) * (double)model->sites),

@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "sdm/algebra/symmetric.h"
+#include "sdm/model/options.h"
 #include <lapacke.h>
 #include <math.h>
 
@@ -54,8 +55,9 @@ static gfold_status find_axes(const gfold_sdm_model *model, const gfold_sdm_data
     return GFOLD_OK;
 }
 
-static bool whitens(const axes *found, size_t count) {
-    return count >= SITES_TO_WHITEN * (found->rank + 1);
+// A fixed prior is always one on the standardised slopes.
+static bool whitens(const gfold_sdm_model *model, const axes *found, size_t count) {
+    return gfold_sdm_learns_priors(&model->options) && count >= SITES_TO_WHITEN * (found->rank + 1);
 }
 
 gfold_status gfold_sdm_whiten(gfold_sdm_model *model, const gfold_sdm_data *data, const uint32_t *sites,
@@ -68,7 +70,7 @@ gfold_status gfold_sdm_whiten(gfold_sdm_model *model, const gfold_sdm_data *data
     for (size_t row = 0; row < found.order; row++) {
         const size_t axis = found.order - 1 - row;
         const double variance = row < found.rank ? found.variances[axis] : 0;
-        const double scale = variance > 0 && whitens(&found, count) ? 1 / sqrt(variance) : 1;
+        const double scale = variance > 0 && whitens(model, &found, count) ? 1 / sqrt(variance) : 1;
         variances[row] = variance * scale * scale;
         for (size_t k = 0; k < found.order; k++) {
             model->whitening[row * columns + found.columns[k]] =
@@ -97,13 +99,40 @@ gfold_status gfold_sdm_warn_of_collinearity(const gfold_sdm_model *model, const 
     axes found = {0};
     const gfold_status status = find_axes(model, data, sites, count, &found);
     if (status == GFOLD_OK && found.rank > 0 && found.variances[found.order - found.rank] < LITTLE_VARIANCE &&
-        !(layout->shares_prior && whitens(&found, count))) {
+        !(layout->shares_prior && whitens(model, &found, count))) {
         gfold_warn(observer, "nearly-collinear",
                    "some columns are nearly combinations of others, as a year and its square are, and this "
                    "fit can miss the effect of what tells them apart; centre them, use poly(), or use fewer");
     }
     free(found.vectors);
     return status;
+}
+
+void gfold_sdm_whitened_row(const gfold_sdm_model *model, const gfold_sdm_data *data, size_t site,
+                            double *row) {
+    const size_t columns = model->layout.columns;
+    row[0] = 1;
+    memset(row + 1, 0, columns * sizeof *row);
+    for (size_t column = 0; column < columns; column++) {
+        const double x =
+            (gfold_sdm_data_covariate(data, site, column) - model->centres[column]) * model->scales[column];
+        for (size_t k = 0; k < columns; k++) {
+            row[1 + k] += model->whitening[k * columns + column] * x;
+        }
+    }
+}
+
+void gfold_sdm_unwhitening(const gfold_sdm_model *model, double *map) {
+    const size_t columns = model->layout.columns, features = 1 + columns;
+    memset(map, 0, features * features * sizeof *map);
+    map[0] = 1;
+    for (size_t column = 0; column < columns; column++) {
+        for (size_t k = 0; k < columns; k++) {
+            const double weight = model->whitening[k * columns + column] * model->scales[column];
+            map[(1 + column) * features + 1 + k] = weight;
+            map[1 + k] -= weight * model->centres[column];
+        }
+    }
 }
 
 double gfold_sdm_standard_weight(const gfold_sdm_model *model, const float *parameters, size_t column,

@@ -14,6 +14,13 @@ gfold_status gfold_sdm_warn_of_collinearity(const gfold_sdm_model *model, const 
                                             const uint32_t *sites, size_t count,
                                             const gfold_observer *observer);
 
+// The features of a site: 1, and its whitened columns.
+void gfold_sdm_whitened_row(const gfold_sdm_model *model, const gfold_sdm_data *data, size_t site,
+                            double *row);
+
+// Fills a square whose rows give the user's coefficients from those of the features.
+void gfold_sdm_unwhitening(const gfold_sdm_model *model, double *map);
+
 // The weight of a standardised column for one species, whose weights in `parameters` may be whitened ones.
 double gfold_sdm_standard_weight(const gfold_sdm_model *model, const float *parameters, size_t column,
                                  size_t species);

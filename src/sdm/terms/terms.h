@@ -1,7 +1,8 @@
 // The terms of the linear predictor, as one list that the layout, the plan, the start, the passes and the
 // saved arrays loop over.
 //
-//     eta = latent factors + output layer (intercept, environment's features, space's features, offset)
+//     eta = latent factors + output layer (intercept, environment's features, space's features, offset) +
+//     groups
 #ifndef GFOLD_SDM_TERMS_TERMS_H
 #define GFOLD_SDM_TERMS_TERMS_H
 
@@ -44,7 +45,7 @@ struct gfold_sdm_term_descriptor {
 };
 
 extern const gfold_sdm_term_descriptor gfold_sdm_factor_term, gfold_sdm_env_term, gfold_sdm_space_term,
-    gfold_sdm_output_term;
+    gfold_sdm_output_term, gfold_sdm_group_term;
 
 // It ends with NULL.
 extern const gfold_sdm_term_descriptor *const gfold_sdm_terms[];

@@ -1,6 +1,7 @@
 // The ways to start a fit: on its own, or as a task of a search.
 #include "core/memory.h"
 #include "sdm/explain/refit.h"
+#include "sdm/groups/pattern.h"
 #include "sdm/model/options.h"
 #include "sdm/priors/priors.h"
 #include "sdm/priors/strength.h"
@@ -8,14 +9,21 @@
 #include "sdm/training/start.h"
 #include "sdm/training/train.h"
 
-// Checks the options against the data, chooses the automatic ones, and lays the model out.
+// Checks the options against the data, chooses the automatic ones, and lays the model out. The caller frees
+// the pattern's index, even after a failure.
 static gfold_status design_model(const gfold_sdm_data *data, gfold_sdm_options *options,
-                                 gfold_sdm_layout *layout) {
+                                 gfold_sdm_pattern *pattern, gfold_sdm_layout *layout) {
     const gfold_sdm_survey *survey = &data->survey;
     GFOLD_CHECK(gfold_sdm_data_check(data, options->family));
     gfold_sdm_options_choose(options, survey->sites, survey->species);
-    GFOLD_CHECK(
-        gfold_sdm_layout_init(layout, options, survey->species, survey->env_columns, survey->space_columns));
+    GFOLD_CHECK(gfold_sdm_pattern_find(survey, pattern));
+    const gfold_sdm_dimensions dimensions = {.species = survey->species,
+                                             .env_columns = survey->env_columns,
+                                             .space_columns = survey->space_columns,
+                                             .trait_columns = survey->trait_columns,
+                                             .groups = pattern->sizes,
+                                             .has_tree = survey->tree_nodes > 0};
+    GFOLD_CHECK(gfold_sdm_layout_init(layout, options, &dimensions));
     return gfold_sdm_priors_check(options, layout);
 }
 
@@ -38,7 +46,10 @@ gfold_status gfold_sdm_plan_task(const gfold_sdm_data *data, const gfold_sdm_opt
                                  gfold_task_memory *memory) {
     gfold_sdm_options chosen = *options;
     gfold_sdm_layout layout;
-    GFOLD_CHECK(design_model(data, &chosen, &layout));
+    gfold_sdm_pattern pattern = {0};
+    const gfold_status status = design_model(data, &chosen, &pattern, &layout);
+    free(pattern.index);
+    GFOLD_CHECK(status);
     memory->least = memory->ideal = peak_bytes(data, &chosen, &layout, GFOLD_SDM_TO_PREDICT);
     return GFOLD_OK;
 }
@@ -70,19 +81,20 @@ gfold_status gfold_sdm_fit_task(const gfold_sdm_data *data, const gfold_task *ta
         }
     }
     gfold_sdm_layout layout;
-    GFOLD_CHECK(design_model(data, &options, &layout));
-    GFOLD_CHECK(gfold_context_afford(data->context, peak_bytes(data, &options, &layout, GFOLD_SDM_TO_TRAIN),
-                                     "this fit"));
+    gfold_sdm_pattern pattern = {0};
 
     gfold_status status = GFOLD_OK;
     gfold_sdm_model *made = NULL;
     uint32_t *every_site = NULL;
     size_t count = refit->count;
+    GFOLD_TRY(design_model(data, &options, &pattern, &layout));
+    GFOLD_TRY(gfold_context_afford(data->context, peak_bytes(data, &options, &layout, GFOLD_SDM_TO_TRAIN),
+                                   "this fit"));
     if (refit->sites == NULL) {
         GFOLD_TRY(gfold_sdm_data_list(data, GFOLD_NO_FOLD, GFOLD_ROLE_TRAIN, &every_site, &count));
     }
     const uint32_t *sites = refit->sites != NULL ? refit->sites : every_site;
-    GFOLD_TRY(gfold_sdm_model_create(task->queue, &options, &layout, &made));
+    GFOLD_TRY(gfold_sdm_model_create(task->queue, &options, &layout, pattern.index, &made));
     made->setting = task->setting;
     made->fold = task->fold;
     made->finds_atypical = refit->finds_atypical;
@@ -100,6 +112,7 @@ gfold_status gfold_sdm_fit_task(const gfold_sdm_data *data, const gfold_task *ta
 done:
     gfold_sdm_model_destroy(made);
     free(every_site);
+    free(pattern.index);
     return status;
 }
 

@@ -4,6 +4,7 @@
 #include "core/memory.h"
 #include "core/progress.h"
 #include "core/random.h"
+#include "sdm/groups/effects.h"
 #include "sdm/model/likelihood.h"
 #include "sdm/model/options.h"
 #include "sdm/priors/marginal_fit.h"
@@ -11,6 +12,7 @@
 #include "sdm/training/objective.h"
 #include "sdm/training/refine.h"
 #include "sdm/training/start.h"
+#include "sdm/traits/trait_prior.h"
 #include <math.h>
 
 // The auto sampler leaves the prior when a smaller share of its samples carries weight.
@@ -33,8 +35,9 @@ static size_t mode_bytes(const gfold_sdm_options *options, const gfold_sdm_layou
 
 size_t gfold_sdm_model_bytes(const gfold_sdm_options *options, const gfold_sdm_layout *layout, size_t sites) {
     return layout->total * sizeof(float) + gfold_sdm_covariance_bytes(layout) +
-           gfold_sdm_tie_bytes(options, layout) + gfold_optimizer_bytes(layout->trained) +
-           mode_bytes(options, layout, sites);
+           gfold_sdm_tie_bytes(options, layout) + gfold_sdm_effect_bytes(layout) +
+           (layout->groups.groupings > 0 ? GFOLD_SDM_INDEX_LENGTH(layout->groups) * sizeof(cl_uint) : 0) +
+           gfold_optimizer_bytes(layout->trained) + mode_bytes(options, layout, sites);
 }
 
 // The marginal fit has no state to go on from, so for a model that has trained before it starts again.
@@ -184,7 +187,7 @@ gfold_status gfold_sdm_train_sites(gfold_sdm_model *model, const gfold_sdm_data 
         model->training_hash = 0;
         GFOLD_CHECK(prepare_model(&run, count));
         model->converged = model->marginals_converged;
-        return GFOLD_OK;
+        return gfold_sdm_conclude_traits(model, data, sites);
     }
     GFOLD_CHECK(prepare_model(&run, count));
     if (stops_early && model->converged) {
@@ -203,5 +206,5 @@ gfold_status gfold_sdm_train_sites(gfold_sdm_model *model, const gfold_sdm_data 
         model->converged = false;
         model->gain = NAN;
     }
-    return GFOLD_OK;
+    return gfold_sdm_conclude_traits(model, data, sites);
 }

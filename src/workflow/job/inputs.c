@@ -18,7 +18,10 @@ static const struct {
 static const struct {
     const char *placeholder;
     gfold_input_kind kind;
-} FORMATS[] = {{"CSV", GFOLD_INPUT_TABLE}, {"FITS", GFOLD_INPUT_IMAGE}, {"NPZ", GFOLD_INPUT_MODEL}};
+} FORMATS[] = {{"CSV", GFOLD_INPUT_TABLE},
+               {"FITS", GFOLD_INPUT_IMAGE},
+               {"NPZ", GFOLD_INPUT_MODEL},
+               {"NEWICK", GFOLD_INPUT_TREE}};
 
 void gfold_job_list_inputs(gfold_job *job) {
     for (size_t index = 0; index < GFOLD_COUNT_OF(OPERANDS); index++) {

@@ -51,7 +51,7 @@ static gfold_status claim(gfold_job *job) {
 static gfold_status load(explanation *e) {
     gfold_status status = GFOLD_OK;
     const gfold_job_sdm_paths *paths = gfold_job_values(e->job, gfold_job_sdm_path_table());
-    const gfold_survey_files files = {sizeof files, paths->species, paths->env, paths->coords, NULL};
+    const gfold_survey_files files = {.size = sizeof files, paths->species, paths->env, paths->coords};
     gfold_context *const *contexts = NULL;
     size_t context_count = 0;
     gfold_sdm_file *file = NULL;

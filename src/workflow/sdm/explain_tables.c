@@ -8,13 +8,6 @@ const char *gfold_job_sdm_set_name(unsigned set) {
     return names[set];
 }
 
-// Seven digits are all that a fit has.
-static void add_values(gfold_csv *csv, const double *values, size_t count) {
-    for (size_t i = 0; i < count; i++) {
-        gfold_csv_floats(csv, &(float){(float)values[i]}, 1);
-    }
-}
-
 gfold_status gfold_job_sdm_write_estimates(gfold_job *job, const gfold_sdm_schema *schema,
                                            const char *const *names, const gfold_sdm_estimate *estimates) {
     const size_t columns = gfold_job_sdm_column_count(schema);
@@ -28,10 +21,10 @@ gfold_status gfold_job_sdm_write_estimates(gfold_job *job, const gfold_sdm_schem
             status = gfold_csv_end_row(csv);
             gfold_csv_text(csv, schema->species_names[i / columns]);
             gfold_csv_text(csv, names[i % columns]);
-            add_values(csv,
-                       (const double[]){estimate.value, estimate.error, estimate.z, estimate.p,
-                                        estimate.value - margin, estimate.value + margin},
-                       6);
+            gfold_job_sdm_add_values(csv,
+                                     (const double[]){estimate.value, estimate.error, estimate.z, estimate.p,
+                                                      estimate.value - margin, estimate.value + margin},
+                                     6);
         }
     }
     return gfold_job_end_table(csv, status);
@@ -61,7 +54,7 @@ gfold_status gfold_job_sdm_write_covariance(gfold_job *job, const gfold_sdm_sche
         gfold_csv_text(csv, names[i % columns]);
         for (size_t other = 0; other < count; other++) {
             if (!isnan(estimates[other].value)) {
-                add_values(csv, &covariance[i * count + other], 1);
+                gfold_job_sdm_add_values(csv, &covariance[i * count + other], 1);
             }
         }
     }
@@ -108,12 +101,12 @@ static gfold_status write_structure(gfold_job *job, const gfold_survey *survey, 
         GFOLD_TRY(gfold_sdm_anova_get(anova, scope, i, &item, sizeof item));
         GFOLD_TRY(gfold_csv_end_row(csv));
         gfold_csv_text(csv, sites ? gfold_survey_site_name(survey, i, scratch) : schema->species_names[i]);
-        add_values(csv,
-                   (const double[]){item.log_likelihood[GFOLD_SDM_PART_SETS - 1], item.log_likelihood[0],
-                                    item.mcfadden, item.nagelkerke},
-                   4);
-        add_values(csv, item.share, 3);
-        add_values(csv, item.gain + 1, GFOLD_SDM_PART_SETS - 1);
+        gfold_job_sdm_add_values(csv,
+                                 (const double[]){item.log_likelihood[GFOLD_SDM_PART_SETS - 1],
+                                                  item.log_likelihood[0], item.mcfadden, item.nagelkerke},
+                                 4);
+        gfold_job_sdm_add_values(csv, item.share, 3);
+        gfold_job_sdm_add_values(csv, item.gain + 1, GFOLD_SDM_PART_SETS - 1);
     }
 done:
     return gfold_job_end_table(csv, status);
@@ -140,7 +133,7 @@ gfold_status gfold_job_sdm_write_intervals(gfold_job *job, const gfold_sdm_schem
             GFOLD_TRY(gfold_csv_end_row(csv));
             gfold_csv_text(csv, schema->species_names[j]);
             gfold_csv_text(csv, schema->species_names[other]);
-            add_values(csv, values, 3);
+            gfold_job_sdm_add_values(csv, values, 3);
         }
     }
 done:

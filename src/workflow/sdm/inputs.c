@@ -23,8 +23,21 @@ const gfold_option_table *gfold_job_sdm_site_table(void) {
     return &table;
 }
 
+const gfold_option_table *gfold_job_sdm_relation_table(void) {
+    static const gfold_option rows[] = {
+        {GFOLD_OPTION(TEXT, "traits", gfold_job_sdm_relations, traits), .choices = "CSV",
+         .help = "a row for each species, by name; traits shape what the species borrow from each other"},
+        {GFOLD_OPTION(TEXT, "phylogeny", gfold_job_sdm_relations, phylogeny), .choices = "NEWICK",
+         .help =
+             "a tree with branch lengths and a tip for each species, so that relatives may respond alike"},
+    };
+    static const gfold_option_table table = GFOLD_OPTION_TABLE(gfold_job_sdm_relations, rows);
+    return &table;
+}
+
 gfold_status gfold_job_sdm_add_files(gfold_job *job, const gfold_survey_files *files) {
-    const char *const paths[] = {files->species, files->env, files->coords, files->folds};
+    const char *const paths[] = {files->species, files->env,    files->coords,
+                                 files->folds,   files->traits, files->phylogeny};
     for (size_t i = 0; i < sizeof paths / sizeof *paths; i++) {
         if (paths[i] != NULL && paths[i][0] != '\0') {
             GFOLD_CHECK(gfold_job_note_input(job, paths[i]));

@@ -37,8 +37,10 @@ static gfold_status predict(gfold_job *job) {
     const gfold_sdm_output unconditional = options->scale == SCALE_LINK ? GFOLD_SDM_LINK : GFOLD_SDM_MARGINAL;
     const gfold_job_sdm_stream stream = {
         .model_path = gfold_job_operand(job, 0),
-        .files = {sizeof stream.files, conditional ? options->given : options->observed, paths->env,
-                  paths->coords, NULL},
+        .files = {.size = sizeof stream.files,
+                  conditional ? options->given : options->observed,
+                  paths->env,
+                  paths->coords},
         .result = "predictions.csv",
         .output = conditional ? GFOLD_SDM_CONDITIONAL : unconditional,
         .scores = options->observed[0] != '\0',

@@ -125,7 +125,8 @@ static size_t count_parameters(const gfold_sdm_model *model, const gfold_sdm_inf
     gfold_sdm_array array;
     for (size_t index = 0; gfold_sdm_model_array(model, index, &array); index++) {
         const bool counts = strstr(array.name, "_weights") != NULL || strstr(array.name, "_biases") != NULL ||
-                            strcmp(array.name, "dispersions") == 0;
+                            strcmp(array.name, "dispersions") == 0 ||
+                            strcmp(array.name, "group_deviations") == 0;
         count += counts ? array.rows * array.columns : 0;
     }
     return count;
@@ -134,6 +135,7 @@ static size_t count_parameters(const gfold_sdm_model *model, const gfold_sdm_inf
 gfold_status gfold_job_sdm_claim_tables(gfold_job *job, const gfold_sdm_schema *schema) {
     GFOLD_CHECK(gfold_job_claim_output(
         job, "coefficients.csv coefficients.png loadings.csv associations.png history.csv loss.png"));
+    GFOLD_CHECK(gfold_job_sdm_claim_hierarchy(job, schema));
     GFOLD_CHECK(gfold_job_claim_output(job, schema->species <= JOB_SDM_MAX_PAIRED ? "correlations.csv" : ""));
     return gfold_job_claim_output(
         job, gfold_sdm_family_describe(schema->family)->dispersion != NULL ? "dispersions.csv" : "");
@@ -145,6 +147,7 @@ gfold_status gfold_job_sdm_write_tables(gfold_job *job, gfold_sdm_model *model,
     gfold_sdm_model_get_info(model, &info, sizeof info);
     GFOLD_CHECK(write_coefficients(job, model, schema));
     GFOLD_CHECK(write_covariance(job, model, schema, info.factors));
+    GFOLD_CHECK(gfold_job_sdm_write_hierarchy(job, model, schema));
     GFOLD_CHECK(write_history(job, model, (size_t)info.epochs));
     return gfold_job_summarise(job, "{s:I, s:I, s:i, s:b, s:I}", "sites", (json_int_t)info.sites, "species",
                                (json_int_t)info.species, "epochs", info.epochs, "converged", info.converged,

@@ -22,6 +22,13 @@ const gfold_option_table *gfold_job_sdm_path_table(void);
 // The same without --species, for commands that take new sites.
 const gfold_option_table *gfold_job_sdm_site_table(void);
 
+typedef struct gfold_job_sdm_relations {
+    size_t size;
+    char traits[JOB_PATH], phylogeny[JOB_PATH];
+} gfold_job_sdm_relations;
+
+const gfold_option_table *gfold_job_sdm_relation_table(void);
+
 // Makes the tables inputs of the run.
 gfold_status gfold_job_sdm_add_files(gfold_job *job, const gfold_survey_files *files);
 
@@ -39,6 +46,9 @@ gfold_status gfold_job_sdm_start_species_table(gfold_job *job, const char *file,
 // Adds a row of values for each of `count` of the survey's sites. An incomplete site's are NA.
 gfold_status gfold_job_sdm_add_sites(gfold_csv *csv, const gfold_survey *survey, size_t first, size_t count,
                                      float *values);
+
+// With seven digits, which are all that a fit has.
+void gfold_job_sdm_add_values(gfold_csv *csv, const double *values, size_t count);
 
 // Shows how far a long table has got, and cancels on a signal.
 gfold_status gfold_job_sdm_report_sites(gfold_job *job, size_t done, size_t total);
@@ -88,10 +98,13 @@ void gfold_job_sdm_destroy(void *state);
 
 #define JOB_SDM_TABLES                                                                                       \
     "coefficients.csv coefficients.png loadings.csv correlations.csv associations.png "                      \
-    "dispersions.csv history.csv loss.png"
+    "dispersions.csv variances.csv random_effects.csv trait_effects.csv trait_effects.png history.csv "      \
+    "loss.png"
 #define JOB_SDM_FIT_RESULTS "model.npz " JOB_SDM_TABLES
 #define JOB_SDM_MODEL_GROUPS                                                                                 \
-    {"Tables", gfold_job_sdm_path_table, NULL}, {"Reading tables", gfold_table_option_table, NULL},          \
+    {"Tables", gfold_job_sdm_path_table, NULL},                                                              \
+        {"Traits and phylogeny", gfold_job_sdm_relation_table, NULL},                                        \
+        {"Reading tables", gfold_table_option_table, NULL},                                                  \
         {"Covariates and responses", gfold_survey_option_table, "group-column"}, {                           \
         "Model", gfold_sdm_option_table, "intercept"                                                         \
     }
@@ -154,6 +167,11 @@ gfold_status gfold_job_sdm_claim_tables(gfold_job *job, const gfold_sdm_schema *
 
 // The correlation of two species, from gfold_sdm_scaled_loadings.
 double gfold_job_sdm_correlation(const double *scaled, size_t factors, size_t species, size_t other);
+
+// ---- hierarchy.c: the tables of random effects and of traits
+gfold_status gfold_job_sdm_claim_hierarchy(gfold_job *job, const gfold_sdm_schema *schema);
+gfold_status gfold_job_sdm_write_hierarchy(gfold_job *job, gfold_sdm_model *model,
+                                           const gfold_sdm_schema *schema);
 
 // ---- stream.c: a saved model at new sites
 

@@ -115,7 +115,7 @@ static gfold_status simulate(gfold_job *job) {
     GFOLD_CHECK(gfold_job_note_input(job, model));
     const gfold_job_sdm_stream stream = {
         .model_path = model,
-        .files = {sizeof stream.files, NULL, paths->env, paths->coords, NULL},
+        .files = {.size = sizeof stream.files, .env = paths->env, .coords = paths->coords},
         .result = "species.csv",
         .draws = true};
     return gfold_job_sdm_run_stream(job, &stream);

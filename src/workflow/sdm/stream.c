@@ -40,10 +40,9 @@ static gfold_status write_block(pipeline *p) {
     const size_t count = sites->numbers->sites;
     gfold_sdm_data *data = NULL;
     GFOLD_TRY(gfold_survey_upload(p->survey, p->context, &data));
-    // Each block numbers its sites from 0, so it needs a seed of its own.
+
     GFOLD_TRY(p->stream->draws
-                  ? gfold_sdm_sample(p->model, data, gfold_job_seed(p->job) + ((uint64_t)p->done << 32U),
-                                     NULL, count, p->values)
+                  ? gfold_sdm_sample(p->model, data, gfold_job_seed(p->job), NULL, count, p->values)
                   : gfold_sdm_predict(p->model, data, p->stream->output, NULL, count, p->values));
     GFOLD_TRY(gfold_job_sdm_add_sites(p->result, p->survey, 0, count, p->values));
     GFOLD_TRY(p->stream->scores ? score_block(p, data) : GFOLD_OK);

@@ -25,6 +25,12 @@ gfold_status gfold_job_sdm_add_sites(gfold_csv *csv, const gfold_survey *survey,
     return GFOLD_OK;
 }
 
+void gfold_job_sdm_add_values(gfold_csv *csv, const double *values, size_t count) {
+    for (size_t i = 0; i < count; i++) {
+        gfold_csv_floats(csv, &(float){(float)values[i]}, 1);
+    }
+}
+
 static void add_name(gfold_csv *csv, const char *const *names, const char *stem, size_t index) {
     char numbered[64];
     if (names == NULL) {

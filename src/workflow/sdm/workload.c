@@ -44,7 +44,9 @@ static void warn_of_idle_options(gfold_job *job, const gfold_survey *survey) {
 
 gfold_status gfold_job_sdm_load(gfold_job *job, const char *folds_path, void **state) {
     const gfold_job_sdm_paths *paths = gfold_job_values(job, gfold_job_sdm_path_table());
-    const gfold_survey_files files = {sizeof files, paths->species, paths->env, paths->coords, folds_path};
+    const gfold_job_sdm_relations *relations = gfold_job_values(job, gfold_job_sdm_relation_table());
+    const gfold_survey_files files = {sizeof files, paths->species,    paths->env,          paths->coords,
+                                      folds_path,   relations->traits, relations->phylogeny};
     gfold_sdm_options *options = gfold_job_values(job, gfold_sdm_option_table());
     gfold_sdm_state *made = NULL;
     GFOLD_CHECK(JOB_NEW(made, 1));
@@ -125,6 +127,7 @@ static gfold_status report(gfold_job *job, const gfold_survey *survey, gfold_sdm
     gfold_sdm_model_get_info(model, &info, sizeof info);
     GFOLD_CHECK(gfold_sdm_log_likelihood(model, data, GFOLD_NO_FOLD, GFOLD_ROLE_TRAIN,
                                          gfold_job_observer(job), &score, sizeof score, NULL, NULL));
+    score.log_likelihood -= info.group_cost;
     warn_of_training(job, gfold_sdm_model_options(model), &info);
     if (info.atypical_species > 0) {
         gfold_warn(gfold_job_observer(job), "atypical-species",

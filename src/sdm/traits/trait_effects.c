@@ -1,0 +1,179 @@
+// G in the user's units of the traits and the covariates, with its standard errors.
+#include "core/moments.h"
+#include "sdm/algebra/symmetric.h"
+#include "sdm/explain/explain.h"
+#include "sdm/explain/shared_errors.h"
+#include "sdm/priors/whitening.h"
+#include "sdm/traits/trait_prior.h"
+#include <math.h>
+
+// As a share of the species: for traits that repeat one another.
+#define RIDGE 1e-3
+
+void gfold_sdm_standardise_traits(const gfold_sdm_survey *survey, double *centres, double *scales,
+                                  double *traits) {
+    const size_t columns = survey->trait_columns, rows = 1 + columns;
+    centres[0] = 0;
+    scales[0] = 1;
+    for (size_t k = 1; k < rows; k++) {
+        gfold_moments moments = {0};
+        for (size_t j = 0; j < survey->species; j++) {
+            gfold_moments_add(&moments, survey->traits[j * columns + k - 1]);
+        }
+        centres[k] = moments.mean;
+        scales[k] = moments.squares > 1e-60 ? sqrt(moments.count / moments.squares) : 0;
+    }
+    for (size_t cell = 0; cell < survey->species * rows; cell++) {
+        const size_t k = cell % rows;
+        traits[cell] = k == 0 ? 1 : (survey->traits[cell / rows * columns + k - 1] - centres[k]) * scales[k];
+    }
+}
+
+// What a row of the standardised traits' effects adds to a row of the user's.
+static double trait_weight(const double *centres, const double *scales, size_t user, size_t row) {
+    return row == user ? scales[row] : user == 0 ? -centres[row] * scales[row] : 0;
+}
+
+// Of the variance of the linear predictor between species, at the sites; without slopes, of the intercepts'.
+static double explained_share(const gfold_sdm_trait_prior *prior, const double *variances) {
+    const gfold_sdm_shared_prior *shared = prior->shared;
+    double weights[GFOLD_SDM_MOST_SHARED], explained = 0, left = 0;
+    for (size_t row = 0; row < shared->order; row++) {
+        weights[row] = shared->first + row > 0 ? variances[shared->first + row - 1] : shared->order == 1;
+        left += weights[row] * shared->covariance[row * (shared->order + 1)];
+    }
+    for (size_t j = 0; j < prior->tree.species; j++) {
+        double mean[GFOLD_SDM_MOST_SHARED];
+        gfold_sdm_trait_prior_mean(prior, j, mean);
+        for (size_t row = 0; row < shared->order; row++) {
+            explained += weights[row] * pow(mean[row] - prior->effects[row], 2) / shared->species;
+        }
+    }
+    return explained > 0 ? explained / (explained + left) : 0;
+}
+
+gfold_status gfold_sdm_export_traits(const gfold_sdm_trait_prior *prior, const double *variances,
+                                     gfold_sdm_model *model) {
+    const size_t features = model->layout.features, count = prior->rows * features,
+                 order = prior->shared->order, width = prior->width;
+    double *map = NULL, *effects = model->marginal_trait_effects;
+    GFOLD_CHECK(GFOLD_NEW(map, features * features + width));
+    double *weights = map + features * features;
+    gfold_sdm_unwhitening(model, map);
+    for (size_t cell = 0; cell < count; cell++) {
+        double variance = 0;
+        for (size_t entry = 0; entry < width; entry++) {
+            weights[entry] = trait_weight(prior->centres, prior->scales, cell / features, entry / order) *
+                             map[cell % features * features + prior->shared->first + entry % order];
+        }
+        for (size_t entry = 0; entry < width; entry++) {
+            variance +=
+                weights[entry] != 0
+                    ? weights[entry] * gfold_dot(prior->effect_covariance + entry * width, weights, width)
+                    : 0;
+        }
+        // An intercept without a prior has no effects.
+        const bool covered = cell % features >= prior->shared->first;
+        effects[cell] = covered ? gfold_dot(weights, prior->effects, width) : 0;
+        effects[count + cell] = covered ? sqrt(variance) : 0;
+    }
+    memcpy(model->trait_effects, effects, 2 * count * sizeof *effects);
+    model->trait_share = prior->rows > 1 ? explained_share(prior, variances) : NAN;
+    model->phylogenetic_signal = model->layout.has_tree ? prior->tree.signal : NAN;
+    free(map);
+    return GFOLD_OK;
+}
+
+// Least squares: each row of the user's effects as weights of the species.
+static gfold_status regress_on_traits(const gfold_sdm_survey *survey, double *weights) {
+    const size_t rows = 1 + survey->trait_columns, species = survey->species;
+    double *centres = NULL;
+    GFOLD_CHECK(GFOLD_NEW(centres, (3 + rows + species) * rows));
+    double *scales = centres + rows, *blend = scales + rows, *inverse = blend + rows,
+           *traits = inverse + rows * rows;
+    gfold_sdm_standardise_traits(survey, centres, scales, traits);
+    for (size_t j = 0; j < species; j++) {
+        for (size_t entry = 0; entry < rows * rows; entry++) {
+            inverse[entry] += traits[j * rows + entry / rows] * traits[j * rows + entry % rows];
+        }
+    }
+    gfold_symmetric_add_identity(rows, RIDGE * (double)species, inverse);
+    const gfold_status status = gfold_symmetric_invert(rows, inverse, NULL);
+    for (size_t user = 0; status == GFOLD_OK && user < rows; user++) {
+        memset(blend, 0, rows * sizeof *blend);
+        for (size_t entry = 0; entry < rows * rows; entry++) {
+            blend[entry % rows] += trait_weight(centres, scales, user, entry / rows) * inverse[entry];
+        }
+        for (size_t j = 0; j < species; j++) {
+            weights[user * species + j] = gfold_dot(blend, traits + j * rows, rows);
+        }
+    }
+    free(centres);
+    return status;
+}
+
+// `changes`, features x species, gets each whitened coefficient less `scale` times its marginal one in the
+// species' units, where `scale` is the mean over the species of their unit times their tie's.
+static gfold_status measure_changes(gfold_sdm_model *model, double *changes, double *scale) {
+    gfold_status status = GFOLD_OK;
+    const gfold_sdm_layout *layout = &model->layout;
+    const size_t stride = layout->stride, species = layout->species;
+    const bool tied = model->tie.bytes > 0;
+    float *parameters = NULL, *tie = NULL;
+    GFOLD_TRY(GFOLD_NEW(parameters, layout->total));
+    GFOLD_TRY(GFOLD_NEW(tie, model->tie.bytes / sizeof *tie));
+    GFOLD_TRY(gfold_sdm_model_download(model, parameters));
+    GFOLD_TRY(gfold_buffer_read(model->queue, &model->tie, 0, model->tie.bytes, tie));
+    const float *joint = parameters + layout->output_at,
+                *marginal = tied ? tie + GFOLD_SDM_TIE_ROWS * stride : joint;
+    const float *units = parameters + layout->units_at;
+    *scale = 0;
+    for (size_t j = 0; j < species; j++) {
+        *scale += (double)units[j] * (tied ? tie[GFOLD_SDM_TIE_SCALE * stride + j] : 1) / (double)species;
+    }
+    for (size_t cell = 0; cell < layout->features * species; cell++) {
+        const size_t j = cell % species, at = cell / species * stride + j;
+        changes[cell] = joint[at] - *scale * marginal[at] / units[j];
+    }
+done:
+    free(parameters);
+    free(tie);
+    return status;
+}
+
+gfold_status gfold_sdm_conclude_traits(gfold_sdm_model *model, const gfold_sdm_data *data,
+                                       const uint32_t *sites) {
+    const gfold_sdm_layout *layout = &model->layout;
+    if (!gfold_sdm_relates_species(layout)) {
+        return GFOLD_OK;
+    }
+    gfold_status status = GFOLD_OK;
+    const size_t features = layout->features, species = layout->species, rows = 1 + layout->trait_columns,
+                 count = rows * features;
+    gfold_sdm_shared_errors shared = {0};
+    double *weights = NULL, scale = 1;
+    GFOLD_CHECK(GFOLD_NEW(weights, (rows + features) * species + features * features));
+    double *changes = weights + rows * species, *map = changes + features * species;
+    gfold_sdm_unwhitening(model, map);
+    GFOLD_TRY(regress_on_traits(&data->survey, weights));
+    GFOLD_TRY(measure_changes(model, changes, &scale));
+    GFOLD_TRY(gfold_sdm_shared_errors_create(&shared, model, data, sites, model->sites));
+    for (size_t row = 0; row < rows; row++) {
+        double moved[GFOLD_SDM_MOST_SHARED], variances[GFOLD_SDM_MOST_SHARED];
+        gfold_sdm_shared_variances(&shared, weights + row * species, variances);
+        for (size_t feature = 0; feature < features; feature++) {
+            moved[feature] = gfold_dot(weights + row * species, changes + feature * species, species);
+        }
+        for (size_t column = 0, cell = row * features; column < features; column++, cell++) {
+            const double error = scale * model->marginal_trait_effects[count + cell];
+            model->trait_effects[cell] = error > 0 ? scale * model->marginal_trait_effects[cell] +
+                                                         gfold_dot(map + column * features, moved, features)
+                                                   : 0;
+            model->trait_effects[count + cell] = error > 0 ? sqrt(error * error + variances[column]) : 0;
+        }
+    }
+done:
+    gfold_sdm_shared_errors_release(&shared);
+    free(weights);
+    return status;
+}
