@@ -217,13 +217,16 @@ __kernel void sdm_step_deviations(GROUP_ARGUMENTS, const __global float *paramet
         return;
     }
     effects += species, pooled += grouping * GFOLD_SDM_POOL_ROWS * chunk.stride + species;
-    last_steps += (sizes.groups + 1 + 2 * grouping) * chunk.stride + species;
+    last_steps += species;
     const floatv unit = load_row(parameters + chunk.units_at + species),
                  deviation = ROW(effects, grouping) / unit;
     floatv slope = 0.0f, information = 0.0f;
     for (uint own = 0; own < index[GFOLD_SDM_INDEX_COUNTS(sizes) + grouping]; own++) {
         const uint group = index[grouping] + own;
-        const floatv score = ROW(effects, GFOLD_SDM_GROUP_EFFECTS(sizes) + group) / ROW(effects, grouping);
+        // As if the effect had taken its whole step, or else the two would chase each other.
+        const floatv rest =
+            at_most(at_least(ROW(last_steps, sizes.groups) * ROW(last_steps, group), -1.0f), 1.0f);
+        const floatv score = (ROW(effects, GFOLD_SDM_GROUP_EFFECTS(sizes) + group) / unit + rest) / deviation;
         const floatv settled = at_least(
             1.0f - ROW(effects, GFOLD_SDM_GROUP_COVARIANCES(sizes) + column_of(sizes, index, group).own) /
                        (deviation * deviation),
@@ -237,7 +240,8 @@ __kernel void sdm_step_deviations(GROUP_ARGUMENTS, const __global float *paramet
         old + at_most(at_least(ascent / (information + magnitude(slope) + prior.y), -1.0f), 1.0f);
     const floatv step = at_most(at_least(wanted, log(LEAST_DEVIATION)), log(MOST_DEVIATION)) - old;
     ROW(pooled, 0) = step;
-    ROW(effects, grouping) *= exp_v(damp_step(chunk, 1, pooled, last_steps) * step);
+    ROW(effects, grouping) *= exp_v(
+        damp_step(chunk, 1, pooled, last_steps + (sizes.groups + 1 + 2 * grouping) * chunk.stride) * step);
     store_pooled(chunk, prior, old + step, 1.0f / (information + prior.y), 0.5f * ascent * step, pooled);
 }
 

@@ -8,6 +8,7 @@
 typedef struct gfold_sdm_pool {
     double usual; // where the mean starts, and is weakly drawn
     double mean, variance;
+    double last_step, share; // the mean takes a share of its step, which halves whenever that turns back
     bool learns;
 } gfold_sdm_pool;
 

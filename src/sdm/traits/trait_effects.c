@@ -112,9 +112,11 @@ static gfold_status regress_on_traits(const gfold_sdm_survey *survey, double *we
     return status;
 }
 
-// `changes`, features x species, gets each whitened coefficient less `scale` times its marginal one in the
-// species' units, where `scale` is the mean over the species of their unit times their tie's.
-static gfold_status measure_changes(gfold_sdm_model *model, double *changes, double *scale) {
+// Fills `joint` and `marginal`, features x species, with the user's coefficients: as they are, and as the
+// marginal fit had them in the species' units, times `scale`. That is the mean of the species' units times
+// their ties'.
+static gfold_status compare_with_marginal(gfold_sdm_model *model, const double *map, double *joint,
+                                          double *marginal, double *scale) {
     gfold_status status = GFOLD_OK;
     const gfold_sdm_layout *layout = &model->layout;
     const size_t stride = layout->stride, species = layout->species;
@@ -124,21 +126,35 @@ static gfold_status measure_changes(gfold_sdm_model *model, double *changes, dou
     GFOLD_TRY(GFOLD_NEW(tie, model->tie.bytes / sizeof *tie));
     GFOLD_TRY(gfold_sdm_model_download(model, parameters));
     GFOLD_TRY(gfold_buffer_read(model->queue, &model->tie, 0, model->tie.bytes, tie));
-    const float *joint = parameters + layout->output_at,
-                *marginal = tied ? tie + GFOLD_SDM_TIE_ROWS * stride : joint;
+    const float *now = parameters + layout->output_at,
+                *before = tied ? tie + GFOLD_SDM_TIE_ROWS * stride : now;
     const float *units = parameters + layout->units_at;
     *scale = 0;
     for (size_t j = 0; j < species; j++) {
         *scale += (double)units[j] * (tied ? tie[GFOLD_SDM_TIE_SCALE * stride + j] : 1) / (double)species;
     }
     for (size_t cell = 0; cell < layout->features * species; cell++) {
-        const size_t j = cell % species, at = cell / species * stride + j;
-        changes[cell] = joint[at] - *scale * marginal[at] / units[j];
+        const size_t j = cell % species;
+        for (size_t feature = 0; feature < layout->features; feature++) {
+            const double weight = map[cell / species * layout->features + feature];
+            joint[cell] += weight * now[feature * stride + j];
+            marginal[cell] += weight * *scale * before[feature * stride + j] / units[j];
+        }
     }
 done:
     free(parameters);
     free(tie);
     return status;
+}
+
+// How much further apart the species are in the joint model, beyond the scale.
+static double stretch(const double *joint, const double *marginal, size_t species) {
+    gfold_moments now = {0}, before = {0};
+    for (size_t j = 0; j < species; j++) {
+        gfold_moments_add(&now, joint[j]);
+        gfold_moments_add(&before, marginal[j]);
+    }
+    return before.squares > 0 ? sqrt(fmax(now.squares / before.squares, 1)) : 1;
 }
 
 gfold_status gfold_sdm_conclude_traits(gfold_sdm_model *model, const gfold_sdm_data *data,
@@ -152,23 +168,23 @@ gfold_status gfold_sdm_conclude_traits(gfold_sdm_model *model, const gfold_sdm_d
                  count = rows * features;
     gfold_sdm_shared_errors shared = {0};
     double *weights = NULL, scale = 1;
-    GFOLD_CHECK(GFOLD_NEW(weights, (rows + features) * species + features * features));
-    double *changes = weights + rows * species, *map = changes + features * species;
+    GFOLD_CHECK(GFOLD_NEW(weights, (rows + 2 * features) * species + features * features));
+    double *joint = weights + rows * species, *marginal = joint + features * species,
+           *map = marginal + features * species;
     gfold_sdm_unwhitening(model, map);
     GFOLD_TRY(regress_on_traits(&data->survey, weights));
-    GFOLD_TRY(measure_changes(model, changes, &scale));
+    GFOLD_TRY(compare_with_marginal(model, map, joint, marginal, &scale));
     GFOLD_TRY(gfold_sdm_shared_errors_create(&shared, model, data, sites, model->sites));
     for (size_t row = 0; row < rows; row++) {
-        double moved[GFOLD_SDM_MOST_SHARED], variances[GFOLD_SDM_MOST_SHARED];
+        double variances[GFOLD_SDM_MOST_SHARED];
         gfold_sdm_shared_variances(&shared, weights + row * species, variances);
-        for (size_t feature = 0; feature < features; feature++) {
-            moved[feature] = gfold_dot(weights + row * species, changes + feature * species, species);
-        }
         for (size_t column = 0, cell = row * features; column < features; column++, cell++) {
-            const double error = scale * model->marginal_trait_effects[count + cell];
-            model->trait_effects[cell] = error > 0 ? scale * model->marginal_trait_effects[cell] +
-                                                         gfold_dot(map + column * features, moved, features)
-                                                   : 0;
+            const double *now = joint + column * species, *before = marginal + column * species;
+            const double moved = gfold_dot(weights + row * species, now, species) -
+                                 gfold_dot(weights + row * species, before, species);
+            const double error =
+                scale * stretch(now, before, species) * model->marginal_trait_effects[count + cell];
+            model->trait_effects[cell] = error > 0 ? scale * model->marginal_trait_effects[cell] + moved : 0;
             model->trait_effects[count + cell] = error > 0 ? sqrt(error * error + variances[column]) : 0;
         }
     }

@@ -7,8 +7,6 @@
 // The signal stays this far from 0 and 1, on the logit scale.
 #define MOST_LOGIT 7.0
 #define MOST_SIGNAL_REACH 30.0
-// A trait's effects are never taken to have less than this share of the variance between species.
-#define LEAST_TRAIT_VARIANCE (getenv("LTV") ? atof(getenv("LTV")) : 1.0)
 // As the device adds to a pivot, and as much as rounding may have taken from a Hessian.
 #define LEAST_PIVOT 1e-3
 #define ROUNDING 2e-6
@@ -37,10 +35,12 @@ gfold_status gfold_sdm_trait_prior_create(gfold_sdm_trait_prior *prior, gfold_sd
     prior->scales = prior->centres + rows;
     prior->traits = prior->scales + rows;
     gfold_sdm_standardise_traits(survey, prior->centres, prior->scales, prior->traits);
-    GFOLD_CHECK(GFOLD_NEW(prior->effects, (1 + width) * width));
+    GFOLD_CHECK(GFOLD_NEW(prior->effects, (1 + 2 * width) * width));
     prior->effect_covariance = prior->effects + width;
+    prior->effect_root = prior->effect_covariance + width * width;
     memcpy(prior->effects, shared->mean, order * sizeof(double));
-    GFOLD_CHECK(GFOLD_NEW(prior->hessians, layout->species * (order + 1) * order));
+    GFOLD_CHECK(GFOLD_NEW(prior->hessians, layout->species * (2 * order + 1) * order));
+    prior->widenings = prior->hessians + layout->species * (order + 1) * order;
     prior->gradients = prior->hessians + layout->species * order * order;
     GFOLD_CHECK(GFOLD_NEW(prior->scratch, 2 * width + 4 * layout->features * layout->features));
     GFOLD_CHECK(GFOLD_NEW(prior->triangles, gfold_triangle(layout->features) * layout->stride));
@@ -60,12 +60,19 @@ void gfold_sdm_trait_prior_release(gfold_sdm_trait_prior *prior) {
     *prior = (gfold_sdm_trait_prior){0};
 }
 
-void gfold_sdm_trait_prior_mean(const gfold_sdm_trait_prior *prior, size_t species, double *mean) {
+static void predict_from_traits(const gfold_sdm_trait_prior *prior, const double *effects, size_t species,
+                                double *mean) {
     const size_t order = prior->shared->order;
     memset(mean, 0, order * sizeof *mean);
-    for (size_t entry = 0; entry < prior->width; entry++) {
-        mean[entry % order] += prior->traits[species * prior->rows + entry / order] * prior->effects[entry];
+    for (size_t k = 0; k < prior->rows; k++) {
+        for (size_t row = 0; row < order; row++) {
+            mean[row] += prior->traits[species * prior->rows + k] * effects[k * order + row];
+        }
     }
+}
+
+void gfold_sdm_trait_prior_mean(const gfold_sdm_trait_prior *prior, size_t species, double *mean) {
+    predict_from_traits(prior, prior->effects, species, mean);
 }
 
 // Of those that the prior covers, in the species' units.
@@ -98,14 +105,15 @@ static void take_likelihood(gfold_sdm_trait_prior *prior, const gfold_sdm_layout
     }
 }
 
-static void solve_deviations(gfold_sdm_trait_prior *prior) {
+// For these effects; or without `with_data`, how the deviations change when the effects change by so much.
+static void solve_deviations(gfold_sdm_trait_prior *prior, const double *effects, bool with_data) {
     const size_t order = prior->shared->order;
     for (size_t j = 0; j < prior->tree.species; j++) {
         double mean[GFOLD_SDM_MOST_SHARED];
-        gfold_sdm_trait_prior_mean(prior, j, mean);
+        predict_from_traits(prior, effects, j, mean);
         for (size_t at = j * order; at < (j + 1) * order; at++) {
             prior->tree.slopes[at] =
-                prior->gradients[at] - gfold_dot(prior->hessians + at * order, mean, order);
+                (with_data ? prior->gradients[at] : 0) - gfold_dot(prior->hessians + at * order, mean, order);
         }
     }
     gfold_sdm_tree_solve(&prior->tree);
@@ -125,34 +133,31 @@ static double variance_of(const gfold_sdm_trait_prior *prior, size_t entry) {
     return part < GFOLD_SDM_EFFECT_CLASSES ? prior->class_variances[part] : GFOLD_SDM_INTERCEPT_VARIANCE;
 }
 
-// MacKay's update for each class. Gives the number of G's entries that the data settles.
-static double update_classes(gfold_sdm_trait_prior *prior) {
+// MacKay's update for each class. None gets less than the variance between species, so that a strong effect
+// among many weak ones is not shrunk out of its interval.
+static void update_classes(gfold_sdm_trait_prior *prior) {
     const gfold_sdm_shared_prior *shared = prior->shared;
-    double squares[GFOLD_SDM_EFFECT_CLASSES + 1] = {0}, settled[GFOLD_SDM_EFFECT_CLASSES + 1] = {0},
-                                              total = 0;
+    double squares[GFOLD_SDM_EFFECT_CLASSES + 1] = {0}, settled[GFOLD_SDM_EFFECT_CLASSES + 1] = {0};
     for (size_t entry = 0; entry < prior->width; entry++) {
         const double share =
             1 - prior->effect_covariance[entry * (prior->width + 1)] / variance_of(prior, entry);
         squares[class_of(prior, entry)] += prior->effects[entry] * prior->effects[entry];
         settled[class_of(prior, entry)] += share;
-        total += share;
     }
-    const double least[] = {shared->usual_variance, LEAST_TRAIT_VARIANCE * shared->usual_variance,
-                            LEAST_TRAIT_VARIANCE * shared->covariance[0]};
+    const double least[] = {shared->usual_variance, shared->usual_variance, shared->covariance[0]};
     for (int part = 0; part < GFOLD_SDM_EFFECT_CLASSES; part++) {
         prior->class_variances[part] = fmax(least[part], squares[part] / fmax(settled[part], 1e-3));
     }
-    return total;
 }
 
-// A Newton step on the marginal likelihood, after which the deviations are solved for again.
+// A Newton step on the marginal likelihood.
 static gfold_status step_effects(gfold_sdm_trait_prior *prior, double *gain) {
     const size_t order = prior->shared->order, width = prior->width;
     double *gradient = prior->scratch, *steps = gradient + width, length = 0;
     memset(prior->effect_covariance, 0, width * width * sizeof(double));
     GFOLD_CHECK(
         gfold_sdm_tree_inform_effects(&prior->tree, prior->traits, prior->rows, prior->effect_covariance));
-    solve_deviations(prior);
+    solve_deviations(prior, prior->effects, true);
     for (size_t entry = 0; entry < width; entry++) {
         const double usual =
             class_of(prior, entry) < GFOLD_SDM_EFFECT_CLASSES ? 0 : prior->shared->usual_intercept;
@@ -175,32 +180,37 @@ static gfold_status step_effects(gfold_sdm_trait_prior *prior, double *gain) {
         prior->effects[entry] +=
             steps[entry] * GFOLD_SDM_LONGEST_MEAN_STEP / fmax(sqrt(length), GFOLD_SDM_LONGEST_MEAN_STEP);
     }
-    solve_deviations(prior);
     return GFOLD_OK;
 }
 
-// What is not known of the traits' effects reaches a species as far as its prior does. That of the
-// community's mean is left out, since with a tree the branches near the root make up for it.
-static void widen_covariance(const gfold_sdm_trait_prior *prior, size_t j, double *covariance) {
-    const size_t order = prior->shared->order, square = order * order, width = prior->width;
-    const double *traits = prior->traits + j * prior->rows;
-    double *unknown = prior->scratch, *reach = unknown + square, *product = reach + square;
-    memset(unknown, 0, square * sizeof *unknown);
-    for (size_t entry = order; entry < width; entry++) {
-        for (size_t k = 1; k < prior->rows; k++) {
-            const double weight = traits[entry / order] * traits[k],
-                         *row = prior->effect_covariance + entry * width + k * order;
-            for (size_t column = 0; column < order; column++) {
-                unknown[entry % order * order + column] += weight * row[column];
+// Integrates G out, along each of the directions in which it is uncertain. That takes from the steps'
+// information, as in restricted maximum likelihood, without which a tree whose species share much of their
+// history would seem to have no signal.
+static gfold_status integrate_effects(gfold_sdm_trait_prior *prior) {
+    gfold_sdm_tree *tree = &prior->tree;
+    const size_t order = tree->order, width = prior->width;
+    memset(tree->information, 0, GFOLD_SDM_STEP_KINDS * order * order * sizeof(double));
+    memset(prior->widenings, 0, tree->species * order * order * sizeof(double));
+    memcpy(prior->effect_root, prior->effect_covariance, width * width * sizeof(double));
+    GFOLD_CHECK(gfold_symmetric_eigen(width, prior->effect_root, prior->scratch));
+    for (size_t axis = 0; axis < width; axis++) {
+        const double *direction = prior->effect_root + axis * width, variance = prior->scratch[axis];
+        solve_deviations(prior, direction, false);
+        gfold_sdm_tree_add_squares(tree, -variance, tree->information);
+        for (size_t j = 0; j < tree->species; j++) {
+            double change[GFOLD_SDM_MOST_SHARED], *widening = prior->widenings + j * order * order;
+            predict_from_traits(prior, direction, j, change);
+            for (size_t row = 0; row < order; row++) {
+                change[row] += tree->means[j * order + row];
+            }
+            for (size_t row = 0; row < order; row++) {
+                for (size_t column = 0; column < order; column++) {
+                    *widening++ += variance * change[row] * change[column];
+                }
             }
         }
     }
-    gfold_square_multiply(order, covariance, prior->hessians + j * square, reach);
-    gfold_symmetric_add_identity(order, -1, reach);
-    gfold_square_multiply(order, reach, unknown, product);
-    for (size_t entry = 0; entry < square; entry++) {
-        covariance[entry] += gfold_dot(product + entry / order * order, reach + entry % order * order, order);
-    }
+    return GFOLD_OK;
 }
 
 // Adds to the species' Hessian and gradient whatever makes them those of its posterior.
@@ -210,8 +220,8 @@ static gfold_status give_prior(gfold_sdm_trait_prior *prior, const gfold_sdm_lay
     const double *hessian = prior->hessians + j * order * order;
     double *precision = prior->tree.matrices + j * order * order, log_determinant = 0;
     double step[GFOLD_SDM_MOST_SHARED], now[GFOLD_SDM_MOST_SHARED];
-    if (prior->rows > 1) {
-        widen_covariance(prior, j, precision);
+    for (size_t entry = 0; entry < order * order; entry++) {
+        precision[entry] += prior->widenings[j * order * order + entry];
     }
     GFOLD_CHECK(gfold_symmetric_invert(order, precision, &log_determinant));
     // The device counts each species' entropy by itself, which the tree's determinant already holds.
@@ -251,15 +261,18 @@ static double step_signal(gfold_sdm_trait_prior *prior, const double *squares, c
     const double slope = (inherited - own) * expected[GFOLD_SDM_INHERITED] * expected[GFOLD_SDM_OWN] /
                          (signal * expected[GFOLD_SDM_INHERITED] + (1 - signal) * expected[GFOLD_SDM_OWN]) /
                          2;
-    return slope * (prior->tree.signal - signal);
+    // Near an end the steps are tiny, and say nothing of what lies further in.
+    const bool inwards = (direction > 0) == (signal < 0.5);
+    return fabs(slope) * fmax(fabs(prior->tree.signal - signal), inwards ? fmin(fabs(direction), 0.01) : 0);
 }
 
 static gfold_status update_spread(gfold_sdm_trait_prior *prior, double *cost, double *gain) {
     gfold_sdm_shared_prior *shared = prior->shared;
     const gfold_sdm_tree *tree = &prior->tree;
     const size_t order = shared->order, square = order * order;
-    // G has taken some of the species' degrees of freedom, as in restricted maximum likelihood.
-    const double left = fmax(1 - update_classes(prior) / (shared->species * (double)order), 0.1);
+    update_classes(prior);
+    memset(tree->squares, 0, GFOLD_SDM_STEP_KINDS * square * sizeof(double));
+    gfold_sdm_tree_add_squares(tree, 1, tree->squares);
     double *information = shared->scratch, *squares = information + square;
     double sizes[GFOLD_SDM_STEP_KINDS], expected[GFOLD_SDM_STEP_KINDS];
     memset(information, 0, 2 * square * sizeof(double));
@@ -271,7 +284,7 @@ static gfold_status update_spread(gfold_sdm_trait_prior *prior, double *cost, do
         *cost += weight * (sizes[kind] - expected[kind]) / 2;
         for (size_t entry = 0; entry < square; entry++) {
             squares[entry] += weight * tree->squares[kind * square + entry];
-            information[entry] += left * weight * tree->information[kind * square + entry];
+            information[entry] += weight * tree->information[kind * square + entry];
         }
     }
     gfold_square_multiply(order, shared->covariance, squares, prior->scratch);
@@ -301,6 +314,8 @@ gfold_status gfold_sdm_trait_prior_apply(gfold_sdm_trait_prior *prior, gfold_sdm
         }
         GFOLD_CHECK(gfold_sdm_tree_gather(&prior->tree, prior->hessians));
         GFOLD_CHECK(step_effects(prior, gain));
+        GFOLD_CHECK(integrate_effects(prior));
+        solve_deviations(prior, prior->effects, true);
         gfold_sdm_tree_spread(&prior->tree);
         for (size_t j = 0; j < layout->species; j++) {
             GFOLD_CHECK(give_prior(prior, layout, j, cost));

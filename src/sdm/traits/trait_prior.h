@@ -23,6 +23,8 @@ typedef struct gfold_sdm_trait_prior {
     double *centres, *scales; // of the traits
     double *traits;           // species x rows
     double *effects, *effect_covariance;
+    double *effect_root; // of that covariance
+    double *widenings;   // what it adds to each species' own
     double class_variances[GFOLD_SDM_EFFECT_CLASSES];
     double signal_step,
         signal_reach;             // on the logit scale: the last step, and the multiple that the next takes

@@ -4,6 +4,7 @@
 #include "sdm/traits/tree.h"
 #include "core/memory.h"
 #include "sdm/algebra/symmetric.h"
+#include "sdm/explain/explain.h"
 #include <math.h>
 
 enum {
@@ -95,6 +96,14 @@ static void add_product(size_t order, size_t columns, double multiple, const dou
             add_multiple(columns, multiple * matrix[row * order + inner], values + inner * columns,
                          sums + row * columns);
         }
+    }
+}
+
+// The same for vectors.
+static void add_image(size_t order, double multiple, const double *matrix, const double *vector,
+                      double *sums) {
+    for (size_t row = 0; row < order; row++) {
+        sums[row] += multiple * gfold_dot(matrix + row * order, vector, order);
     }
 }
 
@@ -201,15 +210,28 @@ void gfold_sdm_tree_solve(gfold_sdm_tree *tree) {
         double *score =
             memcpy(tree->scores + node * order, tree->slopes + node * order, order * sizeof(double));
         memset(tree->scratch, 0, order * sizeof(double));
-        add_product(order, 1, whole_length(tree, node), tree->covariance, score, tree->scratch);
-        add_product(order, 1, -1, matrix_of(tree, node), tree->scratch, score);
+        add_image(order, whole_length(tree, node), tree->covariance, score, tree->scratch);
+        add_image(order, -1, matrix_of(tree, node), tree->scratch, score);
         add_multiple(order, tree->scales[node], score, tree->slopes + parent_of(tree, node) * order);
     }
     for (size_t node = tree->nodes; node-- > 0;) {
         double *mean = tree->means + node * order, *score = tree->scores + node * order;
         add_multiple(order, tree->scales[node], tree->means + parent_of(tree, node) * order, mean);
-        add_product(order, 1, -1, matrix_of(tree, node), mean, score);
-        add_product(order, 1, whole_length(tree, node), tree->covariance, score, mean);
+        add_image(order, -1, matrix_of(tree, node), mean, score);
+        add_image(order, whole_length(tree, node), tree->covariance, score, mean);
+    }
+}
+
+void gfold_sdm_tree_add_squares(const gfold_sdm_tree *tree, double multiple, double *sums) {
+    const size_t order = tree->order;
+    for (int kind = 0; kind < GFOLD_SDM_STEP_KINDS; kind++, sums += order * order) {
+        for (size_t node = 0; node < tree->nodes; node++) {
+            const double weight = multiple * step_length(tree, node, kind),
+                         *score = tree->scores + node * order;
+            for (size_t row = 0; weight != 0 && row < order; row++) {
+                add_multiple(order, weight * score[row], score, sums + row * order);
+            }
+        }
     }
 }
 
@@ -218,12 +240,11 @@ void gfold_sdm_tree_solve(gfold_sdm_tree *tree) {
 void gfold_sdm_tree_spread(gfold_sdm_tree *tree) {
     const size_t order = tree->order, square = order * order;
     double *first = tree->scratch, *second = first + square, *through = second + square;
-    memset(tree->squares, 0, square * 2 * GFOLD_SDM_STEP_KINDS * sizeof(double));
+
     memset(matrix_of(tree, tree->nodes), 0, square * sizeof(double));
     for (size_t node = tree->nodes; node-- > 0;) {
         double *matrix = matrix_of(tree, node);
-        const double *inherited = matrix_of(tree, parent_of(tree, node)),
-                     *score = tree->scores + node * order;
+        const double *inherited = matrix_of(tree, parent_of(tree, node));
         const double length = whole_length(tree, node), scale = tree->scales[node] * tree->scales[node];
         gfold_square_multiply(order, inherited, matrix, first);
         memcpy(second, matrix, square * sizeof *second);
@@ -231,10 +252,6 @@ void gfold_sdm_tree_spread(gfold_sdm_tree *tree) {
         for (int kind = 0; kind < GFOLD_SDM_STEP_KINDS; kind++) {
             add_multiple(square, step_length(tree, node, kind), second,
                          tree->information + (size_t)kind * square);
-            for (size_t row = 0; row < order; row++) {
-                add_multiple(order, step_length(tree, node, kind) * score[row], score,
-                             tree->squares + (size_t)kind * square + row * order);
-            }
         }
         memset(second, 0, 2 * square * sizeof *second);
         add_multiple(square, scale, inherited, second);

@@ -51,7 +51,10 @@ gfold_status gfold_sdm_tree_inform_effects(gfold_sdm_tree *tree, const double *t
 // `slopes`.
 void gfold_sdm_tree_solve(gfold_sdm_tree *tree);
 
-// Last: gives the posterior covariances, and the sums over the steps.
+// Adds a multiple of those scores' squares to a sum for each kind of step.
+void gfold_sdm_tree_add_squares(const gfold_sdm_tree *tree, double multiple, double *sums);
+
+// Last: gives the posterior covariances, and adds to tree->information.
 void gfold_sdm_tree_spread(gfold_sdm_tree *tree);
 
 #endif
