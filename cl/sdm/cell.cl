@@ -22,19 +22,25 @@ static inline floatv load_responses(gfold_sdm_chunk chunk, const __global uchar 
 
 // What does not depend on eta.
 typedef struct {
-    floatv seen;       // 1, or 0 for a missing response, which then counts for nothing
-    floatv y;          // 0 if missing
-    floatv log_y;      // of counts; 0 where y is 0
-    floatv dispersion; // 1 in a family without one
+    floatv seen;         // 1, or 0 for a missing response, which then counts for nothing
+    floatv y;            // 0 if missing
+    floatv log_y;        // of counts; 0 where y is 0
+    floatv dispersion;   // 1 in a family without one
+    floatv lower, upper; // for the family's own use
+    float trials;
+    const __global float *shapes; // the first row, at these species
 } sdm_cell;
 
 // With nothing yet of the family's own.
+static inline sdm_cell plain_cell(floatv y) {
+    const floatv zero = 0.0f, one = 1.0f;
+    const sdm_cell cell = {y == y ? one : zero, y == y ? y : zero, zero, one, zero, zero, 1.0f, 0};
+    return cell;
+}
+
 static inline sdm_cell load_plain_cell(gfold_sdm_chunk chunk, const __global uchar *responses, uint site,
                                        uint species) {
-    const floatv y = load_responses(chunk, responses, site, species);
-    const sdm_cell cell = {y == y ? (floatv)(1.0f) : (floatv)(0.0f), y == y ? y : (floatv)(0.0f),
-                           (floatv)(0.0f), (floatv)(1.0f)};
-    return cell;
+    return plain_cell(load_responses(chunk, responses, site, species));
 }
 
 // The squared length of the species' rows of L. `parameters` holds L transposed.

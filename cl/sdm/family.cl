@@ -6,13 +6,18 @@
 //     slope                        the derivative of log p in eta, and minus the second derivative
 //     mean, marginal_mean          the mean response at eta, and over eta ~ N(mu, variance)
 //
-// A missing response must give 0 in log p and its derivatives. The searches for a mode need `fit` to be
-// concave in eta and never positive. The lists of sdm/families/list.h ask for more:
+// A missing response must give 0 in log p and its derivatives. The searches for a mode need `fit` to have
+// one peak in eta and never be positive, and the curvature to be positive, so it may be Fisher's. The lists
+// of sdm/families/list.h ask for more:
 //
 // DISPERSED
 //     dispersion_slope_constant,   the derivative of log p in the log of the dispersion is their sum
 //     dispersion_slope
+// UNPOOLED
 //     dispersion_curvature         for a Newton step, from the sums over sites of that and of its square
+// SHAPED
+//     shape_slope                  a second derivative of log p beside that in eta, of the family's choosing
+//     shape_score                  the derivative in one shape, from those two
 // CONJUGATE
 //     add_variance                 changes a cell so that its log p has a normal term in eta integrated out
 // TILED, whose constant must be 0
@@ -34,7 +39,7 @@
 // The families' own files build on those two.
 #include "sdm/families/list.h"
 
-// FAMILY_RETURN(FAMILIES, family, fit(chunk, cell, eta)) returns binomial_fit(chunk, cell, eta) for the
+// FAMILY_RETURN(BUILT, family, fit(chunk, cell, eta)) returns binomial_fit(chunk, cell, eta) for the
 // binomial, and so on. The family must be on the list: its first is the default, so that no branch is spent
 // on a check.
 #define FAMILY_RETURN(list, family, call)                                                                    \
@@ -71,42 +76,53 @@
     }
 
 static inline bool has_dispersion(int family) {
-    return GFOLD_SDM_FAMILY_IS(DISPERSED, family);
+    return GFOLD_SDM_FAMILY_IS(BUILT_DISPERSED, family);
 }
 
-static inline sdm_cell load_cell(gfold_sdm_chunk chunk, const __global uchar *responses,
-                                 const __global float *parameters, uint site, uint species) {
-    sdm_cell cell = load_plain_cell(chunk, responses, site, species);
-    FAMILY_CALL(FAMILIES, chunk.family, prepare(&cell));
+// Completes a plain cell, which for a mean response may be a missing one.
+static inline sdm_cell complete_cell(gfold_sdm_chunk chunk, const __global uchar *responses,
+                                     const __global float *parameters, uint site, uint species,
+                                     sdm_cell cell) {
+#ifdef FURTHER_FAMILIES
+    cell.shapes = parameters + chunk.shapes_at + species;
+    cell.trials = chunk.has_trials ? ((const __global float *)(responses + chunk.trials_at))[site] : 1.0f;
+#endif
     if (has_dispersion(chunk.family)) {
         cell.dispersion = load_row(parameters + chunk.units_at + species) *
                           exp_v(load_row(parameters + chunk.dispersions_at + species));
     }
+    FAMILY_CALL(BUILT, chunk.family, prepare(chunk, &cell));
     return cell;
 }
 
+static inline sdm_cell load_cell(gfold_sdm_chunk chunk, const __global uchar *responses,
+                                 const __global float *parameters, uint site, uint species) {
+    return complete_cell(chunk, responses, parameters, site, species,
+                         load_plain_cell(chunk, responses, site, species));
+}
+
 static inline floatv cell_constant(gfold_sdm_chunk chunk, const sdm_cell *cell) {
-    FAMILY_RETURN(FAMILIES, chunk.family, constant(cell));
+    FAMILY_RETURN(BUILT, chunk.family, constant(cell));
 }
 
 static inline floatv cell_fit(gfold_sdm_chunk chunk, const sdm_cell *cell, floatv eta) {
-    FAMILY_RETURN(FAMILIES, chunk.family, fit(chunk, cell, eta));
+    FAMILY_RETURN(BUILT, chunk.family, fit(chunk, cell, eta));
 }
 
 static inline floatv cell_slope(gfold_sdm_chunk chunk, const sdm_cell *cell, floatv eta, floatv *curvature) {
-    FAMILY_RETURN(FAMILIES, chunk.family, slope(chunk, cell, eta, curvature));
+    FAMILY_RETURN(BUILT, chunk.family, slope(chunk, cell, eta, curvature));
 }
 
-static inline floatv mean_response(gfold_sdm_chunk chunk, floatv eta) {
-    FAMILY_RETURN(FAMILIES, chunk.family, mean(chunk, eta));
+static inline floatv mean_response(gfold_sdm_chunk chunk, const sdm_cell *cell, floatv eta) {
+    FAMILY_RETURN(BUILT, chunk.family, mean(chunk, cell, eta));
 }
 
 static inline floatv dispersion_slope_constant(gfold_sdm_chunk chunk, const sdm_cell *cell) {
-    FAMILY_RETURN(DISPERSED, chunk.family, dispersion_slope_constant(cell));
+    FAMILY_RETURN(BUILT_DISPERSED, chunk.family, dispersion_slope_constant(cell));
 }
 
 static inline floatv dispersion_slope(gfold_sdm_chunk chunk, const sdm_cell *cell, floatv eta, floatv slope) {
-    FAMILY_RETURN(DISPERSED, chunk.family, dispersion_slope(cell, eta, slope));
+    FAMILY_RETURN(BUILT_DISPERSED, chunk.family, dispersion_slope(chunk, cell, eta, slope));
 }
 
 #endif

@@ -11,6 +11,12 @@ __constant float HERMITE_PLACES[HERMITE_NODES] = {-3.75043972f, -2.36675941f, -1
 __constant float HERMITE_WEIGHTS[HERMITE_NODES] = {
     5.48268856e-4f, 3.07571240e-2f, 0.240123179f, 0.457142857f, 0.240123179f, 3.07571240e-2f, 5.48268856e-4f};
 
+#ifdef FURTHER_FAMILIES
+static inline floatv shape_slope(gfold_sdm_chunk chunk, const sdm_cell *cell, floatv eta) {
+    FAMILY_RETURN(SHAPED, chunk.family, shape_slope(chunk, cell, eta));
+}
+#endif
+
 // Means over eta ~ N(mu, variance), in the species' units. The slope of log p replaces mu in `means`, and its
 // curvature the variance in `variances`. `terms`, sites x 3 x species, gets log p, its slope in the log
 // dispersion, and the square of that. A work-item owns one vector of species at one site.
@@ -24,7 +30,7 @@ __kernel void sdm_expect_cells(SURVEY_ARGUMENTS, __global float *means, __global
     const floatv unit = load_row(parameters + chunk.units_at + species), mu = load_row(means + at);
     const floatv spread = unit * sqrt(at_least(load_row(variances + at), 0.0f));
     const bool dispersed = has_dispersion(chunk.family);
-    floatv fit = cell_constant(chunk, &cell), slope = 0.0f, curvature = 0.0f;
+    floatv fit = cell_constant(chunk, &cell), slope = 0.0f, curvature = 0.0f, shape = 0.0f;
     floatv dispersion = dispersed ? dispersion_slope_constant(chunk, &cell) : (floatv)(0.0f);
     for (int node = 0; node < HERMITE_NODES; node++) {
         const float weight = HERMITE_WEIGHTS[node];
@@ -37,17 +43,22 @@ __kernel void sdm_expect_cells(SURVEY_ARGUMENTS, __global float *means, __global
         if (dispersed) {
             dispersion += weight * dispersion_slope(chunk, &cell, eta, one_slope);
         }
+#ifdef FURTHER_FAMILIES
+        if (chunk.shape_rows > 0) {
+            shape += weight * shape_slope(chunk, &cell, eta);
+        }
+#endif
     }
     store_row(slope * unit, means + at);
     store_row(curvature * unit * unit, variances + at);
     terms += GFOLD_SDM_EXPECTED_ROWS * site * chunk.stride + species;
     ROW(terms, GFOLD_SDM_EXPECTED_FIT) = fit;
     ROW(terms, GFOLD_SDM_EXPECTED_DISPERSION_SLOPE) = dispersion;
-    ROW(terms, GFOLD_SDM_EXPECTED_SQUARED_SLOPE) = dispersion * dispersion;
+    ROW(terms, GFOLD_SDM_EXPECTED_SQUARED_SLOPE) = chunk.shape_rows > 0 ? shape : dispersion * dispersion;
 }
 
 static inline floatv dispersion_curvature(gfold_sdm_chunk chunk, float sites, floatv slopes, floatv squares) {
-    FAMILY_RETURN(DISPERSED, chunk.family, dispersion_curvature(sites, slopes, squares));
+    FAMILY_RETURN(UNPOOLED, chunk.family, dispersion_curvature(sites, slopes, squares));
 }
 
 // Moves the log dispersion, and gives the gain. `sums` has the rows of sdm_expect_cells, over `sites`.
@@ -101,7 +112,7 @@ __kernel void sdm_marginal_step(gfold_sdm_chunk chunk, uint order, uint output_a
         // The whole step, since the prior's update takes each species to be at its best.
         ROW(steps, row) += old / unit - mean[row];
     }
-    if (has_dispersion(chunk.family)) {
+    if (GFOLD_SDM_FAMILY_IS(UNPOOLED, chunk.family)) {
         gain += step_dispersion(chunk, sites, dispersion_strength, sums, steps + (size_t)order * chunk.stride,
                                 last_steps + (size_t)(order + 1) * chunk.stride,
                                 parameters + chunk.dispersions_at);

@@ -79,15 +79,15 @@ __kernel void sdm_sum_rows(uint rows, uint count, uint stride, const __global fl
 }
 
 // Cholesky's factor of hessian + prior, with the inverses of its pivots on the diagonal. `hessian` has the
-// doubling of sdm_products, and `prior` is square and the same for every species. Gives half the log of the
-// determinant.
+// doubling of sdm_products, and `prior` is NULL, or square and the same for every species. Gives half the log
+// of the determinant.
 static inline floatv factorise_species(gfold_sdm_chunk chunk, uint order, __global float *hessian,
                                        const __global float *prior, __global float *root) {
     floatv log_root = 0.0f;
     for (uint row = 0; row < order; row++) {
         for (uint column = 0; column <= row; column++) {
-            const floatv whole =
-                (column < row ? 0.5f : 1.0f) * ENTRY(hessian, row, column) + prior[row * order + column];
+            const floatv whole = (column < row ? 0.5f : 1.0f) * ENTRY(hessian, row, column) +
+                                 (prior ? prior[row * order + column] : 0.0f);
             floatv rest = whole;
             for (uint k = 0; k < column; k++) {
                 rest -= ENTRY(root, row, k) * ENTRY(root, column, k);

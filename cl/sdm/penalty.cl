@@ -47,7 +47,7 @@ __kernel void sdm_penalise_means(SURVEY_ARGUMENTS, const __global float *means,
     floatv value = 0.0f, total = 0.0f, curvature;
     for (size_t site = 0; site < chunk.sites; site++) {
         sdm_cell cell = load_plain_cell(chunk, responses, order[chunk.first + site], species);
-        poisson_prepare(&cell);
+        poisson_prepare(chunk, &cell);
         const floatv log_mean = load_row(means + site * chunk.stride + species) + shift;
         const floatv slope = -chunk.site_weight * weight * poisson_slope(chunk, &cell, log_mean, &curvature);
         store_row(slope, mu_slopes + site * chunk.stride + species);

@@ -141,7 +141,7 @@ __kernel void sdm_posterior_moments(SURVEY_ARGUMENTS, const __global float *mean
             fit += weight * cell_fit(chunk, &cell, one_eta);
             slope += weight * one_slope;
             curvature += weight * one_curvature;
-            response += weight * mean_response(chunk, one_eta);
+            response += weight * mean_response(chunk, &cell, one_eta);
         }
     }
     store_row(fit + cell_constant(chunk, &cell), moments + GFOLD_SDM_MEAN_FIT * plane + at);

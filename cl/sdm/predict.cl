@@ -4,21 +4,33 @@
 
 #include "sdm/family.cl"
 
-static inline floatv marginal_mean(gfold_sdm_chunk chunk, const __global float *parameters,
-                                   const __global float *unknown, size_t at, floatv mu) {
-    FAMILY_RETURN(FAMILIES, chunk.family,
-                  marginal_mean(chunk, mu, predictive_variance(chunk, parameters, unknown, at)));
+static inline floatv marginal_mean(gfold_sdm_chunk chunk, const sdm_cell *cell, floatv mu, floatv variance) {
+    FAMILY_RETURN(BUILT, chunk.family, marginal_mean(chunk, cell, mu, variance));
 }
 
 // Replaces mu in `means`, sites x species, by the mean response over z ~ N(0, I) and over what is not known
 // of mu. A work-item owns one vector of species at one site.
-__kernel void sdm_marginal(gfold_sdm_chunk chunk, const __global float *parameters,
-                           const __global float *unknown, __global float *means) {
+__kernel void sdm_marginal(SURVEY_ARGUMENTS, const __global float *unknown, __global float *means) {
     const size_t at = get_global_id(0) * VECTOR_WIDTH;
     if (at >= (size_t)chunk.sites * chunk.stride) {
         return;
     }
-    store_row(marginal_mean(chunk, parameters, unknown, at, load_row(means + at)), means + at);
+    const sdm_cell cell = complete_cell(chunk, responses, parameters, order[chunk.first + at / chunk.stride],
+                                        at % chunk.stride, plain_cell(NAN));
+    store_row(marginal_mean(chunk, &cell, load_row(means + at),
+                            predictive_variance(chunk, parameters, unknown, at)),
+              means + at);
+}
+
+// Moves mu by so many of its posterior's standard deviations. A work-item owns one vector.
+__kernel void sdm_shift_means(gfold_sdm_chunk chunk, const __global float *parameters,
+                              const __global float *unknown, float deviations, __global float *means) {
+    const size_t at = get_global_id(0) * VECTOR_WIDTH;
+    if (at < (size_t)chunk.sites * chunk.stride) {
+        add_v(deviations * load_row(parameters + chunk.units_at + at % chunk.stride) *
+                  sqrt(at_least(load_row(unknown + at), 0.0f)),
+              means + at);
+    }
 }
 
 // Moves mu to where the latent term alone gives the mean response that sdm_marginal does, so
@@ -70,7 +82,8 @@ __kernel void sdm_unpad(gfold_sdm_chunk chunk, const __global float *padded, uin
 
 // Welford's running count, mean and sum of squared deviations of each species' responses, with the site's
 // offset beyond `usual_offset` taken out. `summaries` is 3 x species and is carried from chunk to chunk. The
-// offset is the last of the covariates' columns. A work-item owns one vector of species.
+// offset is the last of the covariates' columns. Successes count as their share, and a class above the lowest
+// as 1. A work-item owns one vector of species.
 __kernel void sdm_summarise(SURVEY_ARGUMENTS, const __global float2 *covariates, uint columns,
                             float usual_offset, __global float *summaries) {
     const uint species = get_global_id(0) * VECTOR_WIDTH;
@@ -84,8 +97,11 @@ __kernel void sdm_summarise(SURVEY_ARGUMENTS, const __global float2 *covariates,
     for (uint index = 0; index < chunk.sites; index++) {
         const uint site = order[chunk.first + index];
         const float offset = covariates[(size_t)site * columns + columns - 1].x - usual_offset;
-        floatv y = load_responses(chunk, responses, site, species);
-        if (chunk.inverse_link != GFOLD_SDM_LOGISTIC) {
+        const sdm_cell cell = load_cell(chunk, responses, parameters, site, species);
+        floatv y = cell.seen > 0.0f ? cell.y : (floatv)(NAN);
+        if (chunk.inverse_link == GFOLD_SDM_LOGISTIC) {
+            y = cell.trials > 0.0f ? at_most((y - chunk.lowest_class) / cell.trials, 1.0f) : (floatv)(NAN);
+        } else {
             y = chunk.inverse_link == GFOLD_SDM_IDENTITY ? y - offset : y * exp_v((floatv)(-offset));
         }
         count += y == y ? (floatv)(1.0f) : (floatv)(0.0f);

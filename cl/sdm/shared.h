@@ -18,6 +18,9 @@
 // Of the prior sampler's slopes: an odd number of cache lines, so that the rows do not compete for one set.
 #define GFOLD_SDM_SLOPE_STRIDE(stride) ((stride) | GFOLD_SDM_PADDING)
 
+// A cover of exactly 1 is taken to be any above this.
+#define GFOLD_SDM_FULL_COVER 0.995f
+
 // Kernels cannot read the public headers. src/sdm/model/workspace.c asserts that these agree with them.
 enum {
     GFOLD_SDM_CL_SELU,
@@ -39,6 +42,7 @@ typedef enum gfold_sdm_inverse_link {
 // A run of sites, with the shape of the model.
 typedef struct gfold_sdm_chunk {
     gfold_u64 key;
+    gfold_u64 trials_at; // in bytes, after the responses
     int family, byte_responses;
     float link_scale;
     float site_weight; // of a site in the step's loss
@@ -46,7 +50,9 @@ typedef struct gfold_sdm_chunk {
     gfold_u32 first, sites; // the run of the listed sites
     gfold_u32 serial;       // tells its random numbers from those of other chunks
     gfold_u32 dispersions_at, loadings_at, units_at;
-    int inverse_link;
+    int inverse_link, has_trials;
+    gfold_u32 shapes_at, shape_rows;
+    float lowest_class;
 } gfold_sdm_chunk;
 
 // A row of the activations that comes from a column of the data: (x - centre) scale + shift.
@@ -82,7 +88,8 @@ enum {
 enum {
     GFOLD_SDM_EXPECTED_FIT,
     GFOLD_SDM_EXPECTED_DISPERSION_SLOPE,
-    GFOLD_SDM_EXPECTED_SQUARED_SLOPE,
+    GFOLD_SDM_EXPECTED_SQUARED_SLOPE, // or a shape's slope, in a SHAPED family
+
     GFOLD_SDM_EXPECTED_ROWS
 };
 
@@ -124,7 +131,8 @@ enum {
     GFOLD_SDM_PENALTY_ROWS
 };
 
-// The rows of a tie (cl/sdm/tie.cl). The marginal coefficients follow, and then their departures.
+// The rows of a tie (cl/sdm/tie.cl). The marginal coefficients follow, then their departures, and then
+// any marginal gaps between thresholds.
 enum {
     GFOLD_SDM_TIE_VARIANCE, // of the marginal linear predictor
     GFOLD_SDM_TIE_PREVALENCE,

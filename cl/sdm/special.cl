@@ -21,6 +21,10 @@ static inline floatv sigmoid_v(floatv x) {
     return 1.0f / (1.0f + exp_v(at_most(-x, 60.0f)));
 }
 
+static inline floatv log_sigmoid_v(floatv x) {
+    return at_most(x, 0.0f) - log1p_v(exp_v(-magnitude(x)));
+}
+
 // log Gamma(x) less Stirling's (x - 1/2) log x - x + log(2 pi) / 2. Small x are moved up by 4 first.
 static inline floatv stirling_rest(floatv x) {
     const floatv moved = x < 4.0f ? x + 4.0f : x;
@@ -41,6 +45,13 @@ static inline floatv digamma_rest(floatv x) {
     const floatv change =
         log_v(moved / x) - 1.0f / x - 1.0f / (x + 1.0f) - 1.0f / (x + 2.0f) - 1.0f / (x + 3.0f);
     return x < 4.0f ? series + change : series;
+}
+
+// x^2 trigamma(x), to four digits, which is enough for a curvature.
+static inline floatv scaled_trigamma(floatv x) {
+    const floatv next = x / (x + 1.0f), inverse = 1.0f / (x + 2.0f), share = x * inverse;
+    return 1.0f + next * next +
+           share * (x + share * (0.5f + inverse * (1.0f / 6 - inverse * inverse * (1.0f / 36))));
 }
 
 // E sigmoid(centre + spread x) for a standard normal x, by the trapezoid rule over |x| <= 6. Its error falls

@@ -38,6 +38,11 @@ static inline floatv towards_rarer(gfold_sdm_chunk chunk, __global float *tie, f
                                                           : (floatv)(chunk.link_scale);
 }
 
+// The gaps between thresholds, which grow with the scale.
+static inline uint tied_gaps(gfold_sdm_chunk chunk) {
+    return GFOLD_SDM_FAMILY_IS(CLASSED, chunk.family) ? chunk.shape_rows : 0;
+}
+
 // Starts a tie from the marginal fit. `variances` has those of the columns, and `offset` is the offsets' mean
 // and variance. `deviations` are the groupings'. A work-item owns one vector of species.
 __kernel void sdm_tie_start(gfold_sdm_chunk chunk, uint order, uint output_at, __global float *parameters,
@@ -46,6 +51,10 @@ __kernel void sdm_tie_start(gfold_sdm_chunk chunk, uint order, uint output_at, _
     const uint species = get_global_id(0) * VECTOR_WIDTH;
     if (species >= chunk.stride) {
         return;
+    }
+    for (uint row = 0; row < tied_gaps(chunk); row++) {
+        ROW(tie + species, GFOLD_SDM_TIE_ROWS + 2 * order + row) =
+            ROW(parameters + chunk.shapes_at + species, row);
     }
     parameters += output_at + species, covariances += species, tie += species;
     floatv variance = ENTRY(covariances, 0, 0), moments[4];
@@ -100,6 +109,7 @@ __kernel void sdm_tie_follow(gfold_sdm_chunk chunk, uint order, uint output_at, 
         return;
     }
     const floatv u = latent_variance(chunk, parameters, species);
+    __global float *gaps = parameters + chunk.shapes_at + species;
     parameters += output_at + species, tie += species;
     if (chunk.inverse_link != GFOLD_SDM_LOGISTIC) {
         ROW(parameters, 0) = ROW(tie, GFOLD_SDM_TIE_ROWS) +
@@ -109,6 +119,10 @@ __kernel void sdm_tie_follow(gfold_sdm_chunk chunk, uint order, uint output_at, 
     for (uint step = 0; step < steps; step++) {
         ROW(tie, GFOLD_SDM_TIE_INTERCEPT) =
             match_moments(chunk, tie, offset, u, ROW(tie, GFOLD_SDM_TIE_INTERCEPT));
+    }
+    for (uint row = 0; row < tied_gaps(chunk); row++) {
+        ROW(gaps, row) =
+            ROW(tie, GFOLD_SDM_TIE_ROWS + 2 * order + row) + log_v(ROW(tie, GFOLD_SDM_TIE_SCALE));
     }
     ROW(parameters, 0) = ROW(tie, GFOLD_SDM_TIE_INTERCEPT) + ROW(tie, GFOLD_SDM_TIE_ROWS + order);
     for (uint row = 1; row < order; row++) {
@@ -154,6 +168,11 @@ __kernel void sdm_tie_gradient(gfold_sdm_chunk chunk, uint order, uint output_at
     }
     floatv slope = ROW(tie, GFOLD_SDM_TIE_SCALE_SLOPE) * ROW(tie, GFOLD_SDM_TIE_GROUP_SLOPE);
     ROW(tie, GFOLD_SDM_TIE_GROUP_SLOPE) = 0.0f;
+    if (GFOLD_SDM_FAMILY_IS(CLASSED, chunk.family)) {
+        slope += ROW(tie, GFOLD_SDM_TIE_SCALE_SLOPE) * ROW(gradient + chunk.dispersions_at, 0) /
+                 ROW(tie, GFOLD_SDM_TIE_SCALE);
+        ROW(gradient + chunk.dispersions_at, 0) = 0.0f;
+    }
     for (uint row = 0; row < order; row++) {
         slope += ROW(gradient + output_at, row) *
                  (row > 0 ? ROW(tie, GFOLD_SDM_TIE_SCALE_SLOPE) * ROW(tie, GFOLD_SDM_TIE_ROWS + row)

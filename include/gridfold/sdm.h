@@ -65,6 +65,8 @@ typedef struct gfold_sdm_info {
     double group_cost;
     double trait_share;         // of the variance between the species' responses; NaN without traits
     double phylogenetic_signal; // NaN without a tree
+    size_t shapes;              // of each species, for gfold_sdm_model_shapes
+    int lowest_class;           // of an ordinal model
 } gfold_sdm_info;
 
 GFOLD_API void gfold_sdm_model_get_info(const gfold_sdm_model *model, gfold_sdm_info *info, size_t size);
@@ -99,6 +101,15 @@ GFOLD_API gfold_status gfold_sdm_model_restore(gfold_context *context, const gfo
 // Writes species x (1 + env_columns + space_columns) in the user's units: the intercept, then each column's
 // slope. With an intercept a constant column has slope 0, and the columns of a network have NaN.
 GFOLD_API gfold_status gfold_sdm_model_coefficients(gfold_sdm_model *model, double *coefficients);
+
+// Writes species x shapes. For classes, they are the thresholds on the scale of eta between each class and
+// the next, of which the first is 0. For zinb, there is the probability of an extra 0.
+GFOLD_API gfold_status gfold_sdm_model_shapes(gfold_sdm_model *model, double *shapes);
+
+// A hurdle's model of the amounts where a species is present, or else NULL; borrowed. It has no factors. The
+// hurdle's own coefficients, loadings and link are those of presence. Its scores, mean responses and draws
+// are of both parts, and it has the other's arrays too, with "amount_" before their names.
+GFOLD_API gfold_sdm_model *gfold_sdm_model_amounts(const gfold_sdm_model *model);
 
 // ---- Scoring. These take the sites that have `role` in `fold`; in GFOLD_NO_FOLD all sites train.
 
@@ -177,6 +188,12 @@ typedef enum gfold_sdm_output {
 GFOLD_API gfold_status gfold_sdm_predict(gfold_sdm_model *model, const gfold_sdm_data *data,
                                          gfold_sdm_output output, const uint32_t *sites, size_t count,
                                          float *values);
+
+// The same for a quantile, such as 0.05, of the posterior of the link or the marginal mean. It needs a model
+// whose species share a prior.
+GFOLD_API gfold_status gfold_sdm_predict_quantile(gfold_sdm_model *model, const gfold_sdm_data *data,
+                                                  gfold_sdm_output output, double probability,
+                                                  const uint32_t *sites, size_t count, float *values);
 
 // Draws one community, associations included, at the same kind of list. A site's draw depends only on the
 // seed and on its place in the dataset. A known group has its estimated effect, and a new one draws its own.

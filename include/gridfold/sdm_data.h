@@ -11,6 +11,7 @@ GFOLD_BEGIN_DECLS
 #define GFOLD_SDM_MAX_SITES 100000000
 #define GFOLD_SDM_MAX_SPECIES 4000000
 #define GFOLD_SDM_MAX_COLUMNS 10000
+#define GFOLD_SDM_MAX_TRIALS 1000000
 #define GFOLD_SDM_MAX_GROUPINGS 8
 #define GFOLD_SDM_MAX_TRAIT_COLUMNS 255
 
@@ -32,6 +33,8 @@ typedef struct gfold_sdm_survey {
     size_t env_columns, space_columns; // either may be 0
     const double *env, *space;
     const double *offsets; // one for each site, added to mu for every species; NULL is 0
+
+    const double *trials; // one for each site, whole and not negative, for the families that have them
 
     // Random effects. A site is in one group of each grouping, such as its plot and its year. Those from the
     // grouping's count on are new groups, whose effects are unknown. A model with random effects predicts a

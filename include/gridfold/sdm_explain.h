@@ -33,6 +33,19 @@ GFOLD_API gfold_status gfold_sdm_importance(gfold_sdm_model *model, const gfold_
                                             const size_t *predictors, const gfold_observer *observer,
                                             double *importance);
 
+// Dunn and Smyth's, given one draw of each site's factors from their posterior: standard normal where the
+// model is right, and NaN where a response is missing. The list and the values are as in gfold_sdm_predict.
+GFOLD_API gfold_status gfold_sdm_quantile_residuals(gfold_sdm_model *model, const gfold_sdm_data *data,
+                                                    uint64_t seed, const uint32_t *sites, size_t count,
+                                                    float *residuals);
+
+// The posterior means of the sites' factors, sites x factors, and the species' loadings, species x factors.
+// Both are turned so that the first axis has the most of the latent term's variance, and so on; `shares` gets
+// each axis's.
+GFOLD_API gfold_status gfold_sdm_ordination(gfold_sdm_model *model, const gfold_sdm_data *data,
+                                            const gfold_observer *observer, double *scores, double *loadings,
+                                            double *shares);
+
 // ---- Analyses that refit the model. Create one, make a problem of it on each device, run those with
 // gfold_search_run, and read the result.
 

@@ -19,7 +19,11 @@ typedef struct gfold_sdm_family_info {
     bool has_links; // the option "link" applies
     const char *dispersion; // what a species' dispersion is called, such as "size"; NULL if it has none
     const char
-        *refusal; // what to say after a table's value that does not suit, with the remedy; NULL if all do
+        *refusal;     // what to say after a table's value that does not suit, with the remedy; NULL if all do
+    bool has_trials;  // a response is at most its site's number of trials
+    bool has_classes; // its shapes are the thresholds between them
+    const char *shapes; // what gfold_sdm_model_shapes gives, such as "thresholds"; NULL if it has none
+    const struct gfold_sdm_family_info *amounts; // of a hurdle: the family of its second part; else NULL
 } gfold_sdm_family_info;
 
 // NULL if there is no such family. They are numbered from 0 without gaps.

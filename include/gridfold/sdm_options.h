@@ -10,6 +10,7 @@ GFOLD_BEGIN_DECLS
 #define GFOLD_SDM_PROBIT_SCALE 1.70169
 
 #define GFOLD_SDM_MAX_FACTORS 512
+#define GFOLD_SDM_MAX_CLASS 20
 #define GFOLD_SDM_MAX_HIDDEN_LAYERS 32
 #define GFOLD_SDM_MAX_LAYER_WIDTH 4096
 // For the penalties that need a species by species matrix: L1 on the covariance, and either on its inverse.
@@ -19,10 +20,19 @@ typedef enum gfold_sdm_family {
     GFOLD_SDM_BINOMIAL = 0,
     GFOLD_SDM_POISSON = 1,
     GFOLD_SDM_NBINOM = 2,
-    GFOLD_SDM_GAUSSIAN = 3
+    GFOLD_SDM_GAUSSIAN = 3,
+    // A hurdle has a binomial model of where a species is, and another of its amounts there.
+    GFOLD_SDM_HURDLE_BETA = 4,
+    GFOLD_SDM_HURDLE_GAMMA = 5,
+    GFOLD_SDM_ORDINAL = 6,
+    GFOLD_SDM_ZINB = 7,
+    GFOLD_SDM_BINOMIAL_TRIALS = 8, // these two need the survey's trials
+    GFOLD_SDM_BETA_BINOMIAL = 9,
+    GFOLD_SDM_BETA = 10,
+    GFOLD_SDM_GAMMA = 11
 } gfold_sdm_family;
 
-// Of the binomial family; the others ignore it.
+// Of presences, successes and classes; the other families ignore it.
 typedef enum gfold_sdm_link {
     GFOLD_SDM_PROBIT = 0,
     GFOLD_SDM_LOGIT = 1

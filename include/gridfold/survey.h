@@ -35,8 +35,10 @@ typedef struct gfold_survey_options {
     int space_vectors; // or GFOLD_AUTO
     char offset[256];  // a formula in the environment's columns: "log(area)"
     char formula[4096], space_formula[4096];
-    int min_sites;          // species found at fewer are left out
-    char group_column[256]; // of the environment, or the sites' names; a formula of "." leaves it out
+    int min_sites;           // species found at fewer are left out
+    char group_column[256];  // of the environment, or the sites' names; a formula of "." leaves it out
+    char binomial_size[256]; // the trials, for a family that has them: a number, or a column of the
+                             // environment
     char trait_formula[4096];
     bool unsurveyed; // species that only the traits list join the model, with every response missing
 } gfold_survey_options;
@@ -66,6 +68,7 @@ typedef struct gfold_sdm_schema {
     size_t species;
     const char *const *species_names;
     const gfold_design *env, *space, *offset; // any may be NULL
+    const char *binomial_size;                // as in the options; NULL without trials
     size_t groupings;
     const gfold_sdm_grouping *grouping_list;
     // As in gfold_sdm_survey.

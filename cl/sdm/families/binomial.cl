@@ -2,7 +2,9 @@
 #ifndef SDM_FAMILIES_BINOMIAL_CL
 #define SDM_FAMILIES_BINOMIAL_CL
 
-static inline void binomial_prepare(sdm_cell *cell) {
+// As the first part of a hurdle, it is given amounts.
+static inline void binomial_prepare(gfold_sdm_chunk chunk, sdm_cell *cell) {
+    cell->y = cell->y > 0.0f ? (floatv)(1.0f) : (floatv)(0.0f);
 }
 
 static inline floatv binomial_constant(const sdm_cell *cell) {
@@ -21,11 +23,12 @@ static inline floatv binomial_slope(gfold_sdm_chunk chunk, const sdm_cell *cell,
     return cell->seen * chunk.link_scale * (cell->y - p);
 }
 
-static inline floatv binomial_mean(gfold_sdm_chunk chunk, floatv eta) {
+static inline floatv binomial_mean(gfold_sdm_chunk chunk, const sdm_cell *cell, floatv eta) {
     return sigmoid_v(chunk.link_scale * eta);
 }
 
-static inline floatv binomial_marginal_mean(gfold_sdm_chunk chunk, floatv mu, floatv variance) {
+static inline floatv binomial_marginal_mean(gfold_sdm_chunk chunk, const sdm_cell *cell, floatv mu,
+                                            floatv variance) {
     return mean_sigmoid(chunk.link_scale * mu, chunk.link_scale * sqrt(variance));
 }
 

@@ -2,7 +2,7 @@
 #ifndef SDM_FAMILIES_GAUSSIAN_CL
 #define SDM_FAMILIES_GAUSSIAN_CL
 
-static inline void gaussian_prepare(sdm_cell *cell) {
+static inline void gaussian_prepare(gfold_sdm_chunk chunk, sdm_cell *cell) {
 }
 
 static inline floatv gaussian_constant(const sdm_cell *cell) {
@@ -20,11 +20,12 @@ static inline floatv gaussian_slope(gfold_sdm_chunk chunk, const sdm_cell *cell,
     return *curvature * (cell->y - eta);
 }
 
-static inline floatv gaussian_mean(gfold_sdm_chunk chunk, floatv eta) {
+static inline floatv gaussian_mean(gfold_sdm_chunk chunk, const sdm_cell *cell, floatv eta) {
     return eta;
 }
 
-static inline floatv gaussian_marginal_mean(gfold_sdm_chunk chunk, floatv mu, floatv variance) {
+static inline floatv gaussian_marginal_mean(gfold_sdm_chunk chunk, const sdm_cell *cell, floatv mu,
+                                            floatv variance) {
     return mu;
 }
 
@@ -38,7 +39,8 @@ static inline floatv gaussian_dispersion_slope_constant(const sdm_cell *cell) {
     return -cell->seen;
 }
 
-static inline floatv gaussian_dispersion_slope(const sdm_cell *cell, floatv eta, floatv slope) {
+static inline floatv gaussian_dispersion_slope(gfold_sdm_chunk chunk, const sdm_cell *cell, floatv eta,
+                                               floatv slope) {
     return slope * (cell->y - eta);
 }
 

@@ -4,7 +4,7 @@
 
 #include "sdm/families/counts.cl"
 
-static inline void nbinom_prepare(sdm_cell *cell) {
+static inline void nbinom_prepare(gfold_sdm_chunk chunk, sdm_cell *cell) {
     count_prepare(cell);
 }
 
@@ -35,11 +35,12 @@ static inline floatv nbinom_slope(gfold_sdm_chunk chunk, const sdm_cell *cell, f
     return -damping * excess;
 }
 
-static inline floatv nbinom_mean(gfold_sdm_chunk chunk, floatv eta) {
+static inline floatv nbinom_mean(gfold_sdm_chunk chunk, const sdm_cell *cell, floatv eta) {
     return exp_v(eta);
 }
 
-static inline floatv nbinom_marginal_mean(gfold_sdm_chunk chunk, floatv mu, floatv variance) {
+static inline floatv nbinom_marginal_mean(gfold_sdm_chunk chunk, const sdm_cell *cell, floatv mu,
+                                          floatv variance) {
     return exp_v(mu + 0.5f * variance);
 }
 
@@ -50,7 +51,8 @@ static inline floatv nbinom_dispersion_slope_constant(const sdm_cell *cell) {
            (digamma_rest(cell->y + cell->dispersion) - digamma_rest(cell->dispersion));
 }
 
-static inline floatv nbinom_dispersion_slope(const sdm_cell *cell, floatv eta, floatv slope) {
+static inline floatv nbinom_dispersion_slope(gfold_sdm_chunk chunk, const sdm_cell *cell, floatv eta,
+                                             floatv slope) {
     // size log((y + size) / (mean + size)) - slope; the ratio is 1 + slope / size, which may round to 0.
     const floatv mean = at_least(cell->y + count_excess(cell, eta), 0.0f);
     const floatv relative = slope / cell->dispersion;
@@ -115,7 +117,7 @@ static inline floatv nbinom_prior_dispersion_slope(gfold_sdm_chunk chunk, const 
     floatv curvature;
     const floatv slope_at_mu = nbinom_slope(chunk, cell, mu, &curvature);
     const floatv at_mu =
-        nbinom_dispersion_slope_constant(cell) + nbinom_dispersion_slope(cell, mu, slope_at_mu);
+        nbinom_dispersion_slope_constant(cell) + nbinom_dispersion_slope(chunk, cell, mu, slope_at_mu);
     return at_mu + slope_at_mu - slope - cell->dispersion * log_term;
 }
 

@@ -4,7 +4,7 @@
 
 #include "sdm/families/counts.cl"
 
-static inline void poisson_prepare(sdm_cell *cell) {
+static inline void poisson_prepare(gfold_sdm_chunk chunk, sdm_cell *cell) {
     count_prepare(cell);
 }
 
@@ -23,11 +23,12 @@ static inline floatv poisson_slope(gfold_sdm_chunk chunk, const sdm_cell *cell, 
     return -cell->seen * excess;
 }
 
-static inline floatv poisson_mean(gfold_sdm_chunk chunk, floatv eta) {
+static inline floatv poisson_mean(gfold_sdm_chunk chunk, const sdm_cell *cell, floatv eta) {
     return exp_v(eta);
 }
 
-static inline floatv poisson_marginal_mean(gfold_sdm_chunk chunk, floatv mu, floatv variance) {
+static inline floatv poisson_marginal_mean(gfold_sdm_chunk chunk, const sdm_cell *cell, floatv mu,
+                                           floatv variance) {
     return exp_v(mu + 0.5f * variance);
 }
 

@@ -263,6 +263,15 @@ static gfold_status read_tree(gfold_sdm_file *file, gfold_npz *archive) {
     return GFOLD_OK;
 }
 
+static gfold_status read_binomial_size(gfold_sdm_file *file, gfold_npz *archive) {
+    text_list size = {0};
+    const gfold_status status = read_texts(archive, "", "binomial_size", &size);
+    snprintf(file->schema.binomial_size, sizeof file->schema.binomial_size, "%s",
+             status == GFOLD_OK && size.count == 1 ? size.texts[0] : "");
+    gfold_npz_free_texts(size.texts, size.count);
+    return status;
+}
+
 static gfold_status read_hierarchy(gfold_sdm_file *file, gfold_npz *archive) {
     char prefix[GFOLD_MEMBER_NAME], member[GFOLD_MEMBER_NAME];
     while (
@@ -283,6 +292,7 @@ static gfold_status read_schema(gfold_sdm_file *file, gfold_npz *archive) {
     GFOLD_TRY(expect(file, species.count > 0 && species.count <= GFOLD_SDM_MAX_SPECIES, "species"));
     GFOLD_TRY(gfold_names_add_all(&schema->species, (const char *const *)species.texts, species.count));
     GFOLD_TRY(read_hierarchy(file, archive));
+    GFOLD_TRY(gfold_npz_has(archive, "binomial_size") ? read_binomial_size(file, archive) : GFOLD_OK);
     GFOLD_TRY(read_numbers(file, archive, "", "presence", 1, &presence));
     GFOLD_TRY(read_numbers(file, archive, "", "typical_depth", 1, &schema->view.typical_depth));
     GFOLD_TRY(expect(file, schema->view.typical_depth >= 0, "typical_depth"));

@@ -5,6 +5,8 @@
 #include <math.h>
 #include <stdio.h>
 
+#define FAMILIES_BEFORE_FORMAT_3 4
+
 // The members of an archive, with whatever had to be made for them.
 typedef struct archive {
     gfold_npz_member *members;
@@ -190,6 +192,9 @@ static gfold_status add_relations(archive *out, const gfold_sdm_schema *schema) 
 }
 
 static gfold_status add_schema(archive *out, const gfold_sdm_schema *schema) {
+    if (schema->binomial_size != NULL) {
+        GFOLD_CHECK(add_texts(out, "", "binomial_size", &schema->binomial_size, 1));
+    }
     GFOLD_CHECK(add_groupings(out, schema));
     GFOLD_CHECK(add_relations(out, schema));
     GFOLD_CHECK(add_texts(out, "", "species", schema->species_names, schema->species));
@@ -209,7 +214,8 @@ static int earliest_format(const gfold_sdm_model *model, const gfold_sdm_schema 
     const gfold_sdm_options *options = gfold_sdm_model_options(model);
     gfold_sdm_info info;
     gfold_sdm_model_get_info(model, &info, sizeof info);
-    if (info.groupings + info.trait_columns > 0 || !isnan(info.phylogenetic_signal)) {
+    if ((size_t)options->family >= FAMILIES_BEFORE_FORMAT_3 || info.groupings + info.trait_columns > 0 ||
+        !isnan(info.phylogenetic_signal)) {
         return 3;
     }
     if (options->shrinkage == GFOLD_AUTO) {

@@ -44,6 +44,7 @@ gfold_status gfold_schema_publish(gfold_schema *schema) {
     }
     GFOLD_CHECK(gfold_names_list(&schema->trait_names, &schema->trait_list));
     schema->view.grouping_list = schema->groupings;
+    schema->view.binomial_size = schema->binomial_size[0] != '\0' ? schema->binomial_size : NULL;
     schema->view.trait_names = schema->trait_list;
     schema->view.traits = schema->traits;
     schema->view.tree_parents = schema->tree_parents;
@@ -120,6 +121,8 @@ gfold_status gfold_schema_copy(const gfold_sdm_schema *given, gfold_schema *sche
     GFOLD_CHECK(gfold_schema_check(given));
     schema->view = *given;
     GFOLD_CHECK(gfold_names_add_all(&schema->species, given->species_names, given->species));
+    snprintf(schema->binomial_size, sizeof schema->binomial_size, "%s",
+             given->binomial_size != NULL ? given->binomial_size : "");
     GFOLD_CHECK(copy_groupings(given, schema));
     GFOLD_CHECK(copy_relations(given, schema));
     for (int part = 0; part < GFOLD_PART_COUNT; part++) {

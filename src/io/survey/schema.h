@@ -18,6 +18,7 @@ typedef struct gfold_schema {
     gfold_names species;
     gfold_design *designs[GFOLD_PART_COUNT];
     const char **species_list;
+    char binomial_size[sizeof((gfold_survey_options){0}.binomial_size)];
     // The view's counts say how many of these there are.
     gfold_sdm_grouping groupings[GFOLD_SDM_MAX_GROUPINGS];
     struct gfold_grouping_names {
@@ -37,7 +38,7 @@ gfold_status gfold_schema_add_grouping(gfold_schema *schema, const char *const *
 
 // Whether it has parts that the first release's schemas and surveys had no room for.
 static inline bool gfold_schema_is_extended(const gfold_sdm_schema *view) {
-    return view->groupings + view->trait_columns + view->tree_nodes > 0;
+    return view->groupings + view->trait_columns + view->tree_nodes > 0 || view->binomial_size != NULL;
 }
 
 // Checks a caller's schema, once adopted.

@@ -190,6 +190,7 @@ gfold_status gfold_survey_read(const gfold_survey_files *files, const gfold_tabl
         return status;
     }
     made->schema.view.family = family;
+    memcpy(made->schema.binomial_size, adopted.binomial_size, sizeof adopted.binomial_size);
     made->schema.view.presence = adopted.presence;
     return complete(made, files, tables, &adopted, observer, survey);
 }
@@ -255,6 +256,7 @@ void gfold_survey_destroy(gfold_survey *survey) {
     free(survey->rows);
     free(survey->incomplete);
     free(survey->offsets);
+    free(survey->trials);
     free(survey->gathered_responses);
     free(survey->fold_labels);
     free(survey->groups);

@@ -28,7 +28,7 @@ struct gfold_survey {
     size_t *rows; // in the leading table
     bool *incomplete;
     double *matrices[GFOLD_PART_COUNT];
-    double *offsets;
+    double *offsets, *trials;
     unsigned char *gathered_responses;
     uint8_t *fold_labels;
     uint32_t *groups; // for the folds
@@ -83,6 +83,12 @@ gfold_status gfold_survey_mark_ungrouped(gfold_survey *survey);
 
 // Numbers the groups of the sites now held for the random effects. With `learns` they join the schema's.
 gfold_status gfold_survey_number_groups(gfold_survey *survey, bool learns, const gfold_observer *observer);
+
+// Finds the trials of the sites now held, if the schema has any, and marks those that lack them.
+gfold_status gfold_survey_find_trials(gfold_survey *survey);
+
+// Refuses more successes than trials, once the sites' responses are in place.
+gfold_status gfold_survey_check_successes(const gfold_survey *survey);
 
 // Reads the traits and the phylogeny into the schema. `surveyed` names the species before any were left out.
 gfold_status gfold_survey_relate_species(gfold_survey *survey, const gfold_survey_files *files,

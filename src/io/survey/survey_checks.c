@@ -2,17 +2,25 @@
 #include "io/survey/identifier.h"
 #include "io/survey/survey.h"
 #include <gridfold/sdm_family.h>
+#include <math.h>
 #include <stdio.h>
+
+// As a share of the responses.
+#define MANY_ZEROS 0.2
 
 gfold_status gfold_survey_check_options(const gfold_survey_files *files, gfold_sdm_family family,
                                         const gfold_survey_options *options) {
     GFOLD_REQUIRE(gfold_sdm_family_describe(family) != NULL);
     const gfold_sdm_family_info *info = gfold_sdm_family_describe(family);
+    if ((options->binomial_size[0] != '\0') != info->has_trials || (options->presence && info->has_trials)) {
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "successes need --binomial-size, --family binomial or "
+                                                "beta-binomial, and no --presence; give just those");
+    }
     if (options->presence && !info->presences) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                           "--presence gives 0 and 1, which need --family binomial; leave one of the two out");
     }
-    if (options->depth_offset && (!info->discrete || (info->presences && !options->presence))) {
+    if (options->depth_offset && !options->presence && !(info->discrete && isinf(info->most))) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                           "--depth-offset needs counts; use --family poisson or nbinom, or --presence");
     }
@@ -167,10 +175,57 @@ static void warn_of_factors(const gfold_survey *survey, const gfold_observer *ob
     }
 }
 
+// What the responses look like.
+typedef struct appearance {
+    double count, zeros, least, most;
+    bool whole;
+} appearance;
+
+static appearance look_at_responses(const gfold_survey *survey) {
+    gfold_sdm_survey numbers = survey->numbers;
+    appearance seen = {.least = INFINITY, .most = -INFINITY, .whole = true};
+    numbers.species = survey->responses.species;
+    for (size_t cell = 0; cell < numbers.sites * numbers.species; cell++) {
+        const double y = gfold_sdm_survey_response(&numbers, survey->responses.cells, 0, cell);
+        if (!isnan(y)) {
+            seen = (appearance){seen.count + 1, seen.zeros + (y == 0), fmin(seen.least, y),
+                                fmax(seen.most, y), seen.whole && y == floor(y)};
+        }
+    }
+    return seen;
+}
+
+// Responses that a family of measurements can take, but that are of another kind.
+static gfold_status review_family(const gfold_survey *survey, const gfold_observer *observer) {
+    const gfold_sdm_family_info *family = gfold_sdm_family_describe(survey->schema.view.family);
+    const char *path = survey->sources[GFOLD_TABLE_SPECIES].table->path;
+    if (family->discrete) {
+        return GFOLD_OK;
+    }
+    const appearance seen = look_at_responses(survey);
+    const bool has_absences = seen.least == 0 && seen.zeros > MANY_ZEROS * seen.count;
+    const char *suited = seen.whole
+                             ? (seen.most <= 1 ? "presences, which suit --family binomial"
+                                               : "whole numbers, which suit --family nbinom if they are "
+                                                 "counts, and ordinal if they are classes")
+                             : (seen.most <= 1 ? "between 0 and 1, and cover suits --family hurdle-beta"
+                                               : "amounts with absences, which suit --family hurdle-gamma");
+    if (family->least >= 0 && seen.whole && seen.most <= 1) {
+        return GFOLD_FAIL(GFOLD_ERROR_INPUT, "%s holds no amounts but %s; use that", path, suited);
+    }
+    if (family->least < 0 ? has_absences : seen.whole && seen.most <= GFOLD_SDM_MAX_CLASS) {
+        gfold_warn(observer, "unsuited-family",
+                   "the %s family is for measurements, and %.0f%% of the responses in %s are 0; they are %s",
+                   family->title, 100 * seen.zeros / seen.count, path, suited);
+    }
+    return GFOLD_OK;
+}
+
 gfold_status gfold_survey_review(const gfold_survey *survey, const gfold_observer *observer) {
     size_t unseen = 0;
     size_t *counts = NULL;
     GFOLD_CHECK(review_missing(survey, observer));
+    GFOLD_CHECK(review_family(survey, observer));
     GFOLD_CHECK(gfold_responses_count_sites(&survey->responses, survey->numbers.sites, &counts));
     for (size_t j = 0; j < survey->responses.species; j++) {
         unseen += counts[j] == 0;

@@ -27,6 +27,8 @@ static const gfold_option options_rows[] = {
      .help = "the spatial terms, in the coordinates or in MEM1, MEM2, ..."},
     {GFOLD_OPTION(TEXT, "group-column", gfold_survey_options, group_column), .choices = "COLUMN",
      .help = "the column that says which sites belong together, such as the visits to one plot"},
+    {GFOLD_OPTION(TEXT, "binomial-size", gfold_survey_options, binomial_size), .choices = "N|COLUMN",
+     .help = "the responses are successes out of this many trials, or of as many as a column of --env says"},
     {GFOLD_OPTION(TEXT, "trait-formula", gfold_survey_options, trait_formula), .initial = ".", .choices = "F",
      .help = "the terms of --traits: \"log(height) + growth_form\""},
     {GFOLD_OPTION(FLAG, "unsurveyed", gfold_survey_options, unsurveyed),
@@ -67,8 +69,8 @@ static void leave_out(const gfold_frame *env, const char *column, char *left_out
     }
 }
 
-// A dot never stands for the columns of random effects. The offset's variables and the folds' groups are not
-// covariates either, unless the formula asks for more than ".".
+// A dot never stands for the columns of random effects or of trials. The offset's variables and the folds'
+// groups are not covariates either, unless the formula asks for more than ".".
 static void write_env_formula(const gfold_survey *survey, const gfold_survey_options *options,
                               char formula[FORMULA_BYTES]) {
     const gfold_frame *env = &survey->sources[GFOLD_TABLE_ENV].frame;
@@ -80,6 +82,7 @@ static void write_env_formula(const gfold_survey *survey, const gfold_survey_opt
             leave_out(env, survey->schema.groupings[index].columns[column], left_out);
         }
     }
+    leave_out(env, options->binomial_size, left_out);
     if (given[strspn(given, "~. ")] == '\0') {
         for (size_t i = 0; offset != NULL && i < offset->inputs->columns; i++) {
             leave_out(env, offset->inputs->variables[i].name, left_out);
@@ -101,6 +104,7 @@ gfold_status gfold_survey_mark_incomplete(gfold_survey *survey, const gfold_surv
         }
     }
     GFOLD_CHECK(survey->streamed ? GFOLD_OK : gfold_survey_mark_ungrouped(survey));
+    GFOLD_CHECK(gfold_survey_find_trials(survey));
     if (options == NULL) {
         return GFOLD_OK;
     }
@@ -245,6 +249,8 @@ gfold_status gfold_survey_apply_designs(gfold_survey *survey, const gfold_observ
         GFOLD_CHECK(make_matrix(survey, part, observer));
     }
     GFOLD_CHECK(make_offsets(survey));
+    GFOLD_CHECK(gfold_survey_find_trials(survey));
+    GFOLD_CHECK(gfold_survey_check_successes(survey));
     numbers->env = survey->matrices[GFOLD_PART_ENV];
     numbers->env_columns = gfold_design_columns(survey->schema.designs[GFOLD_PART_ENV]);
     numbers->space = survey->matrices[GFOLD_PART_SPACE];

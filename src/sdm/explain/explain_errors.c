@@ -12,7 +12,8 @@
 // unless a prior has left a species less variance than that would account for.
 //
 // A hierarchical model has its posterior covariances from the marginal fit, which allow for the random
-// effects and for what the other species say. Only what the loadings add to [I^-1]_bb then joins them.
+// effects and for what the other species say. Only what the loadings and any shapes add to [I^-1]_bb then
+// joins them. With shapes, I is the sum of the products of the scores of responses drawn from the model.
 #include "core/progress.h"
 #include "sdm/algebra/regressors.h"
 #include "sdm/algebra/symmetric.h"
@@ -21,8 +22,11 @@
 #include <lapacke.h>
 #include <math.h>
 
-// A unit normal prior stands in where the data says nothing of a loading.
+// A unit normal prior stands in where the data says nothing of a loading or a shape.
 #define LOADING_PRECISION 1.0
+// For the scores of shapes.
+#define DIFFERENCE 1e-5
+#define LEAST_SCORE 1e-9
 
 // Information is held for a block of species at a time, and each block takes a pass over the sites. A block
 // has room for this many numbers, 32 MiB, or for 4 rows of every species' matrix, which bounds the passes.
@@ -33,7 +37,11 @@ typedef struct analysis {
     const gfold_sdm_options *options;
     size_t sites, species, factors;
     gfold_regressors regressors;
-    size_t order; // of a species' information: the regressors, then the factors
+    size_t order; // of a species' information: the regressors, the factors, then the shapes
+    gfold_sdm_shape *shapes;
+    size_t shape_count;
+    const double *trials;
+
     double *loadings, *units;
     double *prior;                  // its precision, over the regressors; NULL without one
     size_t first, end;              // the block of species
@@ -87,9 +95,28 @@ static double widening(const analysis *a, double eta, double score, double varia
         return inverse_link == GFOLD_SDM_EXPONENTIAL; // the mean of a count grows as exp(v / 2)
     }
     // P(present) is close to Phi(eta / sqrt(own + v)), at the eta that leaves this response out.
-    const double own =
-        a->options->link == GFOLD_SDM_PROBIT ? 1 : GFOLD_SDM_PROBIT_SCALE * GFOLD_SDM_PROBIT_SCALE;
+    const double own = pow(GFOLD_SDM_PROBIT_SCALE / gfold_sdm_link_scale(a->options), 2);
     return -(score + (eta - variance * score) / (own + variance)) / kept;
+}
+
+// Fills the shapes' part of the row, as multiples of the score in eta, and gives the square of that.
+static double draw_scores(const analysis *a, size_t j, size_t site, double eta) {
+    const gfold_sdm_family_descriptor *family = gfold_sdm_family_of(a->options);
+    const double scale = gfold_sdm_link_scale(a->options), x = scale * eta;
+    gfold_random random = {gfold_random_key(a->options->seed, "sdm scores of shapes", (int)j, 0),
+                           (uint64_t)site << 32U};
+    gfold_sdm_shape shape = a->shapes[j];
+    shape.trials = a->trials != NULL ? a->trials[site] : 1;
+    const double y = family->draw(&random, x, &shape), loss = family->loss(y, x, &shape);
+    const double difference = scale * (family->loss(y, x + DIFFERENCE, &shape) - loss) / DIFFERENCE;
+    const double score = fabs(difference) > LEAST_SCORE ? difference : LEAST_SCORE;
+    for (size_t parameter = 0; parameter < a->shape_count; parameter++) {
+        gfold_sdm_shift_shape(&shape, parameter, DIFFERENCE);
+        a->row[a->order - a->shape_count + parameter] =
+            (family->loss(y, x, &shape) - loss) / DIFFERENCE / score;
+        gfold_sdm_shift_shape(&shape, parameter, -DIFFERENCE);
+    }
+    return score * score;
 }
 
 static void add_response(analysis *a, size_t j, const chunk *at, size_t site) {
@@ -104,14 +131,16 @@ static void add_response(analysis *a, size_t j, const chunk *at, size_t site) {
     const double spread = gfold_dot(a->direction, loadings, n);
     const double kept = fmax(1 - at->curvature[cell] * spread, 1e-12);
     const double variance = spread / kept;
-    const double shift =
-        widening(a, at->mu[cell] + gfold_dot(latent, loadings, n), at->score[cell], variance, kept);
+    const double eta = at->mu[cell] + gfold_dot(latent, loadings, n),
+                 shift = widening(a, eta, at->score[cell], variance, kept);
+    const double curvature =
+        a->shape_count > 0 ? draw_scores(a, j, at->sites[site], eta) : at->curvature[cell];
     for (size_t d = 0; d < n; d++) {
         latent[d] += shift * a->direction[d];
     }
     double *information = &a->information[(j - a->first) * gfold_triangle(a->order)];
     for (size_t r = 0; r < a->order; information += ++r) {
-        const double weighted = at->curvature[cell] * kept * a->row[r];
+        const double weighted = curvature * kept * a->row[r];
         for (size_t c = 0; c <= r; c++) {
             information[c] += weighted * a->row[c];
         }
@@ -297,7 +326,11 @@ gfold_status gfold_sdm_estimates_within(size_t room, gfold_sdm_model *model, con
     double *coefficients = NULL;
     GFOLD_TRY(gfold_regressors_find(gfold_sdm_data_survey(data), &info, a.options->intercept, &a.regressors));
     const size_t width = a.regressors.width;
-    a.order = a.regressors.rank + a.factors;
+    a.shape_count = model->layout.shape_rows + (GFOLD_SDM_FAMILY_IS(POOLED, a.options->family) &&
+                                                gfold_sdm_has_dispersions(gfold_sdm_family_of(a.options)));
+    a.trials = data->survey.trials;
+    a.order = a.regressors.rank + a.factors + a.shape_count;
+    GFOLD_TRY(a.shape_count > 0 ? gfold_sdm_read_shapes(model, &a.shapes) : GFOLD_OK);
     GFOLD_TRY(GFOLD_NEW(coefficients, a.species * width));
     const size_t each = GFOLD_MAX(gfold_triangle(a.order), 1);
     const size_t passes =
@@ -333,6 +366,7 @@ done:
     free(a.loadings);
     free(a.shares);
     free(a.units);
+    free(a.shapes);
     free(a.prior);
     free(a.information);
     free(coefficients);

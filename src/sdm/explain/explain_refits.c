@@ -69,7 +69,11 @@ static gfold_status score_subset(gfold_sdm_refits *refits, unsigned subset, gfol
                                          sizeof score, row + 1 + refits->species, row + 1));
     row[0] = score.log_likelihood;
     refits->errors[subset] = score.error;
-    return model->layout.groups.groupings > 0 ? charge_groups(refits, model, row) : GFOLD_OK;
+    for (gfold_sdm_model *part = model; part != NULL && part->layout.groups.groupings > 0;
+         part = part->amounts) {
+        GFOLD_CHECK(charge_groups(refits, part, row));
+    }
+    return GFOLD_OK;
 }
 
 // A missing response is one that has no residual.

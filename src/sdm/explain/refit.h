@@ -21,6 +21,7 @@ typedef struct gfold_sdm_refit {
     bool without_env, without_space;
     double strength;     // to use where one would be learned; 0 learns it
     bool finds_atypical; // species, for gfold_sdm_info; it costs a matrix inverse for each
+    bool is_part;        // of a fit that has checked the responses, of which this family may take only some
 } gfold_sdm_refit;
 
 // The `plan` and `run` of a problem, less the scoring. `*model` is replaced, and NULL after a failure.
@@ -37,11 +38,12 @@ gfold_status gfold_sdm_add_log_loss(gfold_sdm_model *model, const gfold_sdm_data
 // Means over each site's posterior of z, with l_ij = log p(y_ij | eta_ij) and derivatives taken in mu_ij. Any
 // array may be NULL. Missing responses give 0 in the species' arrays.
 typedef struct gfold_sdm_posterior {
-    double *log_likelihood; // count
+    double *log_likelihood; // count; this and the next are added to
     double *variance;       // count: the Monte-Carlo variance of log_likelihood
     float *score;           // count x species: E[l'], the derivative of log_likelihood
     float *curvature;       // count x species: E[-l'']
     float *factors;         // count x factors: E[z]
+    const float *uniforms;  // count: with these, `factors` gets a draw of z in place of its mean
 } gfold_sdm_posterior;
 
 // `sites` is as in gfold_sdm_predict. Works in chunks, so any count will do.

@@ -1,17 +1,17 @@
 // Presences, with probability 1 / (1 + exp(-eta)).
-#include "sdm/families/family.h"
+#include "sdm/families/logistic.h"
 
-static double start_intercept(double count, double mean) {
+double gfold_sdm_logistic_intercept(double count, double mean) {
     const double total = count * mean;
     return log((total + GFOLD_SDM_HALF) / (fmax(count - total, 0) + GFOLD_SDM_HALF));
 }
 
-static double information(double intercept, double link_scale) {
+double gfold_sdm_logistic_information(double intercept, double link_scale) {
     const double odds = exp(intercept), share = odds / (1 + odds);
     return link_scale * link_scale * share * (1 - share);
 }
 
-static double residual_variance(gfold_sdm_link link, double dispersion) {
+double gfold_sdm_logistic_variance(gfold_sdm_link link, double dispersion) {
     (void)dispersion;
     return link == GFOLD_SDM_PROBIT ? 1 : GFOLD_PI * GFOLD_PI / 3;
 }
@@ -35,14 +35,18 @@ static gfold_sdm_null_fit fit_null(gfold_sdm_null_sample seen) {
     return (gfold_sdm_null_fit){.intercept = intercept};
 }
 
-static double loss(double y, double eta, double dispersion) {
-    (void)dispersion;
-    const double against = y > 0 ? -eta : eta;
-    return fmax(against, 0) + log1p(exp(-fabs(against)));
+static double loss(double y, double eta, const gfold_sdm_shape *shape) {
+    (void)shape;
+    return -gfold_log_sigmoid(y > 0 ? eta : -eta);
 }
 
-static double draw(gfold_random *random, double eta, double dispersion) {
-    (void)dispersion;
+static double cumulative(double y, double eta, const gfold_sdm_shape *shape) {
+    (void)shape;
+    return y > 0 ? 1 : gfold_sigmoid(-eta);
+}
+
+static double draw(gfold_random *random, double eta, const gfold_sdm_shape *shape) {
+    (void)shape;
     return gfold_random_uniform(random) * (1 + exp(-eta)) < 1;
 }
 
@@ -57,15 +61,17 @@ const gfold_sdm_family_descriptor gfold_sdm_family_binomial = {
              .presences = true,
              .has_links = true,
              .refusal = "is not 0 or 1; pass --presence to count any positive value as present, or use "
-                        "--family poisson or nbinom for counts"},
+                        "--family poisson or nbinom for counts, ordinal for classes, hurdle-beta for cover "
+                        "or hurdle-gamma for biomass, or --binomial-size for successes"},
     .array_refusal = "the binomial family takes 0 and 1; turn counts into presences, or choose the poisson "
-                     "or nbinom family",
+                     "or nbinom family, or ordinal for classes or hurdle-beta for cover",
     .inverse_link = GFOLD_SDM_LOGISTIC,
     .sgd_learning_rate = 0.01,
-    .start_intercept = start_intercept,
-    .information = information,
-    .residual_variance = residual_variance,
+    .start_intercept = gfold_sdm_logistic_intercept,
+    .information = gfold_sdm_logistic_information,
+    .residual_variance = gfold_sdm_logistic_variance,
     .fit_null = fit_null,
     .loss = loss,
+    .cumulative = cumulative,
     .draw = draw,
 };

@@ -6,9 +6,10 @@
 
 #define GFOLD_SDM_COUNT_REFUSAL                                                                              \
     "is not a count; give whole counts (with --depth-offset in place of proportions), or use --family "      \
-    "gaussian"
+    "hurdle-beta for cover, hurdle-gamma for biomass or gaussian"
 #define GFOLD_SDM_COUNT_ARRAY_REFUSAL                                                                        \
-    "counts are whole and not negative; give raw counts, or choose the gaussian family"
+    "counts are whole and not negative; give raw counts, or choose the hurdle-beta, hurdle-gamma or "        \
+    "gaussian family"
 
 // These three are a descriptor's start_intercept, information and residual_variance.
 double gfold_sdm_count_intercept(double count, double mean);

@@ -15,11 +15,14 @@ typedef struct gfold_sdm_family_descriptor {
     gfold_sdm_family_info info;
     const char *array_refusal; // info.refusal for a caller's own array, to follow "..., but"
     gfold_sdm_inverse_link inverse_link;
+    double first_shape;         // where a shape's row starts, and is weakly drawn
     float log_dispersion_bound; // for a species that shows no variation beyond its mean's
     double sgd_learning_rate;   // SGD alone feels the curvature, which for counts is as large as their means
     // Where only the factors give overdispersion: the family whose dispersion stands for them in a fit that
     // has none. Otherwise NULL.
     const struct gfold_sdm_family_descriptor *overdispersed;
+    // Of a hurdle: the family of its presences. It needs no more than this and its info.
+    const struct gfold_sdm_family_descriptor *presences;
 
     // The intercept that gives a species' mean over so many responses. It must be finite.
     double (*start_intercept)(double count, double mean);
@@ -27,27 +30,43 @@ typedef struct gfold_sdm_family_descriptor {
     double (*information)(double intercept, double link_scale);
     // What the family adds to a species' variance in the model's eta, when associations become correlations.
     double (*residual_variance)(gfold_sdm_link link, double dispersion);
-    // The null model: an intercept and any dispersion, by themselves.
+    // The null model: an intercept and any dispersion, by themselves. NULL leaves it to
+    // gfold_sdm_search_null.
     gfold_sdm_null_fit (*fit_null)(gfold_sdm_null_sample seen);
-    // -log p(y | eta).
-    double (*loss)(double y, double eta, double dispersion);
-    double (*draw)(gfold_random *random, double eta, double dispersion);
+    // -log p(y | eta), and the probability of y or less.
+    double (*loss)(double y, double eta, const gfold_sdm_shape *shape);
+    double (*cumulative)(double y, double eta, const gfold_sdm_shape *shape);
+    double (*draw)(gfold_random *random, double eta, const gfold_sdm_shape *shape);
 } gfold_sdm_family_descriptor;
 
 #define GFOLD_SDM_DECLARE_FAMILY(name, unused)                                                               \
     extern const gfold_sdm_family_descriptor gfold_sdm_family_##name;
 GFOLD_SDM_FAMILIES(GFOLD_SDM_DECLARE_FAMILY, )
 
-// The choices of an option: the names, with bars between them.
-#define GFOLD_SDM_FAMILY_CHOICE(name, unused) "|" #name
-#define GFOLD_SDM_FAMILY_CHOICES (&(GFOLD_SDM_FAMILIES(GFOLD_SDM_FAMILY_CHOICE, ))[1])
-
 // The family must exist, as it does in options that have been adopted.
 const gfold_sdm_family_descriptor *gfold_sdm_family_get(gfold_sdm_family family);
 
-static inline const gfold_sdm_family_descriptor *gfold_sdm_family_of(const gfold_sdm_options *options) {
-    return gfold_sdm_family_get(options->family);
+// The family that the model's own parameters follow: for a hurdle, that of its presences.
+const gfold_sdm_family_descriptor *gfold_sdm_family_of(const gfold_sdm_options *options);
+
+// The options of a hurdle's second part. False for any other family.
+bool gfold_sdm_amount_options(const gfold_sdm_options *options, gfold_sdm_options *of_amounts);
+
+// The rows of shapes that a family has for responses in this range.
+size_t gfold_sdm_shape_rows(const gfold_sdm_family_descriptor *family, double least, double most);
+
+// Whether the family's dispersion is a parameter of each species.
+static inline bool gfold_sdm_has_dispersions(const gfold_sdm_family_descriptor *family) {
+    return family->info.dispersion != NULL;
 }
+
+// One of a family's parameters, as training holds it: a row of its shapes, or after those its log dispersion.
+void gfold_sdm_shift_shape(gfold_sdm_shape *shape, size_t parameter, double change);
+
+// The null model of any family, by Newton's method on finite differences. It reorders the responses, and
+// starts from the shape that it is given.
+gfold_sdm_null_fit gfold_sdm_search_null(const gfold_sdm_family_descriptor *family,
+                                         gfold_sdm_null_sample seen, const gfold_sdm_shape *start);
 
 static inline bool gfold_sdm_family_accepts(const gfold_sdm_family_info *family, double response) {
     return response >= family->least && response <= family->most &&
@@ -63,8 +82,8 @@ double gfold_sdm_link_scale(const gfold_sdm_options *options);
 // The model's intercept that gives a species' mean response over so many sites, at the usual offset.
 double gfold_sdm_null_intercept(const gfold_sdm_options *options, double count, double mean);
 
-// One response, given the model's eta.
+// One response, given the model's eta. A hurdle's is its presence.
 double gfold_sdm_draw(gfold_random *random, gfold_sdm_family family, gfold_sdm_link link, double eta,
-                      double dispersion);
+                      const gfold_sdm_shape *shape);
 
 #endif

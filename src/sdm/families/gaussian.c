@@ -26,15 +26,22 @@ static gfold_sdm_null_fit fit_null(gfold_sdm_null_sample seen) {
         mean += deviation / (double)(i + 1);
         squares += deviation * deviation * (double)i / (double)(i + 1);
     }
-    return (gfold_sdm_null_fit){mean, squares > 0 ? sqrt(squares / (double)seen.count)
-                                                  : exp(-(double)LOG_DEVIATION_BOUND)};
+    return (gfold_sdm_null_fit){
+        mean,
+        {.dispersion = squares > 0 ? sqrt(squares / (double)seen.count) : exp(-(double)LOG_DEVIATION_BOUND)}};
 }
 
-static double loss(double y, double eta, double deviation) {
+static double loss(double y, double eta, const gfold_sdm_shape *shape) {
+    const double deviation = shape->dispersion;
     return pow((y - eta) / deviation, 2) / 2 + log(sqrt(2 * GFOLD_PI) * deviation);
 }
 
-static double draw(gfold_random *random, double eta, double deviation) {
+static double cumulative(double y, double eta, const gfold_sdm_shape *shape) {
+    return erfc((eta - y) / (sqrt(2) * shape->dispersion)) / 2;
+}
+
+static double draw(gfold_random *random, double eta, const gfold_sdm_shape *shape) {
+    const double deviation = shape->dispersion;
     return eta + deviation * gfold_random_normal(random);
 }
 
@@ -54,5 +61,6 @@ const gfold_sdm_family_descriptor gfold_sdm_family_gaussian = {
     .residual_variance = residual_variance,
     .fit_null = fit_null,
     .loss = loss,
+    .cumulative = cumulative,
     .draw = draw,
 };

@@ -29,15 +29,21 @@ static gfold_sdm_null_fit fit_null(gfold_sdm_null_sample seen) {
         intercept += gfold_sdm_null_step(in_mean);
         log_size = next;
     }
-    return (gfold_sdm_null_fit){intercept, exp(log_size)};
+    return (gfold_sdm_null_fit){intercept, {.dispersion = exp(log_size)}};
 }
 
-static double loss(double y, double eta, double size) {
+static double loss(double y, double eta, const gfold_sdm_shape *shape) {
+    const double size = shape->dispersion;
     return gfold_sdm_count_loss(y, eta) + (y + size) * log1p(exp(eta) / size) +
            (y > 0 ? y * log(size) + gfold_log_gamma(size) - gfold_log_gamma(y + size) : 0);
 }
 
-static double draw(gfold_random *random, double eta, double size) {
+static double cumulative(double y, double eta, const gfold_sdm_shape *shape) {
+    return gfold_incomplete_beta(shape->dispersion, y + 1, log(shape->dispersion) - eta);
+}
+
+static double draw(gfold_random *random, double eta, const gfold_sdm_shape *shape) {
+    const double size = shape->dispersion;
     return gfold_draw_poisson(random, gfold_sdm_count_mean(eta) * gfold_draw_gamma(random, size) / size);
 }
 
@@ -60,5 +66,6 @@ const gfold_sdm_family_descriptor gfold_sdm_family_nbinom = {
     .residual_variance = gfold_sdm_count_variance,
     .fit_null = fit_null,
     .loss = loss,
+    .cumulative = cumulative,
     .draw = draw,
 };

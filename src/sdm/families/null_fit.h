@@ -2,6 +2,7 @@
 #ifndef GFOLD_SDM_FAMILIES_NULL_FIT_H
 #define GFOLD_SDM_FAMILIES_NULL_FIT_H
 
+#include "sdm/families/shape.h"
 #include "sdm/families/special.h"
 #include <math.h>
 #include <stddef.h>
@@ -17,6 +18,8 @@
 
 typedef struct gfold_sdm_null_response {
     double y, offset, exposure; // the exposure is the exponential of the offset
+    double trials, repeats;     // only for gfold_sdm_search_null, which may merge responses
+
 } gfold_sdm_null_response;
 
 typedef struct gfold_sdm_null_sample {
@@ -25,7 +28,8 @@ typedef struct gfold_sdm_null_sample {
 } gfold_sdm_null_sample;
 
 typedef struct gfold_sdm_null_fit {
-    double intercept, dispersion;
+    double intercept;
+    gfold_sdm_shape shape;
 } gfold_sdm_null_fit;
 
 // Newton's step, or 1 uphill if that is shorter.

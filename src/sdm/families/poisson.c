@@ -1,13 +1,18 @@
 // Counts, with mean and variance exp(eta).
 #include "sdm/families/counts.h"
 
-static double loss(double y, double eta, double dispersion) {
-    (void)dispersion;
+static double loss(double y, double eta, const gfold_sdm_shape *shape) {
+    (void)shape;
     return gfold_sdm_count_loss(y, eta) + exp(eta);
 }
 
-static double draw(gfold_random *random, double eta, double dispersion) {
-    (void)dispersion;
+static double cumulative(double y, double eta, const gfold_sdm_shape *shape) {
+    (void)shape;
+    return 1 - gfold_incomplete_gamma(y + 1, gfold_sdm_count_mean(eta));
+}
+
+static double draw(gfold_random *random, double eta, const gfold_sdm_shape *shape) {
+    (void)shape;
     return gfold_draw_poisson(random, gfold_sdm_count_mean(eta));
 }
 
@@ -29,5 +34,6 @@ const gfold_sdm_family_descriptor gfold_sdm_family_poisson = {
     .residual_variance = gfold_sdm_count_variance,
     .fit_null = gfold_sdm_fit_counts,
     .loss = loss,
+    .cumulative = cumulative,
     .draw = draw,
 };

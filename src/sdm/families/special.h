@@ -13,8 +13,21 @@ typedef struct gfold_sdm_slope {
 double gfold_log_gamma(double x);
 gfold_sdm_slope gfold_log_gamma_slope(double x);
 
+double gfold_sigmoid(double x);
+double gfold_log_sigmoid(double x);
+double gfold_log_beta(double a, double b);
+
+// The distribution functions of a gamma with unit scale, and of a beta at sigmoid(logit).
+double gfold_incomplete_gamma(double shape, double x);
+double gfold_incomplete_beta(double a, double b, double logit);
+
+// The standard normal's, held within 8 of 0.
+double gfold_normal_quantile(double probability);
+
 // With unit scale.
 double gfold_draw_gamma(gfold_random *random, double shape);
+double gfold_draw_beta(gfold_random *random, double a, double b);
+double gfold_draw_binomial(gfold_random *random, double trials, double chance);
 double gfold_draw_poisson(gfold_random *random, double mean);
 
 #endif

@@ -101,5 +101,5 @@ gfold_status gfold_sdm_solve_groups(gfold_sdm_workspace *work) {
                                   GFOLD_SDM_GROUPS(work), GFOLD_BUFFER(model->parameters),
                                   GFOLD_SDM_BUFFER(work, POOL_PRIORS),
                                   GFOLD_SDM_BUFFER(work, GROUP_LAST_STEPS), GFOLD_BUFFER(model->effects),
-                                  GFOLD_SDM_BUFFER(work, POOLED));
+                                  GFOLD_SDM_BUFFER(work, POOL_TERMS));
 }

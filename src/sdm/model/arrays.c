@@ -13,6 +13,8 @@
 
 #include "sdm/terms/terms.h"
 
+// Before the names of a hurdle's second part's.
+#define AMOUNT_PREFIX "amount_"
 #define HISTORY_COLUMNS (sizeof(gfold_sdm_epoch) / sizeof(double))
 
 char *gfold_sdm_add_array(gfold_sdm_array_list *list, gfold_sdm_array_kind kind, size_t rows, size_t columns,
@@ -31,7 +33,7 @@ char *gfold_sdm_add_host_array(gfold_sdm_array_list *list, double *values, size_
 static void list_arrays(gfold_sdm_model *model, gfold_sdm_array_list *list) {
     const gfold_sdm_layout *layout = &model->layout;
     const size_t species = layout->species, stride = layout->stride;
-    const size_t dispersed = GFOLD_SDM_FAMILY_IS(DISPERSED, model->options.family) ? species : 0;
+    const size_t dispersed = gfold_sdm_has_dispersions(gfold_sdm_family_of(&model->options)) ? species : 0;
     list->count = 0;
     GFOLD_SDM_NAME_ARRAY(
         gfold_sdm_add_array(list, GFOLD_SDM_ARRAY_PARAMETERS, species, 1, layout->output_at, stride),
@@ -44,6 +46,14 @@ static void list_arrays(gfold_sdm_model *model, gfold_sdm_array_list *list) {
     GFOLD_SDM_NAME_ARRAY(
         gfold_sdm_add_array(list, GFOLD_SDM_ARRAY_DISPERSIONS, dispersed, 1, layout->dispersions_at, stride),
         "dispersions");
+    if (gfold_sdm_family_of(&model->options)->info.shapes != NULL) {
+        GFOLD_SDM_NAME_ARRAY(gfold_sdm_add_array(list, GFOLD_SDM_ARRAY_PARAMETERS, species,
+                                                 layout->shape_rows, layout->shapes_at, stride),
+                             "shapes");
+    }
+    if (gfold_sdm_family_of(&model->options)->info.has_classes) {
+        GFOLD_SDM_NAME_ARRAY(gfold_sdm_add_array(list, GFOLD_SDM_ARRAY_CLASSES, 1, 2, 0, 0), "classes");
+    }
     GFOLD_SDM_FOR_TERMS(term, list_arrays) {
         term->list_arrays(term, model, list);
     }
@@ -85,13 +95,19 @@ bool gfold_sdm_model_array(const gfold_sdm_model *model, size_t index, gfold_sdm
     if (model == NULL || array == NULL) {
         return false;
     }
-    gfold_sdm_array_list list;
-    gfold_sdm_model copy = *model; // the list has pointers that could change it
-    list_arrays(&copy, &list);
-    if (index < list.count) {
-        *array = list.entries[index].array;
+    for (const gfold_sdm_model *part = model; part != NULL; part = part->amounts) {
+        gfold_sdm_array_list list;
+        gfold_sdm_model copy = *part; // the list has pointers that could change it
+        list_arrays(&copy, &list);
+        if (index < list.count) {
+            *array = list.entries[index].array;
+            GFOLD_SDM_NAME_ARRAY(array->name, "%s%s", part != model ? AMOUNT_PREFIX : "",
+                                 list.entries[index].array.name);
+            return true;
+        }
+        index -= list.count;
     }
-    return index < list.count;
+    return false;
 }
 
 // The model's buffers that arrays lie in.
@@ -130,6 +146,8 @@ static double read_value(const gfold_sdm_model *model, const float *parameters,
         return parameters[model->layout.units_at + row] * exp((double)parameters[from->at + row]);
     case GFOLD_SDM_ARRAY_HOST_VALUES:
         return from->values[row * from->array.columns + column];
+    case GFOLD_SDM_ARRAY_CLASSES:
+        return model->layout.lowest_class + (double)(column * (model->layout.shape_rows + 1));
     case GFOLD_SDM_ARRAY_HISTORY: {
         double fields[HISTORY_COLUMNS];
         memcpy(fields, &model->history[row], sizeof fields);
@@ -142,6 +160,10 @@ static double read_value(const gfold_sdm_model *model, const float *parameters,
 
 gfold_status gfold_sdm_model_read(gfold_sdm_model *model, const char *name, double *values) {
     GFOLD_REQUIRE(model != NULL && name != NULL && values != NULL);
+    if (model->amounts != NULL && strncmp(name, AMOUNT_PREFIX, strlen(AMOUNT_PREFIX)) == 0) {
+        model = model->amounts;
+        name += strlen(AMOUNT_PREFIX);
+    }
     gfold_sdm_array_list list;
     list_arrays(model, &list);
     const gfold_sdm_array_entry *from = list.entries;
@@ -199,12 +221,15 @@ gfold_status gfold_sdm_model_coefficients(gfold_sdm_model *model, double *coeffi
 typedef struct given_arrays {
     const gfold_sdm_array *arrays;
     size_t count;
+    const char *prefix;
 } given_arrays;
 
 // NULL if there is none.
 static const gfold_sdm_array *look_up(given_arrays given, const char *name) {
+    gfold_sdm_array wanted;
+    GFOLD_SDM_NAME_ARRAY(wanted.name, "%s%s", given.prefix, name);
     for (size_t index = 0; index < given.count; index++) {
-        if (strncmp(given.arrays[index].name, name, sizeof given.arrays[index].name) == 0) {
+        if (strncmp(given.arrays[index].name, wanted.name, sizeof wanted.name) == 0) {
             return &given.arrays[index];
         }
     }
@@ -215,7 +240,8 @@ static gfold_status find_given(given_arrays given, const char *name, const gfold
     *found = look_up(given, name);
     return *found != NULL
                ? GFOLD_OK
-               : GFOLD_FAIL(GFOLD_ERROR_INPUT, "the model lacks its array '%s'; fit and save it again", name);
+               : GFOLD_FAIL(GFOLD_ERROR_INPUT, "the model lacks its array '%s%s'; fit and save it again",
+                            given.prefix, name);
 }
 
 static gfold_status check_given(const gfold_sdm_array_entry *expected, const gfold_sdm_array *given) {
@@ -230,10 +256,13 @@ static gfold_status check_given(const gfold_sdm_array_entry *expected, const gfo
     GFOLD_REQUIRE(given->values != NULL || array->rows * array->columns == 0);
     const bool positive = expected->kind == GFOLD_SDM_ARRAY_DISPERSIONS ||
                           strcmp(array->name, "units") == 0 || strcmp(array->name, "strength") == 0;
-    const bool counts =
-        expected->kind == GFOLD_SDM_ARRAY_TRAINING || expected->kind == GFOLD_SDM_ARRAY_GROUP_SITES;
+    const bool counts = expected->kind == GFOLD_SDM_ARRAY_TRAINING ||
+                        expected->kind == GFOLD_SDM_ARRAY_GROUP_SITES ||
+                        expected->kind == GFOLD_SDM_ARRAY_CLASSES;
     const double least = positive ? 1e-30 : counts ? 0 : -3e38;
-    const double most = counts ? UINT32_MAX : 3e38;
+    const double most = expected->kind == GFOLD_SDM_ARRAY_CLASSES ? GFOLD_SDM_MAX_CLASS + 1
+                        : counts                                  ? UINT32_MAX
+                                                                  : 3e38;
     for (size_t index = 0; index < array->rows * array->columns; index++) {
         if (!(given->values[index] >= least && given->values[index] <= most)) {
             return GFOLD_FAIL(GFOLD_ERROR_INPUT,
@@ -253,6 +282,7 @@ static void store_array(gfold_sdm_model *model, float *parameters, const gfold_s
         case GFOLD_SDM_ARRAY_WHITENED: // they wait for the whitening
         case GFOLD_SDM_ARRAY_PATTERN:
         case GFOLD_SDM_ARRAY_PAIRS:
+        case GFOLD_SDM_ARRAY_CLASSES:
             break;
         case GFOLD_SDM_ARRAY_GROUP_SITES:
             model->index[to->at + row] = (uint32_t)values[row];
@@ -328,8 +358,21 @@ done:
 }
 
 // What only some models have.
-static gfold_status infer_hierarchy(given_arrays given, gfold_sdm_pattern *pattern,
-                                    gfold_sdm_dimensions *dimensions) {
+static gfold_status infer_hierarchy(given_arrays given, const gfold_sdm_family_descriptor *family,
+                                    gfold_sdm_pattern *pattern, gfold_sdm_dimensions *dimensions) {
+    const gfold_sdm_array *classes = NULL;
+    double lowest = 0, highest = 0;
+    if (family->info.has_classes) {
+        GFOLD_CHECK(find_given(given, "classes", &classes));
+        GFOLD_CHECK(check_given(
+            &(gfold_sdm_array_entry){.array = {"classes", 1, 2, NULL}, .kind = GFOLD_SDM_ARRAY_CLASSES},
+            classes));
+        lowest = classes->values[0];
+        highest = classes->values[1];
+    }
+    dimensions->lowest_class = (int)lowest;
+    dimensions->shape_rows =
+        GFOLD_MIN(gfold_sdm_shape_rows(family, lowest, highest), GFOLD_SDM_MOST_SHAPE_ROWS);
     const gfold_sdm_array *counts = look_up(given, "group_counts"), *pairs = NULL,
                           *traits = look_up(given, "trait_effects");
     if (counts != NULL) {
@@ -364,7 +407,7 @@ static gfold_status infer_layout(given_arrays given, gfold_sdm_options *options,
     gfold_sdm_options_choose(options, GFOLD_SDM_MAX_SITES, loadings->rows);
     gfold_sdm_dimensions dimensions = {
         .species = loadings->rows, .env_columns = env->rows, .space_columns = space->rows};
-    GFOLD_CHECK(infer_hierarchy(given, pattern, &dimensions));
+    GFOLD_CHECK(infer_hierarchy(given, gfold_sdm_family_of(options), pattern, &dimensions));
     GFOLD_CHECK(gfold_sdm_layout_init(layout, options, &dimensions));
     double values = 0;
     for (size_t index = 0; index < given.count; index++) {
@@ -379,31 +422,57 @@ static gfold_status infer_layout(given_arrays given, gfold_sdm_options *options,
     return GFOLD_OK;
 }
 
+// `*model` may be set even after a failure.
+static gfold_status restore_part(gfold_queue *queue, gfold_sdm_options options, given_arrays given,
+                                 gfold_sdm_model **model) {
+    gfold_status status = GFOLD_OK;
+    const gfold_sdm_array *history = NULL;
+    gfold_sdm_pattern pattern = {0};
+    gfold_sdm_layout layout;
+    GFOLD_TRY(infer_layout(given, &options, &pattern, &layout));
+    GFOLD_TRY(find_given(given, "history", &history));
+    GFOLD_TRY(gfold_sdm_model_create(queue, &options, &layout, pattern.index, model));
+    (*model)->epochs = history->columns == HISTORY_COLUMNS ? history->rows : 0;
+    status = fill_model(*model, given);
+done:
+    free(pattern.index);
+    return status;
+}
+
+static gfold_status join_parts(const gfold_sdm_model *model) {
+    const gfold_sdm_layout *own = &model->layout, *other = &model->amounts->layout;
+    model->amounts->is_part = true;
+    const bool alike = own->species == other->species && own->columns == other->columns &&
+                       own->trait_columns == other->trait_columns && own->has_tree == other->has_tree &&
+                       own->groups.groupings == other->groups.groupings &&
+                       (own->groups.groupings == 0 ||
+                        memcmp(model->index, model->amounts->index,
+                               GFOLD_SDM_INDEX_GROUPINGS(own->groups) * sizeof *model->index) == 0);
+    return alike ? GFOLD_OK
+                 : GFOLD_FAIL(GFOLD_ERROR_INPUT,
+                              "the two parts of the hurdle differ in shape; fit and save it again");
+}
+
 gfold_status gfold_sdm_model_restore(gfold_context *context, const gfold_sdm_options *options,
                                      const gfold_sdm_array *arrays, size_t count, gfold_sdm_model **model) {
     GFOLD_REQUIRE(context != NULL && arrays != NULL && model != NULL);
     *model = NULL;
-    const given_arrays given = {arrays, count};
-    const gfold_sdm_array *history = NULL;
-    gfold_sdm_options adopted;
-    gfold_sdm_layout layout;
+    gfold_sdm_options adopted, of_amounts;
     GFOLD_CHECK(gfold_options_adopt(gfold_sdm_option_table(), options, &adopted));
-
     gfold_status status = GFOLD_OK;
     gfold_queue *queue = NULL;
     gfold_sdm_model *made = NULL;
-    gfold_sdm_pattern pattern = {0};
-    GFOLD_TRY(infer_layout(given, &adopted, &pattern, &layout));
-    GFOLD_TRY(find_given(given, "history", &history));
     GFOLD_TRY(gfold_queue_create(context, &queue));
-    GFOLD_TRY(gfold_sdm_model_create(queue, &adopted, &layout, pattern.index, &made));
-    made->epochs = history->columns == HISTORY_COLUMNS ? history->rows : 0;
-    GFOLD_TRY(fill_model(made, given));
+    GFOLD_TRY(restore_part(queue, adopted, (given_arrays){arrays, count, ""}, &made));
+    if (gfold_sdm_amount_options(&adopted, &of_amounts)) {
+        GFOLD_TRY(
+            restore_part(queue, of_amounts, (given_arrays){arrays, count, AMOUNT_PREFIX}, &made->amounts));
+        GFOLD_TRY(join_parts(made));
+    }
     *model = made;
     made = NULL;
 done:
     gfold_sdm_model_destroy(made);
     gfold_queue_destroy(queue);
-    free(pattern.index);
     return status;
 }

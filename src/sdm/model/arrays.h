@@ -21,6 +21,8 @@ typedef enum gfold_sdm_array_kind {
     GFOLD_SDM_ARRAY_DISPERSIONS,
     GFOLD_SDM_ARRAY_HOST_VALUES,
     GFOLD_SDM_ARRAY_HISTORY,
+    GFOLD_SDM_ARRAY_CLASSES, // the lowest and the highest, which make the layout
+
     GFOLD_SDM_ARRAY_TRAINING // the number of sites, and whether it converged
 } gfold_sdm_array_kind;
 

@@ -18,6 +18,10 @@ static size_t response_width(const gfold_sdm_data *data) {
     return data->survey.response_type == GFOLD_SDM_BYTES ? 1 : sizeof(float);
 }
 
+size_t gfold_sdm_response_bytes(const gfold_sdm_data *data) {
+    return gfold_product(data->survey.sites, data->stride * response_width(data));
+}
+
 double gfold_sdm_data_covariate(const gfold_sdm_data *data, size_t site, size_t column) {
     const gfold_sdm_survey *survey = &data->survey;
     if (column + 1 < data->columns) {
@@ -96,6 +100,31 @@ done:
     return status;
 }
 
+static gfold_status upload_trials(gfold_sdm_data *data) {
+    gfold_status status = GFOLD_OK;
+    const size_t sites = data->survey.sites;
+    gfold_queue *queue = NULL;
+    float *trials = NULL;
+    GFOLD_TRY(GFOLD_NEW(trials, sites));
+    for (size_t site = 0; site < sites; site++) {
+        const double count = data->survey.trials[site];
+        if (!(count >= 0 && count <= GFOLD_SDM_MAX_TRIALS && count == floor(count))) {
+            GFOLD_TRY(GFOLD_FAIL(GFOLD_ERROR_INPUT,
+                                 "the trials of site %zu are not a whole number from 0 to %d; correct them",
+                                 site + 1, GFOLD_SDM_MAX_TRIALS));
+        }
+        trials[site] = (float)count;
+    }
+    data->hash = gfold_hash(data->hash, trials, sites * sizeof *trials);
+    GFOLD_TRY(gfold_queue_create(data->context, &queue));
+    status = gfold_buffer_write(queue, &data->responses, gfold_sdm_response_bytes(data),
+                                sites * sizeof *trials, trials);
+done:
+    gfold_queue_destroy(queue);
+    free(trials);
+    return status;
+}
+
 gfold_status gfold_sdm_data_create(gfold_context *context, const gfold_sdm_survey *survey,
                                    gfold_sdm_data **data) {
     GFOLD_REQUIRE(context != NULL && data != NULL);
@@ -111,16 +140,21 @@ gfold_status gfold_sdm_data_create(gfold_context *context, const gfold_sdm_surve
     made->columns = survey->env_columns + survey->space_columns + 1;
 
     const size_t values = gfold_product(survey->sites, made->columns);
-    const size_t response_bytes = gfold_product(survey->sites, made->stride * response_width(made));
+    const size_t trials = survey->trials != NULL ? survey->sites : 0,
+                 response_bytes = gfold_sdm_response_bytes(made) + trials * sizeof(float);
+    made->least = INFINITY;
+    made->most = -INFINITY;
     GFOLD_TRY(gfold_context_afford(context, response_bytes + values * sizeof(cl_float2), "this survey"));
-    GFOLD_TRY(GFOLD_NEW(made->host, values));
+    GFOLD_TRY(GFOLD_NEW(made->host, values + trials));
     double *next = made->host;
     made->survey.env = keep_values(survey->env, survey->sites * survey->env_columns, &next);
     made->survey.space = keep_values(survey->space, survey->sites * survey->space_columns, &next);
     made->survey.offsets = keep_values(survey->offsets, survey->sites, &next);
+    made->survey.trials = keep_values(survey->trials, trials, &next);
     GFOLD_TRY(upload_covariates(made));
     GFOLD_TRY(gfold_sdm_data_keep_structure(made));
     GFOLD_TRY(gfold_buffer_create(context, response_bytes, "the responses", &made->responses));
+    GFOLD_TRY(trials > 0 ? upload_trials(made) : GFOLD_OK);
     *data = made;
     made = NULL;
 done:
@@ -195,11 +229,14 @@ static gfold_status stage_floats(const gfold_sdm_data *data, const float *row, f
 static void note_unsuited(gfold_sdm_data *data, const void *row, response_range range) {
     for (int index = 0; index < GFOLD_SDM_FAMILY_COUNT; index++) {
         const gfold_sdm_family_info *family = gfold_sdm_family_describe((gfold_sdm_family)index);
+        const double most = family->has_trials && data->survey.trials != NULL
+                                ? data->survey.trials[data->answered]
+                                : family->most;
         const bool suits =
-            range.least >= family->least && range.most <= family->most && (range.whole || !family->discrete);
+            range.least >= family->least && range.most <= most && (range.whole || !family->discrete);
         for (size_t j = 0; !suits && !data->unsuited[index].found && j < data->survey.species; j++) {
             const double value = gfold_sdm_survey_response(&data->survey, row, 0, j);
-            if (!isnan(value) && !gfold_sdm_family_accepts(family, value)) {
+            if (!isnan(value) && (!gfold_sdm_family_accepts(family, value) || value > most)) {
                 data->unsuited[index] = (gfold_sdm_cell){data->answered, j, (float)value, true};
             }
         }
@@ -215,6 +252,8 @@ static gfold_status stage_row(gfold_sdm_data *data, const void *row, void *stage
         GFOLD_CHECK(stage_floats(data, row, staged, &range));
     }
     note_unsuited(data, row, range);
+    data->least = fminf(data->least, range.least);
+    data->most = fmaxf(data->most, range.most);
     data->hash = gfold_hash(data->hash, staged, data->stride * response_width(data));
     data->answered++;
     return GFOLD_OK;
@@ -233,6 +272,7 @@ gfold_status gfold_sdm_data_add_responses(gfold_sdm_data *data, const void *resp
     const size_t run = GFOLD_MIN(sites, gfold_divide_up(UPLOAD_BYTES, row_bytes));
     const size_t answered = data->answered;
     const uint64_t hash = data->hash;
+    const float least = data->least, most = data->most;
     gfold_sdm_cell unsuited[GFOLD_SDM_FAMILY_COUNT];
     memcpy(unsuited, data->unsuited, sizeof unsuited);
     unsigned char *staged = NULL;
@@ -252,6 +292,8 @@ done:
     if (status != GFOLD_OK) {
         data->answered = answered;
         data->hash = hash;
+        data->least = least;
+        data->most = most;
         memcpy(data->unsuited, unsuited, sizeof unsuited);
     }
     gfold_queue_destroy(queue);
@@ -284,6 +326,8 @@ gfold_status gfold_sdm_data_copy(const gfold_sdm_data *data, gfold_context *cont
     made->answered = data->answered;
     memcpy(made->unsuited, data->unsuited, sizeof made->unsuited);
     made->hash = data->hash;
+    made->least = data->least;
+    made->most = data->most;
     made->folds = gfold_folds_retain(data->folds);
     *copy = made;
     made = NULL;
@@ -294,6 +338,15 @@ done:
     return status;
 }
 
+gfold_status gfold_sdm_data_check_trials(const gfold_sdm_data *data, gfold_sdm_family family) {
+    const gfold_sdm_family_info *info = gfold_sdm_family_describe(family);
+    return info->has_trials && data->survey.trials == NULL
+               ? GFOLD_FAIL(GFOLD_ERROR_INPUT,
+                            "the %s family needs each site's number of trials; give them with the survey",
+                            info->name)
+               : GFOLD_OK;
+}
+
 gfold_status gfold_sdm_data_check(const gfold_sdm_data *data, gfold_sdm_family family) {
     if (data->survey.species == 0 || data->answered < data->survey.sites) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
@@ -301,6 +354,7 @@ gfold_status gfold_sdm_data_check(const gfold_sdm_data *data, gfold_sdm_family f
                           "gfold_sdm_data_add_responses",
                           data->survey.sites, data->answered);
     }
+    GFOLD_CHECK(gfold_sdm_data_check_trials(data, family));
     const gfold_sdm_cell *cell = &data->unsuited[family];
     if (!cell->found) {
         return GFOLD_OK;
@@ -308,7 +362,9 @@ gfold_status gfold_sdm_data_check(const gfold_sdm_data *data, gfold_sdm_family f
     char text[GFOLD_NUMBER_TEXT];
     return GFOLD_FAIL(GFOLD_ERROR_INPUT, "species %zu is %s at site %zu, but %s", cell->species + 1,
                       gfold_format_real(cell->value, text), cell->site + 1,
-                      gfold_sdm_family_get(family)->array_refusal);
+                      gfold_sdm_family_accepts(gfold_sdm_family_describe(family), cell->value)
+                          ? "the site has fewer trials; correct one or the other"
+                          : gfold_sdm_family_get(family)->array_refusal);
 }
 
 gfold_status gfold_sdm_data_list(const gfold_sdm_data *data, int fold, gfold_role role, uint32_t **sites,

@@ -18,14 +18,15 @@ typedef struct gfold_sdm_cell {
 struct gfold_sdm_data {
     gfold_references references;
     gfold_context *context;
-    gfold_sdm_survey survey;                         // points into `host`
-    double *host;                                    // env, space and offsets, in turn
-    size_t stride;                                   // species, padded
-    size_t columns;                                  // env, space and the offset
-    gfold_buffer covariates;                         // sites x columns, each value as the sum of two floats
-    gfold_buffer responses;                          // sites x stride, padded with missing ones
-    size_t answered;                                 // sites whose responses have arrived
+    gfold_sdm_survey survey; // points into `host`
+    double *host;            // env, space, offsets and trials, in turn
+    size_t stride;           // species, padded
+    size_t columns;          // env, space and the offset
+    gfold_buffer covariates; // sites x columns, each value as the sum of two floats
+    gfold_buffer responses;  // sites x stride, padded with missing ones; then any trials, as floats
+    size_t answered;         // sites whose responses have arrived
     gfold_sdm_cell unsuited[GFOLD_SDM_FAMILY_COUNT]; // the first response that each family cannot have
+    float least, most;                               // of the responses
     uint64_t hash;                                   // of the covariates and responses
     size_t *group_counts;                            // these five hold the survey's other arrays
     uint32_t *groups, *tree_parents;
@@ -34,11 +35,16 @@ struct gfold_sdm_data {
     gfold_folds *folds;
 };
 
+size_t gfold_sdm_response_bytes(const gfold_sdm_data *data);
+
 // Checks the groups, traits and tree of the dataset's survey, and replaces them by copies.
 gfold_status gfold_sdm_data_keep_structure(gfold_sdm_data *data);
 
 // Refuses responses that are incomplete or that the family cannot have.
 gfold_status gfold_sdm_data_check(const gfold_sdm_data *data, gfold_sdm_family family);
+
+// A prediction needs only these.
+gfold_status gfold_sdm_data_check_trials(const gfold_sdm_data *data, gfold_sdm_family family);
 
 // The environment's columns, then space's.
 static inline double gfold_sdm_covariate(const gfold_sdm_survey *survey, size_t site, size_t column) {

@@ -40,7 +40,9 @@ static gfold_status check_hierarchy(const gfold_sdm_options *options, const gfol
     const char *obstacle = obstacle_to_sharing(options, layout);
     if (obstacle != NULL) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "a model with %s needs %s",
-                          layout->groups.groupings > 0 ? "random effects" : "traits or a phylogeny",
+                          layout->groups.groupings > 0        ? "random effects"
+                          : gfold_sdm_relates_species(layout) ? "traits or a phylogeny"
+                                                              : "this family",
                           obstacle);
     }
     if (gfold_sdm_relates_species(layout) && !gfold_sdm_learns_priors(options)) {
@@ -74,6 +76,8 @@ gfold_status gfold_sdm_layout_init(gfold_sdm_layout *layout, const gfold_sdm_opt
         .features = 1,
         .inputs = GFOLD_SDM_LEADING_INPUTS,
         .columns = env_columns + space_columns,
+        .shape_rows = dimensions->shape_rows,
+        .lowest_class = dimensions->lowest_class,
         .groups = dimensions->groups,
         .trait_columns = dimensions->trait_columns,
         .has_tree = dimensions->has_tree,
@@ -86,7 +90,8 @@ gfold_status gfold_sdm_layout_init(gfold_sdm_layout *layout, const gfold_sdm_opt
         term->lay_out(term, layout);
     }
 
-    const size_t rows = layout->factors + layout->features + 3;
+    layout->shapes_at = layout->dispersions_at;
+    const size_t rows = layout->shape_rows + layout->factors + layout->features + 3;
     if (gfold_product(rows, layout->stride) > MOST_PARAMETERS - layout->dispersions_at) {
         return GFOLD_FAIL(
             GFOLD_ERROR_ARGUMENT,
@@ -94,14 +99,20 @@ gfold_status gfold_sdm_layout_init(gfold_sdm_layout *layout, const gfold_sdm_opt
             "factors or covariates, or a narrower last layer",
             species, layout->factors, layout->features, MOST_PARAMETERS);
     }
+    layout->dispersions_at += layout->shape_rows * layout->stride;
     layout->loadings_at = layout->dispersions_at + layout->stride;
     layout->output_at = layout->loadings_at + layout->factors * layout->stride;
     layout->trained = layout->output_at + layout->features * layout->stride;
     layout->units_at = layout->trained + layout->stride;
     layout->total = layout->units_at + layout->stride;
     layout->groups.features = (gfold_u32)layout->features;
-    layout->hierarchical = layout->groups.groupings > 0 || gfold_sdm_relates_species(layout);
-    layout->shares_prior = layout->hierarchical ||
-                           (gfold_sdm_learns_priors(options) && obstacle_to_sharing(options, layout) == NULL);
-    return layout->hierarchical ? check_hierarchy(options, layout) : GFOLD_OK;
+    const gfold_sdm_family_descriptor *family = gfold_sdm_marginal_family(options);
+    const bool needs_sharing =
+        layout->groups.groupings > 0 || gfold_sdm_relates_species(layout) || family->info.shapes != NULL;
+    layout->shares_prior =
+        needs_sharing || (gfold_sdm_learns_priors(options) && obstacle_to_sharing(options, layout) == NULL);
+    const bool pools = layout->shares_prior && GFOLD_SDM_FAMILY_IS(POOLED, family->info.family);
+    layout->shape_pools = pools ? layout->shape_rows + gfold_sdm_has_dispersions(family) : 0;
+    layout->hierarchical = needs_sharing || pools;
+    return needs_sharing ? check_hierarchy(options, layout) : GFOLD_OK;
 }

@@ -3,6 +3,7 @@
 // The parameters are one array: the hidden layers, then rows of `stride` species.
 //
 //     each hidden layer   (1 + inputs) x padded width: the biases, then the weights
+//     shapes              `shape_rows` rows, in a family that has them
 //     log dispersions     1 row
 //     L transposed        `factors` rows
 //     the output layer    `features` rows: intercepts, then weights of the environment and of space
@@ -23,7 +24,7 @@ enum {
     GFOLD_SDM_NETWORKS = 2,
     GFOLD_SDM_MOST_SHARED = 128, // coefficients of a species, for a shared prior
     GFOLD_SDM_MOST_TRAIT_EFFECTS = 1024,
-    GFOLD_SDM_MOST_POOLS = GFOLD_SDM_MAX_GROUPINGS
+    GFOLD_SDM_MOST_POOLS = GFOLD_SDM_MAX_GROUPINGS + GFOLD_SDM_MOST_SHAPE_ROWS + 1
 };
 
 // Level 0 is the covariates and level `depth` the term's features; a linear term has depth 0.
@@ -42,8 +43,10 @@ typedef struct gfold_sdm_layout {
     size_t columns; // of the environment and of space
     gfold_sdm_network networks[GFOLD_SDM_NETWORKS];
     size_t activation_rows;
-    size_t inputs; // rows of the activations that come straight from the data
-    size_t dispersions_at, loadings_at, output_at, trained, units_at, total;
+    size_t inputs;                  // rows of the activations that come straight from the data
+    size_t shape_rows, shape_pools; // the second are those and any dispersion, if the marginal fit pools them
+    int lowest_class;
+    size_t shapes_at, dispersions_at, loadings_at, output_at, trained, units_at, total;
     // The species' coefficients have one learned prior, and the output layer acts on whitened covariates.
     // Saved models depend on when this holds, so the rule can change only with their format.
     bool shares_prior;
@@ -56,7 +59,8 @@ typedef struct gfold_sdm_layout {
 
 // What a layout takes from a survey, or from a saved model's arrays.
 typedef struct gfold_sdm_dimensions {
-    size_t species, env_columns, space_columns, trait_columns;
+    size_t species, env_columns, space_columns, trait_columns, shape_rows;
+    int lowest_class;
     gfold_sdm_group_sizes groups; // without the features
     bool has_tree;
 } gfold_sdm_dimensions;
@@ -68,7 +72,7 @@ gfold_status gfold_sdm_layout_init(gfold_sdm_layout *layout, const gfold_sdm_opt
 
 // The numbers that the species pool (src/sdm/priors/pool.h).
 static inline size_t gfold_sdm_pool_count(const gfold_sdm_layout *layout) {
-    return layout->groups.groupings;
+    return layout->groups.groupings + layout->shape_pools;
 }
 
 // Whether the prior on the coefficients differs from species to species.

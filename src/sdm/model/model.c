@@ -12,6 +12,38 @@ size_t gfold_sdm_covariance_bytes(const gfold_sdm_layout *layout) {
     return layout->shares_prior ? gfold_triangle(layout->features) * layout->stride * sizeof(float) : 0;
 }
 
+static void destroy_part(gfold_sdm_model *model) {
+    if (model == NULL) {
+        return;
+    }
+    gfold_buffer_release(&model->parameters);
+    gfold_buffer_release(&model->covariances);
+    gfold_buffer_release(&model->tie);
+    gfold_buffer_release(&model->modes);
+    gfold_buffer_release(&model->group_index);
+    gfold_buffer_release(&model->effects);
+    gfold_optimizer_release(&model->optimizer);
+    gfold_queue_destroy(model->queue);
+    free(model->centres);
+    free(model->scales);
+    free(model->whitening);
+    free(model->prior_mean);
+    free(model->prior_covariance);
+    free(model->history);
+    free(model->index);
+    free(model->trait_effects);
+    free(model);
+}
+
+void gfold_sdm_model_destroy(gfold_sdm_model *model) {
+    destroy_part(gfold_sdm_model_amounts(model));
+    destroy_part(model);
+}
+
+gfold_sdm_model *gfold_sdm_model_amounts(const gfold_sdm_model *model) {
+    return model != NULL ? model->amounts : NULL;
+}
+
 gfold_status gfold_sdm_model_create(gfold_queue *queue, const gfold_sdm_options *options,
                                     const gfold_sdm_layout *layout, const uint32_t *index,
                                     gfold_sdm_model **model) {
@@ -54,31 +86,8 @@ gfold_status gfold_sdm_model_create(gfold_queue *queue, const gfold_sdm_options 
     *model = made;
     made = NULL;
 done:
-    gfold_sdm_model_destroy(made);
+    destroy_part(made);
     return status;
-}
-
-void gfold_sdm_model_destroy(gfold_sdm_model *model) {
-    if (model == NULL) {
-        return;
-    }
-    gfold_buffer_release(&model->parameters);
-    gfold_buffer_release(&model->covariances);
-    gfold_buffer_release(&model->tie);
-    gfold_buffer_release(&model->modes);
-    gfold_buffer_release(&model->group_index);
-    gfold_buffer_release(&model->effects);
-    gfold_optimizer_release(&model->optimizer);
-    gfold_queue_destroy(model->queue);
-    free(model->centres);
-    free(model->scales);
-    free(model->whitening);
-    free(model->prior_mean);
-    free(model->prior_covariance);
-    free(model->history);
-    free(model->index);
-    free(model->trait_effects);
-    free(model);
 }
 
 gfold_context *gfold_sdm_model_context(const gfold_sdm_model *model) {
@@ -102,7 +111,19 @@ gfold_status gfold_sdm_model_check(const gfold_sdm_model *model, const gfold_sdm
                           model->layout.species, survey->species);
     }
     GFOLD_CHECK(gfold_sdm_check_groups(model, survey));
-    return responses ? gfold_sdm_data_check(data, model->options.family) : GFOLD_OK;
+    if (!responses || (model->is_part && data->answered == survey->sites)) {
+        return gfold_sdm_data_check_trials(data, model->options.family);
+    }
+    GFOLD_CHECK(gfold_sdm_data_check(data, model->options.family));
+    const int lowest = model->layout.lowest_class, highest = lowest + (int)model->layout.shape_rows + 1;
+    if (gfold_sdm_family_of(&model->options)->info.has_classes &&
+        (data->least < (float)lowest || data->most > (float)highest)) {
+        return GFOLD_FAIL(GFOLD_ERROR_INPUT,
+                          "the responses have classes from %g to %g, and the model knows %d to %d; merge the "
+                          "others into those",
+                          data->least, data->most, lowest, highest);
+    }
+    return GFOLD_OK;
 }
 
 void gfold_sdm_model_start_clock(gfold_sdm_model *model) {
@@ -125,34 +146,85 @@ gfold_status gfold_sdm_model_download(gfold_sdm_model *model, float *parameters)
     return gfold_buffer_read(model->queue, &model->parameters, 0, model->parameters.bytes, parameters);
 }
 
+gfold_status gfold_sdm_read_shapes(gfold_sdm_model *model, gfold_sdm_shape **shapes) {
+    const gfold_sdm_layout *layout = &model->layout;
+    float *parameters = NULL;
+    GFOLD_CHECK(GFOLD_NEW(*shapes, layout->species));
+    GFOLD_CHECK(GFOLD_NEW(parameters, layout->total));
+    const gfold_status status = gfold_sdm_model_download(model, parameters);
+    for (size_t j = 0; j < layout->species; j++) {
+        gfold_sdm_shape *shape = &(*shapes)[j];
+        shape->dispersion =
+            parameters[layout->units_at + j] * exp((double)parameters[layout->dispersions_at + j]);
+        shape->lowest_class = layout->lowest_class;
+        for (; shape->count < layout->shape_rows; shape->count++) {
+            shape->rows[shape->count] = parameters[layout->shapes_at + shape->count * layout->stride + j];
+        }
+    }
+    free(parameters);
+    return status;
+}
+
+gfold_status gfold_sdm_model_shapes(gfold_sdm_model *model, double *shapes) {
+    GFOLD_REQUIRE(model != NULL && shapes != NULL);
+    const bool classes = gfold_sdm_family_of(&model->options)->info.has_classes;
+    gfold_sdm_shape *held = NULL;
+    const gfold_status status = gfold_sdm_read_shapes(model, &held);
+    for (size_t j = 0; status == GFOLD_OK && j < model->layout.species; j++) {
+        if (classes) {
+            *shapes++ = 0;
+        }
+        for (size_t row = 0; row < held[j].count; row++, shapes++) {
+            *shapes = classes ? shapes[-1] + exp(held[j].rows[row]) / gfold_sdm_link_scale(&model->options)
+                              : gfold_sigmoid(held[j].rows[row]);
+        }
+    }
+    free(held);
+    return status;
+}
+
+enum {
+    PART_BUFFERS = 7
+};
+
+// Gives how many there are.
+static size_t list_buffers(gfold_sdm_model *model, gfold_buffer *held[2 * PART_BUFFERS]) {
+    size_t count = 0;
+    for (gfold_sdm_model *part = model; part != NULL; part = part->amounts, count += PART_BUFFERS) {
+        gfold_buffer *const own[PART_BUFFERS] = {
+            &part->parameters, &part->covariances, &part->tie,    &part->optimizer.moments,
+            &part->modes,      &part->group_index, &part->effects};
+        memcpy((void *)(held + count), (const void *)own, sizeof own);
+    }
+    return count;
+}
+
 gfold_status gfold_sdm_model_move(gfold_sdm_model *model, gfold_context *context) {
-    GFOLD_REQUIRE(model != NULL && context != NULL);
+    GFOLD_REQUIRE(model != NULL && context != NULL && !model->is_part);
     if (context == gfold_sdm_model_context(model)) {
         return GFOLD_OK;
     }
     gfold_status status = GFOLD_OK;
-    gfold_buffer *const held[] = {
-        &model->parameters, &model->covariances, &model->tie,    &model->optimizer.moments,
-        &model->modes,      &model->group_index, &model->effects};
-    gfold_buffer others[GFOLD_COUNT_OF(held)] = {0};
+    gfold_buffer *held[2 * PART_BUFFERS], others[2 * PART_BUFFERS] = {0};
+    const size_t count = list_buffers(model, held);
     gfold_queue *queue = NULL;
     GFOLD_TRY(gfold_queue_create(context, &queue));
-    for (size_t index = 0; index < GFOLD_COUNT_OF(held); index++) {
+    for (size_t index = 0; index < count; index++) {
         GFOLD_TRY(gfold_buffer_create(context, held[index]->bytes, "the model", &others[index]));
         GFOLD_TRY(gfold_buffer_transfer(model->queue, held[index], queue, &others[index]));
     }
-
     // From here on the clean-up releases what was left behind.
-    for (size_t index = 0; index < GFOLD_COUNT_OF(held); index++) {
+    for (size_t index = 0; index < count; index++) {
         const gfold_buffer left = *held[index];
         *held[index] = others[index];
         others[index] = left;
     }
-    gfold_queue *left = model->queue;
-    model->queue = queue;
-    queue = left;
+    for (gfold_sdm_model *part = model; part != NULL; part = part->amounts) {
+        gfold_queue_destroy(part->queue);
+        part->queue = gfold_queue_retain(queue);
+    }
 done:
-    for (size_t index = 0; index < GFOLD_COUNT_OF(held); index++) {
+    for (size_t index = 0; index < count; index++) {
         gfold_buffer_release(&others[index]);
     }
     gfold_queue_destroy(queue);
@@ -165,27 +237,29 @@ void gfold_sdm_model_get_info(const gfold_sdm_model *model, gfold_sdm_info *info
         return;
     }
     const gfold_sdm_network *networks = model->layout.networks;
-    gfold_sdm_info ours = {.species = model->layout.species,
-                           .env_columns = networks[GFOLD_SDM_ENV_NETWORK].widths[0],
-                           .space_columns = networks[GFOLD_SDM_SPACE_NETWORK].widths[0],
-                           .factors = model->layout.factors,
-                           .sites = model->sites,
-                           .env_linear = networks[GFOLD_SDM_ENV_NETWORK].depth == 0,
-                           .space_linear = networks[GFOLD_SDM_SPACE_NETWORK].depth == 0,
-                           .epochs = (int)model->epochs,
-                           .converged = model->converged,
-                           .gain = model->gain,
-                           .atypical_species = model->atypical_species,
-                           .most_atypical = model->most_atypical,
-                           .shares_prior = model->layout.shares_prior,
-                           .groupings = model->layout.groups.groupings,
-                           .trait_columns = model->layout.trait_columns,
-                           .group_cost = model->group_cost,
-                           .trait_share = model->trait_share,
-                           .phylogenetic_signal = model->phylogenetic_signal,
-                           .strength = model->layout.shares_prior && gfold_sdm_learns_priors(&model->options)
-                                           ? NAN
-                                           : model->strength};
+    gfold_sdm_info ours = {
+        .species = model->layout.species,
+        .env_columns = networks[GFOLD_SDM_ENV_NETWORK].widths[0],
+        .space_columns = networks[GFOLD_SDM_SPACE_NETWORK].widths[0],
+        .factors = model->layout.factors,
+        .sites = model->sites,
+        .env_linear = networks[GFOLD_SDM_ENV_NETWORK].depth == 0,
+        .space_linear = networks[GFOLD_SDM_SPACE_NETWORK].depth == 0,
+        .epochs = (int)model->epochs,
+        .converged = model->converged && (model->amounts == NULL || model->amounts->converged),
+        .shapes = model->layout.shape_rows + gfold_sdm_family_of(&model->options)->info.has_classes,
+        .lowest_class = model->layout.lowest_class,
+        .gain = model->gain,
+        .atypical_species = model->atypical_species,
+        .most_atypical = model->most_atypical,
+        .shares_prior = model->layout.shares_prior,
+        .groupings = model->layout.groups.groupings,
+        .trait_columns = model->layout.trait_columns,
+        .group_cost = model->group_cost + (model->amounts != NULL ? model->amounts->group_cost : 0),
+        .trait_share = model->trait_share,
+        .phylogenetic_signal = model->phylogenetic_signal,
+        .strength =
+            model->layout.shares_prior && gfold_sdm_learns_priors(&model->options) ? NAN : model->strength};
     for (size_t epoch = 0; epoch < model->epochs; epoch++) {
         ours.posterior_epochs += model->history[epoch].posterior != 0;
         ours.seconds = model->history[epoch].seconds;

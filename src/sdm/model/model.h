@@ -29,6 +29,9 @@ struct gfold_sdm_model {
     size_t atypical_species, most_atypical; // as in gfold_sdm_info
     cl_float2 offsets;                      // their mean and variance at the training sites, for the tie
 
+    gfold_sdm_model *amounts; // of a hurdle, on the same queue
+    bool is_part;             // as in gfold_sdm_refit
+
     // With random effects (cl/sdm/groups.cl).
     uint32_t *index;
     gfold_buffer group_index, effects; // the first is a copy of `index`
@@ -69,6 +72,9 @@ gfold_status gfold_sdm_model_add_epoch(gfold_sdm_model *model, gfold_sdm_epoch e
 
 // The size of model->covariances.
 size_t gfold_sdm_covariance_bytes(const gfold_sdm_layout *layout);
+
+// Each species' dispersion and shapes, in a new array. Their trials are still to be set.
+gfold_status gfold_sdm_read_shapes(gfold_sdm_model *model, gfold_sdm_shape **shapes);
 
 // `parameters` has room for layout.total.
 gfold_status gfold_sdm_model_download(gfold_sdm_model *model, float *parameters);

@@ -16,7 +16,7 @@ static const gfold_option OPTIONS[] = {
     {ROW(CHOICE, "family", family), .initial = "binomial", .choices = GFOLD_SDM_FAMILY_CHOICES,
      .help = "the distribution of a response"},
     {ROW(CHOICE, "link", link), .initial = "probit", .choices = "probit|logit",
-     .help = "the binomial family's link"},
+     .help = "of presences, successes and classes"},
     {ROW(FLAG, "intercept", intercept), .initial = "yes", .help = "give each species an intercept"},
     {ROW(INT, "factors", factors), .traits = TUNABLE | AUTO, .initial = "auto",
      .maximum = GFOLD_SDM_MAX_FACTORS,
@@ -137,7 +137,7 @@ size_t gfold_sdm_score_samples(const gfold_sdm_options *options, size_t species)
 bool gfold_sdm_uses_prior(const gfold_sdm_options *options) {
     // Without factors the posterior sampler's likelihood is exact.
     return options->sampler != GFOLD_SDM_SAMPLER_POSTERIOR && options->factors > 0 &&
-           GFOLD_SDM_FAMILY_IS(PRIOR_SAMPLED, options->family);
+           GFOLD_SDM_FAMILY_IS(PRIOR_SAMPLED, gfold_sdm_family_of(options)->info.family);
 }
 
 bool gfold_sdm_uses_posterior(const gfold_sdm_options *options) {

@@ -138,10 +138,13 @@ static size_t plan_newton(const gfold_context *context, const gfold_sdm_layout *
     const size_t pools = gfold_sdm_pool_count(layout);
     bytes[GFOLD_SDM_TOTALS] += pools * GFOLD_SDM_POOL_ROWS * sizeof(float);
     bytes[GFOLD_SDM_POOL_PRIORS] = pools * sizeof(cl_float2);
-    bytes[GFOLD_SDM_POOLED] = pools * GFOLD_SDM_POOL_ROWS * row;
+    bytes[GFOLD_SDM_POOL_TERMS] = pools * GFOLD_SDM_POOL_ROWS * row;
     bytes[GFOLD_SDM_REDUCED] =
         layout->groups.groupings > 0 || gfold_sdm_relates_species(layout) ? triangle * row : 0;
     gfold_sdm_plan_groups(layout, plan);
+    const size_t unknowns = layout->shape_pools > 0 ? layout->shape_pools + 1 : 0;
+    bytes[GFOLD_SDM_SHAPE_SUMS] = (gfold_triangle(unknowns) + unknowns) * row;
+    bytes[GFOLD_SDM_SHAPE_STEPS] = (gfold_triangle(unknowns) + 2 * unknowns) * row;
     bytes[GFOLD_SDM_GRAM] = order * gfold_round_up(order, GFOLD_SDM_PADDING) * sizeof(float);
     return gfold_gemm_scratch_bytes(context, order, order, layout->species);
 }

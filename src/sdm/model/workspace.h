@@ -60,7 +60,9 @@ typedef enum gfold_sdm_buffer {
     GFOLD_SDM_TOTALS,
     GFOLD_SDM_REDUCED, // a hierarchical model's
     GFOLD_SDM_POOL_PRIORS,
-    GFOLD_SDM_POOLED,
+    GFOLD_SDM_POOL_TERMS,
+    GFOLD_SDM_SHAPE_SUMS,
+    GFOLD_SDM_SHAPE_STEPS,
     GFOLD_SDM_GROUP_SUMS,
     GFOLD_SDM_GROUP_ROOTS,
     GFOLD_SDM_GROUP_STEPS,
@@ -132,11 +134,15 @@ typedef enum gfold_sdm_items {
     GFOLD_SDM_SAMPLE_TEAMS = 5  // they share out the samples
 } gfold_sdm_items;
 
+static inline const char *gfold_sdm_program(const gfold_sdm_workspace *work) {
+    return GFOLD_SDM_FAMILY_IS(FURTHER, work->chunk.family) ? "sdm/further_kernels.cl" : "sdm/kernels.cl";
+}
+
 gfold_status gfold_sdm_launch(gfold_sdm_workspace *work, const char *program, const char *name,
                               gfold_sdm_items items, size_t count, const gfold_argument *arguments);
 
 #define GFOLD_SDM_LAUNCH(work, name, items, count, ...)                                                      \
-    gfold_sdm_launch((work), "sdm/kernels.cl", (name), GFOLD_SDM_##items, (count),                           \
+    gfold_sdm_launch((work), gfold_sdm_program(work), (name), GFOLD_SDM_##items, (count),                    \
                      (const gfold_argument[]){__VA_ARGS__, {0, NULL}})
 #define GFOLD_SDM_BUFFER(work, name) GFOLD_BUFFER((work)->buffers[GFOLD_SDM_##name])
 // SURVEY_ARGUMENTS in cl/sdm/cell.cl.

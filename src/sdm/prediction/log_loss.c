@@ -5,7 +5,7 @@
 #include "sdm/model/predictor.h"
 #include <math.h>
 
-static gfold_status add_chunk(gfold_sdm_workspace *work, float *cells, gfold_sdm_loss *losses) {
+static gfold_status add_chunk(gfold_sdm_workspace *work, float *cells, bool counts, gfold_sdm_loss *losses) {
     const gfold_sdm_chunk *chunk = &work->chunk;
     GFOLD_CHECK(gfold_sdm_forward(work));
     GFOLD_CHECK(gfold_sdm_forward_unknown(work));
@@ -17,16 +17,16 @@ static gfold_status add_chunk(gfold_sdm_workspace *work, float *cells, gfold_sdm
         for (size_t j = 0; j < chunk->species; j++) {
             if (!isnan(cells[j])) {
                 losses[j].total += cells[j];
-                losses[j].responses++;
+                losses[j].responses += counts;
             }
         }
     }
     return GFOLD_OK;
 }
 
-gfold_status gfold_sdm_add_log_loss(gfold_sdm_model *model, const gfold_sdm_data *data, const uint32_t *sites,
-                                    size_t count, const gfold_observer *observer,
-                                    gfold_sdm_loss *per_species) {
+static gfold_status add_part(gfold_sdm_model *model, const gfold_sdm_data *data, const uint32_t *sites,
+                             size_t count, bool counts, const gfold_observer *observer,
+                             gfold_sdm_loss *per_species) {
     gfold_status status = GFOLD_OK;
     gfold_sdm_workspace work = {0};
     float *cells = NULL;
@@ -34,7 +34,7 @@ gfold_status gfold_sdm_add_log_loss(gfold_sdm_model *model, const gfold_sdm_data
     GFOLD_TRY(GFOLD_NEW(cells, work.plan.chunk_sites * model->layout.species));
     for (size_t first = 0; first < count;) {
         first += gfold_sdm_select(&work, first, count);
-        GFOLD_TRY(add_chunk(&work, cells, per_species));
+        GFOLD_TRY(add_chunk(&work, cells, counts, per_species));
         GFOLD_TRY(gfold_report(
             observer,
             (gfold_progress){.unit = "site", .done = (int64_t)first, .total = (int64_t)count, .loss = NAN}));
@@ -43,6 +43,14 @@ done:
     gfold_sdm_workspace_release(&work);
     free(cells);
     return status;
+}
+
+gfold_status gfold_sdm_add_log_loss(gfold_sdm_model *model, const gfold_sdm_data *data, const uint32_t *sites,
+                                    size_t count, const gfold_observer *observer,
+                                    gfold_sdm_loss *per_species) {
+    GFOLD_CHECK(add_part(model, data, sites, count, true, observer, per_species));
+    return model->amounts != NULL ? add_part(model->amounts, data, sites, count, false, observer, per_species)
+                                  : GFOLD_OK;
 }
 
 gfold_status gfold_sdm_log_loss(gfold_sdm_model *model, const gfold_sdm_data *data, int fold, gfold_role role,

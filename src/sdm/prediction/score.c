@@ -73,11 +73,16 @@ static gfold_status read_factors(scorer *run) {
     GFOLD_CHECK(gfold_buffer_read(run->work.model->queue, weights, 0, weights->bytes, run->weights));
     for (size_t row = 0; row < (size_t)chunk->sites * chunk->factors; row++) {
         const float *weight = run->weights + row / chunk->factors * chunk->sample_stride;
-        double mean = 0;
+        const float *own = run->draws + row * chunk->sample_stride, *uniforms = run->wanted->uniforms;
+        double mean = 0, drawn = own[0],
+               left = uniforms != NULL ? uniforms[chunk->first + row / chunk->factors] : 0;
         for (size_t sample = 0; sample < chunk->samples; sample++) {
-            mean += (double)weight[sample] * run->draws[row * chunk->sample_stride + sample];
+            mean += (double)weight[sample] * own[sample];
+            drawn = left > 0 && weight[sample] > 0 ? own[sample] : drawn;
+            left -= weight[sample];
         }
-        run->wanted->factors[(size_t)chunk->first * chunk->factors + row] = (float)mean;
+        run->wanted->factors[(size_t)chunk->first * chunk->factors + row] =
+            (float)(uniforms != NULL ? drawn : mean);
     }
     return GFOLD_OK;
 }
@@ -97,11 +102,11 @@ static gfold_status read_summaries(scorer *run) {
                 "its range in training; lower the learning rate, or check the covariates");
         }
         if (run->wanted->log_likelihood != NULL) {
-            run->wanted->log_likelihood[chunk->first + site] = summary.s[0];
+            run->wanted->log_likelihood[chunk->first + site] += summary.s[0];
         }
         if (run->wanted->variance != NULL) {
             // The pairs of opposite samples are independent of each other.
-            run->wanted->variance[chunk->first + site] =
+            run->wanted->variance[chunk->first + site] +=
                 exact ? 0 : fmax(summary.s[1] - 2.0 / chunk->samples, 0);
         }
     }
@@ -193,9 +198,12 @@ gfold_status gfold_sdm_log_likelihood(gfold_sdm_model *model, const gfold_sdm_da
     if (per_species != NULL) {
         memset(per_species, 0, model->layout.species * sizeof *per_species);
     }
-    GFOLD_TRY(score_sites(
-        (scorer){.wanted = &posterior, .held_out = role == GFOLD_ROLE_TEST, .species_totals = per_species},
-        model, data, sites, ours.sites, observer));
+    for (gfold_sdm_model *part = model; part != NULL; part = part->amounts) {
+        GFOLD_TRY(score_sites((scorer){.wanted = &posterior,
+                                       .held_out = role == GFOLD_ROLE_TEST,
+                                       .species_totals = per_species},
+                              part, data, sites, ours.sites, observer));
+    }
 
     for (size_t site = 0; per_site != NULL && site < data->survey.sites; site++) {
         per_site[site] = NAN;

@@ -67,6 +67,11 @@ static gfold_status start_hierarchy(fitter *run, const uint32_t *sites) {
     for (size_t grouping = 0; grouping < model->layout.groups.groupings; grouping++) {
         run->pools[grouping] = gfold_sdm_pool_start(&model->options, log(deviation));
     }
+    for (size_t row = 0; row < model->layout.shape_pools; row++) {
+        const double usual =
+            row < model->layout.shape_rows ? gfold_sdm_family_of(&model->options)->first_shape : 0;
+        run->pools[model->layout.groups.groupings + row] = gfold_sdm_pool_start(&model->options, usual);
+    }
     GFOLD_CHECK(gfold_sdm_start_groups(model, run->work.data, sites, deviation));
     return gfold_sdm_relates_species(&model->layout)
                ? gfold_sdm_trait_prior_create(&run->traits, &run->prior, &run->work)
@@ -93,6 +98,13 @@ static gfold_status add_chunk(fitter *run) {
                            gfold_sdm_rows(work, &buffers[GFOLD_SDM_UNKNOWN], 0, sites), first ? 1 - share : 1,
                            gfold_sdm_rows(work, &buffers[GFOLD_SDM_HESSIANS], 0, gfold_triangle(order))));
     GFOLD_CHECK(gfold_sdm_sum_groups(work, share));
+    const size_t shapes = work->model->layout.shape_pools;
+    if (shapes > 0) {
+        GFOLD_CHECK(GFOLD_SDM_LAUNCH(work, "sdm_sum_shapes", VECTOR_TASKS, (shapes + 1) * work->chunk.stride,
+                                     GFOLD_SDM_SURVEY(work), GFOLD_UINT(shapes),
+                                     GFOLD_SDM_BUFFER(work, MEANS), GFOLD_SDM_BUFFER(work, MOMENTS),
+                                     GFOLD_SDM_BUFFER(work, SHAPE_SUMS)));
+    }
     return gfold_sdm_add_slices(work, GFOLD_SDM_MOMENTS, sites,
                                 (size_t)GFOLD_SDM_EXPECTED_ROWS * work->chunk.stride, GFOLD_SDM_SPECIES_SUMS,
                                 0);
@@ -130,6 +142,16 @@ static gfold_status send_priors(fitter *run) {
     return gfold_buffer_start_write(work->model->queue, packed, packed->bytes, run->packed);
 }
 
+static gfold_status step_shapes(gfold_sdm_workspace *work) {
+    const gfold_sdm_layout *layout = &work->model->layout;
+    return GFOLD_SDM_LAUNCH(work, "sdm_step_shapes", VECTOR_TASKS, work->chunk.stride,
+                            GFOLD_STRUCT(work->chunk), GFOLD_UINT(layout->shape_pools),
+                            GFOLD_UINT(layout->output_at), GFOLD_UINT(layout->groups.groupings),
+                            GFOLD_SDM_BUFFER(work, POOL_PRIORS), GFOLD_SDM_BUFFER(work, SHAPE_SUMS),
+                            GFOLD_SDM_BUFFER(work, SHAPE_STEPS), GFOLD_BUFFER(work->model->parameters),
+                            GFOLD_SDM_BUFFER(work, POOL_TERMS));
+}
+
 static gfold_status step_species(fitter *run) {
     gfold_sdm_workspace *work = &run->work;
     gfold_sdm_model *model = work->model;
@@ -152,7 +174,8 @@ static gfold_status step_species(fitter *run) {
         GFOLD_STRUCT(dispersion), GFOLD_SDM_BUFFER(work, SPECIES_SUMS), GFOLD_BUFFER(work->buffers[hessians]),
         GFOLD_SDM_BUFFER(work, STEP_MATRIX), GFOLD_BUFFER(model->covariances), GFOLD_SDM_BUFFER(work, STEPS),
         GFOLD_SDM_BUFFER(work, SAVED), GFOLD_BUFFER(model->parameters)));
-    return gfold_sdm_solve_groups(work);
+    GFOLD_CHECK(gfold_sdm_solve_groups(work));
+    return model->layout.shape_pools > 0 ? step_shapes(work) : GFOLD_OK;
 }
 
 static gfold_status step_prior(fitter *run) {
@@ -170,8 +193,8 @@ static gfold_status step_prior(fitter *run) {
     const size_t pools = gfold_sdm_pool_count(&model->layout), pools_at = order + 2 + gfold_triangle(order);
     const bool related = gfold_sdm_relates_species(&model->layout);
     if (pools > 0) {
-        GFOLD_CHECK(gfold_sdm_sum_rows(work, &work->buffers[GFOLD_SDM_POOLED], pools * GFOLD_SDM_POOL_ROWS,
-                                       species, stride, pools_at));
+        GFOLD_CHECK(gfold_sdm_sum_rows(work, &work->buffers[GFOLD_SDM_POOL_TERMS],
+                                       pools * GFOLD_SDM_POOL_ROWS, species, stride, pools_at));
     }
     GFOLD_CHECK(gfold_gemm(model->queue, 1, deviations, gfold_transposed(deviations), 0, squares));
     GFOLD_CHECK(gfold_buffer_start_read(model->queue, totals, totals->bytes, run->totals));

@@ -53,7 +53,8 @@ static gfold_status score(search *run, double strength, double *loss) {
         gfold_sdm_refit trial = {.sites = run->split,
                                  .without_env = run->refit->without_env,
                                  .without_space = run->refit->without_space,
-                                 .strength = strength};
+                                 .strength = strength,
+                                 .is_part = true};
         size_t held = 0;
         for (size_t index = 0; index < count; index++) {
             const uint32_t site = run->refit->sites[index];

@@ -15,7 +15,8 @@
 
 size_t gfold_sdm_tie_bytes(const gfold_sdm_options *options, const gfold_sdm_layout *layout) {
     return gfold_sdm_is_tied(options, layout)
-               ? (GFOLD_SDM_TIE_ROWS + 2 * layout->features) * layout->stride * sizeof(float)
+               ? (GFOLD_SDM_TIE_ROWS + 2 * layout->features + layout->shape_rows) * layout->stride *
+                     sizeof(float)
                : 0;
 }
 

@@ -9,20 +9,23 @@
 #include "sdm/training/start.h"
 #include "sdm/training/train.h"
 
-// Checks the options against the data, chooses the automatic ones, and lays the model out. The caller frees
+// Chooses the automatic options, and lays the model out. The caller frees
 // the pattern's index, even after a failure.
 static gfold_status design_model(const gfold_sdm_data *data, gfold_sdm_options *options,
                                  gfold_sdm_pattern *pattern, gfold_sdm_layout *layout) {
     const gfold_sdm_survey *survey = &data->survey;
-    GFOLD_CHECK(gfold_sdm_data_check(data, options->family));
+    const gfold_sdm_family_descriptor *family = gfold_sdm_family_of(options);
     gfold_sdm_options_choose(options, survey->sites, survey->species);
     GFOLD_CHECK(gfold_sdm_pattern_find(survey, pattern));
-    const gfold_sdm_dimensions dimensions = {.species = survey->species,
-                                             .env_columns = survey->env_columns,
-                                             .space_columns = survey->space_columns,
-                                             .trait_columns = survey->trait_columns,
-                                             .groups = pattern->sizes,
-                                             .has_tree = survey->tree_nodes > 0};
+    const gfold_sdm_dimensions dimensions = {
+        .species = survey->species,
+        .env_columns = survey->env_columns,
+        .space_columns = survey->space_columns,
+        .trait_columns = survey->trait_columns,
+        .shape_rows = gfold_sdm_shape_rows(family, data->least, data->most),
+        .lowest_class = family->info.has_classes && data->least <= data->most ? (int)data->least : 0,
+        .groups = pattern->sizes,
+        .has_tree = survey->tree_nodes > 0};
     GFOLD_CHECK(gfold_sdm_layout_init(layout, options, &dimensions));
     return gfold_sdm_priors_check(options, layout);
 }
@@ -42,15 +45,24 @@ static size_t peak_bytes(const gfold_sdm_data *data, const gfold_sdm_options *op
     return gfold_sdm_model_bytes(options, layout, data->survey.sites) + largest;
 }
 
-gfold_status gfold_sdm_plan_task(const gfold_sdm_data *data, const gfold_sdm_options *options,
-                                 gfold_task_memory *memory) {
-    gfold_sdm_options chosen = *options;
+static gfold_status add_part_bytes(const gfold_sdm_data *data, gfold_sdm_options options, size_t *bytes) {
     gfold_sdm_layout layout;
     gfold_sdm_pattern pattern = {0};
-    const gfold_status status = design_model(data, &chosen, &pattern, &layout);
+    const gfold_status status = design_model(data, &options, &pattern, &layout);
     free(pattern.index);
-    GFOLD_CHECK(status);
-    memory->least = memory->ideal = peak_bytes(data, &chosen, &layout, GFOLD_SDM_TO_PREDICT);
+    *bytes += status == GFOLD_OK ? peak_bytes(data, &options, &layout, GFOLD_SDM_TO_PREDICT) : 0;
+    return status;
+}
+
+gfold_status gfold_sdm_plan_task(const gfold_sdm_data *data, const gfold_sdm_options *options,
+                                 gfold_task_memory *memory) {
+    gfold_sdm_options of_amounts;
+    size_t bytes = 0;
+    GFOLD_CHECK(gfold_sdm_data_check(data, options->family));
+    GFOLD_CHECK(add_part_bytes(data, *options, &bytes));
+    GFOLD_CHECK(gfold_sdm_amount_options(options, &of_amounts) ? add_part_bytes(data, of_amounts, &bytes)
+                                                               : GFOLD_OK);
+    memory->least = memory->ideal = bytes;
     return GFOLD_OK;
 }
 
@@ -68,12 +80,10 @@ static gfold_status choose_strength(gfold_sdm_model *model, const gfold_sdm_data
     return gfold_sdm_learn_strength(data, &task, &refit, &model->strength);
 }
 
-gfold_status gfold_sdm_fit_task(const gfold_sdm_data *data, const gfold_task *task,
-                                const gfold_sdm_refit *refit, gfold_sdm_model **model) {
-    gfold_sdm_model_destroy(*model);
-    *model = NULL;
+static gfold_status fit_part(const gfold_sdm_data *data, const gfold_task *task, gfold_sdm_options options,
+                             const gfold_sdm_refit *refit, gfold_sdm_model **model) {
     const bool without[GFOLD_SDM_NETWORKS] = {refit->without_env, refit->without_space};
-    gfold_sdm_options options = *(const gfold_sdm_options *)task->options;
+
     for (int term = 0; term < GFOLD_SDM_NETWORKS; term++) {
         if (without[term]) {
             memcpy(term == GFOLD_SDM_ENV_NETWORK ? options.env.hidden : options.space.hidden, "none",
@@ -98,6 +108,7 @@ gfold_status gfold_sdm_fit_task(const gfold_sdm_data *data, const gfold_task *ta
     made->setting = task->setting;
     made->fold = task->fold;
     made->finds_atypical = refit->finds_atypical;
+    made->is_part = refit->is_part;
     gfold_sdm_model_start_clock(made);
     GFOLD_TRY(choose_strength(made, data, *task,
                               (gfold_sdm_refit){.sites = sites,
@@ -113,6 +124,26 @@ done:
     gfold_sdm_model_destroy(made);
     free(every_site);
     free(pattern.index);
+    return status;
+}
+
+gfold_status gfold_sdm_fit_task(const gfold_sdm_data *data, const gfold_task *task,
+                                const gfold_sdm_refit *refit, gfold_sdm_model **model) {
+    const gfold_sdm_options *options = task->options;
+    gfold_sdm_options of_amounts;
+    gfold_sdm_refit part = *refit;
+    part.is_part = true;
+    gfold_sdm_model_destroy(*model);
+    *model = NULL;
+    GFOLD_CHECK(refit->is_part ? GFOLD_OK : gfold_sdm_data_check(data, options->family));
+    GFOLD_CHECK(fit_part(data, task, *options, refit, model));
+    const gfold_status status = gfold_sdm_amount_options(options, &of_amounts)
+                                    ? fit_part(data, task, of_amounts, &part, &(*model)->amounts)
+                                    : GFOLD_OK;
+    if (status != GFOLD_OK) {
+        gfold_sdm_model_destroy(*model);
+        *model = NULL;
+    }
     return status;
 }
 
@@ -149,9 +180,12 @@ gfold_status gfold_sdm_train(gfold_sdm_model *model, const gfold_sdm_data *data,
     uint32_t *sites = NULL;
     size_t count = 0;
     GFOLD_CHECK(gfold_sdm_data_list(data, fold, GFOLD_ROLE_TRAIN, &sites, &count));
-    model->finds_atypical = true;
-    gfold_sdm_model_start_clock(model);
-    const gfold_status status = gfold_sdm_train_sites(model, data, sites, count, epochs, observer);
+    gfold_status status = GFOLD_OK;
+    for (gfold_sdm_model *part = model; status == GFOLD_OK && part != NULL; part = part->amounts) {
+        part->finds_atypical = true;
+        gfold_sdm_model_start_clock(part);
+        status = gfold_sdm_train_sites(part, data, sites, count, epochs, observer);
+    }
     free(sites);
     return status;
 }

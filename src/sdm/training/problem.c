@@ -42,12 +42,14 @@ static gfold_status score_fit(gfold_sdm_model *model, const gfold_sdm_data *data
     }
     GFOLD_CHECK(gfold_sdm_evaluate(model, data, fold, tested, observer, &metrics, sizeof metrics, NULL));
 
-    result->state = model->converged ? GFOLD_TASK_CONVERGED : GFOLD_TASK_UNCONVERGED;
+    gfold_sdm_info info;
+    gfold_sdm_model_get_info(model, &info, sizeof info);
+    result->state = info.converged ? GFOLD_TASK_CONVERGED : GFOLD_TASK_UNCONVERGED;
     result->steps = (int64_t)model->epochs;
     result->train = -train.log_likelihood / (double)train.sites;
     result->test = -test.log_likelihood / (double)test.sites;
     double *next = result->metrics;
-    if (gfold_sdm_family_of(&model->options)->info.presences) {
+    if (gfold_sdm_family_describe(model->options.family)->presences) {
         *next++ = metrics.auc;
         *next++ = metrics.tjur_r2;
         *next++ = metrics.tss;
@@ -111,7 +113,7 @@ gfold_status gfold_sdm_problem_create(gfold_sdm_data *data, const gfold_sdm_opti
                                  .destroy = destroy};
     // Journals hold them by position, so a new one goes last.
     static const char *const NAMES[] = {"auc", "tjur_r2", "tss", "rmse", "test_error", "log_loss"};
-    const size_t first = gfold_sdm_family_of(&adopted)->info.presences ? 0 : 3;
+    const size_t first = gfold_sdm_family_describe(adopted.family)->presences ? 0 : 3;
     memcpy(made->base.metrics, NAMES + first, sizeof NAMES - first * sizeof *NAMES);
     *problem = &made->base;
     return GFOLD_OK;

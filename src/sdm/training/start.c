@@ -88,6 +88,10 @@ static gfold_status start_species(const gfold_sdm_model *model, const float *sum
         const double count = summaries[GFOLD_SDM_SUMMARY_COUNT * layout->stride + j],
                      mean = summaries[GFOLD_SDM_SUMMARY_MEAN * layout->stride + j];
         const double intercept = gfold_sdm_null_intercept(&model->options, count, mean);
+        for (size_t row = 0; row < layout->shape_rows; row++) {
+            parameters[layout->shapes_at + row * layout->stride + j] =
+                (float)gfold_sdm_family_of(&model->options)->first_shape;
+        }
         parameters[layout->output_at + j] = model->options.intercept ? (float)(intercept - usual_offset) : 0;
         if (gfold_sdm_family_of(&model->options)->inverse_link != GFOLD_SDM_IDENTITY) {
             continue;

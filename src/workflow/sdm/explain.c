@@ -8,6 +8,10 @@
 // Coefficients in covariance.csv.
 #define MOST_COVARYING 4000
 
+#define DIAGNOSTICS                                                                                          \
+    "quantile_residuals.csv quantile_residuals.png response_curves.csv response_curves.png ordination.csv "  \
+    "ordination_species.csv ordination.png"
+
 typedef struct explain_options {
     size_t size;
     int bootstrap;
@@ -35,13 +39,16 @@ typedef struct explanation {
     gfold_sdm_data *data;
     gfold_sdm_model *model;
     gfold_sdm_info info;
+    const char *prefix; // of the files of the model, which may be a hurdle's second part
+
     int unconverged, diverged; // refits
 } explanation;
 
-static gfold_status claim(gfold_job *job) {
+static gfold_status claim(gfold_job *job, const gfold_sdm_schema *schema) {
     const explain_options *options = gfold_job_values(job, explain_table());
-    GFOLD_CHECK(gfold_job_claim_output(
-        job, "estimates.csv coefficients.png importance.csv importance.png residuals.csv associations.png"));
+    GFOLD_CHECK(gfold_job_sdm_claim_parts(job, schema,
+                                          "estimates.csv coefficients.png importance.csv importance.png"));
+    GFOLD_CHECK(gfold_job_claim_output(job, "residuals.csv associations.png " DIAGNOSTICS));
     GFOLD_CHECK(gfold_job_claim_output(job, options->covariance ? "covariance.csv" : ""));
     GFOLD_CHECK(gfold_job_claim_output(job, options->bootstrap > 0 ? "associations.csv" : ""));
     return gfold_job_claim_output(
@@ -66,7 +73,7 @@ static gfold_status load(explanation *e) {
     GFOLD_TRY(gfold_sdm_file_check(file, e->state->survey, &knows_responses));
     e->schema = gfold_survey_get_schema(e->state->survey);
     gfold_job_enter(e->job, JOB_PHASE_OTHER);
-    GFOLD_TRY(claim(e->job));
+    GFOLD_TRY(claim(e->job, e->schema));
     GFOLD_TRY(gfold_job_contexts(e->job, &contexts, &context_count));
     GFOLD_TRY(gfold_job_sdm_data(e->state, contexts[0], &e->data));
     GFOLD_TRY(gfold_sdm_file_model(file, contexts[0], &e->model));
@@ -124,7 +131,7 @@ static void leave_constant_species_untested(const explanation *e, gfold_sdm_esti
             estimates[k].z = estimates[k].p = NAN;
         }
     }
-    if (count > 0) {
+    if (count > 0 && *e->prefix == '\0') {
         gfold_log(gfold_job_observer(e->job), GFOLD_LOG_NOTE,
                   "%zu species never vary, so their slopes are the community's and have no z or p", count);
     }
@@ -151,10 +158,12 @@ static gfold_status explain_coefficients(const explanation *e, bool with_covaria
     } else {
         GFOLD_TRY(gfold_sdm_estimates(e->model, e->data, gfold_job_observer(e->job), estimates));
     }
-    warn_of_errors(e, names, estimates);
+    if (*e->prefix == '\0') {
+        warn_of_errors(e, names, estimates);
+    }
     leave_constant_species_untested(e, estimates);
-    GFOLD_TRY(gfold_job_sdm_write_estimates(e->job, e->schema, names, estimates));
-    status = gfold_job_sdm_draw_coefficients(e->job, e->schema, names, estimates);
+    GFOLD_TRY(gfold_job_sdm_write_estimates(e->job, e->prefix, e->schema, names, estimates));
+    status = gfold_job_sdm_draw_coefficients(e->job, e->prefix, e->schema, names, estimates);
 done:
     free(covariance);
     free(estimates);
@@ -176,41 +185,71 @@ static size_t name_predictors(const explanation *e, size_t *predictors, const ch
     return count;
 }
 
+// Each random effect's variance and then the latent term's join the predictors', as further columns.
+static gfold_status add_random_parts(const explanation *e, size_t count, double *values) {
+    gfold_status status = GFOLD_OK;
+    const size_t species = e->schema->species, factors = e->info.factors, groupings = e->schema->groupings;
+    double *loadings = NULL;
+    GFOLD_CHECK(JOB_NEW(loadings, species * (factors + groupings)));
+    double *deviations = loadings + species * factors;
+    GFOLD_TRY(gfold_sdm_model_read(e->model, "loadings", loadings));
+    GFOLD_TRY(groupings > 0 ? gfold_sdm_model_read(e->model, "group_deviations", deviations) : GFOLD_OK);
+    for (size_t j = species; j-- > 0;) {
+        double *row =
+            memmove(&values[j * (count + groupings + 1)], &values[j * count], count * sizeof *values);
+        for (size_t grouping = 0; grouping < groupings; grouping++) {
+            row[count + grouping] = pow(deviations[j * groupings + grouping], 2);
+        }
+        row[count + groupings] = 0;
+        for (size_t d = 0; d < factors; d++) {
+            row[count + groupings] += loadings[j * factors + d] * loadings[j * factors + d];
+        }
+    }
+done:
+    free(loadings);
+    return status;
+}
+
 static gfold_status explain_importance(const explanation *e) {
     gfold_status status = GFOLD_OK;
-    const size_t species = e->schema->species;
-    const size_t factors = e->info.factors;
-    const size_t most = gfold_job_sdm_column_count(e->schema);
+    const size_t species = e->schema->species, groupings = e->schema->groupings,
+                 most = gfold_job_sdm_column_count(e->schema) + groupings;
+    char random_names[GFOLD_SDM_MAX_GROUPINGS][GFOLD_TABLE_MAX_NAME];
     size_t *predictors = NULL;
     const char **names = NULL;
     double *values = NULL;
-    double *loadings = NULL;
     GFOLD_TRY(JOB_NEW(predictors, most));
     GFOLD_TRY(JOB_NEW(names, most));
     const size_t count = name_predictors(e, predictors, names);
-    GFOLD_TRY(JOB_NEW(values, species * (count + 1)));
-    GFOLD_TRY(JOB_NEW(loadings, species * factors));
-    GFOLD_TRY(gfold_sdm_importance(e->model, e->data, predictors, gfold_job_observer(e->job), values));
-    GFOLD_TRY(gfold_sdm_model_read(e->model, "loadings", loadings));
-    // The latent variance joins as a last column.
-    names[count] = "(associations)";
-    for (size_t j = species; j-- > 0;) {
-        double *row = memmove(&values[j * (count + 1)], &values[j * count], count * sizeof *values);
-        row[count] = 0;
-        for (size_t d = 0; d < factors; d++) {
-            row[count] += loadings[j * factors + d] * loadings[j * factors + d];
-        }
+    for (size_t grouping = 0; grouping < groupings; grouping++) {
+        snprintf(random_names[grouping], sizeof random_names[grouping], "(1 | %s)",
+                 e->schema->grouping_list[grouping].name);
+        names[count + grouping] = random_names[grouping];
     }
-    const gfold_job_sdm_matrix matrix = {"species", species, count + 1, e->schema->species_names,
-                                         names,     NULL,    NULL,      values};
-    GFOLD_TRY(gfold_job_sdm_write_matrix(e->job, "importance.csv", &matrix));
-    status = gfold_job_sdm_draw_importance(e->job, e->schema, &matrix);
+    names[count + groupings] = "(associations)";
+    GFOLD_TRY(JOB_NEW(values, species * (count + groupings + 1)));
+    GFOLD_TRY(gfold_sdm_importance(e->model, e->data, predictors, gfold_job_observer(e->job), values));
+    GFOLD_TRY(add_random_parts(e, count, values));
+    const gfold_job_sdm_matrix matrix = {
+        "species", species, count + groupings + 1, e->schema->species_names, names, NULL, NULL, values};
+    GFOLD_TRY(gfold_job_sdm_write_matrix(e->job, JOB_SDM_NAME(e->prefix, "importance.csv"), &matrix));
+    status = gfold_job_sdm_draw_importance(e->job, e->prefix, e->schema, &matrix);
 done:
-    free(loadings);
     free(values);
     free(names);
     free(predictors);
     return status;
+}
+
+static gfold_status explain_amounts(explanation e) {
+    e.model = gfold_sdm_model_amounts(e.model);
+    e.prefix = JOB_SDM_AMOUNTS;
+    if (e.model == NULL) {
+        return GFOLD_OK;
+    }
+    gfold_sdm_model_get_info(e.model, &e.info, sizeof e.info);
+    GFOLD_CHECK(explain_coefficients(&e, false));
+    return explain_importance(&e);
 }
 
 typedef struct site_table {
@@ -227,7 +266,8 @@ static gfold_status explain_residuals(const explanation *e) {
     gfold_status status = GFOLD_OK;
     site_table table = {.survey = e->state->survey};
     GFOLD_TRY(gfold_job_sdm_start_species_table(e->job, "residuals.csv", "site", e->schema, &table.csv));
-    status = gfold_job_sdm_visit_residuals(e->job, e->model, e->data, e->schema->species, add_rows, &table);
+    status =
+        gfold_job_sdm_visit_residuals(e->job, e->model, e->data, e->schema->species, false, add_rows, &table);
 done:
     return gfold_job_end_table(table.csv, status);
 }
@@ -340,14 +380,18 @@ static gfold_status plan_bootstrap(const explanation *e, int replicates, gfold_s
 static gfold_status explain(gfold_job *job) {
     gfold_status status = GFOLD_OK;
     const explain_options *options = gfold_job_values(job, explain_table());
-    explanation e = {.job = job};
+    explanation e = {.job = job, .prefix = ""};
     gfold_sdm_refits *bootstrap = NULL;
     GFOLD_TRY(load(&e));
     GFOLD_TRY(plan_bootstrap(&e, options->bootstrap, &bootstrap));
     GFOLD_TRY(explain_coefficients(&e, options->covariance));
     GFOLD_TRY(gfold_job_sdm_warn_of_repeats(job, e.state->survey, e.model, e.data));
     GFOLD_TRY(explain_importance(&e));
+    GFOLD_TRY(explain_amounts(e));
     GFOLD_TRY(explain_residuals(&e));
+    GFOLD_TRY(gfold_job_sdm_write_quantile_residuals(job, e.state->survey, e.model, e.data));
+    GFOLD_TRY(gfold_job_sdm_write_curves(job, e.state->survey, e.model));
+    GFOLD_TRY(gfold_job_sdm_write_ordination(job, e.state->survey, e.model, e.data));
     GFOLD_TRY(options->anova ? explain_parts(&e) : GFOLD_OK);
     GFOLD_TRY(explain_associations(&e, bootstrap));
     if (e.diverged > 0) {
@@ -375,14 +419,17 @@ const gfold_command gfold_sdm_explain_command = {
     .description =
         "Takes a saved model and the tables that it was fitted to. Writes estimates.csv with standard "
         "errors, "
-        "importance.csv, residuals.csv, anova.csv, anova_species.csv, anova_sites.csv and pictures; with "
+        "importance.csv, response_curves.csv, ordination.csv, residuals.csv, quantile_residuals.csv, "
+        "anova.csv, anova_species.csv, anova_sites.csv and pictures; with "
         "--bootstrap, associations.csv too. Refits run on all the selected devices.",
     .operands = "MODEL",
     .example =
         "sdm explain fit/model.npz --species species.csv --env env.csv --bootstrap 200 --out explained",
     .results = "estimates.csv covariance.csv coefficients.png importance.csv importance.png residuals.csv "
                "associations.csv "
-               "associations.png anova.csv anova_species.csv anova_sites.csv anova.png ternary.png",
+               "associations.png anova.csv anova_species.csv anova_sites.csv anova.png ternary.png "
+               "amount_estimates.csv amount_coefficients.png amount_importance.csv "
+               "amount_importance.png " DIAGNOSTICS,
     .traits = JOB_USES_DEVICE | JOB_WRITES | JOB_SCHEDULES,
     .groups = {{"Tables", gfold_job_sdm_path_table, NULL},
                {"Analyses", explain_table, NULL},

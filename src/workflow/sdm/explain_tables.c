@@ -8,12 +8,12 @@ const char *gfold_job_sdm_set_name(unsigned set) {
     return names[set];
 }
 
-gfold_status gfold_job_sdm_write_estimates(gfold_job *job, const gfold_sdm_schema *schema,
+gfold_status gfold_job_sdm_write_estimates(gfold_job *job, const char *prefix, const gfold_sdm_schema *schema,
                                            const char *const *names, const gfold_sdm_estimate *estimates) {
     const size_t columns = gfold_job_sdm_column_count(schema);
     gfold_csv *csv = NULL;
-    gfold_status status =
-        gfold_job_start_table(job, "estimates.csv", "species,term,estimate,std_error,z,p,low,high", &csv);
+    gfold_status status = gfold_job_start_table(job, JOB_SDM_NAME(prefix, "estimates.csv"),
+                                                "species,term,estimate,std_error,z,p,low,high", &csv);
     for (size_t i = 0; status == GFOLD_OK && i < schema->species * columns; i++) {
         const gfold_sdm_estimate estimate = estimates[i];
         const double margin = JOB_SDM_NORMAL_QUANTILE * estimate.error;

@@ -55,8 +55,9 @@ gfold_status gfold_job_sdm_draw_loss(gfold_job *job, const double *history, size
     return status;
 }
 
-gfold_status gfold_job_sdm_draw_coefficients(gfold_job *job, const gfold_sdm_schema *schema,
-                                             const char *const *names, const gfold_sdm_estimate *estimates) {
+gfold_status gfold_job_sdm_draw_coefficients(gfold_job *job, const char *prefix,
+                                             const gfold_sdm_schema *schema, const char *const *names,
+                                             const gfold_sdm_estimate *estimates) {
     const size_t columns = gfold_job_sdm_column_count(schema);
     const plot_axis rows = species_axis(schema);
     plot_panel panels[MOST_PANELS];
@@ -93,11 +94,11 @@ gfold_status gfold_job_sdm_draw_coefficients(gfold_job *job, const gfold_sdm_sch
         count++;
     }
     char title[128];
-    snprintf(title, sizeof title, "Coefficients%s%s", intervals ? " with 95% intervals" : "",
-             column < columns ? " (the first 12)" : "");
+    snprintf(title, sizeof title, "Coefficients%s%s%s", *prefix != '\0' ? " of the amounts" : "",
+             intervals ? " with 95% intervals" : "", column < columns ? " (the first 12)" : "");
     return count == 0
                ? GFOLD_OK
-               : gfold_job_draw(job, "coefficients.png",
+               : gfold_job_draw(job, JOB_SDM_NAME(prefix, "coefficients.png"),
                                 &(plot_figure){title, panels, count, JOB_SDM_MIN(count, PANELS_ACROSS)});
 }
 
@@ -122,7 +123,7 @@ static size_t choose_predictors(const gfold_job_sdm_matrix *importance, size_t r
     return count;
 }
 
-gfold_status gfold_job_sdm_draw_importance(gfold_job *job, const gfold_sdm_schema *schema,
+gfold_status gfold_job_sdm_draw_importance(gfold_job *job, const char *prefix, const gfold_sdm_schema *schema,
                                            const gfold_job_sdm_matrix *importance) {
     if (!gfold_job_wants_plots(job)) {
         return GFOLD_OK;
@@ -153,8 +154,11 @@ gfold_status gfold_job_sdm_draw_importance(gfold_job *job, const gfold_sdm_schem
         .y = rows,
         .parts = {
             .count = rows.name_count, .part_count = parts, .part_names = names, .values.doubles = shares}};
-    return gfold_job_draw(job, "importance.png",
-                          &(plot_figure){.title = "Importance", .panels = &panel, .panel_count = 1});
+    return gfold_job_draw(
+        job, JOB_SDM_NAME(prefix, "importance.png"),
+        &(plot_figure){.title = *prefix != '\0' ? "Importance for the amounts" : "Importance",
+                       .panels = &panel,
+                       .panel_count = 1});
 }
 
 // The shares of `count` items, then the totals of each. Where the null allows, they are parts of McFadden's

@@ -15,18 +15,20 @@ static bool has_trait_effects(const gfold_sdm_schema *schema) {
 }
 
 gfold_status gfold_job_sdm_claim_hierarchy(gfold_job *job, const gfold_sdm_schema *schema) {
-    GFOLD_CHECK(gfold_job_claim_output(job, schema->groupings > 0 ? "variances.csv random_effects.csv" : ""));
-    GFOLD_CHECK(gfold_job_claim_output(job, schema->trait_columns > 0 ? "trait_effects.png" : ""));
-    return gfold_job_claim_output(job, has_trait_effects(schema) ? "trait_effects.csv" : "");
+    GFOLD_CHECK(gfold_job_sdm_claim_parts(job, schema,
+                                          schema->groupings > 0 ? "variances.csv random_effects.csv" : ""));
+    GFOLD_CHECK(gfold_job_sdm_claim_parts(job, schema, schema->trait_columns > 0 ? "trait_effects.png" : ""));
+    return gfold_job_sdm_claim_parts(job, schema, has_trait_effects(schema) ? "trait_effects.csv" : "");
 }
 
-static gfold_status write_variances(gfold_job *job, gfold_sdm_model *model, const gfold_sdm_schema *schema) {
+static gfold_status write_variances(gfold_job *job, const char *prefix, gfold_sdm_model *model,
+                                    const gfold_sdm_schema *schema) {
     gfold_status status = GFOLD_OK;
     gfold_csv *csv = NULL;
     double *deviations = NULL;
     GFOLD_TRY(JOB_NEW(deviations, schema->species * schema->groupings));
     GFOLD_TRY(gfold_sdm_model_read(model, "group_deviations", deviations));
-    GFOLD_TRY(gfold_job_start_table(job, "variances.csv", "species,term,sd", &csv));
+    GFOLD_TRY(gfold_job_start_table(job, JOB_SDM_NAME(prefix, "variances.csv"), "species,term,sd", &csv));
     for (size_t cell = 0; cell < schema->species * schema->groupings; cell++) {
         GFOLD_TRY(gfold_csv_end_row(csv));
         gfold_csv_text(csv, schema->species_names[cell / schema->groupings]);
@@ -59,9 +61,11 @@ done:
     return status;
 }
 
-static gfold_status write_effects(gfold_job *job, gfold_sdm_model *model, const gfold_sdm_schema *schema) {
+static gfold_status write_effects(gfold_job *job, const char *prefix, gfold_sdm_model *model,
+                                  const gfold_sdm_schema *schema) {
     gfold_csv *csv = NULL;
-    gfold_status status = gfold_job_start_table(job, "random_effects.csv", "species,term,group,effect", &csv);
+    gfold_status status = gfold_job_start_table(job, JOB_SDM_NAME(prefix, "random_effects.csv"),
+                                                "species,term,group,effect", &csv);
     for (size_t index = 0; status == GFOLD_OK && index < schema->groupings; index++) {
         status = add_effects(csv, model, schema, index);
     }
@@ -75,12 +79,12 @@ typedef struct trait_effects {
     double *estimates, *errors;
 } trait_effects;
 
-static gfold_status write_trait_table(gfold_job *job, const gfold_sdm_schema *schema,
+static gfold_status write_trait_table(gfold_job *job, const char *prefix, const gfold_sdm_schema *schema,
                                       const trait_effects *effects) {
     const size_t rows = 1 + schema->trait_columns;
     gfold_csv *csv = NULL;
-    gfold_status status =
-        gfold_job_start_table(job, "trait_effects.csv", "term,trait,estimate,std_error,low,high", &csv);
+    gfold_status status = gfold_job_start_table(job, JOB_SDM_NAME(prefix, "trait_effects.csv"),
+                                                "term,trait,estimate,std_error,low,high", &csv);
     for (size_t line = 0; status == GFOLD_OK && line < rows * effects->term_count; line++) {
         const size_t term = line / rows, row = line % rows;
         const double estimate = effects->estimates[row * effects->term_count + term],
@@ -108,7 +112,7 @@ static double trait_deviation(const gfold_sdm_schema *schema, size_t column) {
 }
 
 // A panel for each term's slope, or without any for the intercept.
-static gfold_status draw_trait_effects(gfold_job *job, const gfold_sdm_schema *schema,
+static gfold_status draw_trait_effects(gfold_job *job, const char *prefix, const gfold_sdm_schema *schema,
                                        const trait_effects *effects) {
     const size_t traits = schema->trait_columns, first = effects->term_count > 1,
                  count = JOB_SDM_MIN(effects->term_count - first, MOST_PANELS);
@@ -132,18 +136,19 @@ static gfold_status draw_trait_effects(gfold_job *job, const gfold_sdm_schema *s
                          .intervals = {traits, {.doubles = centres}, {.doubles = low}, {.doubles = high}}};
     }
     const gfold_status status =
-        gfold_job_draw(job, "trait_effects.png",
+        gfold_job_draw(job, JOB_SDM_NAME(prefix, "trait_effects.png"),
                        &(plot_figure){"Effects of one SD of each trait, with 95% intervals", panels, count,
                                       JOB_SDM_MIN(count, PANELS_ACROSS)});
     free(values);
     return status;
 }
 
-static gfold_status write_trait_effects(gfold_job *job, gfold_sdm_model *model,
+static gfold_status write_trait_effects(gfold_job *job, const char *prefix, gfold_sdm_model *model,
                                         const gfold_sdm_schema *schema) {
     gfold_status status = GFOLD_OK;
     trait_effects effects = {.term_count = gfold_job_sdm_column_count(schema)};
     const size_t count = (1 + schema->trait_columns) * effects.term_count;
+    const char *of_part = *prefix != '\0' ? "amounts: " : "";
     gfold_sdm_info info;
     gfold_sdm_model_get_info(model, &info, sizeof info);
     GFOLD_TRY(gfold_job_sdm_column_names(schema, &effects.terms));
@@ -151,16 +156,17 @@ static gfold_status write_trait_effects(gfold_job *job, gfold_sdm_model *model,
     effects.errors = effects.estimates + count;
     GFOLD_TRY(gfold_sdm_model_read(model, "trait_effects", effects.estimates));
     GFOLD_TRY(gfold_sdm_model_read(model, "trait_errors", effects.errors));
-    GFOLD_TRY(write_trait_table(job, schema, &effects));
+    GFOLD_TRY(write_trait_table(job, prefix, schema, &effects));
     if (schema->trait_columns > 0) {
-        GFOLD_TRY(gfold_job_wants_plots(job) ? draw_trait_effects(job, schema, &effects) : GFOLD_OK);
-        gfold_job_report(job, "traits explain %.0f%% of the variance between the species' responses",
-                         100 * info.trait_share);
-        GFOLD_TRY(gfold_job_summarise(job, "{s:o}", "trait_share", gfold_json_real(info.trait_share)));
+        GFOLD_TRY(gfold_job_wants_plots(job) ? draw_trait_effects(job, prefix, schema, &effects) : GFOLD_OK);
+        gfold_job_report(job, "%straits explain %.0f%% of the variance between the species' responses",
+                         of_part, 100 * info.trait_share);
+        GFOLD_TRY(gfold_job_summarise(job, "{s:o}", JOB_SDM_NAME(prefix, "trait_share"),
+                                      gfold_json_real(info.trait_share)));
     }
     if (schema->tree_nodes > 0) {
-        gfold_job_report(job, "phylogenetic signal %.2f", info.phylogenetic_signal);
-        status = gfold_job_summarise(job, "{s:o}", "phylogenetic_signal",
+        gfold_job_report(job, "%sphylogenetic signal %.2f", of_part, info.phylogenetic_signal);
+        status = gfold_job_summarise(job, "{s:o}", JOB_SDM_NAME(prefix, "phylogenetic_signal"),
                                      gfold_json_real(info.phylogenetic_signal));
     }
 done:
@@ -169,11 +175,11 @@ done:
     return status;
 }
 
-gfold_status gfold_job_sdm_write_hierarchy(gfold_job *job, gfold_sdm_model *model,
+gfold_status gfold_job_sdm_write_hierarchy(gfold_job *job, const char *prefix, gfold_sdm_model *model,
                                            const gfold_sdm_schema *schema) {
     if (schema->groupings > 0) {
-        GFOLD_CHECK(write_variances(job, model, schema));
-        GFOLD_CHECK(write_effects(job, model, schema));
+        GFOLD_CHECK(write_variances(job, prefix, model, schema));
+        GFOLD_CHECK(write_effects(job, prefix, model, schema));
     }
-    return has_trait_effects(schema) ? write_trait_effects(job, model, schema) : GFOLD_OK;
+    return has_trait_effects(schema) ? write_trait_effects(job, prefix, model, schema) : GFOLD_OK;
 }

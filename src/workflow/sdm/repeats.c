@@ -101,7 +101,7 @@ static gfold_status sample_residuals(search *s) {
     const gfold_sdm_survey *numbers = s->sites->numbers;
     s->sampled = JOB_SDM_MIN(numbers->species, MOST_SPECIES);
     GFOLD_CHECK(JOB_NEW(s->residuals, numbers->sites * s->sampled));
-    return gfold_job_sdm_visit_residuals(s->job, s->model, s->data, numbers->species, keep_sample, s);
+    return gfold_job_sdm_visit_residuals(s->job, s->model, s->data, numbers->species, false, keep_sample, s);
 }
 
 static gfold_status try_grouping(search *s, size_t column) {
@@ -154,7 +154,10 @@ static void warn(const search *s, const gfold_survey *survey) {
     const bool by_place = s->found.column == BY_PLACE;
     const char *name = by_place ? "" : s->sites->env->variables[s->found.column].name;
     const char *quote = by_place ? "" : "\"";
-    char folds[128] = "";
+    char folds[128] = "", remedy[128] = "Name the places in a column, and add (1 | that column) to --formula";
+    if (!by_place) {
+        snprintf(remedy, sizeof remedy, "Add (1 | %.64s) to --formula", name);
+    }
     if (s->sites->groups == NULL) {
         snprintf(folds, sizeof folds, "; in cv, set --split to \"%s%.64s\"",
                  by_place ? "blocks" : "groups:", name);
@@ -163,10 +166,10 @@ static void warn(const search *s, const gfold_survey *survey) {
         gfold_job_observer(s->job), "repeated-sites",
         "sites with the same %s%s%s look like repeated visits: within the %zu groups, residuals have a "
         "correlation of %.2f. They count as independent, so the standard errors of \"%s\" are about "
-        "%.1f times too small. For tests, pool each group into one row%s",
+        "%.1f times too small. %s%s",
         quote, by_place ? "coordinates" : name, quote, s->found.group_count, s->found.correlation,
         gfold_design_column_name(gfold_survey_get_schema(survey)->env, s->found.covariate),
-        sqrt(s->found.inflation), folds);
+        sqrt(s->found.inflation), remedy, folds);
 }
 
 gfold_status gfold_job_sdm_warn_of_repeats(gfold_job *job, const gfold_survey *survey, gfold_sdm_model *model,

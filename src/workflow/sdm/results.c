@@ -22,7 +22,7 @@ static gfold_job_sdm_matrix per_species(const gfold_sdm_schema *schema, size_t c
                                   .values = values};
 }
 
-static gfold_status write_coefficients(gfold_job *job, gfold_sdm_model *model,
+static gfold_status write_coefficients(gfold_job *job, const char *prefix, gfold_sdm_model *model,
                                        const gfold_sdm_schema *schema) {
     gfold_status status = GFOLD_OK;
     const size_t columns = gfold_job_sdm_column_count(schema);
@@ -38,8 +38,8 @@ static gfold_status write_coefficients(gfold_job *job, gfold_sdm_model *model,
         estimates[i] = (gfold_sdm_estimate){values[i], NAN, NAN, NAN};
     }
     const gfold_job_sdm_matrix matrix = per_species(schema, columns, names, values);
-    GFOLD_TRY(gfold_job_sdm_write_matrix(job, "coefficients.csv", &matrix));
-    status = gfold_job_sdm_draw_coefficients(job, schema, names, estimates);
+    GFOLD_TRY(gfold_job_sdm_write_matrix(job, JOB_SDM_NAME(prefix, "coefficients.csv"), &matrix));
+    status = gfold_job_sdm_draw_coefficients(job, prefix, schema, names, estimates);
 done:
     free(estimates);
     free(names);
@@ -80,11 +80,40 @@ static gfold_status write_covariance(gfold_job *job, gfold_sdm_model *model, con
     GFOLD_TRY(gfold_sdm_scaled_loadings(model, values));
     GFOLD_TRY(write_correlations(job, schema, values, factors));
     GFOLD_TRY(gfold_job_sdm_draw_associations(job, schema, values, factors, NULL));
-    const char *name = gfold_sdm_family_describe(schema->family)->dispersion;
-    if (name != NULL) {
-        matrix = per_species(schema, 1, &name, values);
-        GFOLD_TRY(gfold_sdm_model_read(model, "dispersions", values));
+done:
+    free(values);
+    return status;
+}
+
+// A hurdle has that of its amounts.
+static const char *dispersion_of(const gfold_sdm_schema *schema) {
+    const gfold_sdm_family_info *family = gfold_sdm_family_describe(schema->family);
+    return family->amounts != NULL ? family->amounts->dispersion : family->dispersion;
+}
+
+static gfold_status write_shapes(gfold_job *job, gfold_sdm_model *model, const gfold_sdm_schema *schema,
+                                 const gfold_sdm_info *info) {
+    gfold_status status = GFOLD_OK;
+    const gfold_sdm_family_info *family = gfold_sdm_family_describe(schema->family);
+    const char *dispersion = dispersion_of(schema), *names[GFOLD_SDM_MAX_CLASS] = {"probability"};
+    char between[GFOLD_SDM_MAX_CLASS][GFOLD_NUMBER_TEXT];
+    double *values = NULL;
+    GFOLD_CHECK(JOB_NEW(values, schema->species * (1 + info->shapes)));
+    if (dispersion != NULL) {
+        const gfold_job_sdm_matrix matrix = per_species(schema, 1, &dispersion, values);
+        GFOLD_TRY(gfold_sdm_model_read(family->amounts != NULL ? gfold_sdm_model_amounts(model) : model,
+                                       "dispersions", values));
         GFOLD_TRY(gfold_job_sdm_write_matrix(job, "dispersions.csv", &matrix));
+    }
+    for (int index = 0; family->has_classes && index < (int)info->shapes; index++) {
+        snprintf(between[index], sizeof between[index], "%d|%d", info->lowest_class + index,
+                 info->lowest_class + index + 1);
+        names[index] = between[index];
+    }
+    if (family->shapes != NULL) {
+        const gfold_job_sdm_matrix matrix = per_species(schema, info->shapes, names, values);
+        GFOLD_TRY(gfold_sdm_model_shapes(model, values));
+        status = gfold_job_sdm_write_matrix(job, JOB_SDM_NAME(family->shapes, ".csv"), &matrix);
     }
 done:
     free(values);
@@ -124,30 +153,38 @@ static size_t count_parameters(const gfold_sdm_model *model, const gfold_sdm_inf
         info->species * (factors + gfold_sdm_model_options(model)->intercept) - factors * (factors - 1) / 2;
     gfold_sdm_array array;
     for (size_t index = 0; gfold_sdm_model_array(model, index, &array); index++) {
-        const bool counts = strstr(array.name, "_weights") != NULL || strstr(array.name, "_biases") != NULL ||
-                            strcmp(array.name, "dispersions") == 0 ||
-                            strcmp(array.name, "group_deviations") == 0;
+        const bool counts =
+            strstr(array.name, "_weights") != NULL || strstr(array.name, "_biases") != NULL ||
+            strstr(array.name, "dispersions") != NULL || strstr(array.name, "group_deviations") != NULL ||
+            strcmp(array.name, "shapes") == 0 || strcmp(array.name, JOB_SDM_AMOUNTS "intercepts") == 0;
         count += counts ? array.rows * array.columns : 0;
     }
     return count;
 }
 
 gfold_status gfold_job_sdm_claim_tables(gfold_job *job, const gfold_sdm_schema *schema) {
-    GFOLD_CHECK(gfold_job_claim_output(
-        job, "coefficients.csv coefficients.png loadings.csv associations.png history.csv loss.png"));
+    const char *shapes = gfold_sdm_family_describe(schema->family)->shapes;
+    GFOLD_CHECK(gfold_job_sdm_claim_parts(job, schema, "coefficients.csv coefficients.png"));
+    GFOLD_CHECK(gfold_job_claim_output(job, shapes != NULL ? JOB_SDM_NAME(shapes, ".csv") : ""));
+    GFOLD_CHECK(gfold_job_claim_output(job, "loadings.csv associations.png history.csv loss.png"));
     GFOLD_CHECK(gfold_job_sdm_claim_hierarchy(job, schema));
     GFOLD_CHECK(gfold_job_claim_output(job, schema->species <= JOB_SDM_MAX_PAIRED ? "correlations.csv" : ""));
-    return gfold_job_claim_output(
-        job, gfold_sdm_family_describe(schema->family)->dispersion != NULL ? "dispersions.csv" : "");
+    return gfold_job_claim_output(job, dispersion_of(schema) != NULL ? "dispersions.csv" : "");
 }
 
 gfold_status gfold_job_sdm_write_tables(gfold_job *job, gfold_sdm_model *model,
                                         const gfold_sdm_schema *schema) {
     gfold_sdm_info info;
     gfold_sdm_model_get_info(model, &info, sizeof info);
-    GFOLD_CHECK(write_coefficients(job, model, schema));
+    GFOLD_CHECK(write_coefficients(job, "", model, schema));
     GFOLD_CHECK(write_covariance(job, model, schema, info.factors));
-    GFOLD_CHECK(gfold_job_sdm_write_hierarchy(job, model, schema));
+    GFOLD_CHECK(write_shapes(job, model, schema, &info));
+    GFOLD_CHECK(gfold_job_sdm_write_hierarchy(job, "", model, schema));
+    gfold_sdm_model *amounts = gfold_sdm_model_amounts(model);
+    if (amounts != NULL) {
+        GFOLD_CHECK(write_coefficients(job, JOB_SDM_AMOUNTS, amounts, schema));
+        GFOLD_CHECK(gfold_job_sdm_write_hierarchy(job, JOB_SDM_AMOUNTS, amounts, schema));
+    }
     GFOLD_CHECK(write_history(job, model, (size_t)info.epochs));
     return gfold_job_summarise(job, "{s:I, s:I, s:i, s:b, s:I}", "sites", (json_int_t)info.sites, "species",
                                (json_int_t)info.species, "epochs", info.epochs, "converged", info.converged,

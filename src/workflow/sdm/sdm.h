@@ -11,6 +11,21 @@
 
 #define JOB_SDM_MIN(a, b) ((a) < (b) ? (a) : (b))
 
+// The files of a hurdle's second part have this before their names. Each function that takes a `prefix`
+// writes one part's.
+#define JOB_SDM_AMOUNTS "amount_"
+#define JOB_SDM_NAME(prefix, name) gfold_job_sdm_name((prefix), (name), (char[JOB_SDM_NAME_BYTES]){0})
+#define JOB_SDM_NAME_BYTES 64
+
+static inline const char *gfold_job_sdm_name(const char *prefix, const char *name,
+                                             char text[JOB_SDM_NAME_BYTES]) {
+    snprintf(text, JOB_SDM_NAME_BYTES, "%s%s", prefix, name);
+    return text;
+}
+
+// Claims the files that a model has, and then those of any second part.
+gfold_status gfold_job_sdm_claim_parts(gfold_job *job, const gfold_sdm_schema *schema, const char *names);
+
 // ---- inputs.c
 
 typedef struct gfold_job_sdm_paths {
@@ -46,6 +61,9 @@ gfold_status gfold_job_sdm_start_species_table(gfold_job *job, const char *file,
 // Adds a row of values for each of `count` of the survey's sites. An incomplete site's are NA.
 gfold_status gfold_job_sdm_add_sites(gfold_csv *csv, const gfold_survey *survey, size_t first, size_t count,
                                      float *values);
+
+// One of the names, or without them the stem and a number from 1.
+void gfold_job_sdm_add_name(gfold_csv *csv, const char *const *names, const char *stem, size_t index);
 
 // With seven digits, which are all that a fit has.
 void gfold_job_sdm_add_values(gfold_csv *csv, const double *values, size_t count);
@@ -98,8 +116,11 @@ void gfold_job_sdm_destroy(void *state);
 
 #define JOB_SDM_TABLES                                                                                       \
     "coefficients.csv coefficients.png loadings.csv correlations.csv associations.png "                      \
-    "dispersions.csv variances.csv random_effects.csv trait_effects.csv trait_effects.png history.csv "      \
-    "loss.png"
+    "dispersions.csv thresholds.csv zero_inflation.csv variances.csv random_effects.csv trait_effects.csv "  \
+    "trait_effects.png "                                                                                     \
+    "amount_coefficients.csv amount_coefficients.png amount_variances.csv amount_random_effects.csv "        \
+    "amount_trait_effects.csv "                                                                              \
+    "amount_trait_effects.png history.csv loss.png"
 #define JOB_SDM_FIT_RESULTS "model.npz " JOB_SDM_TABLES
 #define JOB_SDM_MODEL_GROUPS                                                                                 \
     {"Tables", gfold_job_sdm_path_table, NULL},                                                              \
@@ -152,7 +173,16 @@ typedef struct gfold_job_sdm_block {
 typedef gfold_status (*gfold_job_sdm_block_visitor)(void *user, gfold_job_sdm_block block);
 
 gfold_status gfold_job_sdm_visit_residuals(gfold_job *job, gfold_sdm_model *model, const gfold_sdm_data *data,
-                                           size_t species, gfold_job_sdm_block_visitor visit, void *user);
+                                           size_t species, bool as_quantiles,
+                                           gfold_job_sdm_block_visitor visit, void *user);
+
+// ---- quantile_residuals.c, response_curves.c and ordination.c: a table and a picture each. `data` is the
+// survey's.
+gfold_status gfold_job_sdm_write_quantile_residuals(gfold_job *job, const gfold_survey *survey,
+                                                    gfold_sdm_model *model, const gfold_sdm_data *data);
+gfold_status gfold_job_sdm_write_curves(gfold_job *job, const gfold_survey *survey, gfold_sdm_model *model);
+gfold_status gfold_job_sdm_write_ordination(gfold_job *job, const gfold_survey *survey,
+                                            gfold_sdm_model *model, const gfold_sdm_data *data);
 
 // ---- results.c
 
@@ -170,7 +200,7 @@ double gfold_job_sdm_correlation(const double *scaled, size_t factors, size_t sp
 
 // ---- hierarchy.c: the tables of random effects and of traits
 gfold_status gfold_job_sdm_claim_hierarchy(gfold_job *job, const gfold_sdm_schema *schema);
-gfold_status gfold_job_sdm_write_hierarchy(gfold_job *job, gfold_sdm_model *model,
+gfold_status gfold_job_sdm_write_hierarchy(gfold_job *job, const char *prefix, gfold_sdm_model *model,
                                            const gfold_sdm_schema *schema);
 
 // ---- stream.c: a saved model at new sites
@@ -182,6 +212,7 @@ typedef struct gfold_job_sdm_stream {
     gfold_sdm_output output; // what it holds, unless ...
     bool draws;              // ... it is a simulated community
     bool scores;             // also compares with the species table: residuals.csv and the log-likelihood
+    double interval;         // the level of low.csv and high.csv, or 0 for neither
 } gfold_job_sdm_stream;
 
 gfold_status gfold_job_sdm_run_stream(gfold_job *job, const gfold_job_sdm_stream *stream);
@@ -190,11 +221,12 @@ gfold_status gfold_job_sdm_run_stream(gfold_job *job, const gfold_job_sdm_stream
 
 gfold_status gfold_job_sdm_draw_loss(gfold_job *job, const double *history, size_t epochs);
 // `estimates` is species x columns; intervals are drawn where there are standard errors.
-gfold_status gfold_job_sdm_draw_coefficients(gfold_job *job, const gfold_sdm_schema *schema,
-                                             const char *const *names, const gfold_sdm_estimate *estimates);
+gfold_status gfold_job_sdm_draw_coefficients(gfold_job *job, const char *prefix,
+                                             const gfold_sdm_schema *schema, const char *const *names,
+                                             const gfold_sdm_estimate *estimates);
 gfold_status gfold_job_sdm_draw_parts(gfold_job *job, const gfold_sdm_schema *schema,
                                       const gfold_sdm_refits *anova, size_t sites);
-gfold_status gfold_job_sdm_draw_importance(gfold_job *job, const gfold_sdm_schema *schema,
+gfold_status gfold_job_sdm_draw_importance(gfold_job *job, const char *prefix, const gfold_sdm_schema *schema,
                                            const gfold_job_sdm_matrix *importance);
 // With `bootstrap`, a second panel keeps the correlations whose interval leaves out 0.
 gfold_status gfold_job_sdm_draw_associations(gfold_job *job, const gfold_sdm_schema *schema,
@@ -220,7 +252,7 @@ gfold_status gfold_job_sdm_recognise_by_loss(gfold_job *job, gfold_sdm_model *mo
 
 // ---- explain_tables.c
 
-gfold_status gfold_job_sdm_write_estimates(gfold_job *job, const gfold_sdm_schema *schema,
+gfold_status gfold_job_sdm_write_estimates(gfold_job *job, const char *prefix, const gfold_sdm_schema *schema,
                                            const char *const *names, const gfold_sdm_estimate *estimates);
 gfold_status gfold_job_sdm_write_covariance(gfold_job *job, const gfold_sdm_schema *schema,
                                             const char *const *names, const gfold_sdm_estimate *estimates,

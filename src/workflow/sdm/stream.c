@@ -4,13 +4,15 @@
 
 #define MAX_BLOCK_SITES ((size_t)16384)
 
+static const char *const END_FILES[] = {"low.csv", "high.csv"};
+
 typedef struct pipeline {
     gfold_job *job;
     const gfold_job_sdm_stream *stream;
     gfold_context *context;
     gfold_sdm_model *model;
     gfold_survey *survey;
-    gfold_csv *result, *residuals;
+    gfold_csv *result, *residuals, *ends[2];
     float *values;
     double *site_scores;
     size_t done, incomplete;
@@ -45,6 +47,12 @@ static gfold_status write_block(pipeline *p) {
                   ? gfold_sdm_sample(p->model, data, gfold_job_seed(p->job), NULL, count, p->values)
                   : gfold_sdm_predict(p->model, data, p->stream->output, NULL, count, p->values));
     GFOLD_TRY(gfold_job_sdm_add_sites(p->result, p->survey, 0, count, p->values));
+    for (int end = 0; p->stream->interval > 0 && end < 2; end++) {
+        GFOLD_TRY(gfold_sdm_predict_quantile(p->model, data, p->stream->output,
+                                             0.5 + (end - 0.5) * p->stream->interval, NULL, count,
+                                             p->values));
+        GFOLD_TRY(gfold_job_sdm_add_sites(p->ends[end], p->survey, 0, count, p->values));
+    }
     GFOLD_TRY(p->stream->scores ? score_block(p, data) : GFOLD_OK);
     GFOLD_TRY(gfold_job_sdm_find_far_sites(p->model, p->survey, &p->far));
     for (size_t i = 0; i < count; i++) {
@@ -68,6 +76,9 @@ static gfold_status write_blocks(pipeline *p) {
     if (p->stream->scores) {
         GFOLD_CHECK(
             gfold_job_sdm_start_species_table(p->job, "residuals.csv", "site", schema, &p->residuals));
+    }
+    for (int end = 0; p->stream->interval > 0 && end < 2; end++) {
+        GFOLD_CHECK(gfold_job_sdm_start_species_table(p->job, END_FILES[end], "site", schema, &p->ends[end]));
     }
     while (p->done < total) {
         GFOLD_CHECK(gfold_survey_next(p->survey, block, observer));
@@ -116,12 +127,14 @@ gfold_status gfold_job_sdm_run_stream(gfold_job *job, const gfold_job_sdm_stream
     gfold_job_enter(job, JOB_PHASE_OTHER);
     GFOLD_TRY(gfold_job_claim_output(job, stream->result));
     GFOLD_TRY(gfold_job_claim_output(job, stream->scores ? "residuals.csv" : ""));
+    GFOLD_TRY(gfold_job_claim_output(job, stream->interval > 0 ? "low.csv high.csv" : ""));
     GFOLD_TRY(gfold_job_context(job, &p.context));
     GFOLD_TRY(gfold_sdm_file_model(file, p.context, &p.model));
     GFOLD_TRY(write_blocks(&p));
     status = report(&p);
 done:
     status = gfold_job_end_table(p.residuals, gfold_job_end_table(p.result, status));
+    status = gfold_job_end_table(p.ends[1], gfold_job_end_table(p.ends[0], status));
     free(p.site_scores);
     free(p.values);
     gfold_sdm_model_destroy(p.model);

@@ -1,5 +1,6 @@
 #include "workflow/sdm/sdm.h"
 #include <math.h>
+#include <string.h>
 
 gfold_status gfold_job_sdm_start_species_table(gfold_job *job, const char *file, const char *names,
                                                const gfold_sdm_schema *schema, gfold_csv **csv) {
@@ -25,13 +26,25 @@ gfold_status gfold_job_sdm_add_sites(gfold_csv *csv, const gfold_survey *survey,
     return GFOLD_OK;
 }
 
+gfold_status gfold_job_sdm_claim_parts(gfold_job *job, const gfold_sdm_schema *schema, const char *names) {
+    GFOLD_CHECK(gfold_job_claim_output(job, names));
+    for (; gfold_sdm_family_describe(schema->family)->amounts != NULL && *names != '\0';
+         names += strspn(names, " ")) {
+        char name[JOB_SDM_NAME_BYTES];
+        snprintf(name, sizeof name, JOB_SDM_AMOUNTS "%.*s", (int)strcspn(names, " "), names);
+        GFOLD_CHECK(gfold_job_claim_output(job, name));
+        names += strcspn(names, " ");
+    }
+    return GFOLD_OK;
+}
+
 void gfold_job_sdm_add_values(gfold_csv *csv, const double *values, size_t count) {
     for (size_t i = 0; i < count; i++) {
         gfold_csv_floats(csv, &(float){(float)values[i]}, 1);
     }
 }
 
-static void add_name(gfold_csv *csv, const char *const *names, const char *stem, size_t index) {
+void gfold_job_sdm_add_name(gfold_csv *csv, const char *const *names, const char *stem, size_t index) {
     char numbered[64];
     if (names == NULL) {
         snprintf(numbered, sizeof numbered, "%s%zu", stem, index + 1);
@@ -45,11 +58,11 @@ gfold_status gfold_job_sdm_write_matrix(gfold_job *job, const char *file,
     gfold_csv *csv = NULL;
     GFOLD_TRY(gfold_job_start_table(job, file, matrix->corner, &csv));
     for (size_t column = 0; column < matrix->columns; column++) {
-        add_name(csv, matrix->column_names, matrix->column_stem, column);
+        gfold_job_sdm_add_name(csv, matrix->column_names, matrix->column_stem, column);
     }
     for (size_t row = 0; row < matrix->rows; row++) {
         GFOLD_TRY(gfold_csv_end_row(csv));
-        add_name(csv, matrix->row_names, matrix->row_stem, row);
+        gfold_job_sdm_add_name(csv, matrix->row_names, matrix->row_stem, row);
         for (size_t column = 0; column < matrix->columns; column++) {
             // What a device has fitted is a float, and more digits would be noise.
             const double value = matrix->values[row * matrix->columns + column];

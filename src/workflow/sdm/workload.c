@@ -52,14 +52,17 @@ gfold_status gfold_job_sdm_load(gfold_job *job, const char *folds_path, void **s
     GFOLD_CHECK(JOB_NEW(made, 1));
     *state = made;
     if (gfold_job_given(job, "link") && !gfold_sdm_family_describe(options->family)->has_links) {
-        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
-                          "only --family binomial has a choice of --link; leave --link out");
+        return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "only presences, successes and classes have a choice of "
+                                                "--link, as with --family binomial; leave --link out");
+    }
+    const gfold_survey_options *reading = gfold_job_values(job, gfold_survey_option_table());
+    if (reading->binomial_size[0] != '\0' && gfold_sdm_family_describe(options->family)->presences) {
+        options->family = GFOLD_SDM_BINOMIAL_TRIALS;
     }
     GFOLD_CHECK(gfold_job_sdm_add_files(job, &files));
     GFOLD_CHECK(gfold_job_recall_choices(job));
     GFOLD_CHECK(gfold_survey_read(&files, gfold_job_values(job, gfold_table_option_table()), options->family,
-                                  gfold_job_values(job, gfold_survey_option_table()), gfold_job_observer(job),
-                                  &made->survey));
+                                  reading, gfold_job_observer(job), &made->survey));
     warn_of_idle_options(job, made->survey);
     gfold_job_sdm_warn_of_outliers(job, made->survey);
     options->intercept = gfold_design_get_recipe(gfold_survey_get_schema(made->survey)->env)->intercept;
