@@ -81,7 +81,7 @@ static void draws_have_their_family_s_moments(void **state) {
         double squares = 0;
         for (int k = 0; k < count; k++) {
             const double deviation = gfold_sdm_draw(&random, cases[i].family, GFOLD_SDM_PROBIT, cases[i].eta,
-                                                    cases[i].dispersion) -
+                                                    &(gfold_sdm_shape){.dispersion = cases[i].dispersion}) -
                                      cases[i].mean;
             sum += deviation;
             squares += deviation * deviation;

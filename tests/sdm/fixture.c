@@ -18,7 +18,7 @@ const char *sdm_family_settings(size_t index, const char *more) {
     static const char *const LINKS[] = {"probit", "logit"};
     for (int family = 0; family < GFOLD_SDM_FAMILY_COUNT; family++) {
         const gfold_sdm_family_info *info = gfold_sdm_family_describe((gfold_sdm_family)family);
-        const size_t variants = info->has_links ? GFOLD_COUNT_OF(LINKS) : 1;
+        const size_t variants = info->amounts != NULL ? 0 : info->has_links ? GFOLD_COUNT_OF(LINKS) : 1;
         if (index < variants) {
             char *text = test_array(256, 1);
             snprintf(text, 256, "family=%s link=%s %s", info->name, LINKS[index], more);
@@ -27,6 +27,14 @@ const char *sdm_family_settings(size_t index, const char *more) {
         index -= variants;
     }
     return NULL;
+}
+
+gfold_sdm_shape sdm_toy_shape(gfold_sdm_family family) {
+    const gfold_sdm_family_info *info = gfold_sdm_family_describe(family);
+    if (info->has_classes) {
+        return (gfold_sdm_shape){.dispersion = 1, .count = 2, .rows = {0.2, -0.1}};
+    }
+    return (gfold_sdm_shape){.dispersion = 1.5, .trials = 6, .count = info->shapes != NULL, .rows = {-1.4}};
 }
 
 double *sdm_normals(gfold_random *random, size_t count, double deviation) {
@@ -43,19 +51,30 @@ sdm_survey sdm_toy_survey(gfold_sdm_family family, size_t sites, size_t species)
     const double *offsets = sdm_normals(&random, sites, 0.3),
                  *effects = sdm_normals(&random, 2 * species, 0.7);
     float *responses = test_array(sites * species, sizeof *responses);
+    const gfold_sdm_shape shape = sdm_toy_shape(family);
+    double *trials = test_array(sites, sizeof *trials);
     for (size_t site = 0; site < sites; site++) {
         const double z = gfold_random_normal(&random);
         for (size_t j = 0, cell = site * species; j < species; j++, cell++) {
             const double eta = offsets[site] + effects[2 * j] * env[2 * site] + effects[2 * j + 1] * z;
             responses[cell] =
-                cell % 7 == 3 ? NAN : (float)gfold_sdm_draw(&random, family, GFOLD_SDM_PROBIT, eta, 1.5);
+                cell % 7 == 3 ? NAN : (float)gfold_sdm_draw(&random, family, GFOLD_SDM_PROBIT, eta, &shape);
         }
         env[2 * site] = 20 + 4 * env[2 * site];
         space[site] += 5.9e6;
+        trials[site] = shape.trials;
     }
-    return (sdm_survey){
-        {.size = sizeof(gfold_sdm_survey), sites, species, GFOLD_SDM_FLOATS, 2, 1, env, space, offsets},
-        responses};
+    return (sdm_survey){{.size = sizeof(gfold_sdm_survey),
+                         sites,
+                         species,
+                         GFOLD_SDM_FLOATS,
+                         2,
+                         1,
+                         env,
+                         space,
+                         offsets,
+                         gfold_sdm_family_describe(family)->has_trials ? trials : NULL},
+                        responses};
 }
 
 gfold_sdm_data *sdm_upload(gfold_context *context, const sdm_survey *survey) {
@@ -117,8 +136,17 @@ double *sdm_values(const sdm_snapshot *snapshot, const char *name) {
     return (double *)array->values;
 }
 
-double sdm_dispersion(const sdm_snapshot *snapshot, size_t species) {
-    return sdm_array(snapshot, "dispersions")->rows > 0 ? sdm_values(snapshot, "dispersions")[species] : 0;
+gfold_sdm_shape sdm_shape(const sdm_snapshot *snapshot, size_t species) {
+    gfold_sdm_shape shape = sdm_toy_shape(snapshot->options.family);
+    const gfold_sdm_array *rows = sdm_array(snapshot, "shapes"), *classes = sdm_array(snapshot, "classes");
+    shape.dispersion =
+        sdm_array(snapshot, "dispersions")->rows > 0 ? sdm_values(snapshot, "dispersions")[species] : 0;
+    shape.lowest_class = classes != NULL ? classes->values[0] : 0;
+    shape.count = rows != NULL ? rows->columns : 0;
+    for (size_t row = 0; row < shape.count; row++) {
+        shape.rows[row] = rows->values[species * shape.count + row];
+    }
+    return shape;
 }
 
 bool sdm_same_parameters(gfold_sdm_model *first, gfold_sdm_model *second) {

@@ -3,14 +3,18 @@
 #define GFOLD_TESTS_SDM_FIXTURE_H
 
 #include "core/random.h"
+#include "sdm/families/shape.h"
 #include "support/support.h"
 
 // Options from text such as "family=poisson factors=2".
 gfold_sdm_options sdm_options(const char *settings);
 
 // Settings for the index-th family of the registry, one for each link where it has links, followed by `more`.
-// NULL past the last.
+// NULL past the last. Hurdles are left out, since each of their parts is a family.
 const char *sdm_family_settings(size_t index, const char *more);
+
+// What invented responses follow: a dispersion of 1.5, six trials, four classes, a fifth of extra zeros.
+gfold_sdm_shape sdm_toy_shape(gfold_sdm_family family);
 
 double *sdm_normals(gfold_random *random, size_t count, double deviation);
 
@@ -32,7 +36,7 @@ gfold_sdm_model *sdm_fit(gfold_sdm_data *data, int fold, const char *settings);
 // A model on the host, as the arrays that restore it.
 typedef struct sdm_snapshot {
     gfold_sdm_options options;
-    gfold_sdm_array arrays[32];
+    gfold_sdm_array arrays[48];
     size_t count;
 } sdm_snapshot;
 
@@ -43,8 +47,8 @@ const gfold_sdm_array *sdm_array(const sdm_snapshot *snapshot, const char *name)
 // They may be changed.
 double *sdm_values(const sdm_snapshot *snapshot, const char *name);
 
-// A species' dispersion; 0 in a family without one.
-double sdm_dispersion(const sdm_snapshot *snapshot, size_t species);
+// A species' own, with the toy survey's trials.
+gfold_sdm_shape sdm_shape(const sdm_snapshot *snapshot, size_t species);
 
 // Whether two models have the same bits in every array but their history, which holds times.
 bool sdm_same_parameters(gfold_sdm_model *first, gfold_sdm_model *second);

@@ -71,9 +71,9 @@ double oracle_site_log_likelihood(const sdm_snapshot *model, const sdm_survey *s
     const double step = 0.4;
     const int reach[2] = {factors > 0 ? 13 : 0, factors > 1 ? 13 : 0};
     double mu[ORACLE_MOST_SPECIES] = {0}, sum = 0, total = 0;
-    double dispersions[ORACLE_MOST_SPECIES];
+    static gfold_sdm_shape shapes[ORACLE_MOST_SPECIES];
     for (size_t j = 0; j < species; j++) {
-        dispersions[j] = sdm_dispersion(model, j);
+        shapes[j] = sdm_shape(model, j);
     }
     oracle_means(model, survey, site, mu);
     for (int first = -reach[0]; first <= reach[0]; first++) {
@@ -84,7 +84,7 @@ double oracle_site_log_likelihood(const sdm_snapshot *model, const sdm_survey *s
                 const double eta = mu[j] + (factors > 0 ? loadings[j * factors] * z[0] : 0) +
                                    (factors > 1 ? loadings[j * factors + 1] * z[1] : 0);
                 fit += oracle_log_density(&model->options, survey->responses[site * species + j], eta,
-                                          dispersions[j]);
+                                          &shapes[j]);
             }
             sum += exp(log_prior + fit);
             total += exp(log_prior);
@@ -163,7 +163,7 @@ double oracle_penalty(const sdm_snapshot *model) {
 double oracle_log_loss(const sdm_snapshot *model, const sdm_survey *survey, size_t site, size_t species) {
     const double y = survey->responses[site * survey->numbers.species + species];
     const size_t factors = sdm_array(model, "loadings")->columns;
-    const double dispersion = sdm_dispersion(model, species);
+    const gfold_sdm_shape shape = sdm_shape(model, species);
     double mu[ORACLE_MOST_SPECIES] = {0}, variance = 0;
     oracle_means(model, survey, site, mu);
     for (size_t d = 0; d < factors; d++) {
@@ -175,16 +175,16 @@ double oracle_log_loss(const sdm_snapshot *model, const sdm_survey *survey, size
     for (int node = -2000; node <= 2000; node++) {
         const double z = 0.1 * node;
         const double term =
-            oracle_log_density(&model->options, y, mu[species] + spread * z, dispersion) - z * z / 2;
+            oracle_log_density(&model->options, y, mu[species] + spread * z, &shape) - z * z / 2;
         centre = term > highest ? z : centre;
         highest = fmax(highest, term);
     }
-    const double precision = oracle_precision(&model->options, y, dispersion);
+    const double precision = oracle_precision(&model->options, y, &shape);
     const double step = fmin(0.01, 0.5 / sqrt(1 + precision * variance));
     for (int node = (int)(-8 / step); node * step < 8; node++) {
         const double z = centre + node * step;
         const double term =
-            oracle_log_density(&model->options, y, mu[species] + spread * z, dispersion) - z * z / 2;
+            oracle_log_density(&model->options, y, mu[species] + spread * z, &shape) - z * z / 2;
         log_sum = isfinite(term) ? fmax(log_sum, term) + log1p(exp(-fabs(log_sum - term))) : log_sum;
     }
     return -log_sum - log(step / sqrt(2 * GFOLD_PI));

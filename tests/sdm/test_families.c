@@ -29,7 +29,11 @@ static void every_descriptor_is_complete(void **state) {
     for (int index = 0; index < GFOLD_SDM_FAMILY_COUNT; index++) {
         const gfold_sdm_family_descriptor *family = gfold_sdm_family_get((gfold_sdm_family)index);
         const gfold_sdm_family_info *info = &family->info;
-        const bool dispersed = GFOLD_SDM_FAMILY_IS(DISPERSED, index);
+        if (info->amounts != NULL) {
+            assert_true(family->presences != NULL && info->refusal != NULL && family->array_refusal != NULL);
+            continue;
+        }
+        const bool dispersed = GFOLD_SDM_FAMILY_IS(DISPERSED, index) && !info->has_classes;
         assert_true(info->size == sizeof *info && info->title != NULL && family->sgd_learning_rate > 0);
         assert_true((info->dispersion != NULL) == dispersed &&
                     (family->log_dispersion_bound > 0) == dispersed);
@@ -43,12 +47,12 @@ static void every_descriptor_is_complete(void **state) {
 }
 
 static double null_loss(const gfold_sdm_options *options, gfold_sdm_null_sample seen, double intercept,
-                        double dispersion) {
+                        const gfold_sdm_shape *shape) {
     double total = 0;
     for (size_t i = 0; i < seen.count; i++) {
-        total -= oracle_log_density(options, seen.responses[i].y,
-                                    (intercept + seen.responses[i].offset) / gfold_sdm_link_scale(options),
-                                    dispersion);
+        total -=
+            oracle_log_density(options, seen.responses[i].y,
+                               (intercept + seen.responses[i].offset) / gfold_sdm_link_scale(options), shape);
     }
     return total;
 }
@@ -62,26 +66,44 @@ static void draws_and_the_null_model_follow_the_density(void **state) {
         const double scale = gfold_sdm_link_scale(&options), truth = 0.4;
         gfold_random random = {.key = 4};
         const gfold_sdm_null_sample seen = {test_array(DRAWS, sizeof *seen.responses), DRAWS};
-        double residuals = 0, squares = 0, loss = 0;
+        const gfold_sdm_shape shape = sdm_toy_shape(options.family);
+        double residuals = 0, squares = 0, loss = 0, below = 0, expected_below = 0;
         for (size_t i = 0; i < DRAWS; i++) {
             const double offset = gfold_random_uniform(&random) - 0.5, eta = truth + offset;
-            const double y = gfold_sdm_draw(&random, options.family, options.link, eta, DISPERSION);
+            const double y = gfold_sdm_draw(&random, options.family, options.link, eta, &shape);
             assert_true(gfold_sdm_family_accepts(&family->info, y));
-            seen.responses[i] = (gfold_sdm_null_response){y, scale * offset, exp(scale * offset)};
-            residuals += y - oracle_mean(&options, eta);
-            squares += pow(y - oracle_mean(&options, eta), 2);
-            loss += family->loss(y, scale * eta, DISPERSION);
+            seen.responses[i] =
+                (gfold_sdm_null_response){y, scale * offset, exp(scale * offset), shape.trials, 1};
+            residuals += y - oracle_mean(&options, eta, &shape);
+            squares += pow(y - oracle_mean(&options, eta, &shape), 2);
+            loss += family->loss(y, scale * eta, &shape);
+            // Any response will do as the place where the distribution function is checked.
+            below += y <= seen.responses[i / 2].y && i > 0;
+            expected_below += i > 0 ? family->cumulative(seen.responses[i / 2].y, scale * eta, &shape) : 0;
         }
         assert_near(residuals, 0, 4 * sqrt(squares));
-        assert_near(loss, null_loss(&options, seen, scale * truth, DISPERSION), 1e-8 * DRAWS);
+        assert_near(below, expected_below, 2 * sqrt(DRAWS));
+        assert_near(loss, null_loss(&options, seen, scale * truth, &shape), 1e-8 * DRAWS);
 
-        const gfold_sdm_null_fit fit = family->fit_null(seen);
-        const double best = null_loss(&options, seen, fit.intercept, fit.dispersion);
+        // The search may merge the responses, so it has a copy.
+        const gfold_sdm_null_sample copy = {test_array(DRAWS, sizeof *seen.responses), DRAWS};
+        memcpy(copy.responses, seen.responses, DRAWS * sizeof *seen.responses);
+        const gfold_sdm_shape start = {.dispersion = 1, .trials = shape.trials, .count = shape.count};
+        gfold_sdm_null_fit fit =
+            family->fit_null != NULL ? family->fit_null(copy) : gfold_sdm_search_null(family, copy, &start);
+        fit.shape.trials = shape.trials;
+        const double best = null_loss(&options, seen, fit.intercept, &fit.shape);
+        const size_t parameters = shape.count + gfold_sdm_has_dispersions(family);
         assert_near(fit.intercept / scale, truth, 0.05);
-        assert_near(fit.dispersion, family->info.dispersion != NULL ? DISPERSION : 0, 0.1);
+        assert_true(!gfold_sdm_has_dispersions(family) ||
+                    fabs(fit.shape.dispersion - DISPERSION) < (shape.count > 0 ? 0.3 : 0.1));
         for (int side = -1; side <= 1; side += 2) {
-            assert_true(best < null_loss(&options, seen, fit.intercept + 0.002 * side, fit.dispersion));
-            assert_true(best <= null_loss(&options, seen, fit.intercept, fit.dispersion * exp(0.002 * side)));
+            assert_true(best < null_loss(&options, seen, fit.intercept + 0.002 * side, &fit.shape));
+            for (size_t parameter = 0; parameter < parameters; parameter++) {
+                gfold_sdm_shape moved = fit.shape;
+                gfold_sdm_shift_shape(&moved, parameter, (shape.count > 0 ? 0.02 : 0.002) * side);
+                assert_true(best <= null_loss(&options, seen, fit.intercept, &moved));
+            }
         }
     }
 }
@@ -90,7 +112,11 @@ static void draws_and_the_null_model_follow_the_density(void **state) {
 static void check_response(gfold_sdm_response_type type, float response) {
     const float floats[] = {1, 1, NAN, response};
     const uint8_t bytes[] = {1, 1, GFOLD_SDM_MISSING_BYTE, type == GFOLD_SDM_BYTES ? (uint8_t)response : 0};
-    const gfold_sdm_survey survey = {.size = sizeof survey, .sites = 2, .species = 2, .response_type = type};
+    const gfold_sdm_survey survey = {.size = sizeof survey,
+                                     .sites = 2,
+                                     .species = 2,
+                                     .response_type = type,
+                                     .trials = (const double[]){300, 300}};
     gfold_sdm_data *data = NULL;
     assert_ok(gfold_sdm_data_create(test_context(), &survey, &data));
     assert_ok(gfold_sdm_data_add_responses(data, type == GFOLD_SDM_BYTES ? (const void *)bytes : floats, 2));

@@ -12,13 +12,10 @@ typedef struct community {
     sdm_snapshot truth;
     size_t factors;
     double *strengths; // of each species' factor
+    gfold_sdm_shape *shapes;
     gfold_sdm_data *data;
     gfold_sdm_model *model;
 } community;
-
-static double dispersion_of(const community *made, size_t j) {
-    return sdm_dispersion(&made->truth, j);
-}
 
 static void set_truth(community *made, gfold_random *random, double intercept) {
     const size_t factors = made->factors;
@@ -51,6 +48,10 @@ static community make_community(size_t sites, size_t species, const char *settin
     gfold_sdm_model_destroy(shaped);
     gfold_sdm_data_destroy(toy);
     set_truth(&made, &random, intercept);
+    made.shapes = test_array(species, sizeof *made.shapes);
+    for (size_t j = 0; j < species; j++) {
+        made.shapes[j] = sdm_shape(&made.truth, j);
+    }
 
     for (size_t site = 0; site < sites; site++) {
         double mu[ORACLE_MOST_SPECIES];
@@ -59,9 +60,9 @@ static community make_community(size_t sites, size_t species, const char *settin
         for (size_t j = 0; j < species; j++) {
             float *y = &made.survey.responses[site * species + j];
             const double eta = mu[j] + made.strengths[j] * z[j % made.factors];
-            *y = isnan(*y) ? *y
-                           : (float)gfold_sdm_draw(&random, options.family, options.link, eta,
-                                                   dispersion_of(&made, j));
+            *y = isnan(*y)
+                     ? *y
+                     : (float)gfold_sdm_draw(&random, options.family, options.link, eta, &made.shapes[j]);
         }
     }
     made.data = sdm_upload(test_context(), &made.survey);
@@ -77,8 +78,8 @@ static void destroy_community(const community *made) {
 static double log_joint(const community *made, const float *y, const double *mu, size_t factor, double z) {
     double sum = -z * z / 2 - log(2 * GFOLD_PI) / 2;
     for (size_t j = factor; j < made->survey.numbers.species; j += made->factors) {
-        sum += oracle_log_density(&made->truth.options, y[j], mu[j] + made->strengths[j] * z,
-                                  dispersion_of(made, j));
+        sum +=
+            oracle_log_density(&made->truth.options, y[j], mu[j] + made->strengths[j] * z, &made->shapes[j]);
     }
     return sum;
 }
@@ -159,7 +160,10 @@ static void marginal_predictions_integrate_over_the_factors(void **state) {
     const char *settings = NULL;
     for (size_t index = 0; (settings = sdm_family_settings(index, "factors=2 hidden=4 dropout=0.5")) != NULL;
          index++) {
-        const community made = make_community(4, 18, settings, -0.5);
+        // Shapes need a linear model.
+        const bool linear = GFOLD_SDM_FAMILY_IS(SHAPED, sdm_options(settings).family);
+        const community made =
+            make_community(4, 18, linear ? sdm_family_settings(index, "factors=2") : settings, -0.5);
         const float *link = sdm_predictions(made.model, made.data, GFOLD_SDM_LINK);
         const float *mean = sdm_predictions(made.model, made.data, GFOLD_SDM_MARGINAL);
         const float *residuals = sdm_predictions(made.model, made.data, GFOLD_SDM_RESIDUAL);
@@ -168,8 +172,8 @@ static void marginal_predictions_integrate_over_the_factors(void **state) {
             oracle_means(&made.truth, &made.survey, cell / 18, mu);
             for (int node = -200; node <= 200; node++) {
                 const double z = 0.05 * node, eta = mu[cell % 18] + made.strengths[cell % 18] * z;
-                expected +=
-                    0.05 * oracle_mean(&made.truth.options, eta) * exp(-z * z / 2) / sqrt(2 * GFOLD_PI);
+                expected += 0.05 * oracle_mean(&made.truth.options, eta, &made.shapes[cell % 18]) *
+                            exp(-z * z / 2) / sqrt(2 * GFOLD_PI);
             }
             const float residual = made.survey.responses[cell] - mean[cell];
             assert_near(link[cell], mu[cell % 18], 1e-5);
@@ -285,8 +289,8 @@ static void simulated_communities_keep_the_associations(void **state) {
         for (size_t at = 0; at < (size_t)SITES * 4; at += 4) {
             covariance += (double)(drawn[at + j] - mu[at + j]) * (drawn[at + k] - mu[at + k]) / SITES;
         }
-        const double spread_j = hypot(made.strengths[j], dispersion_of(&made, j));
-        const double spread_k = hypot(made.strengths[k], dispersion_of(&made, k));
+        const double spread_j = hypot(made.strengths[j], made.shapes[j].dispersion);
+        const double spread_k = hypot(made.strengths[k], made.shapes[k].dispersion);
         const double shared = j % 2 == k % 2 ? made.strengths[j] * made.strengths[k] : 0;
         assert_near(covariance, j == k ? spread_j * spread_j : shared, 0.08 * spread_j * spread_k);
     }
