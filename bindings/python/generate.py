@@ -22,9 +22,15 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, Literal, cast
 
-from ._types import Axis, Image, Path, Quantity, SavedModel, Table, Visibilities
+from ._types import Axis, Image, Path, Quantity, SavedModel, Table, Tree, Visibilities
 """
-INPUT_TYPES = {"visibilities": "Visibilities", "image": "Image", "table": "Table", "model": "SavedModel"}
+INPUT_TYPES = {
+    "visibilities": "Visibilities",
+    "image": "Image",
+    "table": "Table",
+    "model": "SavedModel",
+    "tree": "Tree",
+}
 INPUT_HELP = {
     "visibilities": "a file, a mapping with uu, vv, data and weight as in MPoL, or a list of those",
     "image": "a FITS file, an HDU, a fit or an array",
@@ -137,9 +143,11 @@ def method(command: Command) -> str:
     entries = {name: entry for name, entry in parameters(command).items() if name not in left_out}
     if table is None:
         return definition(command, entries, "Results", f"return self._run({command['name']!r}, {{}})", "self")
+    interval = " With interval, it returns an Interval of three such: mean, low and high."
     returning = command | {
         "summary": f"{command['name'].split()[1]} at the sites of env",
-        "description": "Returns sites x species: an array if env is one, and otherwise a table.",
+        "description": "Returns sites x species: an array if env is one, and otherwise a table."
+        + interval * ("interval" in entries),
     }
     return definition(
         returning, entries, "Any", f"return self._for_sites({command['name']!r}, {table!r}, {{}})", "self"
@@ -153,7 +161,7 @@ def estimator_keywords(fit: Command) -> str:
         keyword(option["name"])
         for option in fit["options"]
         if option["group"] not in ("Tables", "Reading tables")
-        and option["name"] not in ("min-sites", "out", "overwrite", "profile")
+        and option["name"] not in ("min-sites", "unsurveyed", "out", "overwrite", "profile")
         and not option["name"].startswith("space-")
     ]
     lines = (

@@ -264,12 +264,22 @@ gfold_sdm_data *new_sdm_data(void) {
     return data;
 }
 
-gfold_sdm_model *new_sdm_model(void) {
+static gfold_sdm_model *fitted_sdm_model(double shrinkage) {
     gfold_sdm_data *data = new_sdm_data();
     gfold_sdm_model *model = NULL;
-    assert_ok(gfold_sdm_fit(data, GFOLD_NO_FOLD, &valid.sdm_options, NULL, &model));
+    gfold_sdm_options options = valid.sdm_options;
+    options.shrinkage = shrinkage;
+    assert_ok(gfold_sdm_fit(data, GFOLD_NO_FOLD, &options, NULL, &model));
     gfold_sdm_data_destroy(data);
     return model;
+}
+
+gfold_sdm_model *new_sdm_model(void) {
+    return fitted_sdm_model(valid.sdm_options.shrinkage);
+}
+
+gfold_sdm_model *new_shared_sdm_model(void) {
+    return fitted_sdm_model(GFOLD_AUTO);
 }
 
 static gfold_sdm_refits *finished_refits(bool anova) {

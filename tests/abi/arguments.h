@@ -84,6 +84,7 @@ gfold_design *new_design(void);
 gfold_sdm_data *new_empty_sdm_data(void);
 gfold_sdm_data *new_sdm_data(void);
 gfold_sdm_model *new_sdm_model(void);
+gfold_sdm_model *new_shared_sdm_model(void);
 gfold_sdm_refits *new_sdm_refits(void);
 gfold_sdm_refits *new_bootstrap(void);
 gfold_arrays *new_arrays(void);

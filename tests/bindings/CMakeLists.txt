@@ -6,7 +6,7 @@ target_link_libraries(bindings_host PRIVATE gridfold_workflow)
 if(GRIDFOLD_SANITIZE)
     return()
 endif()
-set(names python_arrays python_results python_estimator python_process)
+set(names python_arrays python_results python_communities python_estimator python_process)
 
 pkg_check_modules(R QUIET libR)
 if(R_FOUND AND GRIDFOLD_INSTALL)

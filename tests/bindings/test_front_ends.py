@@ -100,3 +100,32 @@ def test_species(programs, tmp_path, tables, verb, factors):
     words = ["sdm", "predict", tmp_path / "r.npz", "--env", tables["env"], "--out", tmp_path / "predicted"]
     subprocess.run([programs / "gridfold", *words], check=True)
     assert read(tmp_path / "predicted/predictions.csv").equals(predicted)
+
+
+def test_species_with_groups_traits_and_a_tree(programs, tmp_path):
+    survey = gridfold.sdm.simulate(sites=120, species=6, groups=20, trait_count=2, tree=True)
+    held = {"species": survey.species, "env": survey.env, "traits": survey.traits}
+    paths = {name: tmp_path / f"{name}.csv" for name in held} | {"phylogeny": tmp_path / "tree.nwk"}
+    for name, table in held.items():
+        numbers = table.select_dtypes("number")
+        held[name] = table.assign(**(numbers * 64).round() / 64)
+        held[name].to_csv(paths[name])
+    paths["phylogeny"].write_text(survey.tree)
+    options = {"formula": "env1 + env2 + (1 | plot)", "factors": 2}
+    run_everywhere(programs, tmp_path, "sdm fit", paths, held | {"phylogeny": survey.tree}, options)
+    assert_same_files(
+        tmp_path, [f"{name}.csv" for name in ("coefficients", "variances", "random_effects", "trait_effects")]
+    )
+    source = f"""
+        setwd(words[1])
+        read <- function(name) read.csv(paste0(name, ".csv"), row.names = 1)
+        fit <- jsdm(read("species"), ~ {options["formula"]}, data = read("env"), factors = 2,
+            traits = read("traits"), phylogeny = "tree.nwk")
+        effects <- c(VarCorr(fit)$sd, ranef(fit)$plot, trait_effects(fit)$estimate)
+        writeBin(c(t(coef(fit)), effects, t(predict(fit, interval = 0.9)$low)), "r.bin")
+    """
+    output(r_command(source, tmp_path))
+    cli = gridfold.load(tmp_path / "cli")
+    numbers = [cli.coefficients, cli.variances.sd, cli.random_effects.effect, cli.trait_effects.estimate]
+    numbers.append(cli.predict(held["env"], interval=0.9).low)
+    assert np.concatenate([np.ravel(each) for each in numbers]).tobytes() == (tmp_path / "r.bin").read_bytes()

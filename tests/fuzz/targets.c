@@ -4,6 +4,7 @@
 #include "device/inventory.h"
 #include "folds/problem.h"
 #include "io/npz/npz.h"
+#include "io/survey/newick.h"
 #include "io/visibilities/selection.h"
 #include "support/support.h"
 
@@ -189,6 +190,32 @@ static gfold_status parse_survey(const char *bytes, size_t count) {
     return read_survey(bytes, count, options, &terms);
 }
 
+// The survey's species are a, b and "c d".
+static gfold_status parse_newick(const char *bytes, size_t count) {
+    gfold_status status = GFOLD_OK;
+    gfold_newick tree = {0};
+    gfold_names species = {0};
+    uint32_t *parents = NULL;
+    double *lengths = NULL;
+    size_t nodes = 0;
+    GFOLD_TRY(gfold_names_add(&species, "a"));
+    GFOLD_TRY(gfold_names_add(&species, "b"));
+    GFOLD_TRY(gfold_names_add(&species, "c d"));
+    GFOLD_TRY(gfold_newick_read(store(FIRST, bytes, count), &tree));
+    GFOLD_TRY(gfold_newick_prune(&tree, "tree", &species, &nodes, &parents, &lengths));
+    for (size_t node = 0; node + 1 < nodes; node++) {
+        if (parents[node] <= node || parents[node] >= nodes || !(lengths[node] >= 0)) {
+            abort();
+        }
+    }
+done:
+    free(parents);
+    free(lengths);
+    gfold_names_clear(&species);
+    gfold_newick_clear(&tree);
+    return status;
+}
+
 static gfold_status parse_formula(const char *bytes, size_t count) {
     (void)count;
     static const char *const soils[] = {"clay", "sand", "peat"};
@@ -355,23 +382,15 @@ done:
     return status;
 }
 
-const fuzz_target fuzz_targets[] = {{"npy", parse_npy_header},
-                                    {"npz", parse_visibility_archive},
-                                    {"text", parse_visibilities},
-                                    {"uvfits", parse_visibilities},
-                                    {"fits", parse_image},
-                                    {"table", parse_tables},
-                                    {"formula", parse_formula},
-                                    {"selector", parse_selector},
-                                    {"axis", parse_axis},
-                                    {"journal", parse_journal},
-                                    {"model", parse_model},
-                                    {"columns", parse_columns},
-                                    {"field", parse_field},
-                                    {"survey", parse_survey},
-                                    {"arrays", parse_arrays},
-                                    {"samples", parse_samples},
-                                    {NULL, NULL}};
+const fuzz_target fuzz_targets[] = {{"npy", parse_npy_header},    {"npz", parse_visibility_archive},
+                                    {"text", parse_visibilities}, {"uvfits", parse_visibilities},
+                                    {"fits", parse_image},        {"table", parse_tables},
+                                    {"formula", parse_formula},   {"selector", parse_selector},
+                                    {"axis", parse_axis},         {"journal", parse_journal},
+                                    {"model", parse_model},       {"columns", parse_columns},
+                                    {"field", parse_field},       {"survey", parse_survey},
+                                    {"arrays", parse_arrays},     {"samples", parse_samples},
+                                    {"newick", parse_newick},     {NULL, NULL}};
 
 gfold_status fuzz_run(const fuzz_target *target, const void *bytes, size_t count) {
     char *terminated = NULL;

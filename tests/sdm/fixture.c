@@ -136,6 +136,13 @@ double *sdm_values(const sdm_snapshot *snapshot, const char *name) {
     return (double *)array->values;
 }
 
+void sdm_forget_uncertainty(const sdm_snapshot *snapshot) {
+    const gfold_sdm_array *array = sdm_array(snapshot, "covariances");
+    if (array != NULL) {
+        memset(sdm_values(snapshot, "covariances"), 0, array->rows * array->columns * sizeof(double));
+    }
+}
+
 gfold_sdm_shape sdm_shape(const sdm_snapshot *snapshot, size_t species) {
     gfold_sdm_shape shape = sdm_toy_shape(snapshot->options.family);
     const gfold_sdm_array *rows = sdm_array(snapshot, "shapes"), *classes = sdm_array(snapshot, "classes");

@@ -47,6 +47,9 @@ const gfold_sdm_array *sdm_array(const sdm_snapshot *snapshot, const char *name)
 // They may be changed.
 double *sdm_values(const sdm_snapshot *snapshot, const char *name);
 
+// Takes any shared prior's coefficients as exactly known, as the oracle does.
+void sdm_forget_uncertainty(const sdm_snapshot *snapshot);
+
 // A species' own, with the toy survey's trials.
 gfold_sdm_shape sdm_shape(const sdm_snapshot *snapshot, size_t species);
 

@@ -176,8 +176,9 @@ double oracle_log_loss(const sdm_snapshot *model, const sdm_survey *survey, size
         const double z = 0.1 * node;
         const double term =
             oracle_log_density(&model->options, y, mu[species] + spread * z, &shape) - z * z / 2;
-        centre = term > highest ? z : centre;
-        highest = fmax(highest, term);
+        // Far out, a mean rounds to 0 or 1, where some densities are undefined.
+        centre = isfinite(term) && term > highest ? z : centre;
+        highest = isfinite(term) ? fmax(highest, term) : highest;
     }
     const double precision = oracle_precision(&model->options, y, &shape);
     const double step = fmin(0.01, 0.5 / sqrt(1 + precision * variance));

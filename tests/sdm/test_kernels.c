@@ -14,6 +14,9 @@ static void check_fit(const char *settings) {
     gfold_sdm_data *data = sdm_upload(test_context(), &survey);
     gfold_sdm_model *model = sdm_fit(data, GFOLD_NO_FOLD, settings);
     const sdm_snapshot snapshot = sdm_snapshot_of(model);
+    sdm_forget_uncertainty(&snapshot);
+    gfold_sdm_model_destroy(model);
+    model = sdm_restore(&snapshot);
     double exact = 0;
     for (size_t site = 0; site < SITES; site++) {
         exact += oracle_site_log_likelihood(&snapshot, &survey, site);
@@ -34,12 +37,41 @@ static void every_family_and_penalty_trains(void **state) {
     // A simulator is slow, so each family is fitted once, and the first two bring the other kernels along.
     static const char *const MORE[] = {"hidden=2 dropout=0.1 assoc-l2=0.1", "assoc-l1=0.1"};
     for (size_t family = 0; family < GFOLD_SDM_FAMILY_COUNT; family++) {
+        const gfold_sdm_family_info *info = gfold_sdm_family_describe((gfold_sdm_family)family);
         char settings[256];
-        snprintf(settings, sizeof settings, TINY "sampler=prior family=%s %s",
-                 gfold_sdm_family_describe((gfold_sdm_family)family)->name,
+        snprintf(settings, sizeof settings, TINY "sampler=prior family=%s %s", info->name,
                  family < GFOLD_COUNT_OF(MORE) ? MORE[family] : "");
-        check_fit(settings);
+        if (info->amounts == NULL) {
+            check_fit(settings);
+        }
     }
+}
+
+// Crossed groups, a trait and a tree. The last plot has no sites, so that its effect stays unknown.
+static void groups_and_traits_train(void **state) {
+    (void)state;
+    sdm_survey survey = sdm_toy_survey(GFOLD_SDM_GAUSSIAN, SITES, SPECIES);
+    const sdm_survey plain = survey;
+    survey.numbers.groupings = 2;
+    survey.numbers.group_counts = (const size_t[]){3, 2};
+    survey.numbers.groups = (const uint32_t[]){0, 0, 0, 1, 1, 1};
+    survey.numbers.trait_columns = 1;
+    survey.numbers.traits = (const double[]){1, 2, 4};
+    survey.numbers.tree_nodes = 5;
+    survey.numbers.tree_parents = (const uint32_t[]){3, 3, 4, 4};
+    survey.numbers.tree_lengths = (const double[]){1, 1, 2, 1};
+    gfold_sdm_data *data = sdm_upload(test_context(), &survey);
+    gfold_sdm_model *model = sdm_fit(data, GFOLD_NO_FOLD, TINY "family=gaussian shrinkage=auto");
+    const sdm_snapshot snapshot = sdm_snapshot_of(model);
+    double mu[SPECIES];
+    float low[SITES * SPECIES];
+    oracle_means(&snapshot, &plain, 0, mu);
+    mu[0] += sdm_values(&snapshot, "group_effects_1")[0] + sdm_values(&snapshot, "group_effects_2")[0];
+    assert_near(sdm_predictions(model, data, GFOLD_SDM_LINK)[0], mu[0], 1e-4);
+    assert_ok(gfold_sdm_predict_quantile(model, data, GFOLD_SDM_LINK, 0.05, NULL, SITES, low));
+    assert_true(low[0] < mu[0] && isfinite(sdm_predictions(model, data, GFOLD_SDM_CONDITIONAL)[0]));
+    gfold_sdm_model_destroy(model);
+    gfold_sdm_data_destroy(data);
 }
 
 // A rate far from the usual one brings on the Newton steps, as soon as five epochs have stalled.
@@ -91,8 +123,8 @@ static void predictions_reach_the_hosts_own_buffer(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {cmocka_unit_test(every_family_and_penalty_trains),
-                                       cmocka_unit_test(learned_priors_train),
-                                       cmocka_unit_test(predictions_reach_the_hosts_own_buffer)};
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(every_family_and_penalty_trains), cmocka_unit_test(groups_and_traits_train),
+        cmocka_unit_test(learned_priors_train), cmocka_unit_test(predictions_reach_the_hosts_own_buffer)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

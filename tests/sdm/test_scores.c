@@ -48,6 +48,7 @@ static community make_community(size_t sites, size_t species, const char *settin
     gfold_sdm_model_destroy(shaped);
     gfold_sdm_data_destroy(toy);
     set_truth(&made, &random, intercept);
+    sdm_forget_uncertainty(&made.truth);
     made.shapes = test_array(species, sizeof *made.shapes);
     for (size_t j = 0; j < species; j++) {
         made.shapes[j] = sdm_shape(&made.truth, j);
@@ -143,6 +144,10 @@ static void likelihoods_are_accurate_at_300_species(void **state) {
     for (size_t index = 0; (settings = sdm_family_settings(index, "factors=10")) != NULL; index++) {
         const gfold_sdm_family family = sdm_options(settings).family;
         const size_t sites = gfold_sdm_family_describe(family)->presences ? 6 : 3;
+        // Some of these have Fisher's curvature, whose samples follow the posterior less closely.
+        settings = GFOLD_SDM_FAMILY_IS(FURTHER, family)
+                       ? sdm_family_settings(index, "factors=10 score-samples=4096")
+                       : settings;
         check_likelihood(make_community(sites, 300, settings, 0),
                          GFOLD_SDM_FAMILY_IS(CONJUGATE, family) ? 1e-3 : 0.05);
     }

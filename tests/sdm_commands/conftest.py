@@ -16,6 +16,17 @@ def sdm(gridfold, tmp_path):
 
 
 @pytest.fixture
+def explained(sdm):
+    """Fits the tables, and returns the folders of the fit and of its explanation."""
+
+    def run(tables, *options):
+        fit = sdm("fit", *tables, *options, "--no-plots")
+        return fit, sdm("explain", fit / "model.npz", *tables, "--no-anova", "--no-plots")
+
+    return run
+
+
+@pytest.fixture
 def refusal(gridfold, tmp_path):
     """Runs a command that must be refused and returns its message."""
     return lambda *arguments: gridfold("sdm", *arguments, "--out", tmp_path / "refused", status=2).stderr

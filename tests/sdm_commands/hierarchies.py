@@ -19,7 +19,7 @@ def random_tree(rng, species):
         parted[np.ix_(pair[0][1], pair[1][1])] = height
         text = ",".join(f"{name}:{height - below:.9f}" for name, _, below in pair)
         clades.append((f"({text})", pair[0][1] + pair[1][1], height))
-    return clades[0][0] + ";", 1 - (parted + parted.T) / height
+    return clades[0][0] + ";", 1 - (parted + parted.T) / (height or 1)
 
 
 def draw_presences(rng, eta):
@@ -76,3 +76,35 @@ def covers(path, truth):
 def long_values(path):
     """The last column of a table, by the others."""
     return {tuple(row[:-1]): float(row[-1]) for row in read_cells(path)[1:]}
+
+
+TRIALS = 8
+GAPS = np.array([0.6, 0.4, 0.7])
+
+
+def draw(family, rng, mu, latent=0.0):
+    """Each species has a dispersion or shape of its own. A hurdle's latent term acts on presence alone."""
+    eta = mu + latent
+    own = np.exp(0.25 * rng.normal(size=eta.shape[1]))
+    chance = expit(PROBIT_SCALE * eta)
+    if family == "binomial":
+        return draw_presences(rng, eta)
+    if family == "gaussian":
+        return eta + own * rng.normal(size=eta.shape)
+    if family == "poisson":
+        return rng.poisson(np.exp(eta)).astype(float)
+    if family in ("nbinom", "zinb"):
+        counts = rng.poisson(np.exp(eta) * rng.gamma(3 * own, 1 / (3 * own), eta.shape))
+        return counts * (rng.random(eta.shape) > (0.25 * own if family == "zinb" else 0.0)) * 1.0
+    if family == "ordinal":
+        latent = eta + rng.logistic(size=eta.shape) / PROBIT_SCALE
+        return sum(latent > threshold * own for threshold in np.r_[0, GAPS.cumsum()]).astype(float)
+    if family == "binomial-trials":
+        return rng.binomial(TRIALS, chance).astype(float)
+    if family == "beta-binomial":
+        return rng.binomial(TRIALS, rng.beta(6 * own * chance, 6 * own * (1 - chance))).astype(float)
+    if family == "beta":
+        return np.clip(rng.beta(10 * own * expit(eta), 10 * own * expit(-eta)), 1e-30, 1)
+    if family == "gamma":
+        return np.exp(eta) * rng.gamma(2 * own, 1 / (2 * own), eta.shape)
+    return draw_presences(rng, eta) * draw(family.removeprefix("hurdle-"), rng, mu)

@@ -60,7 +60,7 @@ def test_a_front_end_spells_options_but_the_summary_does_not(context):
         ("sdm fti", {}, {}, "did you mean 'sdm fit'"),
         ("advise", {}, {}, "followed by a fit or cv"),
         ("advise sdm predict", {}, {}, "followed by a fit or cv"),
-        ("sdm fit", {"traits": "t.csv"}, {}, "no input 'traits'; it takes species, env, coords"),
+        ("sdm fit", {"soils": "s.csv"}, {}, "no input 'soils'; it takes species, env, coords"),
         ("sdm fit", {}, {"factors": "1,2"}, "lists and ranges are for cv"),
         ("sdm fit", SURVEY, {"env": "env.csv"}, "takes one 'env', and has been given two"),
         ("image predict", {"visibilities": "v.npz"}, {}, "needs its input 'image'"),
@@ -154,6 +154,8 @@ def test_the_commands_describe_themselves(gridfold):
         "species",
         "env",
         "coords",
+        "traits",
+        "phylogeny",
         "fold-labels",
     ]
     assert "image.fits" in commands["image cv"]["results"]

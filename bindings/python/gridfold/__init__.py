@@ -8,7 +8,7 @@ from . import image, sdm
 from ._errors import DeviceError, Error, GridfoldWarning, InputError, OutOfMemoryError
 from ._job import release_devices
 from ._machine import advise, devices
-from ._results import Model, Results, load
+from ._results import Interval, Model, Results, load
 from ._version import __version__
 
 __all__ = [
@@ -16,6 +16,7 @@ __all__ = [
     "Error",
     "GridfoldWarning",
     "InputError",
+    "Interval",
     "Model",
     "OutOfMemoryError",
     "Results",

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 
 from ._commands import EstimatorKeywords
 from ._errors import InputError
-from ._results import Model, _matrix, run
+from ._results import Interval, Model, _matrix, run
 from ._sites import is_frame
 
 _Self = TypeVar("_Self", bound="JSDM")
@@ -31,7 +31,8 @@ class JSDM(EstimatorKeywords):
     """A joint species distribution model, with the keywords of `gridfold.sdm.fit`.
 
     X has a row of covariates for each site, and Y a column for each species. Rows are paired by position,
-    and every column of X is a covariate, so put the sites' names in the index.
+    and every column of X is a covariate unless the formula says otherwise, so put the sites' names in the
+    index. ``traits`` and ``phylogeny`` are matched with the names of Y's columns.
     After `fit`, ``model_`` is the `Model`, and ``coef_`` and ``intercept_`` have a row for each species.
     """
 
@@ -52,7 +53,8 @@ class JSDM(EstimatorKeywords):
 
     @property
     def _estimator_type(self) -> str:
-        return "classifier" if self.family in (None, "binomial") else "regressor"
+        has_presences = self.family in (None, "binomial") and self.binomial_size is None
+        return "classifier" if has_presences else "regressor"
 
     def __sklearn_tags__(self) -> Any:
         from sklearn import utils
@@ -100,8 +102,14 @@ class JSDM(EstimatorKeywords):
     def predict_proba(self, X: Any) -> NDArray[Any]:
         """The probability of each species at each site."""
         if self._estimator_type != "classifier":
-            raise InputError(f"the {self.family} family has no probabilities; call predict", "argument")
+            raise InputError("only a model of presences has probabilities; call predict", "argument")
         return self._mean(X)
+
+    def predict_interval(self, X: Any, level: float = 0.9) -> Interval:
+        """The mean response, which for presences is the probability, and the ends of an interval for it."""
+        if not 0 < level < 1:
+            raise InputError("level must lie between 0 and 1, as 0.9 does", "argument")
+        return Interval(*self._apply(X, interval=level)._per_site("predictions.csv", as_array=True))
 
     def predict(self, X: Any) -> NDArray[Any]:
         """For presences, 1 where a species is more likely there than not. For other families, the mean."""

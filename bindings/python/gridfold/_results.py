@@ -9,7 +9,7 @@ import weakref
 from collections.abc import Mapping
 from importlib.util import find_spec
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +20,7 @@ from ._commands import INPUTS, UNITS, ModelCommands
 from ._errors import InputError
 from ._job import Job, encode
 from ._library import call, library, text
-from ._sites import is_frame, is_series, pair_rows, restore_index
+from ._sites import is_frame, is_series, label_species, pair_rows, restore_index
 
 _Columns = list[tuple[str, NDArray[Any]]]
 # The file that stands for a whole result, as a picture or as another command's input.
@@ -28,14 +28,24 @@ _MAIN_PICTURES = ("image", "dirty", "truth", "anova", "associations", "coefficie
 _MAIN_FILES = {
     "image": ("image.fits", "truth.fits", "dirty.fits"),
     "visibilities": ("visibilities.npz", "model.npz"),
-    "model": (),
-    "table": (),
+    "tree": ("tree.nwk",),
 }
+# These have a row for each species, and the other tables one for each site.
+_SPECIES_TABLES = ("traits",)
+
+
+class Interval(NamedTuple):
+    """Predictions, and the ends of an interval for each. All three are sites x species."""
+
+    mean: Any
+    low: Any
+    high: Any
 
 
 def _is_matrix(columns: _Columns) -> bool:
-    """Whether it has a row of numbers for each site or species."""
-    return columns[0][0] in ("site", "species") and all(values.dtype.kind == "f" for _, values in columns[1:])
+    """Whether it has a row of numbers for each site, species or trait."""
+    is_numeric = all(values.dtype.kind == "f" for _, values in columns[1:])
+    return is_numeric and columns[0][0] in ("site", "species", "trait")
 
 
 def _matrix(columns: _Columns) -> NDArray[Any]:
@@ -51,7 +61,8 @@ def _table(columns: _Columns) -> Any:
     if _is_matrix(columns):
         return pandas.DataFrame(_matrix(columns), pandas.Index(columns[0][1], name=names[0]), names[1:])
     # By number first, since headings may repeat.
-    return pandas.DataFrame(dict(enumerate(values.copy() for _, values in columns))).set_axis(names, axis=1)
+    frame = pandas.DataFrame(dict(enumerate(values.copy() for _, values in columns))).set_axis(names, axis=1)
+    return frame.set_index("site") if names[0] == "site" else frame
 
 
 def _restore(files: Mapping[str, bytes]) -> c.c_void_p:
@@ -65,8 +76,9 @@ def _restore(files: Mapping[str, bytes]) -> c.c_void_p:
 class Results:
     """The files of a command, each of which is an attribute: ``image.fits`` is ``.image``.
 
-    An image is an array, and an npz file a dict of arrays. A table is a data frame if pandas is installed.
-    Otherwise it is a matrix if it has a row of numbers for each site or species, and else a dict of columns.
+    An image is an array, an npz file a dict of arrays, and a tree Newick text. A table is a data frame if
+    pandas is installed. Otherwise it is a matrix if it has a row of numbers for each site, species or trait,
+    and else a dict of columns.
     """
 
     summary: dict[str, Any]
@@ -130,15 +142,17 @@ class Results:
             return pixels
         if file.endswith(".csv"):
             columns = self._columns(file)
-            by_site = self._index is not None and columns[0][0] == "site" and _is_matrix(columns)
+            by_site = self._index is not None and columns[0][0] == "site"
             return restore_index(_table(columns), self._index) if by_site else _table(columns)
         if file.endswith(".npz"):
             return {name: values.copy() for name, values in self._columns(file)}
+        if file.endswith(".nwk"):
+            return self.read(file).decode()
         return self.summary if file == "summary.json" else self.read(file)
 
     def __getitem__(self, name: str) -> Any:
         """A file's contents, by its name with or without the extension."""
-        file = self._find(name, (".fits", ".csv", ".npz"))
+        file = self._find(name, (".fits", ".csv", ".npz", ".nwk"))
         if file not in self._parsed:
             self._parsed[file] = self._parse(file)
         return self._parsed[file]
@@ -206,13 +220,20 @@ class Results:
         header = {key: value.item() for key, value in self._columns(file)[1:]}
         return _figures.draw_sky(self[file], header, channel, ax, style)
 
+    def _per_site(self, file: str, *, as_array: bool) -> Any:
+        """That table, with its interval if there is one."""
+        files = (file, "low.csv", "high.csv") if "low.csv" in self.files else (file,)
+        tables = [_matrix(self._columns(each)) if as_array else self[each] for each in files]
+        return Interval(*tables) if len(tables) > 1 else tables[0]
+
     def _repr_png_(self) -> bytes | None:
         return next(
             (self.read(f"{name}.png") for name in _MAIN_PICTURES if f"{name}.png" in self.files), None
         )
 
-    def _as_input(self, kind: str) -> str | bytes:
-        file = self._main(_MAIN_FILES[kind], kind)
+    def _as_input(self, keyword: str, kind: str) -> str | bytes:
+        names = (f"{keyword}.csv",) if kind == "table" else _MAIN_FILES.get(kind, ())
+        file = self._main(names, names[0] if kind == "table" else kind)
         path = library().gfold_results_path(self._handle, file.encode())
         return os.fsdecode(path) if path else self.read(file)  # which then says what became of it
 
@@ -225,19 +246,15 @@ class Model(Results, ModelCommands):
     def _bytes(self) -> bytes:
         return self._saved or self.read(self._main(("model.npz",), "model.npz"))
 
-    def _as_input(self, kind: str) -> str | bytes:
-        return self._bytes() if kind == "model" else super()._as_input(kind)
+    def _as_input(self, keyword: str, kind: str) -> str | bytes:
+        return self._bytes() if kind == "model" else super()._as_input(keyword, kind)
 
     def _run(self, command: str, keywords: dict[str, Any]) -> Results:
         return run(command, keywords | {"model": self})
 
     def _for_sites(self, command: str, file: str, keywords: dict[str, Any]) -> Any:
         results = self._run(command, keywords)
-        return (
-            _matrix(results._columns(file))
-            if isinstance(keywords["env"], np.ndarray | list)
-            else results[file]
-        )
+        return results._per_site(file, as_array=isinstance(keywords["env"], np.ndarray | list))
 
     @property
     def coefficients(self) -> Any:
@@ -278,11 +295,19 @@ class Model(Results, ModelCommands):
         Path(path).write_bytes(self._bytes())
 
 
+def _is_newick(words: str) -> bool:
+    return (words.lstrip().startswith("(") or words.rstrip().endswith(";")) and not os.path.exists(words)
+
+
 def _source(keyword: str, kind: str, value: Any) -> str | os.PathLike[str] | bytes | Arrays:
     if isinstance(value, Results):
-        return value._as_input(kind)
+        return value._as_input(keyword, kind)
+    if kind == "tree" and isinstance(value, str) and _is_newick(value):
+        return value.encode(errors="surrogateescape")
     if isinstance(value, str | bytes | os.PathLike):
         return value
+    if kind == "tree":
+        raise TypeError(f"{keyword} must be Newick text or a path, not {type(value).__name__}")
     if kind == "image" and hasattr(value, "writeto"):
         from astropy.io import fits
 
@@ -292,7 +317,7 @@ def _source(keyword: str, kind: str, value: Any) -> str | os.PathLike[str] | byt
         return stream.getvalue()
     arrays = Arrays(keyword)
     if kind == "table":
-        arrays.add_table(value)
+        arrays.add_table(label_species(keyword, value) if keyword in _SPECIES_TABLES else value)
     elif hasattr(value, "keys"):
         arrays.add_members(value)
     elif kind == "image":
@@ -312,7 +337,7 @@ def run(command: str, keywords: Mapping[str, Any]) -> Results:
     tables = {
         name: keywords[name]
         for name, kind in inputs.items()
-        if kind == "table" and keywords.get(name) is not None
+        if kind == "table" and name not in _SPECIES_TABLES and keywords.get(name) is not None
     }
     lead = next(iter(tables.values()), None)
     keywords = {**keywords, **pair_rows(tables, keywords)}

@@ -8,7 +8,7 @@ from ._errors import InputError
 
 
 class Labelled(NamedTuple):
-    """A frame whose index names its sites."""
+    """A frame whose index names its rows."""
 
     frame: Any
 
@@ -107,6 +107,12 @@ def pair_rows(tables: Mapping[str, Any], keywords: Mapping[str, Any]) -> dict[st
         else:
             paired[name] = frame if _is_numbered(frame) else Labelled(frame)
     return paired
+
+
+def label_species(name: str, table: Any) -> Any:
+    """A table with a row for each species, which the library joins by their names."""
+    table = _as_frame(name, table)
+    return Labelled(table) if is_frame(table) and not _counts_rows(table) else table
 
 
 def restore_index(table: Any, index: Any) -> Any:

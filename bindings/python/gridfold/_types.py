@@ -28,8 +28,10 @@ class Earlier(Protocol):
 Path: TypeAlias = str | PathLike[str]
 Axis: TypeAlias = str | Sequence[float | str] | NDArray[Any]
 """The values that a search tries: a list, or a range such as ``"1e-4:1e-1:4"``."""
-Table: TypeAlias = Path | ArrayLike | Mapping[str, Any]
-"""A CSV file, a data frame, a matrix, or columns by name."""
+Table: TypeAlias = Path | ArrayLike | Mapping[str, Any] | Earlier
+"""A CSV file, a data frame, a matrix, columns by name, or a simulated survey."""
+Tree: TypeAlias = Path | bytes | Earlier
+"""A Newick file, Newick text, or a simulated survey."""
 Visibilities: TypeAlias = Path | Mapping[str, Any] | Earlier | Sequence[Path | Mapping[str, Any] | Earlier]
 """Files, or the members of an npz file: ``uu``, ``vv``, ``data`` and ``weight`` in MPoL's layout."""
 Image: TypeAlias = Path | ArrayLike | HDU | Earlier

@@ -5,21 +5,34 @@ jsdm_explain <- function(object, ...) {
   results <- run_on_model("sdm explain", object, survey$inputs, ...)
   tables <- results$files[endsWith(names(results$files), ".csv")]
   tables <- lapply(setNames(tables, sub("\\.csv$", "", names(tables))), as_table)
-  for (name in intersect(c("residuals", "anova_sites"), names(tables))) {
+  for (name in names(Filter(function(table) names(table)[1] == "site", tables))) {
     tables[[name]][[1]] <- survey$sites[as.integer(tables[[name]][[1]])]
+  }
+  if (!is.null(curves <- tables$response_curves)) {
+    tables$response_curves <- curves[curves$variable %in% free_columns(survey$design$recipe), ]
   }
   c(tables, list(summary = results$summary))
 }
 
-remembered <- function(object, name, value) {
-  if (is.null(object$cache[[name]])) {
-    assign(name, value, object$cache)
-  }
-  object$cache[[name]]
+# The library moves one column and holds the others, which means nothing where R made several from one variable.
+free_columns <- function(recipe) {
+  sources <- lapply(recipe, all.vars)
+  shared <- unlist(sources)[duplicated(unlist(sources))]
+  names(Filter(function(names) !any(names %in% shared), sources))
 }
 
-estimates_of <- function(object) {
-  remembered(object, "estimates", jsdm_explain(object, anova = FALSE)$estimates)
+# One of the tables that need no refit. The fit remembers them, but for the residuals, which are large.
+explained <- function(object, name) {
+  if (is.null(object$cache$tables)) {
+    tables <- jsdm_explain(object, anova = FALSE)
+    assign("tables", tables[!endsWith(names(tables), "residuals")], object$cache)
+  }
+  object$cache$tables[[name]]
+}
+
+estimates_of <- function(object, amounts = FALSE) {
+  table_of(object, "coefficients", amounts) # refuses a part that the model lacks
+  explained(object, if (amounts) "amount_estimates" else "estimates")
 }
 
 coefficient_names <- function(table) {
@@ -32,11 +45,11 @@ vcov.jsdm <- function(object, ...) {
   matrix(as.double(unlist(table[-(1:2)], use.names = FALSE)), length(names), dimnames = list(names, names))
 }
 
-confint.jsdm <- function(object, parm, level = 0.95, ...) {
+confint.jsdm <- function(object, parm, level = 0.95, ..., amounts = FALSE) {
   if (!isTRUE(level > 0 && level < 1)) {
     refuse("level must lie between 0 and 1, as 0.95 does")
   }
-  estimates <- estimates_of(object)
+  estimates <- estimates_of(object, amounts)
   tails <- (1 + c(-1, 1) * level) / 2
   bounds <- estimates$estimate + outer(estimates$std_error, qnorm(tails))
   dimnames(bounds) <- list(coefficient_names(estimates), paste(format(100 * tails, trim = TRUE, digits = 3), "%"))

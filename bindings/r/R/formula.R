@@ -55,7 +55,7 @@ as_columns <- function(value, name, sites) {
   }
   if (!is.atomic(value) || is.complex(value) || is.raw(value) || NROW(value) != sites) {
     refuse(name, " is a ", class(value)[1], " of length ", NROW(value), "; it needs a value for each of the ",
-      sites, " sites",
+      sites, " rows",
       code = "input"
     )
   }
@@ -68,8 +68,8 @@ as_columns <- function(value, name, sites) {
 
 # A variable's text in the library's formula, and the expressions that give its columns at any sites.
 translate_variable <- function(expression, needs_levels, data, home) {
-  if (is_call_to(expression, "|", home)) {
-    refuse("random effects such as (", deparse1(expression), ") are not supported; use the group as a factor")
+  if (is_random(expression)) {
+    return(translate_random(expression, data, home))
   }
   if (is_native(expression, data, home)) {
     name <- all.vars(expression)
@@ -90,6 +90,19 @@ translate_variable <- function(expression, needs_levels, data, home) {
   )
 }
 
+# Whether it is a dot, with nothing added but random effects.
+is_only_dot <- function(expression) {
+  if (!is.call(expression) || !identical(expression[[1]], quote(`+`)) || length(expression) != 3) {
+    return(identical(expression, quote(.)))
+  }
+  is_random(expression[[3]]) && is_only_dot(expression[[2]])
+}
+
+merge_recipes <- function(translated, part) {
+  recipe <- do.call(c, lapply(translated, `[[`, part))
+  recipe[!duplicated(names(recipe))]
+}
+
 # `candidates` are the columns that a dot stands for.
 translate_formula <- function(formula, data, candidates) {
   if (length(candidates) == 0) {
@@ -98,11 +111,15 @@ translate_formula <- function(formula, data, candidates) {
   expanded <- terms(formula, data = data[candidates], simplify = TRUE)
   home <- environment(formula)
   incidence <- attr(expanded, "factors")
-  variables <- as.list(attr(expanded, "variables"))[-1]
+  variables <- variables_of(expanded)
   in_terms <- if (length(incidence) > 0) which(rowSums(incidence) > 0)
   used <- seq_along(variables) %in% c(attr(expanded, "offset"), in_terms)
   # To glm() a logical is a factor, which differs from 0 and 1 in an interaction or without an intercept.
   in_interactions <- if (length(incidence) > 0) which(incidence %*% (attr(expanded, "order") > 1) > 0)
+  random <- vapply(variables, is_random, NA) & used
+  if (any(random[in_interactions])) {
+    refuse("a random effect cannot be part of an interaction; add it by itself, as in ~ a * b + (1 | plot)")
+  }
   needs_levels <- seq_along(variables) %in% in_interactions | attr(expanded, "intercept") == 0
   translated <- Map(translate_variable, variables[used], needs_levels[used], list(data), list(home))
   texts <- replace(character(length(used)), used, vapply(translated, `[[`, "", "text"))
@@ -110,29 +127,39 @@ translate_formula <- function(formula, data, candidates) {
     paste(texts[incidence[, term] > 0], collapse = ":")
   }, "")
   parts <- c(attr(expanded, "intercept"), parts, texts[attr(expanded, "offset")])
-  recipe <- do.call(c, lapply(translated, `[[`, "recipe"))
-  recipe <- recipe[!duplicated(names(recipe))]
+  recipe <- merge_recipes(translated, "recipe")
+  groups <- merge_recipes(translated, "groups")
   # Thousands of names would not fit in a formula.
-  is_every_column <- identical(formula[[2]], quote(.)) && length(recipe) > 0
+  is_every_column <- is_only_dot(formula[[2]]) && length(recipe) > 0 && !any(names(groups) %in% names(recipe))
   list(
     formula = formula(expanded),
-    text = if (is_every_column) "." else paste(parts, collapse = " + "),
+    text = paste(if (is_every_column) c(".", texts[random]) else parts, collapse = " + "),
     recipe = recipe,
-    needed = intersect(unlist(lapply(recipe, all.vars)), names(data))
+    needed = intersect(unlist(lapply(recipe, all.vars)), names(data)),
+    groups = groups,
+    grouped_by = Filter(function(name) has_every_row(name, data, home), unlist(lapply(groups, all.vars)))
   )
+}
+
+has_every_row <- function(name, data, home) {
+  name %in% names(data) || NROW(get0(name, home)) == nrow(data)
+}
+
+# Even with no covariate, the table says how many sites there are.
+as_covariates <- function(columns, sites) {
+  if (length(columns) > 0) list2DF(as.list(columns)) else data.frame(row = seq_len(sites))
 }
 
 # The library's table of covariates. With no recipe, as for a model from a file, it has every column.
 covariates_at <- function(design, data) {
   if (length(absent <- setdiff(design$needed, names(data))) > 0) {
-    refuse("newdata has no column \"", absent[1], "\", which the formula uses; add it", code = "input")
+    refuse("newdata has no column \"", absent[1], "\", which the model uses; add it", code = "input")
   }
   values <- if (is.null(design)) {
     Filter(is.atomic, as.list(data))
   } else {
-    lapply(design$recipe, eval, data, environment(design$formula))
+    recipe <- c(design$recipe, groups_in(design, data))
+    lapply(recipe[!duplicated(names(recipe))], eval, data, environment(design$formula))
   }
-  columns <- do.call(c, unname(Map(as_columns, values, names(values), nrow(data))))
-  # Even with no covariate, the table says how many sites there are.
-  if (length(columns) > 0) list2DF(columns) else data.frame(row = seq_len(nrow(data)))
+  as_covariates(do.call(c, unname(Map(as_columns, values, names(values), nrow(data)))), nrow(data))
 }

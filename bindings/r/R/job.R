@@ -141,6 +141,13 @@ run_job <- function(command, inputs = list(), options = list()) {
   .Call(C_job_results, job)
 }
 
+bytes_of <- function(file) {
+  if (!file.exists(file) || dir.exists(file)) {
+    refuse("there is no file ", file, code = "input")
+  }
+  readBin(file, "raw", file.size(file))
+}
+
 # A table whose first column names its rows.
 as_matrix <- function(columns) {
   if (!is.null(columns)) {

@@ -3,25 +3,8 @@
 by_position <- list(site_column = "none", plots = FALSE)
 device_options <- c("device", "kernels", "memory_limit", "quiet")
 
-family_options <- function(family) {
-  if (is.function(family)) {
-    family <- family()
-  }
-  if (is.character(family)) {
-    return(list(family = family))
-  }
-  if (!inherits(family, "family")) {
-    refuse("family must be like binomial(\"probit\"), poisson() or \"nbinom\"")
-  }
-  fixed <- c(poisson = "log", gaussian = "identity")[family$family]
-  if (!is.na(fixed) && family$link != fixed) {
-    refuse("the ", family$family, " family has only the ", fixed, " link; leave the link out")
-  }
-  list(family = family$family, link = if (is.na(fixed)) family$link)
-}
-
 # The tables as the library takes them, with their rows paired, and how to make the covariates of new sites.
-prepare_survey <- function(responses, formula, data, coords, folds, groups) {
+prepare_survey <- function(responses, formula, data, coords, folds, groups, trials) {
   left_out <- unlist(lapply(list(coords, folds), function(each) if (inherits(each, "formula")) all.vars(each)))
   data <- if (!is.null(data)) as_frame(data, "data")
   if (length(formula) == 3) {
@@ -33,10 +16,16 @@ prepare_survey <- function(responses, formula, data, coords, folds, groups) {
   responses <- split_responses(responses)
   data <- if (is.null(data)) data.frame(matrix(0, nrow(responses$values), 0)) else data
   rows <- rows_in(data, responses, "data")
-  left_out <- c(left_out, groups, colnames(responses$values), site_column_in(data, responses))
+  left_out <- c(left_out, groups, trials, grouping_names(formula))
+  left_out <- c(left_out, colnames(responses$values), site_column_in(data, responses))
   design <- translate_formula(formula, data, covariate_names(data, left_out))
-  for (name in setdiff(unlist(lapply(design$recipe, all.vars)), names(data))) {
-    if (NROW(get0(name, environment(formula))) == nrow(data)) check_one_order(rows, name)
+  for (name in setdiff(unlist(lapply(c(design$recipe, design$groups), all.vars)), names(data))) {
+    if (has_every_row(name, data, environment(formula))) check_one_order(rows, name)
+  }
+  for (name in trials) {
+    columns_named(reformulate(backquote(name)), data, "binomial_size")
+    design$recipe[[name]] <- as.name(name)
+    design$needed <- union(design$needed, name)
   }
   design$coords <- if (inherits(coords, "formula")) coords
   env <- covariates_at(design, data)
@@ -73,23 +62,33 @@ refuse_glm_arguments <- function(names) {
   }
 }
 
+# The tables that each part of a hurdle model has.
+part_of <- function(files, prefix = "") {
+  file <- function(name) files[[paste0(prefix, name, ".csv")]]
+  tables <- c("variances", "random_effects", "trait_effects")
+  c(list(coefficients = as_matrix(file("coefficients"))), lapply(lapply(setNames(nm = tables), file), as_table))
+}
+
 new_jsdm <- function(results, model, options) {
   files <- results$files
-  structure(class = "jsdm", list(
-    coefficients = as_matrix(files$coefficients.csv),
+  structure(class = "jsdm", c(part_of(files), list(
+    amounts = if (!is.null(files$amount_coefficients.csv)) part_of(files, "amount_"),
     loadings = as_matrix(files$loadings.csv),
     correlations = as_matrix(files$correlations.csv),
     dispersions = drop(as_matrix(files$dispersions.csv)),
+    thresholds = as_matrix(files$thresholds.csv),
+    zero_inflation = drop(as_matrix(files$zero_inflation.csv)),
     history = as_table(files$history.csv),
     summary = results$summary,
     report = results$report,
     npz = model,
     device = options[intersect(names(options), device_options)],
     cache = new.env(parent = emptyenv())
-  ))
+  )))
 }
 
-fit_survey <- function(command, call, responses, formula, data, family, coords, options, folds = NULL) {
+fit_survey <- function(command, call, responses, formula, data, family, coords, traits, phylogeny, options,
+                       folds = NULL) {
   if (!inherits(formula, "formula")) {
     refuse("formula must be like ~ temp + soil, not a ", class(formula)[1], "; give a table as data = ")
   }
@@ -100,8 +99,12 @@ fit_survey <- function(command, call, responses, formula, data, family, coords, 
     refuse("Y is missing; give a matrix with a row for each site and a column for each species")
   }
   groups <- sub("^groups:", "", grep("^groups:.", options[["split"]], value = TRUE))
-  survey <- prepare_survey(responses, formula, data, coords, folds, groups)
-  inputs <- c(survey$inputs, survey$folds)
+  options$binomial_size <- trials_option(options[["binomial_size"]])
+  trials <- Filter(Negate(is_number), options[["binomial_size"]])
+  survey <- prepare_survey(responses, formula, data, coords, folds, groups, trials)
+  traits <- translate_traits(traits, options[["trait_formula"]])
+  options$trait_formula <- traits$text
+  inputs <- c(survey$inputs, survey$folds, list(traits = traits$table, phylogeny = as_newick(phylogeny)))
   options <- c(options, family_options(family), formula = survey$design$text, by_position)
   results <- run_job(command, inputs, options)
   fit <- new_jsdm(results, results$files$model.npz, options)
@@ -116,7 +119,7 @@ fit_survey <- function(command, call, responses, formula, data, family, coords, 
 
 # nolint start: object_name_linter. Y is the field's name for the table of species.
 jsdm <- function(Y = NULL, formula = ~., data = NULL, family = binomial("probit"), factors = NULL, ...,
-                 coords = NULL) {
+                 coords = NULL, traits = NULL, trait_formula = NULL, phylogeny = NULL, binomial_size = NULL) {
   refuse_glm_arguments(...names())
   if (inherits(Y, "formula")) {
     return(call_as_glm(sys.call(), parent.frame()))
@@ -124,11 +127,13 @@ jsdm <- function(Y = NULL, formula = ~., data = NULL, family = binomial("probit"
   if (missing(formula)) {
     environment(formula) <- parent.frame()
   }
-  fit_survey("sdm fit", match.call(), Y, formula, data, family, coords, list(factors = factors, ...))$fit
+  options <- list(factors = factors, trait_formula = trait_formula, binomial_size = binomial_size, ...)
+  fit_survey("sdm fit", match.call(), Y, formula, data, family, coords, traits, phylogeny, options)$fit
 }
 
 jsdm_cv <- function(Y = NULL, formula = ~., data = NULL, family = binomial("probit"), factors = NULL, ...,
-                    coords = NULL, folds = NULL) {
+                    coords = NULL, folds = NULL, traits = NULL, trait_formula = NULL, phylogeny = NULL,
+                    binomial_size = NULL) {
   refuse_glm_arguments(...names())
   if (inherits(Y, "formula")) {
     return(call_as_glm(sys.call(), parent.frame()))
@@ -137,8 +142,12 @@ jsdm_cv <- function(Y = NULL, formula = ~., data = NULL, family = binomial("prob
     environment(formula) <- parent.frame()
   }
   labelled <- length(folds) > 1 || is.data.frame(folds)
-  options <- list(factors = factors, folds = if (!labelled) folds, ...)
-  found <- fit_survey("sdm cv", match.call(), Y, formula, data, family, coords, options, if (labelled) folds)
+  options <- list(
+    factors = factors, trait_formula = trait_formula, binomial_size = binomial_size, folds = if (!labelled) folds, ...
+  )
+  found <- fit_survey(
+    "sdm cv", match.call(), Y, formula, data, family, coords, traits, phylogeny, options, if (labelled) folds
+  )
   fit <- found$fit
   fit$scores <- as_table(found$files$scores.csv)
   fit$species_scores <- as_table(found$files$species_scores.csv)
@@ -178,20 +187,21 @@ read_jsdm <- function(file, ...) {
   if (dir.exists(file)) {
     file <- file.path(file, "model.npz")
   }
-  if (!file.exists(file)) {
-    refuse("there is no file ", file, code = "input")
-  }
-  model <- readBin(file, "raw", file.size(file))
+  model <- bytes_of(file)
   new_jsdm(run_job("sdm export", list(model = model), list(plots = FALSE, ...)), model, list(...))
 }
 
 simulate_community <- function(sites = NULL, species = NULL, ...) {
   files <- run_job("sdm simulate", options = list(sites = sites, species = species, plots = FALSE, ...))$files
-  list(
+  frame <- function(columns) if (!is.null(columns)) data.frame(columns, row.names = 1, check.names = FALSE)
+  Filter(Negate(is.null), list(
     Y = as_matrix(files$species.csv),
-    data = as.data.frame(as_matrix(files$env.csv)),
+    data = frame(files$env.csv),
     coords = as_matrix(files$coords.csv),
     coefficients = as_matrix(files$true_coefficients.csv),
-    loadings = as_matrix(files$true_loadings.csv)
-  )
+    loadings = as_matrix(files$true_loadings.csv),
+    traits = frame(files$traits.csv),
+    trait_effects = as_matrix(files$true_trait_effects.csv),
+    phylogeny = if (!is.null(files$tree.nwk)) trimws(rawToChar(files$tree.nwk))
+  ))
 }

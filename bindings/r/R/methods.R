@@ -2,8 +2,8 @@
 
 most_printed_species <- 10
 
-coef.jsdm <- function(object, ...) {
-  object$coefficients
+coef.jsdm <- function(object, ..., amounts = FALSE) {
+  table_of(object, "coefficients", amounts)
 }
 
 formula.jsdm <- function(x, ...) {
@@ -34,7 +34,7 @@ associations <- function(object) {
 print_heading <- function(x) {
   options <- x$summary$options
   cat("Joint species distribution model: ", options$family,
-    if (options$family == "binomial") c(", ", options$link, " link"), "\n",
+    if (!options$family %in% names(only_links)) c(", ", options$link, " link"), "\n",
     sep = ""
   )
   if (!is.null(x$call)) {
@@ -46,35 +46,24 @@ print_heading <- function(x) {
   }
 }
 
+print_title <- function(x, title, amounts, detail = NULL) {
+  part <- if (amounts) ", for the amount where present" else if (!is.null(x$amounts)) ", for presence"
+  cat("\n", title, detail, part, ":\n", sep = "")
+}
+
 print.jsdm <- function(x, digits = max(3, getOption("digits") - 3), ...) {
   print_heading(x)
   species <- nrow(x$coefficients)
-  cat("\nCoefficients", if (species > most_printed_species) c(" of the first ", most_printed_species, " species"),
-    ":\n",
-    sep = ""
-  )
-  print(x$coefficients[seq_len(min(species, most_printed_species)), , drop = FALSE], digits = digits, ...)
+  for (amounts in c(FALSE, if (!is.null(x$amounts)) TRUE)) {
+    print_title(x, "Coefficients", amounts, if (species > most_printed_species) {
+      c(" of the first ", most_printed_species, " species")
+    })
+    print(coef(x, amounts = amounts)[seq_len(min(species, most_printed_species)), , drop = FALSE], digits = digits, ...)
+  }
   invisible(x)
 }
 
 print.jsdm_cv <- function(x, ...) {
   print_heading(x)
-  invisible(x)
-}
-
-summary.jsdm <- function(object, ...) {
-  estimates <- estimates_of(object)
-  coefficients <- as.matrix(estimates[c("estimate", "std_error", "z", "p")])
-  dimnames(coefficients) <- list(coefficient_names(estimates), c("Estimate", "Std. Error", "z value", "Pr(>|z|)"))
-  structure(
-    c(object[c("call", "summary", "report")], list(coefficients = coefficients, estimates = estimates)),
-    class = "summary.jsdm"
-  )
-}
-
-print.summary.jsdm <- function(x, digits = max(3, getOption("digits") - 3), ...) {
-  print_heading(x)
-  cat("\nCoefficients:\n")
-  printCoefmat(x$coefficients, digits = digits, ...)
   invisible(x)
 }

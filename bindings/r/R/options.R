@@ -1,8 +1,11 @@
 # The options, as the library describes them.
 
 # R has its own ways to give and to read tables, and to draw.
-groups_left_out <- c("Tables", "Reading tables", "From a fit", "Its sites")
-options_left_out <- c("plots", "family", "formula", "offset", "link", "given", "observed", "scale")
+groups_left_out <- c("Tables", "Traits and phylogeny", "Reading tables", "From a fit", "Its sites")
+options_left_out <- c(
+  "plots", "family", "formula", "offset", "link", "given", "observed", "scale", "trait_formula", "binomial_size",
+  "interval"
+)
 
 gridfold_options <- function(command = c("cv", "fit", "predict", "explain", "simulate")) {
   job <- .Call(C_job_create, paste("sdm", match.arg(command)))

@@ -34,43 +34,54 @@ sites_for <- function(object, newdata, coords) {
   list(inputs = list(env = covariates_at(design, newdata), coords = places), sites = rownames(newdata))
 }
 
+for_each_file <- function(files, read) {
+  if (length(files) > 1) lapply(files, read) else read(files)
+}
+
 # In R a missing covariate gives a missing result without comment, and a raster has many.
-per_site <- function(command, file, object, at, ...) {
+per_site <- function(command, files, object, at, ...) {
   if (is.null(at$inputs$env)) {
     species <- rownames(object$coefficients)
-    return(matrix(NA_real_, length(at$sites), length(species), dimnames = list(at$sites, species)))
+    unknown <- matrix(NA_real_, length(at$sites), length(species), dimnames = list(at$sites, species))
+    return(for_each_file(files, function(file) unknown))
   }
   results <- withCallingHandlers(
     run_on_model(command, object, at$inputs, ...),
     gridfold_missing_covariates = function(warning) invokeRestart("muffleWarning")
   )
-  values <- as_matrix(results$files[[file]])
-  rownames(values) <- at$sites
-  values
+  for_each_file(files, function(file) at_all_sites(as_matrix(results$files[[file]]), at$sites))
 }
 
 predict.jsdm <- function(object, newdata = NULL, type = c("response", "link"), ..., coords = NULL,
-                         given = NULL) {
+                         given = NULL, interval = NULL, re.form = NULL) { # nolint: object_name_linter. lme4's name.
   if ("data" %in% ...names()) {
     refuse("predict has no argument data; call it newdata")
   }
+  if (!is.null(interval) && !(is.numeric(interval) && isTRUE(interval > 0 & interval < 1))) {
+    refuse("interval must be a level between 0 and 1, as in interval = 0.9")
+  }
   at <- sites_for(object, newdata, coords)
+  at$inputs$env <- apply_re_form(at$inputs$env, re.form, object)
   if (!is.null(given)) {
     given <- split_responses(given, "given")
     sites <- if (is.null(newdata)) data.frame(site = at$sites) else as_frame(newdata, "newdata")
     rows <- rows_in(sites, given, "newdata")
     at$inputs$given <- given$values[match(seq_along(at$sites), rows), , drop = FALSE]
   }
-  per_site("sdm predict", "predictions.csv", object, at, scale = match.arg(type), ...)
+  files <- c(fit = "predictions.csv", if (!is.null(interval)) c(low = "low.csv", high = "high.csv"))
+  per_site("sdm predict", files, object, at, scale = match.arg(type), interval = interval, ...)
 }
 
 fitted.jsdm <- function(object, ...) {
   predict(object, type = "response", ...)
 }
 
-residuals.jsdm <- function(object, type = "response", ...) {
-  match.arg(type)
+residuals.jsdm <- function(object, type = c("response", "quantile"), ...) {
   at <- sites_for(object, NULL, NULL)
+  if (match.arg(type) == "quantile") {
+    at$inputs$species <- survey_of(object)$inputs$species
+    return(per_site("sdm explain", "quantile_residuals.csv", object, at, anova = FALSE, ...))
+  }
   at$inputs$observed <- survey_of(object)$inputs$species
   per_site("sdm predict", "residuals.csv", object, at, ...)
 }

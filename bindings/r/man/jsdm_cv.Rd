@@ -7,10 +7,11 @@ Scores every combination of the values that you list on held-out sites, and fits
 }
 \usage{
 jsdm_cv(Y = NULL, formula = ~., data = NULL, family = binomial("probit"),
-        factors = NULL, ..., coords = NULL, folds = NULL)
+        factors = NULL, ..., coords = NULL, folds = NULL, traits = NULL,
+        trait_formula = NULL, phylogeny = NULL, binomial_size = NULL)
 }
 \arguments{
-  \item{Y, formula, data, family, coords}{As for \code{\link{jsdm}}.}
+  \item{Y, formula, data, family, coords, traits, trait_formula, phylogeny, binomial_size}{As for \code{\link{jsdm}}.}
   \item{factors}{The numbers of latent factors to try.}
   \item{\dots}{Any of the options below. Give a tunable one several values to have them tried.}
   \item{folds}{The number of folds, by default 5, or to keep groups of sites together, a label for each site or a formula

@@ -13,6 +13,8 @@ simulate_community(sites = NULL, species = NULL, ...)
 }
 \value{
 A list with the responses \code{Y}, the covariates \code{data}, the \code{coords}, and the true \code{coefficients} and \code{loadings}.
+With \code{groups}, \code{data} has a column \code{plot}. With \code{trait_count} the list has \code{traits} and the true
+\code{trait_effects}, and with \code{tree = TRUE} it has the \code{phylogeny} as Newick text.
 }
 \section{Options}{
 \Sexpr[stage=build,results=rd]{gridfold:::options_rd("simulate")}

@@ -18,9 +18,9 @@ The usual methods for a fitted model, and the associations between its species.
 }
 \usage{
 \method{summary}{jsdm}(object, ...)
-\method{coef}{jsdm}(object, ...)
+\method{coef}{jsdm}(object, ..., amounts = FALSE)
 \method{vcov}{jsdm}(object, ...)
-\method{confint}{jsdm}(object, parm, level = 0.95, ...)
+\method{confint}{jsdm}(object, parm, level = 0.95, ..., amounts = FALSE)
 \method{logLik}{jsdm}(object, ...)
 \method{anova}{jsdm}(object, ...)
 associations(object)
@@ -29,10 +29,13 @@ associations(object)
   \item{object}{A fit from \code{\link{jsdm}}.}
   \item{parm}{Numbers or names of coefficients, or names of whole terms or species.}
   \item{level}{The intervals' level.}
+  \item{amounts}{For a hurdle family, \code{TRUE} chooses the part that models the amount where a species is present.}
   \item{\dots}{For \code{anova}, other fits to compare with. For it and \code{vcov}, options such as \code{device}.}
 }
 \details{
-Standard errors allow for the latent factors. Under the learned prior they are posterior standard deviations, and an
+\code{summary} also shows any \link[=ranef]{random effects and trait effects}, and both parts of a hurdle.
+
+Standard errors allow for the latent factors and the random effects. Under the learned prior they are posterior standard deviations, and an
 estimate can differ from 0 just because the community's does. The p values are not corrected for multiple tests.
 
 \code{logLik} is a Monte-Carlo estimate. Its degrees of freedom count every parameter although the priors shrink them,

@@ -326,6 +326,10 @@ gfold_status gfold_sdm_estimates_within(size_t room, gfold_sdm_model *model, con
     double *coefficients = NULL;
     GFOLD_TRY(gfold_regressors_find(gfold_sdm_data_survey(data), &info, a.options->intercept, &a.regressors));
     const size_t width = a.regressors.width;
+    if (a.factors > 0 && gfold_sdm_family_of(a.options)->caveat_with_factors != NULL) {
+        gfold_warn(observer, "approximate-intervals", "%s",
+                   gfold_sdm_family_of(a.options)->caveat_with_factors);
+    }
     a.shape_count = model->layout.shape_rows + (GFOLD_SDM_FAMILY_IS(POOLED, a.options->family) &&
                                                 gfold_sdm_has_dispersions(gfold_sdm_family_of(a.options)));
     a.trials = data->survey.trials;

@@ -21,6 +21,8 @@ typedef struct gfold_sdm_family_descriptor {
     // Where only the factors give overdispersion: the family whose dispersion stands for them in a fit that
     // has none. Otherwise NULL.
     const struct gfold_sdm_family_descriptor *overdispersed;
+    // Where the marginal fit cannot stand in well for strong factors: what that does to the intervals.
+    const char *caveat_with_factors;
     // Of a hurdle: the family of its presences. It needs no more than this and its info.
     const struct gfold_sdm_family_descriptor *presences;
 

@@ -47,6 +47,8 @@ const gfold_sdm_family_descriptor gfold_sdm_family_gamma = {
         "the gamma family takes positive amounts; choose hurdle-gamma, which takes 0 too, or gaussian",
     .inverse_link = GFOLD_SDM_EXPONENTIAL,
     .log_dispersion_bound = LOG_SHAPE_BOUND,
+    .caveat_with_factors = "the gamma family's intervals can be a fifth too narrow where the associations "
+                           "are strong; compare with the gaussian family on the logarithms",
     .sgd_learning_rate = 0.002,
     .start_intercept = start_intercept,
     .information = information,

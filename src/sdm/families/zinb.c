@@ -35,6 +35,8 @@ const gfold_sdm_family_descriptor gfold_sdm_family_zinb = {
     .inverse_link = GFOLD_SDM_EXPONENTIAL,
     .first_shape = FIRST_LOGIT,
     .log_dispersion_bound = LOG_SIZE_BOUND,
+    .caveat_with_factors = "strong associations make zinb's zero inflation and intercepts too low, by about "
+                           "one standard error; rely on the slopes and the predictions, which are unaffected",
     .sgd_learning_rate = 0.002,
     .start_intercept = gfold_sdm_count_intercept,
     .information = gfold_sdm_count_information,

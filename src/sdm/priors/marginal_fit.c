@@ -78,6 +78,11 @@ static gfold_status start_hierarchy(fitter *run, const uint32_t *sites) {
                : GFOLD_OK;
 }
 
+// A normal likelihood's curvature does not depend on the variance, and averaging would only make it lag.
+static float curvature_share(const fitter *run) {
+    return GFOLD_SDM_FAMILY_IS(CONJUGATE, run->work.chunk.family) ? 1 : NEW_CURVATURE_SHARE;
+}
+
 // Adds the chunk to the gradients, the Hessians and the species' sums.
 static gfold_status add_chunk(fitter *run) {
     gfold_sdm_workspace *work = &run->work;
@@ -85,7 +90,7 @@ static gfold_status add_chunk(fitter *run) {
     const gfold_buffer *buffers = work->buffers;
     const size_t sites = work->chunk.sites, order = work->plan.order;
     const bool first = work->chunk.first == 0;
-    const float share = run->rounds == 0 ? 1 : NEW_CURVATURE_SHARE;
+    const float share = run->rounds == 0 ? 1 : curvature_share(run);
     GFOLD_CHECK(gfold_sdm_forward(work));
     GFOLD_CHECK(gfold_sdm_forward_unknown(work));
     GFOLD_CHECK(GFOLD_SDM_LAUNCH(work, "sdm_expect_cells", VECTORS, sites * work->chunk.stride,
@@ -161,7 +166,7 @@ static gfold_status step_species(fitter *run) {
     dispersion.precision *= (float)model->sites;
     GFOLD_CHECK(send_priors(run));
     GFOLD_CHECK(add_sites(run));
-    GFOLD_CHECK(gfold_sdm_eliminate_groups(work, 1 - NEW_CURVATURE_SHARE));
+    GFOLD_CHECK(gfold_sdm_eliminate_groups(work, 1 - curvature_share(run)));
     if (gfold_sdm_relates_species(&model->layout)) {
         run->trait_gain = 0;
         GFOLD_CHECK(

@@ -79,9 +79,19 @@ typedef struct trait_effects {
     double *estimates, *errors;
 } trait_effects;
 
+// The standard errors in half a 95% interval. The spread between species is itself estimated, so it is
+// Student's, by Fisher's expansion.
+static double interval_reach(const gfold_sdm_schema *schema) {
+    const double z = JOB_SDM_NORMAL_QUANTILE,
+                 freedom = fmax((double)schema->species - 1 - (double)schema->trait_columns, 3);
+    return z + z * (z * z + 1) / (4 * freedom) +
+           z * ((5 * z * z + 16) * z * z + 3) / (96 * freedom * freedom);
+}
+
 static gfold_status write_trait_table(gfold_job *job, const char *prefix, const gfold_sdm_schema *schema,
                                       const trait_effects *effects) {
     const size_t rows = 1 + schema->trait_columns;
+    const double reach = interval_reach(schema);
     gfold_csv *csv = NULL;
     gfold_status status = gfold_job_start_table(job, JOB_SDM_NAME(prefix, "trait_effects.csv"),
                                                 "term,trait,estimate,std_error,low,high", &csv);
@@ -93,11 +103,9 @@ static gfold_status write_trait_table(gfold_job *job, const char *prefix, const 
             status = gfold_csv_end_row(csv);
             gfold_csv_text(csv, effects->terms[term]);
             gfold_csv_text(csv, row == 0 ? "(Intercept)" : schema->trait_names[row - 1]);
-            gfold_job_sdm_add_values(csv,
-                                     (const double[]){estimate, error,
-                                                      estimate - JOB_SDM_NORMAL_QUANTILE * error,
-                                                      estimate + JOB_SDM_NORMAL_QUANTILE * error},
-                                     4);
+            gfold_job_sdm_add_values(
+                csv, (const double[]){estimate, error, estimate - reach * error, estimate + reach * error},
+                4);
         }
     }
     return gfold_job_end_table(csv, status);
@@ -124,7 +132,7 @@ static gfold_status draw_trait_effects(gfold_job *job, const char *prefix, const
         for (size_t trait = 0; trait < traits; trait++) {
             const size_t cell = (1 + trait) * effects->term_count + first + panel;
             const double deviation = trait_deviation(schema, trait),
-                         margin = JOB_SDM_NORMAL_QUANTILE * effects->errors[cell] * deviation;
+                         margin = interval_reach(schema) * effects->errors[cell] * deviation;
             centres[trait] = effects->estimates[cell] * deviation;
             low[trait] = centres[trait] - margin;
             high[trait] = centres[trait] + margin;

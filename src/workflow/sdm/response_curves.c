@@ -31,6 +31,7 @@ typedef struct curves {
     gfold_sdm_model *model;
     bool has_intervals;
     double *sorted;  // room for a column
+    size_t *tallies; // two for each level of a factor
     double *rows;    // POINTS x the environment's variables
     double *typical; // one of those rows
     double *env, *space, offsets[POINTS], trials[POINTS];
@@ -45,6 +46,37 @@ static int compare_reals(const void *left, const void *right) {
     return (a > b) - (a < b);
 }
 
+// A factor's levels are in the order of their names, whatever order the table had.
+static size_t place_of(const gfold_variable *variable, size_t level) {
+    size_t place = 0;
+    for (size_t other = 0; other < variable->level_count; other++) {
+        place += strcmp(variable->levels[other], variable->levels[level]) < 0;
+    }
+    return place;
+}
+
+// The levels that occur, in order, and the commonest. Too many for a curve are cut short.
+static size_t list_levels(const curves *run, size_t column, double *points, double *commonest) {
+    const gfold_frame *env = run->sites->env;
+    const gfold_variable *variable = &env->variables[column];
+    size_t *sites = run->tallies, *levels = sites + variable->level_count, count = 0, most = 0;
+    for (size_t level = 0; level < variable->level_count; level++) {
+        levels[place_of(variable, level)] = level;
+        sites[level] = 0;
+    }
+    for (size_t row = 0; row < env->rows; row++) {
+        sites[(size_t)env->values[row * env->columns + column]]++;
+    }
+    for (const size_t *level = levels; level < levels + variable->level_count; level++) {
+        *commonest = sites[*level] > most ? (double)*level : *commonest;
+        most = sites[*level] > most ? sites[*level] : most;
+        if (sites[*level] > 0 && count < POINTS) {
+            points[count++] = (double)*level;
+        }
+    }
+    return count;
+}
+
 // A variable that the design uses has no missing value.
 static void sort_column(const curves *run, size_t column) {
     const gfold_frame *env = run->sites->env;
@@ -56,21 +88,22 @@ static void sort_column(const curves *run, size_t column) {
 
 static double typical_value(const curves *run, size_t column) {
     const gfold_frame *env = run->sites->env;
-    sort_column(run, column);
-    double typical = run->sorted[env->rows / 2];
-    for (size_t row = 0, start = 0, longest = 0; env->variables[column].levels != NULL && row < env->rows;
-         row++) {
-        start = run->sorted[row] == run->sorted[start] ? start : row;
-        typical = row - start + 1 > longest ? run->sorted[row] : typical;
-        longest = row - start + 1 > longest ? row - start + 1 : longest;
+    double commonest = 0, points[POINTS];
+    if (env->variables[column].levels != NULL) {
+        list_levels(run, column, points, &commonest);
+        return commonest;
     }
-    return typical;
+    sort_column(run, column);
+    return (run->sorted[(env->rows - 1) / 2] + run->sorted[env->rows / 2]) / 2;
 }
 
 // Values that occur, since a formula may be undefined between them: all if there are few, and else the first
 // at or beyond each of some even steps.
 static size_t choose_points(const curves *run, size_t column, double *points) {
     size_t distinct = 0, count = 0;
+    if (run->sites->env->variables[column].levels != NULL) {
+        return list_levels(run, column, points, &(double){0});
+    }
     sort_column(run, column);
     for (size_t row = 0; row < run->sites->env->rows; row++) {
         if (row == 0 || run->sorted[row] != run->sorted[distinct - 1]) {
@@ -116,6 +149,11 @@ static gfold_status prepare(curves *run, const gfold_frame *inputs) {
     GFOLD_CHECK(JOB_NEW(run->sorted, numbers->sites + (POINTS + 1) * columns +
                                          POINTS * (numbers->env_columns + numbers->space_columns)));
     GFOLD_CHECK(JOB_NEW(run->values, (size_t)CURVES * POINTS * numbers->species));
+    size_t levels = 1;
+    for (size_t column = 0; column < columns; column++) {
+        levels += run->sites->env->variables[column].level_count;
+    }
+    GFOLD_CHECK(JOB_NEW(run->tallies, 2 * levels));
     run->rows = run->sorted + numbers->sites;
     run->typical = run->rows + POINTS * columns;
     run->env = run->typical + columns;
@@ -281,6 +319,7 @@ gfold_status gfold_job_sdm_write_curves(gfold_job *job, const gfold_survey *surv
     status = gfold_job_wants_plots(job) ? gfold_job_draw(job, "response_curves.png", &figure) : GFOLD_OK;
 done:
     free(run->sorted);
+    free(run->tallies);
     free(run->values);
     free(run);
     return status;
