@@ -73,6 +73,12 @@ def covers(path, truth):
     return ((table["low"] <= truth.ravel()) & (truth.ravel() <= table["high"])).reshape(truth.shape)
 
 
+def assert_covering(covered):
+    """As 95% intervals should. `pytest -rP` shows the share."""
+    print(f"{np.mean(covered):.1%} of {np.size(covered)} intervals cover")
+    assert 0.92 <= np.mean(covered) <= 0.98
+
+
 def long_values(path):
     """The last column of a table, by the others."""
     return {tuple(row[:-1]): float(row[-1]) for row in read_cells(path)[1:]}

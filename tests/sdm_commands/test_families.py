@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from hierarchies import PROBIT_SCALE, TRIALS, community, covers, draw
+from hierarchies import PROBIT_SCALE, TRIALS, assert_covering, community, covers, draw
 from scipy import optimize, stats
 from scipy.special import expit
 from survey_tables import read_table, summary
@@ -67,7 +67,10 @@ def test_one_species_agrees_with_scipys_maximum_likelihood(explained, tmp_path, 
     best = optimize.minimize(lambda at: loss(at * units) / 1000, np.zeros(len(ours)))
     found = best.x * units
     steps = 1e-3 * np.eye(len(ours))
-    hessian = [[sum(a * b * loss(found + a * i + b * k) for a in (1, -1) for b in (1, -1)) for i in steps] for k in steps]
+    hessian = [
+        [sum(a * b * loss(found + a * i + b * k) for a in (1, -1) for b in (1, -1)) for i in steps]
+        for k in steps
+    ]
     errors = np.sqrt(np.diag(np.linalg.inv(np.array(hessian) / 4e-6)))
     assert np.all(np.abs(ours - found) < errors / 4)
     assert summary(fit)["log_likelihood"] == pytest.approx(-loss(found), abs=0.1)
@@ -86,10 +89,12 @@ def test_intervals_cover_and_residuals_are_normal(explained, tmp_path, family, f
         fit, told = explained(tables, *choose(family), "--factors", factors)
         assert summary(fit)["converged"] and "unsuited-family" not in summary(told)["warning_codes"]
         assert ("approximate-intervals" in summary(told)["warning_codes"]) == warned
-        covered += [covers(path, truth.coefficients)[:, int(warned) :] for path in told.glob("*estimates.csv")]
+        covered += [
+            covers(path, truth.coefficients)[:, int(warned) :] for path in told.glob("*estimates.csv")
+        ]
         residuals = read_table(told / "quantile_residuals.csv").values
         assert stats.kstest(residuals.ravel(), "norm").statistic < 0.02
-    assert 0.92 <= np.mean(covered) <= 0.98
+    assert_covering(covered)
 
 
 @pytest.mark.parametrize("family", FAMILIES)

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from hierarchies import PROBIT_SCALE, community, covers, draw, long_values
+from hierarchies import PROBIT_SCALE, assert_covering, community, covers, draw, long_values
 from scipy import stats
 from scipy.special import expit
 from survey_tables import read_cells, read_table, summary, write_cells
@@ -24,11 +24,21 @@ def test_a_gaussian_model_is_generalised_least_squares(explained, tmp_path):
     plot, year = np.arange(240) % 24, rng.integers(2001, 2011, 240)
     truth.env |= {"site": [f"r{p // 4}" for p in plot], "plot": plot % 4, "year": year}
     truth.env = {name.replace("site", "region"): values for name, values in truth.env.items()}
-    y = draw("gaussian", rng, truth.mu + rng.normal(size=(6, 3))[plot // 4] + rng.normal(size=(10, 3))[year - 2001])
+    y = draw(
+        "gaussian", rng, truth.mu + rng.normal(size=(6, 3))[plot // 4] + rng.normal(size=(10, 3))[year - 2001]
+    )
     y[::7, 1] = np.nan
     formula = "soil + rain + (1 | region/plot) + (1 | year)"
     fit, told = explained(
-        truth.write(tmp_path, y), "--formula", formula, "--family", "gaussian", "--factors", 0, "--shrinkage", 0
+        truth.write(tmp_path, y),
+        "--formula",
+        formula,
+        "--family",
+        "gaussian",
+        "--factors",
+        0,
+        "--shrinkage",
+        0,
     )
     groups = {
         "region": indicators(truth.env["region"]),
@@ -56,7 +66,9 @@ def test_a_gaussian_model_is_generalised_least_squares(explained, tmp_path):
     assert summary(fit)["log_likelihood"] == pytest.approx(total, abs=0.2)
 
 
-@pytest.mark.parametrize(("family", "factors"), [("binomial", 0), ("binomial", 2), ("nbinom", 0), ("poisson", 2)])
+@pytest.mark.parametrize(
+    ("family", "factors"), [("binomial", 0), ("binomial", 2), ("nbinom", 0), ("poisson", 2)]
+)
 def test_intervals_cover_and_deviations_are_recovered(explained, tmp_path, family, factors):
     covered, ratios = [], []
     for seed in range(700, 706):
@@ -66,7 +78,8 @@ def test_intervals_cover_and_deviations_are_recovered(explained, tmp_path, famil
         assert summary(fit)["converged"] and "repeated-sites" not in summary(fit)["warning_codes"]
         covered.append(covers(told / "estimates.csv", truth.coefficients))
         ratios.append(read_table(fit / "variances.csv", labels=2)["sd"].mean() / truth.deviations.mean())
-    assert 0.92 <= np.mean(covered) <= 0.98
+    assert_covering(covered)
+    print(f"the deviations are {np.mean(ratios):.2f} of the truth")
     assert np.mean(ratios) == pytest.approx(1, abs=0.1)
 
 

@@ -21,6 +21,7 @@ def test_one_alga_of_the_kelp_forest(real, explained):
     tables = (*tables_of(real, "kelp_forest"), "--species-columns", "DIOR")
     fit, told = explained(tables, "--presence", "--formula", KELP, "--link", "logit")
     estimates, errors = read_table(told / "estimates.csv", labels=2), np.array([0.00614, 0.0266])
+    print(estimates.values, long_values(fit / "variances.csv"), summary(fit)["log_likelihood"])
     assert np.all(np.abs(estimates["estimate"][1:] - [0.01636, 0.0676]) < errors / 3)
     np.testing.assert_allclose(estimates["std_error"][1:], errors, rtol=0.15)
     deviations = {term: value for (_, term), value in long_values(fit / "variances.csv").items()}
@@ -31,20 +32,27 @@ def test_one_alga_of_the_kelp_forest(real, explained):
 def test_leaf_area_and_snow_in_aravo(real, sdm):
     tables = tables_of(real, "aravo")
     traits = ("--traits", tables[1].parent / "traits.csv", "--trait-formula", "scale(log(SLA))")
-    fit = sdm("fit", *tables, *traits, "--presence", "--formula", "scale(Snow)", "--link", "logit", "--factors", 0)
+    fit = sdm(
+        "fit", *tables, *traits, "--presence", "--formula", "scale(Snow)", "--link", "logit", "--factors", 0
+    )
     effects = read_table(fit / "trait_effects.csv", labels=2)
     assert effects["estimate"][2:] == pytest.approx([-0.931, 0.863], abs=0.143 / 3)
     assert effects["std_error"][3] == pytest.approx(0.143, rel=0.15)
     covariance = np.load(fit / "model.npz")["prior_covariance"]
+    print(effects.values, np.sqrt(np.diag(covariance)), covariance)
     assert np.sqrt(np.diag(covariance)) == pytest.approx([1.65, 1.11], rel=0.15)
     assert covariance[0, 1] / np.sqrt(np.diag(covariance).prod()) == pytest.approx(0.66, abs=0.1)
 
 
 def test_soil_that_does_nothing_is_seldom_significant(real, explained, tmp_path):
     subprocess.run([sys.executable, real / "cases" / "make.py", tmp_path / "cases"], check=True)
-    tables = [word for name in ("species", "env") for word in (f"--{name}", tmp_path / f"cases/revisits_{name}.csv")]
+    tables = [
+        word for name in ("species", "env") for word in (f"--{name}", tmp_path / f"cases/revisits_{name}.csv")
+    ]
     _, told = explained(tables, "--formula", "soil + (1 | plot)")
-    assert np.mean(read_table(told / "estimates.csv", labels=2)["p"][1::2] < 0.05) <= 0.1
+    significant = read_table(told / "estimates.csv", labels=2)["p"][1::2] < 0.05
+    print(f"{significant.sum()} of {len(significant)} are significant")
+    assert significant.mean() <= 0.1
 
 
 @pytest.mark.parametrize(("name", "formula"), [("aravo", "."), ("beech_fungi", ". - REGION - RESERVE")])
@@ -57,7 +65,9 @@ def test_traits_do_the_rarest_species_no_harm(real, sdm, name, formula):
         out = sdm("cv", *tables, *options, "--presence", "--formula", formula, "--factors", 0, "--no-plots")
         return read_table(out / "species_scores.csv")["log_loss"][rarest].mean()
 
-    assert loss("--traits", tables[1].parent / "traits.csv") <= 1.005 * loss()
+    ratio = loss("--traits", tables[1].parent / "traits.csv") / loss()
+    print(f"with traits, {ratio:.3f} of the log-loss")
+    assert ratio <= 1.005
 
 
 @pytest.mark.parametrize(

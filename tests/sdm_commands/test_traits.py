@@ -4,7 +4,7 @@ import gzip
 
 import numpy as np
 import pytest
-from hierarchies import PROBIT_SCALE, community, covers, draw
+from hierarchies import PROBIT_SCALE, assert_covering, community, covers, draw
 from scipy.special import expit
 from survey_tables import read_cells, read_table, summary, write_cells
 
@@ -26,7 +26,7 @@ def test_intervals_of_trait_effects_cover(sdm, tmp_path, factors, signal):
         truth, tables = survey(tmp_path, seed, sites=150, factors=factors, trait_effect=0.3, signal=signal)
         fit = sdm("fit", *tables, *relations(tmp_path)[: 4 if signal else 2], "--factors", factors)
         covered.append(covers(fit / "trait_effects.csv", truth.effects.T))
-    assert 0.92 <= np.mean(covered) <= 0.98
+    assert_covering(covered)
 
 
 @pytest.mark.parametrize("signal", [0, 0.5, 0.9])
@@ -38,6 +38,7 @@ def test_the_signal_and_the_traits_share_are_recovered(sdm, tmp_path, signal):
         explained = (truth.traits @ truth.effects[1:, 1:] * [2, 10]).var(0).sum()
         signals.append(found["phylogenetic_signal"])
         errors.append(found["trait_share"] - explained / (explained + 0.5))
+    print(f"signal {np.mean(signals):.2f}")
     assert np.mean(signals) == pytest.approx(signal, abs=0.15)
     assert np.mean(errors) == pytest.approx(0, abs=0.07)
 

@@ -94,7 +94,8 @@ static double typical_value(const curves *run, size_t column) {
         return commonest;
     }
     sort_column(run, column);
-    return (run->sorted[(env->rows - 1) / 2] + run->sorted[env->rows / 2]) / 2;
+    // Of two middle values the upper, since a formula may be undefined between them.
+    return run->sorted[env->rows / 2];
 }
 
 // Values that occur, since a formula may be undefined between them: all if there are few, and else the first
