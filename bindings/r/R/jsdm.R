@@ -3,6 +3,16 @@
 by_position <- list(site_column = "none", plots = FALSE)
 device_options <- c("device", "kernels", "memory_limit", "quiet")
 
+# A column of trials travels with the covariates.
+add_trials <- function(design, trials, data) {
+  for (name in trials) {
+    columns_named(reformulate(backquote(name)), data, "binomial_size")
+    design$recipe[[name]] <- as.name(name)
+    design$needed <- union(design$needed, name)
+  }
+  design
+}
+
 # The tables as the library takes them, with their rows paired, and how to make the covariates of new sites.
 prepare_survey <- function(responses, formula, data, coords, folds, groups, trials) {
   left_out <- unlist(lapply(list(coords, folds), function(each) if (inherits(each, "formula")) all.vars(each)))
@@ -22,11 +32,7 @@ prepare_survey <- function(responses, formula, data, coords, folds, groups, tria
   for (name in setdiff(unlist(lapply(c(design$recipe, design$groups), all.vars)), names(data))) {
     if (has_every_row(name, data, environment(formula))) check_one_order(rows, name)
   }
-  for (name in trials) {
-    columns_named(reformulate(backquote(name)), data, "binomial_size")
-    design$recipe[[name]] <- as.name(name)
-    design$needed <- union(design$needed, name)
-  }
+  design <- add_trials(design, trials, data)
   design$coords <- if (inherits(coords, "formula")) coords
   env <- covariates_at(design, data)
   for (name in setdiff(groups, names(env))) {

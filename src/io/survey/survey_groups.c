@@ -127,7 +127,7 @@ static bool write_label(const gfold_survey *survey, const group_column *columns,
 gfold_status gfold_survey_mark_ungrouped(gfold_survey *survey) {
     for (size_t index = 0; index < survey->schema.view.groupings; index++) {
         const gfold_sdm_grouping *grouping = &survey->schema.groupings[index];
-        group_column columns[GFOLD_MAX_GROUPING_COLUMNS];
+        group_column columns[GFOLD_MAX_GROUPING_COLUMNS] = {0};
         const char *lacking = find_columns(survey, grouping, columns);
         if (lacking != NULL) {
             return GFOLD_FAIL(
@@ -174,7 +174,7 @@ static gfold_status number_grouping(gfold_survey *survey, size_t index, bool lea
                                     const gfold_observer *observer) {
     const gfold_sdm_grouping *grouping = &survey->schema.groupings[index];
     gfold_names *known = &survey->schema.grouping_names[index].groups;
-    group_column columns[GFOLD_MAX_GROUPING_COLUMNS];
+    group_column columns[GFOLD_MAX_GROUPING_COLUMNS] = {0};
     const char *lacking = find_columns(survey, grouping, columns);
     if (lacking != NULL && !survey->lacked_column) {
         gfold_log(observer, GFOLD_LOG_NOTE,

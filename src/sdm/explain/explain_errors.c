@@ -171,7 +171,8 @@ static gfold_status add_site(analysis *a, const chunk *at, size_t site) {
 static gfold_status gather(analysis *a, gfold_sdm_model *model, const gfold_sdm_data *data,
                            const gfold_observer *observer) {
     gfold_status status = GFOLD_OK;
-    const size_t most = GFOLD_MIN(a->sites, gfold_divide_up(GFOLD_EXPLAIN_CELLS, a->species + a->factors));
+    const size_t most =
+        GFOLD_MIN(a->sites, gfold_divide_up(GFOLD_EXPLAIN_CELLS, GFOLD_MAX(a->species + a->factors, 1)));
     chunk at = {0};
     GFOLD_TRY(GFOLD_NEW(at.sites, most));
     GFOLD_TRY(GFOLD_NEW(at.mu, most * (3 * a->species + a->factors)));

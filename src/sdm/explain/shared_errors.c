@@ -44,8 +44,10 @@ static gfold_status measure_design(gfold_sdm_shared_errors *errors, const gfold_
             squares[feature] += row[feature] * row[feature];
         }
     }
-    for (size_t entry = 0; entry < features * features; entry++) {
-        map[entry] /= squares[entry % features] + 1;
+    for (size_t column = 0; column < features; column++) {
+        for (size_t feature = 0; feature < features; feature++) {
+            map[column * features + feature] /= squares[feature] + 1;
+        }
     }
     for (size_t index = 0; index < count; index++) {
         const size_t site = sites != NULL ? sites[index] : index;

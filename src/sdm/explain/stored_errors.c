@@ -10,9 +10,11 @@
 static void unwhiten(const gfold_sdm_stored_errors *errors) {
     const size_t order = errors->layout->features;
     gfold_square_multiply(order, errors->map, errors->covariance, errors->scratch);
-    for (size_t entry = 0; entry < order * order; entry++) {
-        errors->covariance[entry] =
-            gfold_dot(errors->scratch + entry / order * order, errors->map + entry % order * order, order);
+    for (size_t row = 0; row < order; row++) {
+        for (size_t column = 0; column < order; column++) {
+            errors->covariance[row * order + column] =
+                gfold_dot(errors->scratch + row * order, errors->map + column * order, order);
+        }
     }
 }
 

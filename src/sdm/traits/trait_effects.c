@@ -23,9 +23,11 @@ void gfold_sdm_standardise_traits(const gfold_sdm_survey *survey, double *centre
         centres[k] = moments.mean;
         scales[k] = moments.squares > 1e-60 ? sqrt(moments.count / moments.squares) : 0;
     }
-    for (size_t cell = 0; cell < survey->species * rows; cell++) {
-        const size_t k = cell % rows;
-        traits[cell] = k == 0 ? 1 : (survey->traits[cell / rows * columns + k - 1] - centres[k]) * scales[k];
+    for (size_t j = 0; j < survey->species; j++) {
+        traits[j * rows] = 1;
+        for (size_t k = 1; k < rows; k++) {
+            traits[j * rows + k] = (survey->traits[j * columns + k - 1] - centres[k]) * scales[k];
+        }
     }
 }
 
@@ -93,16 +95,20 @@ static gfold_status regress_on_traits(const gfold_sdm_survey *survey, double *we
            *traits = inverse + rows * rows;
     gfold_sdm_standardise_traits(survey, centres, scales, traits);
     for (size_t j = 0; j < species; j++) {
-        for (size_t entry = 0; entry < rows * rows; entry++) {
-            inverse[entry] += traits[j * rows + entry / rows] * traits[j * rows + entry % rows];
+        for (size_t row = 0; row < rows; row++) {
+            for (size_t column = 0; column < rows; column++) {
+                inverse[row * rows + column] += traits[j * rows + row] * traits[j * rows + column];
+            }
         }
     }
     gfold_symmetric_add_identity(rows, RIDGE * (double)species, inverse);
     const gfold_status status = gfold_symmetric_invert(rows, inverse, NULL);
     for (size_t user = 0; status == GFOLD_OK && user < rows; user++) {
         memset(blend, 0, rows * sizeof *blend);
-        for (size_t entry = 0; entry < rows * rows; entry++) {
-            blend[entry % rows] += trait_weight(centres, scales, user, entry / rows) * inverse[entry];
+        for (size_t row = 0; row < rows; row++) {
+            for (size_t column = 0; column < rows; column++) {
+                blend[column] += trait_weight(centres, scales, user, row) * inverse[row * rows + column];
+            }
         }
         for (size_t j = 0; j < species; j++) {
             weights[user * species + j] = gfold_dot(blend, traits + j * rows, rows);
