@@ -27,6 +27,7 @@ INLINE size_t group_index(void) {
 // keep the values in memory.
 #if CPU_FORM
 #define PRIVATE_ELEMENT(values, count, index) (values)[index]
+#define SET_PRIVATE_ELEMENT(values, count, index, value) ((values)[index] = (value))
 #else
 #define PRIVATE_ELEMENT select_element
 INLINE float select_element(const float *values, uint count, uint index) {
@@ -37,6 +38,14 @@ INLINE float select_element(const float *values, uint count, uint index) {
         chosen = i == index ? value : chosen;
     }
     return chosen;
+}
+#define SET_PRIVATE_ELEMENT replace_element
+INLINE void replace_element(float *values, uint count, uint index, float value) {
+#pragma unroll
+    for (uint i = 0; i < count; i++) {
+        const float old = values[i];
+        values[i] = i == index ? value : old;
+    }
 }
 #endif
 

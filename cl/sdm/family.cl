@@ -79,10 +79,10 @@ static inline bool has_dispersion(int family) {
     return GFOLD_SDM_FAMILY_IS(BUILT_DISPERSED, family);
 }
 
-// Completes a plain cell, which for a mean response may be a missing one.
-static inline sdm_cell complete_cell(gfold_sdm_chunk chunk, const __global uchar *responses,
-                                     const __global float *parameters, uint site, uint species,
-                                     sdm_cell cell) {
+// For a mean response, y may be missing.
+static inline sdm_cell make_cell(gfold_sdm_chunk chunk, const __global uchar *responses,
+                                 const __global float *parameters, uint site, uint species, floatv y) {
+    sdm_cell cell = plain_cell(y);
 #ifdef FURTHER_FAMILIES
     cell.shapes = parameters + chunk.shapes_at + species;
     cell.trials = chunk.has_trials ? ((const __global float *)(responses + chunk.trials_at))[site] : 1.0f;
@@ -97,8 +97,8 @@ static inline sdm_cell complete_cell(gfold_sdm_chunk chunk, const __global uchar
 
 static inline sdm_cell load_cell(gfold_sdm_chunk chunk, const __global uchar *responses,
                                  const __global float *parameters, uint site, uint species) {
-    return complete_cell(chunk, responses, parameters, site, species,
-                         load_plain_cell(chunk, responses, site, species));
+    return make_cell(chunk, responses, parameters, site, species,
+                     load_responses(chunk, responses, site, species));
 }
 
 static inline floatv cell_constant(gfold_sdm_chunk chunk, const sdm_cell *cell) {

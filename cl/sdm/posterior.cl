@@ -243,7 +243,9 @@ static inline float8 fit_block(SURVEY_ARGUMENTS, const site_view *view, uint fir
         const sdm_cell cell = load_cell(chunk, responses, parameters, view->site, j);
         tile_of_eta(chunk, load_row(view->means + j), view->loadings + j, view->draws + first_sample, eta);
         for (uint s = 0; s < min(GFOLD_SDM_SAMPLE_TILE, chunk.samples); s++) {
-            sums[s] += cell_fit(chunk, &cell, eta[s]);
+            const floatv fit = cell_fit(chunk, &cell, PRIVATE_ELEMENT(eta, GFOLD_SDM_SAMPLE_TILE, s));
+            SET_PRIVATE_ELEMENT(sums, GFOLD_SDM_SAMPLE_TILE, s,
+                                PRIVATE_ELEMENT(sums, GFOLD_SDM_SAMPLE_TILE, s) + fit);
         }
     }
     return sum_lanes_of_eight(sums);

@@ -20,11 +20,12 @@ static inline floatv weigh_slopes(gfold_sdm_chunk chunk, const sdm_cell *cell, c
         values[s] = s < chunk.samples ? tile[s] : (floatv)(0.0f);
     }
     for (uint s = 0; s < min(GFOLD_SDM_SAMPLE_TILE, chunk.samples); s++) {
-        const floatv slope = cell_slope(chunk, cell, values[s], &curvature);
+        const floatv eta = PRIVATE_ELEMENT(values, GFOLD_SDM_SAMPLE_TILE, s),
+                     slope = cell_slope(chunk, cell, eta, &curvature);
         if (has_dispersion(chunk.family)) {
-            dispersion += weights[s] * dispersion_slope(chunk, cell, values[s], slope);
+            dispersion += weights[s] * dispersion_slope(chunk, cell, eta, slope);
         }
-        values[s] = weights[s] * slope;
+        SET_PRIVATE_ELEMENT(values, GFOLD_SDM_SAMPLE_TILE, s, weights[s] * slope);
     }
 #pragma unroll
     for (uint s = 0; s < GFOLD_SDM_SAMPLE_TILE; s++) {

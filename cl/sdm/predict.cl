@@ -15,8 +15,8 @@ __kernel void sdm_marginal(SURVEY_ARGUMENTS, const __global float *unknown, __gl
     if (at >= (size_t)chunk.sites * chunk.stride) {
         return;
     }
-    const sdm_cell cell = complete_cell(chunk, responses, parameters, order[chunk.first + at / chunk.stride],
-                                        at % chunk.stride, plain_cell(NAN));
+    const sdm_cell cell = make_cell(chunk, responses, parameters, order[chunk.first + at / chunk.stride],
+                                    at % chunk.stride, NAN);
     store_row(marginal_mean(chunk, &cell, load_row(means + at),
                             predictive_variance(chunk, parameters, unknown, at)),
               means + at);
@@ -33,11 +33,22 @@ __kernel void sdm_shift_means(gfold_sdm_chunk chunk, const __global float *param
     }
 }
 
+// A mean class is a sum of sigmoids, so more variance is worth a shift of at most half of it, on their scale.
+static inline floatv match_mean_class(gfold_sdm_chunk chunk, const sdm_cell *cell, floatv mu, floatv latent,
+                                      floatv whole) {
+    const floatv wanted = marginal_mean(chunk, cell, mu, whole);
+    floatv reach = 0.5f * chunk.link_scale * (whole - latent), centre = mu;
+    for (int halving = 0; halving < 14; halving++) {
+        reach *= 0.5f;
+        centre += marginal_mean(chunk, cell, centre, latent) < wanted ? reach : -reach;
+    }
+    return centre;
+}
+
 // Moves mu to where the latent term alone gives the mean response that sdm_marginal does, so
 // that a conditional prediction starts from the marginal one. A work-item owns one vector of species at one
 // site.
-__kernel void sdm_absorb_unknown(gfold_sdm_chunk chunk, const __global float *parameters,
-                                 const __global float *unknown, __global float *means) {
+__kernel void sdm_absorb_unknown(SURVEY_ARGUMENTS, const __global float *unknown, __global float *means) {
     const size_t at = get_global_id(0) * VECTOR_WIDTH;
     if (at >= (size_t)chunk.sites * chunk.stride) {
         return;
@@ -48,6 +59,14 @@ __kernel void sdm_absorb_unknown(gfold_sdm_chunk chunk, const __global float *pa
         store_row(mu + 0.5f * (whole - latent), means + at);
         return;
     }
+#ifdef FURTHER_FAMILIES
+    if (GFOLD_SDM_FAMILY_IS(CLASSED, chunk.family)) {
+        const sdm_cell cell = make_cell(chunk, responses, parameters, order[chunk.first + at / chunk.stride],
+                                        at % chunk.stride, NAN);
+        store_row(match_mean_class(chunk, &cell, mu, latent, whole), means + at);
+        return;
+    }
+#endif
     // For the rarer outcome the answer lies between mu and 0.
     floatv reach = 0.5f * chunk.link_scale * magnitude(mu), centre = -reach;
     const floatv wanted = mean_sigmoid(-2.0f * reach, chunk.link_scale * sqrt(whole));

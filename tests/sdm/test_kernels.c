@@ -39,8 +39,12 @@ static void every_family_and_penalty_trains(void **state) {
     for (size_t family = 0; family < GFOLD_SDM_FAMILY_COUNT; family++) {
         const gfold_sdm_family_info *info = gfold_sdm_family_describe((gfold_sdm_family)family);
         char settings[256];
+        // With factors, a family that pools its dispersions would first run its marginal fit to the end.
+        const bool is_slow = GFOLD_SDM_FAMILY_IS(POOLED, family) && !info->has_classes;
         snprintf(settings, sizeof settings, TINY "sampler=prior family=%s %s", info->name,
-                 family < GFOLD_COUNT_OF(MORE) ? MORE[family] : "");
+                 family < GFOLD_COUNT_OF(MORE) ? MORE[family]
+                 : is_slow                     ? "factors=0"
+                                               : "");
         if (info->amounts == NULL) {
             check_fit(settings);
         }
@@ -50,7 +54,7 @@ static void every_family_and_penalty_trains(void **state) {
 // Crossed groups, a trait and a tree. The last plot has no sites, so that its effect stays unknown.
 static void groups_and_traits_train(void **state) {
     (void)state;
-    sdm_survey survey = sdm_toy_survey(GFOLD_SDM_GAUSSIAN, SITES, SPECIES);
+    sdm_survey survey = sdm_toy_survey(GFOLD_SDM_BINOMIAL, SITES, SPECIES);
     const sdm_survey plain = survey;
     survey.numbers.groupings = 2;
     survey.numbers.group_counts = (const size_t[]){3, 2};
@@ -61,7 +65,7 @@ static void groups_and_traits_train(void **state) {
     survey.numbers.tree_parents = (const uint32_t[]){3, 3, 4, 4};
     survey.numbers.tree_lengths = (const double[]){1, 1, 2, 1};
     gfold_sdm_data *data = sdm_upload(test_context(), &survey);
-    gfold_sdm_model *model = sdm_fit(data, GFOLD_NO_FOLD, TINY "family=gaussian shrinkage=auto");
+    gfold_sdm_model *model = sdm_fit(data, GFOLD_NO_FOLD, TINY "shrinkage=auto");
     const sdm_snapshot snapshot = sdm_snapshot_of(model);
     double mu[SPECIES];
     float low[SITES * SPECIES];

@@ -140,3 +140,32 @@ def test_a_family_that_takes_the_data_but_does_not_suit_it_warns(explained, tmp_
     assert "hurdle-beta" in " ".join(summary(cover)["warnings"])
     _, counts = explained(truth.write(tmp_path, draw("zinb", rng, truth.mu + 2)), *options, "poisson")
     assert "unsuited-family" in summary(counts)["warning_codes"]
+
+
+def test_a_hurdles_mean_follows_the_effort(sdm, tmp_path):
+    truth, rng = community(11, species=10, plots=300), np.random.default_rng(11)
+    area, y = rng.uniform(2, 20, 300), draw("hurdle-gamma", rng, truth.mu)
+    options = (*choose("hurdle-gamma"), "--factors", 0, "--no-plots")
+    truth.env["area"] = area
+    plain = sdm("fit", *truth.write(tmp_path, y), *options)
+    scaled = sdm("fit", *truth.write(tmp_path, y * area[:, None]), *options, "--offset", "log(area)")
+    expected, found = (
+        read_table(sdm("predict", fit / "model.npz", "--env", tmp_path / "env.csv") / "predictions.csv").values
+        for fit in (plain, scaled)
+    )
+    np.testing.assert_allclose(found, expected * area[:, None], rtol=0.01)
+
+
+@pytest.mark.parametrize("family", ["ordinal", "zinb", "hurdle-beta"])
+def test_without_associations_one_species_says_nothing_of_another(sdm, tmp_path, family):
+    truth = community(12, species=4, deviation=1)
+    y = draw(family, np.random.default_rng(12), truth.mu)
+    options = ("--formula", "soil + (1 | plot)", "--family", family, "--factors", 0, "--no-plots")
+    path = sdm("fit", *truth.write(tmp_path, y), *options) / "model.npz"
+    truth.env["plot"][::2] = ["elsewhere"] * 150
+    _, given, *env = truth.write(tmp_path, y[:, :1])
+    marginal, conditional = (
+        read_table(sdm("predict", path, *env, *more) / "predictions.csv").values[:, 1:]
+        for more in ((), ("--given", given))
+    )
+    np.testing.assert_allclose(conditional, marginal, rtol=2e-3, atol=2e-4)

@@ -148,3 +148,32 @@ def test_a_dot_leaves_the_groups_out(sdm, revisited):
 )
 def test_what_cannot_be_fitted_is_refused(refusal, revisited, options, words):
     assert words in refusal("fit", *revisited[1], *options)
+
+
+def test_labels_that_numbers_would_merge_are_pointed_out(sdm, refusal, revisited, tmp_path):
+    truth, tables = revisited
+    y, plots = read_table(tables[1]).values, np.arange(200) % 20
+
+    def fit(labels, *options):
+        truth.env["plot"] = labels
+        out = sdm("fit", *truth.write(tmp_path, y), *MIXED, "--factors", 0, "--no-plots", *options)
+        return summary(out)["warning_codes"], len(long_values(out / "random_effects.csv")) // 8
+
+    dotted = [f"{plot // 10}.{plot % 10 + 1}" for plot in plots]
+    assert fit(dotted) == (["groups-as-numbers"], 18)
+    assert fit(dotted, "--text-columns", "plot") == fit(plots) == ([], 20)
+    assert "groups-as-numbers" in fit(10**17 + 4 * plots)[0]
+    truth.env["plot"] = np.where(plots == 3, -9999, plots)
+    assert "--na" in refusal("fit", *truth.write(tmp_path, y), *MIXED)
+
+
+def test_other_groups_are_not_the_models_own(sdm, refusal, revisited, tmp_path):
+    truth, tables = revisited
+    path = sdm("fit", *tables, *MIXED, "--factors", 0, "--no-plots") / "model.npz"
+    y, plots = read_table(tables[1]).values, truth.env["plot"]
+    assert not summary(sdm("predict", path, *tables[2:], "--observed", tables[1]))["warnings"]
+    truth.env["plot"] = np.roll(plots, 1)
+    assert "groups or trials" in refusal("explain", path, *truth.write(tmp_path, y))
+    truth.env["plot"] = [f"other {plot}" for plot in plots]
+    scored = sdm("predict", path, *truth.write(tmp_path, y)[2:], "--observed", tables[1])
+    assert summary(scored)["warning_codes"] == ["new-groups"]

@@ -5,6 +5,7 @@ import gzip
 import numpy as np
 import pytest
 from hierarchies import PROBIT_SCALE, assert_covering, community, covers, draw
+from scipy import stats
 from scipy.special import expit
 from survey_tables import read_cells, read_table, summary, write_cells
 
@@ -109,3 +110,27 @@ def test_bad_trees_and_traits_are_refused(refusal, small, tmp_path, file, old, n
 
 def test_traits_need_the_learned_prior(refusal, small):
     assert "shrinkage" in refusal("fit", *small[1], "--shrinkage", 1)
+
+
+def test_traits_and_trees_that_say_nothing_new_are_pointed_out(sdm, refusal, small, tmp_path):
+    repeated = sdm("fit", *small[1], "--trait-formula", "size + mass + scale(size)")
+    assert "collinear-columns" in summary(repeated)["warning_codes"]
+    assert "collinear-columns" not in summary(sdm("fit", *small[1]))["warning_codes"]
+    (tmp_path / "tree.nwk").write_text("(" + ",".join(f"sp{j + 1}:1" for j in range(12)) + ");")
+    assert "no two species share" in refusal("fit", *small[1])
+
+
+def test_a_strong_trait_of_measurements_is_as_clear_as_in_least_squares(sdm, refusal, tmp_path):
+    """Its species vary by different amounts, and their slopes must still be on one scale."""
+    truth, rng = community(10, sites=100, plots=100), np.random.default_rng(10)
+    slopes = 3 + 2 * truth.traits[:, 0] + 0.5 * rng.normal(size=40)
+    y = 80 + np.outer(truth.env["soil"], slopes) / 2 + rng.normal(size=(100, 40))
+    options = ("--formula", "soil", "--family", "gaussian", *relations(tmp_path)[:2], "--factors", 0)
+    fit = sdm("fit", *truth.write(tmp_path, y), *options, "--trait-formula", "size")
+    effects, line = read_table(fit / "trait_effects.csv", labels=2), stats.linregress(truth.traits[:, 0], slopes / 2)
+    assert effects["estimate"][1] == pytest.approx(line.slope, abs=line.stderr)
+    assert effects["std_error"][1] == pytest.approx(line.stderr, rel=0.4)
+    assert summary(fit)["trait_share"] == pytest.approx(line.rvalue**2, abs=0.05)
+    assert "--unsurveyed" in refusal("fit", *truth.write(tmp_path, y[:, :30]), *options, "--unsurveyed")
+    y[:, 4] *= 1000
+    assert "one scale" in refusal("fit", *truth.write(tmp_path, y), *options)

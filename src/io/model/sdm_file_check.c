@@ -33,6 +33,10 @@ static void blend_covariates(const gfold_sdm_survey *numbers, double *blend) {
     const size_t columns = numbers->env_columns + numbers->space_columns;
     for (size_t site = 0; site < numbers->sites; site++) {
         blend[site] = numbers->offsets != NULL ? numbers->offsets[site] : 0;
+        blend[site] += numbers->trials != NULL ? log1p(numbers->trials[site]) : 0;
+        for (size_t at = site * numbers->groupings; at < (site + 1) * numbers->groupings; at++) {
+            blend[site] += fmod(numbers->groups[at] * GOLDEN_RATIO, 1);
+        }
     }
     for (size_t column = 0; column < columns; column++) {
         const bool env = column < numbers->env_columns;
@@ -129,10 +133,11 @@ static gfold_status check_species(const gfold_sdm_file *file, size_t j, gfold_di
     }
     if (fabs(given.blend - fitted.blend) > TOLERANCE + ROUNDING * fabs(fitted.blend) ||
         fabs(given.covariance - fitted.covariance) > TOLERANCE * fitted.deviation + allowed) {
-        return GFOLD_FAIL(GFOLD_ERROR_INPUT,
-                          NOT_FITTED "the responses of \"%.80s\" went with other covariates or offsets, as "
-                                     "when only one table's rows are sorted" REMEDY,
-                          file->path, name);
+        return GFOLD_FAIL(
+            GFOLD_ERROR_INPUT,
+            NOT_FITTED "the responses of \"%.80s\" went with other covariates, offsets, groups or trials, as "
+                       "when only one table's rows are sorted" REMEDY,
+            file->path, name);
     }
     return GFOLD_OK;
 }

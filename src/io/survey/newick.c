@@ -237,6 +237,7 @@ gfold_status gfold_newick_prune(const gfold_newick *tree, const char *path, cons
     *nodes = join_lineages(tree, species->count, pruned);
     GFOLD_TRY(GFOLD_NEW(*parents, *nodes));
     GFOLD_TRY(GFOLD_NEW(*lengths, *nodes));
+    bool shares_history = false;
     for (const pruned_node *node = pruned; node < pruned + tree->count; node++) {
         if (node->number > 0 && node->number <= species->count && !(node->depth > 0)) {
             GFOLD_TRY(GFOLD_FAIL(GFOLD_ERROR_INPUT,
@@ -248,7 +249,14 @@ gfold_status gfold_newick_prune(const gfold_newick *tree, const char *path, cons
         if (node->number > 0 && node->above > 0) {
             (*parents)[node->number - 1] = (uint32_t)(node->above - 1);
             (*lengths)[node->number - 1] = node->length;
+            shares_history |= node->number > species->count && node->length > 0;
         }
+    }
+    if (!shares_history) {
+        status = GFOLD_FAIL(
+            GFOLD_ERROR_INPUT,
+            "in %s no two species share a branch, so it can show no phylogenetic signal; leave the tree out",
+            path);
     }
 done:
     free(pruned);

@@ -119,8 +119,9 @@ static gfold_status learn(gfold_survey *survey, const gfold_survey_files *files,
         GFOLD_TRY(gfold_responses_drop_rare(&survey->responses, survey->numbers.sites,
                                             (size_t)options->min_sites, &survey->schema, observer));
     }
-    GFOLD_TRY(options->group_column[0] != '\0' ? gfold_survey_make_groups(survey, options->group_column)
-                                               : GFOLD_OK);
+    GFOLD_TRY(options->group_column[0] != '\0'
+                  ? gfold_survey_make_groups(survey, options->group_column, observer)
+                  : GFOLD_OK);
     GFOLD_TRY(gfold_survey_make_designs(survey, options, observer));
     GFOLD_TRY(gfold_survey_review(survey, observer));
     status = gfold_survey_relate_species(survey, files, tables, options, &surveyed, observer);

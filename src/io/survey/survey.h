@@ -77,7 +77,7 @@ gfold_status gfold_survey_mark_incomplete(gfold_survey *survey, const gfold_surv
 gfold_status gfold_survey_make_designs(gfold_survey *survey, const gfold_survey_options *options,
                                        const gfold_observer *observer);
 // Numbers the groups that a column makes of the sites, in the order in which they come.
-gfold_status gfold_survey_make_groups(gfold_survey *survey, const char *name);
+gfold_status gfold_survey_make_groups(gfold_survey *survey, const char *name, const gfold_observer *observer);
 // For a fit: refuses a random effect whose column is lacking, and marks the sites that lack a group.
 gfold_status gfold_survey_mark_ungrouped(gfold_survey *survey);
 

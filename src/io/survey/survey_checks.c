@@ -24,6 +24,13 @@ gfold_status gfold_survey_check_options(const gfold_survey_files *files, gfold_s
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                           "--depth-offset needs counts; use --family poisson or nbinom, or --presence");
     }
+    if (options->unsurveyed && info->least < 0) {
+        return GFOLD_FAIL(
+            GFOLD_ERROR_ARGUMENT,
+            "the %s family learns each species' mean from that species alone, so it cannot predict one that "
+            "was not surveyed; leave out --unsurveyed, or use --family gamma or hurdle-gamma for amounts",
+            info->title);
+    }
     if (!gfold_path_is_given(files->traits) &&
         (options->unsurveyed || options->trait_formula[strspn(options->trait_formula, "~. ")] != '\0')) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,

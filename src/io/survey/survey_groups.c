@@ -18,6 +18,27 @@ static const gfold_names *find_site_names(const gfold_survey *survey, const char
     return NULL;
 }
 
+// Labels such as 1.1 and 1.10, or of 17 digits, are one number.
+static gfold_status review_numbers(const gfold_survey *survey, size_t column,
+                                   const gfold_observer *observer) {
+    const gfold_source *env = &survey->sources[GFOLD_TABLE_ENV];
+    const gfold_variable *variable = &env->frame.variables[column];
+    GFOLD_CHECK(gfold_table_refuse_codes(env->table, column, false));
+    for (size_t site = 0; variable->levels == NULL && site < survey->numbers.sites; site++) {
+        const double value = env->frame.values[site * env->frame.columns + column];
+        if (fabs(value - round(value)) > 0 || fabs(value) >= 0x1p53) {
+            char text[GFOLD_NUMBER_TEXT];
+            gfold_warn(
+                observer, "groups-as-numbers",
+                "the groups of \"%s\" are read as numbers, such as %s, so labels like 1.1 and 1.10, or that "
+                "differ only after 15 digits, are one group; name it in --text-columns to keep them apart",
+                variable->name, gfold_format_real(value, text));
+            break;
+        }
+    }
+    return GFOLD_OK;
+}
+
 // From `names` if there are any, and else from the environment's column.
 static gfold_status find_key(const gfold_survey *survey, const gfold_names *names, size_t column, size_t site,
                              gfold_key *key) {
@@ -38,7 +59,8 @@ static gfold_status find_key(const gfold_survey *survey, const gfold_names *name
     return GFOLD_OK;
 }
 
-gfold_status gfold_survey_make_groups(gfold_survey *survey, const char *name) {
+gfold_status gfold_survey_make_groups(gfold_survey *survey, const char *name,
+                                      const gfold_observer *observer) {
     gfold_status status = GFOLD_OK;
     const size_t column = gfold_frame_find(&survey->sources[GFOLD_TABLE_ENV].frame, name);
     const gfold_names *names = find_site_names(survey, name);
@@ -49,6 +71,7 @@ gfold_status gfold_survey_make_groups(gfold_survey *survey, const char *name) {
                           "any --env-columns must include, or the one that names the sites",
                           name);
     }
+    GFOLD_TRY(names == NULL ? review_numbers(survey, column, observer) : GFOLD_OK);
     GFOLD_TRY(GFOLD_NEW(survey->groups, survey->numbers.sites));
     for (size_t site = 0; site < survey->numbers.sites; site++) {
         gfold_key key = {0};
@@ -159,6 +182,10 @@ static gfold_status review_grouping(gfold_survey *survey, size_t index, const gr
             count == 1 ? "one group, which is the intercept"
                        : "a group for each site, whose part the latent factors or a dispersion play");
     }
+    for (const group_column *column = columns; column < columns + grouping->column_count; column++) {
+        GFOLD_CHECK(column->names == NULL ? review_numbers(survey, column->variable, observer) : GFOLD_OK);
+    }
+    gfold_log(observer, GFOLD_LOG_NOTE, "(1 | %s) has %zu groups", grouping->name, count);
     if (count < FEW_GROUPS) {
         gfold_warn(observer, "few-groups",
                    "(1 | %s) has only %zu groups, which say little of its deviation, so intervals of "

@@ -1,8 +1,12 @@
 // What a survey knows of its species: a table of traits, and a phylogeny.
 #include "core/memory.h"
+#include "core/moments.h"
 #include "io/survey/newick.h"
 #include "io/survey/survey.h"
 #include <math.h>
+
+// As a share of a trait's variance: what the others leave of it.
+#define LEAST_OWN_VARIANCE 1e-4
 
 typedef struct trait_table {
     gfold_source source;
@@ -114,6 +118,35 @@ static gfold_status check_values(const gfold_source *source, const gfold_design 
     return GFOLD_OK;
 }
 
+// By Gram and Schmidt's method, after a column of ones.
+static gfold_status warn_of_collinear(const gfold_schema *schema, const gfold_observer *observer) {
+    const size_t species = schema->species.count, columns = schema->view.trait_columns;
+    double *basis = NULL;
+    GFOLD_CHECK(GFOLD_NEW(basis, gfold_product(species, 1 + columns)));
+    for (size_t column = 0; column <= columns; column++) {
+        double *own = basis + column * species, spread = 0;
+        for (size_t j = 0; j < species; j++) {
+            own[j] = column > 0 ? schema->traits[j * columns + column - 1] : 1;
+        }
+        for (const double *earlier = basis; earlier < own; earlier += species) {
+            const double overlap = gfold_dot(own, earlier, species) / gfold_dot(earlier, earlier, species);
+            for (size_t j = 0; j < species; j++) {
+                own[j] -= overlap * earlier[j];
+            }
+            spread = fmax(spread, gfold_dot(own, own, species));
+        }
+        if (gfold_dot(own, own, species) <= LEAST_OWN_VARIANCE * spread) {
+            gfold_warn(observer, "collinear-columns",
+                       "the trait \"%s\" follows from those before it, so only the prior divides their "
+                       "effects among them; leave it out of --trait-formula",
+                       gfold_names_get(&schema->trait_names, column - 1));
+            break;
+        }
+    }
+    free(basis);
+    return GFOLD_OK;
+}
+
 static gfold_status code_traits(const gfold_source *source, const char *formula,
                                 const gfold_observer *observer, gfold_schema *schema) {
     gfold_status status = GFOLD_OK;
@@ -126,8 +159,9 @@ static gfold_status code_traits(const gfold_source *source, const char *formula,
         GFOLD_TRY(gfold_names_add(&schema->trait_names, gfold_design_column_name(design, column)));
     }
     GFOLD_TRY(GFOLD_NEW(schema->traits, gfold_product(schema->species.count, schema->view.trait_columns)));
-    status = gfold_source_name_in_error(source,
-                                        gfold_design_apply(design, &source->frame, observer, schema->traits));
+    GFOLD_TRY(gfold_source_name_in_error(
+        source, gfold_design_apply(design, &source->frame, observer, schema->traits)));
+    status = warn_of_collinear(schema, observer);
 done:
     gfold_design_destroy(design);
     return status;

@@ -20,7 +20,7 @@ gfold_status gfold_survey_find_trials(gfold_survey *survey) {
                   : column == SIZE_MAX || env->frame.variables[column].levels != NULL) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                           "the binomial size \"%s\" is neither a whole number from 1 to %d nor a column of "
-                          "numbers in --env; give one of those",
+                          "numbers in --env; correct it, or add that column with each site's trials",
                           size, GFOLD_SDM_MAX_TRIALS);
     }
     free(survey->trials);

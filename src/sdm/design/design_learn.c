@@ -117,8 +117,8 @@ static gfold_status check_levels(const gfold_variable *factor, size_t rows, cons
     if (rows > FEW_ROWS && factor->level_count > rows - rows / FEW_ROWS) {
         return GFOLD_FAIL(
             GFOLD_ERROR_INPUT,
-            "\"%s\" is text, such as \"%.40s\", that differs at nearly every site; make it plain "
-            "numbers, name it in --site-column, or leave it out of the formula",
+            "\"%s\" is text, such as \"%.40s\", that differs in nearly every row; make it plain "
+            "numbers, leave it out of the formula, or if it names sites, give it to --site-column",
             factor->name, telling_level(factor));
     }
     for (size_t a = 0; factor->level_count <= GFOLD_MAX_LEVELS && a < factor->level_count; a++) {

@@ -3,6 +3,7 @@
 #define GFOLD_SDM_EXPLAIN_EXPLAIN_H
 
 #include "core/memory.h"
+#include "core/moments.h"
 #include "core/references.h"
 #include "sdm/explain/refit.h"
 #include "sdm/model/data.h"
@@ -10,14 +11,6 @@
 
 // Sites x species values held on the host at a time.
 #define GFOLD_EXPLAIN_CELLS ((size_t)1 << 21)
-
-static inline double gfold_dot(const double *a, const double *b, size_t count) {
-    double sum = 0;
-    for (size_t i = 0; i < count; i++) {
-        sum += a[i] * b[i];
-    }
-    return sum;
-}
 
 // Describes the model, and refuses data of another shape.
 gfold_status gfold_sdm_explain_begin(const gfold_sdm_model *model, const gfold_sdm_data *data,

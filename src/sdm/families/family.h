@@ -51,6 +51,12 @@ const gfold_sdm_family_descriptor *gfold_sdm_family_get(gfold_sdm_family family)
 // The family that the model's own parameters follow: for a hurdle, that of its presences.
 const gfold_sdm_family_descriptor *gfold_sdm_family_of(const gfold_sdm_options *options);
 
+// What the offset is multiplied by. A hurdle's acts on its amounts alone, so that the mean follows the
+// effort.
+static inline double gfold_sdm_offset_weight(const gfold_sdm_options *options) {
+    return gfold_sdm_family_get(options->family)->presences == NULL;
+}
+
 // The options of a hurdle's second part. False for any other family.
 bool gfold_sdm_amount_options(const gfold_sdm_options *options, gfold_sdm_options *of_amounts);
 

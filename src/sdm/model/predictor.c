@@ -79,9 +79,8 @@ gfold_status gfold_sdm_absorb_unknown(gfold_sdm_workspace *work) {
     }
     GFOLD_CHECK(gfold_sdm_forward_averaged(work));
     return GFOLD_SDM_LAUNCH(work, "sdm_absorb_unknown", VECTORS,
-                            (size_t)work->chunk.sites * work->chunk.stride, GFOLD_STRUCT(work->chunk),
-                            GFOLD_BUFFER(work->model->parameters), GFOLD_SDM_BUFFER(work, UNKNOWN),
-                            GFOLD_SDM_BUFFER(work, MEANS));
+                            (size_t)work->chunk.sites * work->chunk.stride, GFOLD_SDM_SURVEY(work),
+                            GFOLD_SDM_BUFFER(work, UNKNOWN), GFOLD_SDM_BUFFER(work, MEANS));
 }
 
 gfold_status gfold_sdm_backward(gfold_sdm_workspace *work) {

@@ -19,7 +19,7 @@ typedef struct fold_data {
 } fold_data;
 
 // Offsets are taken from their mean over the training sites, where the half observations lie.
-static void place_sites(const fold_data *fold, double link_scale) {
+static void place_sites(const fold_data *fold, double scale) {
     const double *offsets = fold->survey->offsets;
     double usual = 0, count = 0;
     for (size_t site = 0; offsets != NULL && site < fold->survey->sites; site++) {
@@ -28,7 +28,7 @@ static void place_sites(const fold_data *fold, double link_scale) {
         }
     }
     for (size_t site = 0; site < fold->survey->sites; site++) {
-        const double offset = offsets != NULL ? link_scale * (offsets[site] - usual) : 0;
+        const double offset = offsets != NULL ? scale * (offsets[site] - usual) : 0;
         fold->sites[site] = (gfold_sdm_null_response){
             .offset = offset,
             .exposure = exp(offset),
@@ -75,7 +75,7 @@ static gfold_status add_part(fold_data *fold, const gfold_sdm_options *options,
     const gfold_sdm_family_descriptor *family = fold->family = gfold_sdm_family_of(options);
     const size_t species = fold->survey->species;
     fold->start = first_shape(fold);
-    place_sites(fold, gfold_sdm_link_scale(options));
+    place_sites(fold, gfold_sdm_offset_weight(options) * gfold_sdm_link_scale(options));
     for (size_t j = 0; j < species; j++) {
         const gfold_sdm_null_sample seen = gather(fold, j, GFOLD_ROLE_TRAIN);
         gfold_sdm_null_fit fit = family->fit_null != NULL ? family->fit_null(seen)

@@ -58,7 +58,7 @@ static gfold_status use_intercept_prior(coefficient_prior *prior, gfold_sdm_work
     double *intercepts = NULL, offset = 0, unused = 0;
     gfold_moments moments = {0};
     GFOLD_TRY(gfold_sdm_null_intercepts(work, &intercepts));
-    gfold_sdm_measure_offsets(work->data, sites, model->sites, &offset, &unused);
+    gfold_sdm_measure_offsets(model, work->data, sites, model->sites, &offset, &unused);
     for (size_t j = 0; j < model->layout.species; j++) {
         gfold_moments_add(&moments, intercepts[j]);
     }

@@ -322,7 +322,7 @@ gfold_status gfold_sdm_fit_marginals(gfold_sdm_model *model, const gfold_sdm_dat
                   : GFOLD_OK);
     GFOLD_TRY(borrows_dispersions ? clear_dispersions(model) : GFOLD_OK);
     if (gfold_sdm_is_tied(&model->options, &model->layout)) {
-        gfold_sdm_measure_offsets(data, sites, count, &offset_mean, &offset_variance);
+        gfold_sdm_measure_offsets(model, data, sites, count, &offset_mean, &offset_variance);
         model->offsets = (cl_float2){{(float)offset_mean, (float)offset_variance}};
         GFOLD_TRY(gfold_sdm_tie_start(&run.work, variances));
     }

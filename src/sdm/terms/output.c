@@ -14,8 +14,9 @@ static void fill_inputs(const gfold_sdm_term_descriptor *term, const gfold_sdm_m
                         gfold_sdm_input *inputs) {
     (void)term;
     inputs[0] = (gfold_sdm_input){.shift = model->options.intercept ? 1 : 0};
-    inputs[1] = (gfold_sdm_input){
-        .scale = 1, .column = (cl_uint)model->layout.columns, .row = (cl_uint)model->layout.features};
+    inputs[1] = (gfold_sdm_input){.scale = (float)gfold_sdm_offset_weight(&model->options),
+                                  .column = (cl_uint)model->layout.columns,
+                                  .row = (cl_uint)model->layout.features};
 }
 
 static gfold_status forward(const gfold_sdm_term_descriptor *term, gfold_sdm_workspace *work) {

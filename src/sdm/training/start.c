@@ -1,6 +1,7 @@
 #include "sdm/training/start.h"
 
 #include "core/memory.h"
+#include "core/moments.h"
 #include "core/random.h"
 #include "sdm/model/options.h"
 #include "sdm/terms/terms.h"
@@ -10,6 +11,8 @@
 #define SMALLEST_SPREAD 1e-30
 // The same for a Gaussian species' responses, whose curvature is the inverse square of it.
 #define SMALLEST_UNIT 1e-15
+// Beyond this, a deviation in a shared unit could reach its bound.
+#define MOST_UNIT_RATIO 30.0
 
 static double column_mean(const gfold_sdm_data *data, const uint32_t *sites, size_t count, size_t column) {
     // Summing differences gives a constant column's value exactly.
@@ -68,14 +71,42 @@ gfold_status gfold_sdm_null_intercepts(gfold_sdm_workspace *work, double **inter
     return status;
 }
 
-void gfold_sdm_measure_offsets(const gfold_sdm_data *data, const uint32_t *sites, size_t count, double *mean,
-                               double *variance) {
-    *mean = column_mean(data, sites, count, data->columns - 1);
+void gfold_sdm_measure_offsets(const gfold_sdm_model *model, const gfold_sdm_data *data,
+                               const uint32_t *sites, size_t count, double *mean, double *variance) {
+    const double weight = gfold_sdm_offset_weight(&model->options);
+    *mean = weight * column_mean(data, sites, count, data->columns - 1);
     *variance = 0;
     for (size_t index = 0; index < count; index++) {
         *variance +=
-            pow(gfold_sdm_data_covariate(data, sites[index], data->columns - 1) - *mean, 2) / (double)count;
+            pow(weight * gfold_sdm_data_covariate(data, sites[index], data->columns - 1) - *mean, 2) /
+            (double)count;
     }
+}
+
+// A trait's effect is the same for every species, which therefore need one unit: the geometric mean of
+// theirs.
+static gfold_status share_units(const gfold_sdm_layout *layout, const float *summaries, float *parameters) {
+    float *units = parameters + layout->units_at;
+    const float *squares = summaries + GFOLD_SDM_SUMMARY_SQUARES * layout->stride;
+    gfold_moments logs = {0};
+    for (size_t j = 0; j < layout->species; j++) {
+        if (squares[j] > 0) {
+            gfold_moments_add(&logs, log((double)units[j]));
+        }
+    }
+    for (size_t j = 0; j < layout->species; j++) {
+        const double excess = squares[j] > 0 ? log((double)units[j]) - logs.mean : 0;
+        if (fabs(excess) > log(MOST_UNIT_RATIO)) {
+            return GFOLD_FAIL(
+                GFOLD_ERROR_INPUT,
+                "the responses of species %zu vary %.3g times as much as is usual, and traits or a tree need "
+                "species on one scale; take logarithms, or divide each species by its standard deviation",
+                j + 1, exp(excess));
+        }
+        parameters[layout->dispersions_at + j] = (float)excess;
+        units[j] = (float)exp(logs.mean);
+    }
+    return GFOLD_OK;
 }
 
 static gfold_status start_species(const gfold_sdm_model *model, const float *summaries, double usual_offset,
@@ -109,7 +140,9 @@ static gfold_status start_species(const gfold_sdm_model *model, const float *sum
         }
         parameters[layout->units_at + j] = spread > 0 ? (float)spread : 1;
     }
-    return GFOLD_OK;
+    const bool has_units = gfold_sdm_family_of(&model->options)->inverse_link == GFOLD_SDM_IDENTITY;
+    return has_units && gfold_sdm_relates_species(layout) ? share_units(layout, summaries, parameters)
+                                                          : GFOLD_OK;
 }
 
 static void start_weights(const gfold_sdm_model *model, float *parameters) {
@@ -123,7 +156,8 @@ static void start_weights(const gfold_sdm_model *model, float *parameters) {
 gfold_status gfold_sdm_model_start(gfold_sdm_model *model, const gfold_sdm_data *data, const uint32_t *sites,
                                    size_t count, const bool without[GFOLD_SDM_NETWORKS]) {
     gfold_status status = GFOLD_OK;
-    const double usual_offset = column_mean(data, sites, count, data->columns - 1);
+    const double usual_offset =
+        gfold_sdm_offset_weight(&model->options) * column_mean(data, sites, count, data->columns - 1);
     gfold_sdm_workspace work = {0};
     const gfold_buffer *sums = &work.buffers[GFOLD_SDM_SPECIES_SUMS];
     float *summaries = NULL, *parameters = NULL;

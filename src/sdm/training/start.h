@@ -16,7 +16,7 @@ gfold_status gfold_sdm_summarise(gfold_sdm_workspace *work, const uint32_t *site
 // Free it even after a failure.
 gfold_status gfold_sdm_null_intercepts(gfold_sdm_workspace *work, double **intercepts);
 
-void gfold_sdm_measure_offsets(const gfold_sdm_data *data, const uint32_t *sites, size_t count, double *mean,
-                               double *variance);
+void gfold_sdm_measure_offsets(const gfold_sdm_model *model, const gfold_sdm_data *data,
+                               const uint32_t *sites, size_t count, double *mean, double *variance);
 
 #endif

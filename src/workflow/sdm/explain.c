@@ -312,7 +312,8 @@ static gfold_status report_anova(const explanation *e, const gfold_sdm_anova *to
     const gfold_sdm_family_info *family = gfold_sdm_family_describe(e->schema->family);
     if (!family->discrete) {
         gfold_job_report(job,
-                         "  for the %s it depends on the units; r2_nagelkerke in anova_species.csv does not",
+                         "  for the %s it depends on the scale of the responses; r2_nagelkerke in "
+                         "anova_species.csv does not",
                          family->title);
     }
     for (unsigned set = 1; set < GFOLD_SDM_PART_SETS; set++) {

@@ -16,6 +16,7 @@ typedef struct pipeline {
     float *values;
     double *site_scores;
     size_t done, incomplete;
+    bool has_new_groups;
     gfold_job_sdm_far_sites far;
     double log_likelihood, variance;
 } pipeline;
@@ -31,6 +32,10 @@ static gfold_status score_block(pipeline *p, const gfold_sdm_data *data) {
                                          NULL));
     for (size_t i = 0; i < sites->numbers->sites; i++) {
         p->log_likelihood += sites->incomplete[i] ? 0 : p->site_scores[i];
+    }
+    for (size_t at = 0; at < sites->numbers->sites * sites->numbers->groupings; at++) {
+        p->has_new_groups |=
+            sites->numbers->groups[at] >= sites->numbers->group_counts[at % sites->numbers->groupings];
     }
     p->variance += score.error * score.error;
     return GFOLD_OK;
@@ -93,6 +98,11 @@ static gfold_status report(const pipeline *p) {
     if (p->incomplete > 0) {
         gfold_warn(gfold_job_observer(p->job), "missing-covariates",
                    "%zu of %zu sites have missing covariates, and their rows are NA", p->incomplete, p->done);
+    }
+    if (p->has_new_groups) {
+        gfold_warn(gfold_job_observer(p->job), "new-groups",
+                   "the log-likelihood takes the effects of new groups to be 0, so it can be far too low; to "
+                   "score a model on new groups, use the log_loss of `sdm cv` with --split groups:COLUMN");
     }
     if (p->far.count > 0) {
         gfold_warn(gfold_job_observer(p->job), "far-from-training",
