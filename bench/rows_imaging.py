@@ -106,17 +106,6 @@ def steps(settings: Settings) -> Iterator[Row]:
             )
 
 
-def likelihood(settings: Settings) -> Iterator[Row]:
-    """The default likelihood beside MPoL's gridded step. Its cost must not follow the visibilities."""
-    fixed_fit = ("fit", *EVERY_TERM, "likelihood=auto", "tolerance=0", "max-evaluations=40", "repeats=3")
-    for count in 100_000, 1_000_000:
-        case = Case(settings, full_count=count)
-        case.ours("fit", *EVERY_TERM, "likelihood=auto", "max-evaluations=2")
-        ours = step_times(*(fit["history"] for fit in case.ours(*fixed_fit).report["fits"]))
-        theirs = case.mpol_step(20)
-        yield Row(f"auto likelihood's iteration, {case.npix}², {case.count:,} visibilities", ours, theirs)
-
-
 def convergence(settings: Settings) -> Iterator[Row]:
     case = Case(settings).warmed()
     lowest = case.ours("fit", *BENCHMARK, "tolerance=1e-6").report["fits"][0]["loss"]
@@ -248,7 +237,6 @@ def kernels(settings: Settings) -> Iterator[Row]:
 
 GROUPS: dict[str, Group] = {
     "imaging-step": steps,
-    "imaging-likelihood": likelihood,
     "imaging-fft": fft,
     "imaging-start": start_up,
     "imaging-kernels": kernels,

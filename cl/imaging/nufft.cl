@@ -102,11 +102,12 @@ __kernel void nufft_fold(__global float *spectrum, __global const float *patch, 
     spectrum[place + shape.imaginary_offset] = factor * (direct.y - mirror.y);
 }
 
-// value = Σ taps(north)[i] taps(east)[j] patch[row + i][column + j]. A work-item owns whole visibilities.
+// value = Σ taps(north)[i] taps(east)[j] patch[row + i][column + j]. Here and below, `values` is for `count`
+// visibilities from `first` on. A work-item owns whole visibilities.
 __kernel void nufft_interpolate(__global const float *patch, __global const gfold_nufft_baseline *baselines,
-                                __global float2 *values, uint count, int width) {
+                                __global float2 *values, uint first, uint count, int width) {
     FOR_OWN(i, count) {
-        const gfold_nufft_baseline at = baselines[i];
+        const gfold_nufft_baseline at = baselines[first + i];
         float north[TAPS];
         vstore8(taps_at(at.north), 0, north);
         __global const float *point = patch + (size_t)at.row * 2 * width + at.column;
@@ -122,14 +123,14 @@ __kernel void nufft_interpolate(__global const float *patch, __global const gfol
 }
 
 // With r = value - data: value becomes scale weight r, or 0 if held out. Sums weight |r|² over the
-// visibilities that train, over those held out, and over those that always train. A work-item owns whole
-// visibilities.
+// visibilities that train, over those held out, and over those that always train, together with the earlier
+// ones' sums. A work-item owns whole visibilities.
 __kernel void nufft_residual(__global float2 *values, __global const gfold_measurement *measurements,
-                             uint count, int fold, float scale, __global float *sums, int slot) {
+                             uint first, uint count, int fold, float scale, __global float *sums, int slot) {
     __local float scratch[3 * GROUP_LIMIT];
     float train = 0.0f, test = 0.0f, always = 0.0f;
     FOR_OWN(i, count) {
-        const gfold_measurement data = measurements[i];
+        const gfold_measurement data = measurements[first + i];
         const float2 residual = values[i] - (float2)(data.re, data.im);
         const float square = data.weight * (residual.x * residual.x + residual.y * residual.y);
         const float trains = data.label != fold;
@@ -137,6 +138,10 @@ __kernel void nufft_residual(__global float2 *values, __global const gfold_measu
         test += (1.0f - trains) * square;
         always += data.label == GFOLD_LABEL_ALWAYS_TRAIN ? square : 0.0f;
         values[i] = trains * scale * data.weight * residual;
+    }
+    if (first > 0 && get_local_id(0) == 0) {
+        __global const float *earlier = sums + get_group_id(0) * GFOLD_SUM_SLOTS + slot;
+        train += earlier[0], test += earlier[1], always += earlier[2];
     }
     const float totals[3] = {train, test, always};
     store_sums(totals, 3, scratch, sums, slot);
@@ -146,11 +151,11 @@ __kernel void nufft_residual(__global float2 *values, __global const gfold_measu
 // adjoint of these is the dirty beam, moved by `east` and `north` half fields. A work-item owns whole
 // visibilities.
 __kernel void nufft_weights(__global float2 *values, __global const gfold_nufft_baseline *baselines,
-                            __global const gfold_measurement *measurements, uint count, int fold, float scale,
-                            int east, int north, gfold_nufft_shape shape) {
+                            __global const gfold_measurement *measurements, uint first, uint count, int fold,
+                            float scale, int east, int north, gfold_nufft_shape shape) {
     FOR_OWN(i, count) {
-        const gfold_nufft_baseline at = baselines[i];
-        const gfold_measurement data = measurements[i];
+        const gfold_nufft_baseline at = baselines[first + i];
+        const gfold_measurement data = measurements[first + i];
         // Whole turns are taken out in integers, so that long baselines lose no precision.
         const int whole = east * (int)at.column + north * ((int)(at.row % shape.height) - shape.reach);
         const float steps =
@@ -162,13 +167,15 @@ __kernel void nufft_weights(__global float2 *values, __global const gfold_nufft_
 
 // The adjoint of interpolation. The patch is cut into tiles of 8 x 8, and the visibilities that start in one
 // tile into batches; batch b has those from batch_starts[b] up to the next. Each batch is spread on a square
-// of its own: 16 rows of 16 real parts and 16 imaginary parts. A launch takes the batches from `first` on.
+// of its own: 16 rows of 16 real parts and 16 imaginary parts. A launch takes the batches from `first` on,
+// and `values` starts at visibility `first_value`.
 #if CPU_FORM
 // A work-item owns a batch.
 __kernel void nufft_spread(__global const gfold_nufft_baseline *baselines, __global const float2 *values,
-                           __global const uint *batch_starts, uint first, __global float *squares) {
+                           __global const uint *batch_starts, uint first, uint first_value,
+                           __global float *squares) {
     const size_t batch = first + get_global_id(0);
-    __global float *square = squares + batch * SIDE * 2 * SIDE;
+    __global float *square = squares + (batch - first) * SIDE * 2 * SIDE;
     for (int i = 0; i < 2 * SIDE; i++) {
         vstore16(0.0f, i, square);
     }
@@ -179,7 +186,7 @@ __kernel void nufft_spread(__global const gfold_nufft_baseline *baselines, __glo
         vstore8(taps_at(at.north), 0, north);
         vstore8(taps_at(at.east), 1, east);
         const float16 placed = vload16(0, east + TAPS - at.column % TAPS);
-        const float16 re = values[i].x * placed, im = values[i].y * placed;
+        const float16 re = values[i - first_value].x * placed, im = values[i - first_value].y * placed;
         __global float16 *row = (__global float16 *)square + at.row % TAPS * 2;
 #pragma unroll
         for (int tap = 0; tap < TAPS; tap++, row += 2) {
@@ -196,7 +203,8 @@ static inline float tap_at(int tap, float fraction) {
 
 // A work-item owns one point of a batch's square; all those of a batch read the same visibilities together.
 __kernel void nufft_spread(__global const gfold_nufft_baseline *baselines, __global const float2 *values,
-                           __global const uint *batch_starts, uint first, __global float *squares) {
+                           __global const uint *batch_starts, uint first, uint first_value,
+                           __global float *squares) {
     const size_t batch = first + get_global_id(0) / (SIDE * SIDE);
     const int row = get_global_id(0) / SIDE % SIDE, column = get_global_id(0) % SIDE;
     float2 sum = 0.0f;
@@ -204,36 +212,46 @@ __kernel void nufft_spread(__global const gfold_nufft_baseline *baselines, __glo
         const gfold_nufft_baseline at = baselines[i];
         const uint north = row - at.row % TAPS, east = column - at.column % TAPS;
         if (north < TAPS && east < TAPS) {
-            sum += tap_at(north, at.north) * tap_at(east, at.east) * values[i];
+            sum += tap_at(north, at.north) * tap_at(east, at.east) * values[i - first_value];
         }
     }
-    __global float *point = squares + (batch * SIDE + row) * 2 * SIDE + column;
+    __global float *point = squares + ((batch - first) * SIDE + row) * 2 * SIDE + column;
     point[0] = sum.x;
     point[SIDE] = sum.y;
 }
 #endif
 
 // Adds up the squares that cover each tile: its own, and those of the tiles before it along either axis. Tile
-// t has the batches from tile_starts[t] up to the next. A work-item owns one row of a tile.
-__kernel void nufft_merge(__global const float *squares, __global const uint *tile_starts,
-                          __global float *patch, gfold_nufft_shape shape) {
-    const int across = shape.width / TAPS, x = get_global_id(0), row = get_global_id(1);
-    const size_t plane = get_global_id(2), cube_row = plane * shape.height + row;
+// t has the batches from tile_starts[t] up to the next, and `squares` those from `first` up to `end`. The
+// planes' rows are counted together. A launch starts at `first_row`, and adds to what is there before
+// `fresh_row`. A work-item owns one row of a tile.
+__kernel void nufft_merge(__global const float *squares, __global const uint *tile_starts, uint first,
+                          uint end, uint first_row, uint fresh_row, __global float *patch,
+                          gfold_nufft_shape shape) {
+    const int across = shape.width / TAPS, x = get_global_id(0);
+    const size_t cube_row = first_row + get_global_id(1);
+    const int row = (uint)cube_row % shape.height;
     if (x >= across) {
         return;
     }
+    patch += cube_row * 2 * shape.width;
     float8 re = 0.0f, im = 0.0f;
+    if (cube_row < fresh_row) {
+        re = vload8(x, patch);
+        im = vload8(x, patch + shape.width);
+    }
     for (int south = 0; south <= min(row / TAPS, 1); south++) {
         for (int west = 0; west <= min(x, 1); west++) {
             const size_t tile = (cube_row / TAPS - south) * across + x - west;
-            for (size_t batch = tile_starts[tile]; batch < tile_starts[tile + 1]; batch++) {
+            for (size_t batch = max(tile_starts[tile], first); batch < min(tile_starts[tile + 1], end);
+                 batch++) {
                 __global const float *point =
-                    squares + (batch * SIDE + south * TAPS + row % TAPS) * 2 * SIDE + west * TAPS;
+                    squares + ((batch - first) * SIDE + south * TAPS + row % TAPS) * 2 * SIDE + west * TAPS;
                 re += vload8(0, point);
                 im += vload8(0, point + SIDE);
             }
         }
     }
-    vstore8(re, x, patch + cube_row * 2 * shape.width);
-    vstore8(im, x, patch + (cube_row * 2 + 1) * shape.width);
+    vstore8(re, x, patch);
+    vstore8(im, x, patch + shape.width);
 }

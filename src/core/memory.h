@@ -70,4 +70,10 @@ static inline gfold_status gfold_copy_text(const char *text, char **copy) {
     GFOLD_CHECK((condition) ? GFOLD_OK                                                                       \
                             : GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "%s needs %s", __func__, #condition))
 
+// For qsort.
+static inline int gfold_compare_reals(const void *left, const void *right) {
+    const double a = *(const double *)left, b = *(const double *)right;
+    return (a > b) - (a < b);
+}
+
 #endif

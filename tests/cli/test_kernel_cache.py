@@ -92,3 +92,9 @@ def test_a_write_that_fails_half_way(programs, built, tmp_path, size):
     done = run(programs, built[0], tmp_path / "out", {"POCL_CACHE_DIR": str(tmp_path / "cache")}, size)
     assert done.returncode != 0
     assert f"keeps PoCL from writing to its kernel cache, {tmp_path / 'cache'}" in done.stderr
+
+
+def test_a_first_run_says_that_it_is_compiling(gridfold, built, tmp_path):
+    words = ["sdm", "fit", "--species", built[1].parent / "y.csv", "--device", "cpu:0", "--epochs", 1]
+    done = gridfold(*words, "--out", tmp_path / "out", env={"POCL_CACHE_DIR": str(tmp_path / "cache")})
+    assert done.stderr.count("compiling kernels") == 1

@@ -50,17 +50,14 @@ static void any_baseline_is_within_1e_5_of_the_direct_sum(void **state) {
 }
 
 // The gradient at an empty image is -A'Wd / N, so its product with any image x must be -<Ax, Wd> / N.
-static void spreading_is_the_adjoint_of_interpolation(void **state) {
-    (void)state;
-    // Enough for two launches, where that is quick.
-    const bool cpu = gfold_context_kernels(test_context()) == GFOLD_KERNELS_CPU;
-    scene observed = scene_create(GRID, 1, cpu ? 1200000 : 20000, 1, 1);
+static void check_adjoint(gfold_image_grid grid, size_t count) {
+    const size_t pixels = (size_t)grid.npix * (size_t)grid.npix;
+    scene observed = scene_create(grid, 1, count, 1, 1);
     const gfold_visibilities *block = &observed.block;
     double *re = test_array(2 * block->count, sizeof *re);
     double *im = re + block->count;
-    float gradient[PIXELS];
-    float base[PIXELS];
-    float image[PIXELS];
+    float *gradient = test_array(3 * pixels, sizeof *gradient), *base = gradient + pixels,
+          *image = base + pixels;
     gfold_image_options options;
     gfold_image_data *data = NULL;
     gfold_image_model *model = NULL;
@@ -72,24 +69,36 @@ static void spreading_is_the_adjoint_of_interpolation(void **state) {
     assert_ok(gfold_image_model_evaluate(model, GFOLD_NO_FOLD, NULL, 0, gradient));
     gfold_random random = {.key = 5};
     double in_image = 0;
-    for (int i = 0; i < PIXELS; i++) {
+    for (size_t i = 0; i < pixels; i++) {
         base[i] = (float)pow(gfold_random_uniform(&random), 20);
         in_image += (double)base[i] * gradient[i];
     }
     assert_ok(gfold_image_model_set_base(model, base));
     assert_ok(gfold_image_model_get_image(model, image));
-    assert_ok(gfold_predictor_create(test_context(), GRID, &predictor));
+    assert_ok(gfold_predictor_create(test_context(), grid, &predictor));
     assert_ok(gfold_predictor_set_image(predictor, image));
     assert_ok(gfold_predictor_run(predictor, block->count, block->u, block->v, re, im));
-    double in_data = 0;
+    double in_data = 0, misfit = 0;
     for (size_t i = 0; i < block->count; i++) {
         in_data -= block->weight[i] * (re[i] * block->re[i] + im[i] * block->im[i]) / (double)block->count;
+        misfit += block->weight[i] * pow(hypot(re[i] - block->re[i], im[i] - block->im[i]), 2) / 2;
     }
+    gfold_image_terms terms;
+    assert_ok(gfold_image_model_evaluate(model, GFOLD_NO_FOLD, &terms, sizeof terms, NULL));
+    assert_near(terms.train * (double)count, misfit, 1e-5 * misfit);
     assert_near(in_image, in_data, 2e-6 * fabs(in_data));
     gfold_predictor_destroy(predictor);
     gfold_image_model_destroy(model);
     gfold_image_data_destroy(data);
     scene_destroy(&observed);
+}
+
+// A pass takes several slabs where tiles are crowded, or where they are many.
+static void spreading_is_the_adjoint_of_interpolation(void **state) {
+    (void)state;
+    const bool cpu = gfold_context_kernels(test_context()) == GFOLD_KERNELS_CPU;
+    check_adjoint(GRID, cpu ? 1200000 : 20000);
+    check_adjoint((gfold_image_grid){512, GRID.cell}, 30000);
 }
 
 int main(void) {

@@ -150,7 +150,9 @@ def test_a_hurdles_mean_follows_the_effort(sdm, tmp_path):
     plain = sdm("fit", *truth.write(tmp_path, y), *options)
     scaled = sdm("fit", *truth.write(tmp_path, y * area[:, None]), *options, "--offset", "log(area)")
     expected, found = (
-        read_table(sdm("predict", fit / "model.npz", "--env", tmp_path / "env.csv") / "predictions.csv").values
+        read_table(
+            sdm("predict", fit / "model.npz", "--env", tmp_path / "env.csv") / "predictions.csv"
+        ).values
         for fit in (plain, scaled)
     )
     np.testing.assert_allclose(found, expected * area[:, None], rtol=0.01)

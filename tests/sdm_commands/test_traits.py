@@ -127,7 +127,10 @@ def test_a_strong_trait_of_measurements_is_as_clear_as_in_least_squares(sdm, ref
     y = 80 + np.outer(truth.env["soil"], slopes) / 2 + rng.normal(size=(100, 40))
     options = ("--formula", "soil", "--family", "gaussian", *relations(tmp_path)[:2], "--factors", 0)
     fit = sdm("fit", *truth.write(tmp_path, y), *options, "--trait-formula", "size")
-    effects, line = read_table(fit / "trait_effects.csv", labels=2), stats.linregress(truth.traits[:, 0], slopes / 2)
+    effects, line = (
+        read_table(fit / "trait_effects.csv", labels=2),
+        stats.linregress(truth.traits[:, 0], slopes / 2),
+    )
     assert effects["estimate"][1] == pytest.approx(line.slope, abs=line.stderr)
     assert effects["std_error"][1] == pytest.approx(line.stderr, rel=0.4)
     assert summary(fit)["trait_share"] == pytest.approx(line.rvalue**2, abs=0.05)

@@ -58,12 +58,12 @@ static size_t place_count(gfold_nufft_shape shape) {
     return (size_t)shape.fine / 2 * 3 + 1;
 }
 
-static size_t padded_bytes(gfold_nufft_shape shape) {
-    return (size_t)shape.fine * (size_t)shape.fine * sizeof(float);
-}
-
 static size_t patch_bytes(gfold_nufft_shape shape) {
     return (size_t)shape.height * (size_t)shape.width * 2 * sizeof(float);
+}
+
+static size_t padded_bytes(gfold_nufft_shape shape) {
+    return GFOLD_MAX((size_t)shape.fine * (size_t)shape.fine * sizeof(float), patch_bytes(shape));
 }
 
 size_t gfold_nufft_bytes(const gfold_context *context, gfold_nufft_shape shape, int planes) {
@@ -158,17 +158,17 @@ gfold_status gfold_nufft_from_patch(const gfold_nufft *nufft, const gfold_buffer
     gfold_kernel *fold = NULL;
     GFOLD_CHECK(gfold_kernel_get(nufft->queue, GFOLD_NUFFT_SOURCE, "", "nufft_fold", &fold));
     GFOLD_CHECK(GFOLD_LAUNCH(fold, gfold_nufft_range(nufft, fold, columns, shape.fine),
-                             GFOLD_BUFFER(nufft->spectrum), GFOLD_BUFFER(nufft->patch),
+                             GFOLD_BUFFER(nufft->spectrum), GFOLD_BUFFER(nufft->padded),
                              GFOLD_BUFFER(nufft->places), GFOLD_STRUCT(shape), GFOLD_INT(columns)));
     GFOLD_CHECK(gfold_fft_inverse(nufft->fft, &nufft->spectrum, &nufft->padded));
     return resize(nufft, "nufft_crop", shape.n, image);
 }
 
-gfold_status gfold_nufft_interpolate(const gfold_nufft *nufft, const gfold_buffer *baselines, size_t count,
-                                     const gfold_buffer *values) {
+gfold_status gfold_nufft_interpolate(const gfold_nufft *nufft, const gfold_buffer *baselines, size_t first,
+                                     size_t count, const gfold_buffer *values) {
     gfold_kernel *kernel = NULL;
     GFOLD_CHECK(gfold_kernel_get(nufft->queue, GFOLD_NUFFT_SOURCE, "", "nufft_interpolate", &kernel));
     return GFOLD_LAUNCH(kernel, gfold_sweep(nufft->queue, kernel, count, INTERPOLATION_FLOATS),
                         GFOLD_BUFFER(nufft->patch), GFOLD_BUFFER(*baselines), GFOLD_BUFFER(*values),
-                        GFOLD_UINT(count), GFOLD_INT(nufft->shape.width));
+                        GFOLD_UINT(first), GFOLD_UINT(count), GFOLD_INT(nufft->shape.width));
 }

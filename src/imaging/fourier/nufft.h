@@ -29,13 +29,14 @@ size_t gfold_nufft_bytes(const gfold_context *context, gfold_nufft_shape shape, 
 gfold_status gfold_nufft_create(gfold_queue *queue, gfold_nufft_shape shape, int planes, gfold_nufft *nufft);
 void gfold_nufft_release(gfold_nufft *nufft);
 
-// From a cube to the patch, and the adjoint of that. None of these waits.
+// From a cube to the patch, and the adjoint of that. The adjoint's patch is in `padded`, so that it can be
+// summed while the other is still being read. None of these waits.
 gfold_status gfold_nufft_to_patch(const gfold_nufft *nufft, const gfold_buffer *image);
 gfold_status gfold_nufft_from_patch(const gfold_nufft *nufft, const gfold_buffer *image);
 
 // From the patch to a pair of floats for each baseline: Σ I exp(-2πi (ul + vm)).
-gfold_status gfold_nufft_interpolate(const gfold_nufft *nufft, const gfold_buffer *baselines, size_t count,
-                                     const gfold_buffer *values);
+gfold_status gfold_nufft_interpolate(const gfold_nufft *nufft, const gfold_buffer *baselines, size_t first,
+                                     size_t count, const gfold_buffer *values);
 
 // Launch range for a kernel with a work-item for each of `columns` x `rows` points in every plane.
 gfold_range gfold_nufft_range(const gfold_nufft *nufft, const gfold_kernel *kernel, int columns, int rows);

@@ -94,7 +94,8 @@ static gfold_status predict_chunk(gfold_predictor *predictor, size_t count, cons
     }
     GFOLD_CHECK(gfold_buffer_write(predictor->queue, &predictor->baselines, 0,
                                    count * sizeof *predictor->located, predictor->located));
-    GFOLD_CHECK(gfold_nufft_interpolate(&predictor->nufft, &predictor->baselines, count, &predictor->values));
+    GFOLD_CHECK(
+        gfold_nufft_interpolate(&predictor->nufft, &predictor->baselines, 0, count, &predictor->values));
     GFOLD_CHECK(gfold_buffer_read(predictor->queue, &predictor->values, 0, count * sizeof *predictor->fetched,
                                   predictor->fetched));
     for (size_t i = 0; i < count; i++) {

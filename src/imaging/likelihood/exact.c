@@ -6,9 +6,10 @@
 enum {
     TAPS = GFOLD_NUFFT_TAPS,
     SQUARE_POINTS = GFOLD_NUFFT_SIDE * GFOLD_NUFFT_SIDE,
-    BATCH = 256,           // visibilities at most, so that crowded tiles are shared out
-    LAUNCH_BATCHES = 4096, // so that a launch is too short for a display's watchdog
-    RESIDUAL_FLOATS = 8,   // these two are the work of one visibility
+    BATCH = 256,         // visibilities at most, so that crowded tiles are shared out
+    SLAB_BATCHES = 4096, // few enough too for a display's watchdog
+    STAGED = 1 << 16,    // visibilities on their way to the device
+    RESIDUAL_FLOATS = 8, // these two are the work of one visibility
     WEIGHT_FLOATS = 64
 };
 
@@ -46,13 +47,13 @@ size_t gfold_exact_data_bytes(gfold_exact_size size) {
            (size.batches + tile_count(size) + 2) * sizeof(cl_uint);
 }
 
-// The host's copy of gfold_exact_data.
 typedef struct sorting {
-    gfold_nufft_baseline *baselines;
-    gfold_measurement *measurements;
     cl_uint *batch_starts, *tile_starts;
-    cl_uint *next;     // where each tile's next visibility goes
-    uint16_t *channel; // of each cell
+    cl_uint *next;                   // where each tile's next visibility goes
+    uint16_t *channel;               // of each cell
+    uint32_t *order;                 // which visibility has each place
+    gfold_nufft_baseline *baselines; // these two are staged
+    gfold_measurement *measurements;
 } sorting;
 
 // Returns its tile.
@@ -63,8 +64,9 @@ static size_t locate(const gfold_kept_visibility *visibility, gfold_nufft_shape 
     return (size_t)(baseline->row / TAPS) * (size_t)(shape.width / TAPS) + baseline->column / TAPS;
 }
 
-// Counts each tile's visibilities, and cuts them into batches.
-static void plan_batches(gfold_exact_source source, gfold_exact_size *size, const sorting *sorted) {
+// Counts each tile's visibilities, and cuts them into batches and slabs.
+static void plan_batches(gfold_exact_source source, gfold_exact_data *data, const sorting *sorted) {
+    gfold_exact_size *size = &data->size;
     const gfold_cells *cells = source.cells;
     for (int channel = 0; channel < size->planes; channel++) {
         for (size_t i = cells->channel_start[channel]; i < cells->channel_start[channel + 1]; i++) {
@@ -81,6 +83,10 @@ static void plan_batches(gfold_exact_source source, gfold_exact_size *size, cons
     for (size_t tile = 0; tile < tile_count(*size); tile++) {
         const cl_uint count = sorted->next[tile];
         for (cl_uint taken = 0; taken < count; taken += BATCH) {
+            if (batches > 0 && batches % SLAB_BATCHES == 0) {
+                data->slabs[batches / SLAB_BATCHES] = (gfold_exact_slab){
+                    batches, start + taken, tile / (size_t)(size->shape.width / TAPS) * TAPS};
+            }
             sorted->batch_starts[batches++] = start + taken;
         }
         sorted->tile_starts[tile + 1] = batches;
@@ -89,49 +95,71 @@ static void plan_batches(gfold_exact_source source, gfold_exact_size *size, cons
     }
     sorted->batch_starts[batches] = start;
     size->batches = batches;
+    data->slab_count = GFOLD_MAX(gfold_divide_up(batches, SLAB_BATCHES), 1);
+    data->slabs[data->slab_count] =
+        (gfold_exact_slab){batches, start, (size_t)size->planes * (size_t)size->shape.height};
 }
 
-static void sort_into_tiles(gfold_exact_source source, gfold_image_units units, gfold_exact_size size,
-                            const sorting *sorted) {
+static void sort_into_tiles(gfold_exact_source source, gfold_exact_size size, const sorting *sorted) {
     for (size_t i = 0; i < size.visibilities; i++) {
-        const gfold_kept_visibility *visibility = &source.cells->kept[source.first + i];
-        const double factor = source.factors != NULL ? source.factors[visibility->cell] : 1;
         gfold_nufft_baseline baseline;
         bool mirrored = false;
-        const cl_uint place = sorted->next[locate(visibility, size.shape, sorted, &baseline, &mirrored)]++;
+        const cl_uint place = sorted->next[locate(&source.cells->kept[source.first + i], size.shape, sorted,
+                                                  &baseline, &mirrored)]++;
         if (source.places != NULL) {
             source.places[i] = 2 * place + mirrored;
         }
-        sorted->baselines[place] = baseline;
-        sorted->measurements[place] =
-            (gfold_measurement){(float)(visibility->re / units.flux),
-                                (float)((mirrored ? -visibility->im : visibility->im) / units.flux),
-                                (float)(factor * visibility->weight / units.weight),
-                                source.labels != NULL ? source.labels[visibility->cell] : GFOLD_ALWAYS_TRAIN};
+        sorted->order[place] = (uint32_t)i;
     }
+}
+
+static gfold_status upload_sorted(gfold_queue *queue, gfold_exact_source source, gfold_image_units units,
+                                  const sorting *sorted, const gfold_exact_data *data) {
+    for (size_t first = 0; first < source.count; first += STAGED) {
+        const size_t count = GFOLD_MIN(source.count - first, STAGED);
+        for (size_t i = 0; i < count; i++) {
+            const gfold_kept_visibility *visibility =
+                &source.cells->kept[source.first + sorted->order[first + i]];
+            const double factor = source.factors != NULL ? source.factors[visibility->cell] : 1;
+            bool mirrored = false;
+            locate(visibility, data->size.shape, sorted, &sorted->baselines[i], &mirrored);
+            sorted->measurements[i] = (gfold_measurement){
+                (float)(visibility->re / units.flux),
+                (float)((mirrored ? -visibility->im : visibility->im) / units.flux),
+                (float)(factor * visibility->weight / units.weight),
+                source.labels != NULL ? source.labels[visibility->cell] : GFOLD_ALWAYS_TRAIN};
+        }
+        GFOLD_CHECK(gfold_buffer_write(queue, &data->baselines, first * sizeof *sorted->baselines,
+                                       count * sizeof *sorted->baselines, sorted->baselines));
+        GFOLD_CHECK(gfold_buffer_write(queue, &data->measurements, first * sizeof *sorted->measurements,
+                                       count * sizeof *sorted->measurements, sorted->measurements));
+    }
+    return GFOLD_OK;
 }
 
 gfold_status gfold_exact_data_create(gfold_queue *queue, gfold_exact_source source, gfold_exact_size size,
                                      gfold_image_units units, gfold_exact_data *data) {
     gfold_status status = GFOLD_OK;
+    gfold_context *context = gfold_queue_context(queue);
     const char *what = "the visibilities";
-    const gfold_cells *cells = source.cells;
     const size_t count = source.count;
     *data = (gfold_exact_data){.size = gfold_exact_size_for(size, count)};
     const size_t tiles = tile_count(data->size);
     sorting sorted = {0};
-    GFOLD_TRY(GFOLD_NEW(sorted.baselines, count));
-    GFOLD_TRY(GFOLD_NEW(sorted.measurements, count));
+    GFOLD_TRY(GFOLD_NEW(sorted.baselines, GFOLD_MIN(count, STAGED)));
+    GFOLD_TRY(GFOLD_NEW(sorted.measurements, GFOLD_MIN(count, STAGED)));
+    GFOLD_TRY(GFOLD_NEW(sorted.order, count));
     GFOLD_TRY(GFOLD_NEW(sorted.batch_starts, data->size.batches + 1));
     GFOLD_TRY(GFOLD_NEW(sorted.tile_starts, tiles + 1));
     GFOLD_TRY(GFOLD_NEW(sorted.next, tiles));
-    GFOLD_TRY(GFOLD_NEW(sorted.channel, cells->info.count));
-    plan_batches(source, &data->size, &sorted);
-    sort_into_tiles(source, units, data->size, &sorted);
-    GFOLD_TRY(gfold_buffer_upload(queue, sorted.baselines, count * sizeof *sorted.baselines, what,
-                                  &data->baselines));
-    GFOLD_TRY(gfold_buffer_upload(queue, sorted.measurements, count * sizeof(gfold_measurement), what,
-                                  &data->measurements));
+    GFOLD_TRY(GFOLD_NEW(sorted.channel, source.cells->info.count));
+    GFOLD_TRY(GFOLD_NEW(data->slabs, data->size.batches / SLAB_BATCHES + 2));
+    plan_batches(source, data, &sorted);
+    sort_into_tiles(source, data->size, &sorted);
+    GFOLD_TRY(gfold_buffer_create(context, count * sizeof *sorted.baselines, what, &data->baselines));
+    GFOLD_TRY(gfold_buffer_create(context, count * sizeof *sorted.measurements, what, &data->measurements));
+    GFOLD_TRY(upload_sorted(queue, source, units, &sorted, data));
+    // These wait, after which other queues can see all of it.
     GFOLD_TRY(gfold_buffer_upload(queue, sorted.batch_starts, (data->size.batches + 1) * sizeof(cl_uint),
                                   what, &data->batch_starts));
     GFOLD_TRY(gfold_buffer_upload(queue, sorted.tile_starts, (tiles + 1) * sizeof(cl_uint), what,
@@ -139,6 +167,7 @@ gfold_status gfold_exact_data_create(gfold_queue *queue, gfold_exact_source sour
 done:
     free(sorted.baselines);
     free(sorted.measurements);
+    free(sorted.order);
     free(sorted.batch_starts);
     free(sorted.tile_starts);
     free(sorted.next);
@@ -151,11 +180,21 @@ void gfold_exact_data_release(gfold_exact_data *data) {
     gfold_buffer_release(&data->measurements);
     gfold_buffer_release(&data->batch_starts);
     gfold_buffer_release(&data->tile_starts);
+    free(data->slabs);
+    data->slabs = NULL;
+}
+
+static size_t value_bytes(gfold_exact_size size) {
+    return (size.holds_all ? size.visibilities : GFOLD_MIN(size.visibilities, (size_t)SLAB_BATCHES * BATCH)) *
+           sizeof(cl_float2);
+}
+
+static size_t square_bytes(gfold_exact_size size) {
+    return GFOLD_MIN(size.batches, SLAB_BATCHES) * SQUARE_POINTS * sizeof(cl_float2);
 }
 
 size_t gfold_exact_bytes(const gfold_context *context, gfold_exact_size size) {
-    return gfold_nufft_bytes(context, size.shape, size.planes) +
-           (size.visibilities + size.batches * SQUARE_POINTS) * sizeof(cl_float2);
+    return gfold_nufft_bytes(context, size.shape, size.planes) + value_bytes(size) + square_bytes(size);
 }
 
 gfold_status gfold_exact_create(gfold_queue *queue, gfold_exact_size size, gfold_exact *exact) {
@@ -163,9 +202,8 @@ gfold_status gfold_exact_create(gfold_queue *queue, gfold_exact_size size, gfold
     const char *what = "the exact likelihood";
     *exact = (gfold_exact){0};
     GFOLD_CHECK(gfold_nufft_create(queue, size.shape, size.planes, &exact->nufft));
-    GFOLD_CHECK(gfold_buffer_create(context, size.visibilities * sizeof(cl_float2), what, &exact->values));
-    return gfold_buffer_create(context, size.batches * SQUARE_POINTS * sizeof(cl_float2), what,
-                               &exact->squares);
+    GFOLD_CHECK(gfold_buffer_create(context, value_bytes(size), what, &exact->values));
+    return gfold_buffer_create(context, square_bytes(size), what, &exact->squares);
 }
 
 void gfold_exact_release(gfold_exact *exact) {
@@ -174,59 +212,84 @@ void gfold_exact_release(gfold_exact *exact) {
     gfold_buffer_release(&exact->squares);
 }
 
-gfold_status gfold_exact_predict(const gfold_exact *exact, const gfold_exact_data *data,
-                                 const gfold_buffer *cube) {
-    GFOLD_CHECK(gfold_nufft_to_patch(&exact->nufft, cube));
-    return gfold_nufft_interpolate(&exact->nufft, &data->baselines, data->size.visibilities, &exact->values);
+static size_t visibilities_in(const gfold_exact_slab *slab) {
+    return slab[1].visibility - slab->visibility;
 }
 
-gfold_status gfold_exact_spread(const gfold_exact *exact, const gfold_exact_data *data,
-                                const gfold_buffer *cube) {
+// Adds a slab to the adjoint's patch. `values` starts at visibility `first_value`.
+static gfold_status spread_slab(const gfold_exact *exact, const gfold_exact_data *data,
+                                const gfold_exact_slab *slab, size_t first_value) {
     const gfold_nufft *nufft = &exact->nufft;
     gfold_kernel *to_squares = NULL;
     gfold_kernel *merge = NULL;
     GFOLD_CHECK(gfold_kernel_get(nufft->queue, GFOLD_NUFFT_SOURCE, "", "nufft_spread", &to_squares));
     GFOLD_CHECK(gfold_kernel_get(nufft->queue, GFOLD_NUFFT_SOURCE, "", "nufft_merge", &merge));
     const bool cpu = gfold_context_kernels(gfold_queue_context(nufft->queue)) == GFOLD_KERNELS_CPU;
-    for (size_t first = 0; first < data->size.batches; first += LAUNCH_BATCHES) {
-        const size_t count = GFOLD_MIN(data->size.batches - first, LAUNCH_BATCHES);
-        const gfold_range range = cpu ? (gfold_range){.items = {count}, .group = {1}}
-                                      : gfold_range_of(to_squares, count * SQUARE_POINTS);
-        GFOLD_CHECK(GFOLD_LAUNCH(to_squares, range, GFOLD_BUFFER(data->baselines),
-                                 GFOLD_BUFFER(exact->values), GFOLD_BUFFER(data->batch_starts),
-                                 GFOLD_UINT(first), GFOLD_BUFFER(exact->squares)));
+    const size_t batches = slab[1].batch - slab->batch;
+    gfold_range range = cpu ? (gfold_range){.items = {batches}, .group = {1}}
+                            : gfold_range_of(to_squares, batches * SQUARE_POINTS);
+    GFOLD_CHECK(GFOLD_LAUNCH(to_squares, range, GFOLD_BUFFER(data->baselines), GFOLD_BUFFER(exact->values),
+                             GFOLD_BUFFER(data->batch_starts), GFOLD_UINT(slab->batch),
+                             GFOLD_UINT(first_value), GFOLD_BUFFER(exact->squares)));
+    // Its squares reach at most one square's side into the rows of the next slab.
+    const size_t fresh_row = slab == data->slabs ? 0 : slab->row + GFOLD_NUFFT_SIDE;
+    range = gfold_range_of(merge, (size_t)(nufft->shape.width / TAPS));
+    range.items[1] = GFOLD_MIN(slab[1].row + GFOLD_NUFFT_SIDE, data->slabs[data->slab_count].row) - slab->row;
+    return GFOLD_LAUNCH(merge, range, GFOLD_BUFFER(exact->squares), GFOLD_BUFFER(data->tile_starts),
+                        GFOLD_UINT(slab->batch), GFOLD_UINT(slab[1].batch), GFOLD_UINT(slab->row),
+                        GFOLD_UINT(fresh_row), GFOLD_BUFFER(nufft->padded), GFOLD_STRUCT(nufft->shape));
+}
+
+#define FOR_SLABS(slab, data)                                                                                \
+    for (const gfold_exact_slab *slab = (data)->slabs; (slab) < (data)->slabs + (data)->slab_count; (slab)++)
+
+gfold_status gfold_exact_predict(const gfold_exact *exact, const gfold_exact_data *data,
+                                 const gfold_buffer *cube) {
+    GFOLD_CHECK(gfold_nufft_to_patch(&exact->nufft, cube));
+    return gfold_nufft_interpolate(&exact->nufft, &data->baselines, 0, data->size.visibilities,
+                                   &exact->values);
+}
+
+gfold_status gfold_exact_spread(const gfold_exact *exact, const gfold_exact_data *data,
+                                const gfold_buffer *cube) {
+    FOR_SLABS(slab, data) {
+        GFOLD_CHECK(spread_slab(exact, data, slab, 0));
     }
-    GFOLD_CHECK(GFOLD_LAUNCH(merge,
-                             gfold_nufft_range(nufft, merge, nufft->shape.width / TAPS, nufft->shape.height),
-                             GFOLD_BUFFER(exact->squares), GFOLD_BUFFER(data->tile_starts),
-                             GFOLD_BUFFER(nufft->patch), GFOLD_STRUCT(nufft->shape)));
-    return gfold_nufft_from_patch(nufft, cube);
+    return gfold_nufft_from_patch(&exact->nufft, cube);
 }
 
 gfold_status gfold_exact_gradient(const gfold_exact *exact, const gfold_exact_data *data, int fold,
                                   double scale, const gfold_buffer *cube, const gfold_buffer *gradient,
                                   gfold_sums *sums, int slot) {
     gfold_queue *queue = exact->nufft.queue;
-    const size_t count = data->size.visibilities;
     gfold_kernel *kernel = NULL;
     GFOLD_CHECK(gfold_kernel_get(queue, GFOLD_NUFFT_SOURCE, "", "nufft_residual", &kernel));
-    GFOLD_CHECK(gfold_exact_predict(exact, data, cube));
-    GFOLD_CHECK(GFOLD_LAUNCH(kernel, gfold_sums_sweep(sums, queue, kernel, count, RESIDUAL_FLOATS),
-                             GFOLD_BUFFER(exact->values), GFOLD_BUFFER(data->measurements), GFOLD_UINT(count),
-                             GFOLD_INT(fold), GFOLD_FLOAT(scale), GFOLD_BUFFER(sums->partials),
-                             GFOLD_INT(slot)));
-    return gfold_exact_spread(exact, data, gradient);
+    GFOLD_CHECK(gfold_nufft_to_patch(&exact->nufft, cube));
+    const gfold_range range = gfold_sums_sweep(sums, queue, kernel, data->size.visibilities, RESIDUAL_FLOATS);
+    FOR_SLABS(slab, data) {
+        GFOLD_CHECK(gfold_nufft_interpolate(&exact->nufft, &data->baselines, slab->visibility,
+                                            visibilities_in(slab), &exact->values));
+        GFOLD_CHECK(GFOLD_LAUNCH(kernel, range, GFOLD_BUFFER(exact->values), GFOLD_BUFFER(data->measurements),
+                                 GFOLD_UINT(slab->visibility), GFOLD_UINT(visibilities_in(slab)),
+                                 GFOLD_INT(fold), GFOLD_FLOAT(scale), GFOLD_BUFFER(sums->partials),
+                                 GFOLD_INT(slot)));
+        GFOLD_CHECK(spread_slab(exact, data, slab, slab->visibility));
+    }
+    return gfold_nufft_from_patch(&exact->nufft, gradient);
 }
 
 gfold_status gfold_exact_beam(const gfold_exact *exact, const gfold_exact_data *data, int fold, double scale,
                               int east, int north, const gfold_buffer *beam) {
     gfold_queue *queue = exact->nufft.queue;
-    const size_t count = data->size.visibilities;
     gfold_kernel *kernel = NULL;
     GFOLD_CHECK(gfold_kernel_get(queue, GFOLD_NUFFT_SOURCE, "", "nufft_weights", &kernel));
-    GFOLD_CHECK(GFOLD_LAUNCH(
-        kernel, gfold_sweep(queue, kernel, count, WEIGHT_FLOATS), GFOLD_BUFFER(exact->values),
-        GFOLD_BUFFER(data->baselines), GFOLD_BUFFER(data->measurements), GFOLD_UINT(count), GFOLD_INT(fold),
-        GFOLD_FLOAT(scale), GFOLD_INT(east), GFOLD_INT(north), GFOLD_STRUCT(exact->nufft.shape)));
-    return gfold_exact_spread(exact, data, beam);
+    FOR_SLABS(slab, data) {
+        GFOLD_CHECK(GFOLD_LAUNCH(kernel, gfold_sweep(queue, kernel, visibilities_in(slab), WEIGHT_FLOATS),
+                                 GFOLD_BUFFER(exact->values), GFOLD_BUFFER(data->baselines),
+                                 GFOLD_BUFFER(data->measurements), GFOLD_UINT(slab->visibility),
+                                 GFOLD_UINT(visibilities_in(slab)), GFOLD_INT(fold), GFOLD_FLOAT(scale),
+                                 GFOLD_INT(east), GFOLD_INT(north), GFOLD_STRUCT(exact->nufft.shape)));
+        GFOLD_CHECK(spread_slab(exact, data, slab, slab->visibility));
+    }
+    return gfold_nufft_from_patch(&exact->nufft, beam);
 }

@@ -13,16 +13,25 @@ typedef struct gfold_exact_size {
     gfold_nufft_shape shape;
     int planes;
     size_t visibilities, batches;
+    bool holds_all; // a fit holds the model of every visibility at once, and not only of a slab
 } gfold_exact_size;
 
 gfold_exact_size gfold_exact_size_of(const gfold_cells *cells, int first_channel, int channels);
 // The same for only so many of those visibilities.
 gfold_exact_size gfold_exact_size_for(gfold_exact_size size, size_t visibilities);
 
+// A pass takes the batches a slab at a time, so that a fit's memory does not grow with the visibilities. This
+// is where one starts.
+typedef struct gfold_exact_slab {
+    size_t batch, visibility, row; // the planes' rows are counted together
+} gfold_exact_slab;
+
 // The kept visibilities on a device, sorted by tile. Held by value; a zeroed one may be released.
 typedef struct gfold_exact_data {
     gfold_exact_size size;
     gfold_buffer baselines, measurements, batch_starts, tile_starts;
+    size_t slab_count;
+    gfold_exact_slab *slabs; // and then where the last ends
 } gfold_exact_data;
 
 // Some of the kept visibilities, and what is added to them on the way to the device.
@@ -57,7 +66,8 @@ gfold_status gfold_exact_gradient(const gfold_exact *exact, const gfold_exact_da
                                   double scale, const gfold_buffer *cube, const gfold_buffer *gradient,
                                   gfold_sums *sums, int slot);
 
-// Its first and last steps: from a cube to its visibilities in `values`, and the adjoint of that.
+// Its first and last steps, for a fit that holds all: from a cube to its visibilities in `values`, and the
+// adjoint of that.
 gfold_status gfold_exact_predict(const gfold_exact *exact, const gfold_exact_data *data,
                                  const gfold_buffer *cube);
 gfold_status gfold_exact_spread(const gfold_exact *exact, const gfold_exact_data *data,

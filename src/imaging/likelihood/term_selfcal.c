@@ -18,9 +18,15 @@ typedef struct calibration {
     bool has_gains; // for that fold
 } calibration;
 
+// The gains are solved between the transform and its adjoint.
+static gfold_exact_size holding_all(gfold_exact_size size) {
+    size.holds_all = true;
+    return size;
+}
+
 // At worst each visibility is a link and two gains to itself.
 static size_t bytes(const gfold_context *context, const gfold_cells *cells, int first_channel, int channels) {
-    const gfold_exact_size size = gfold_exact_size_of(cells, first_channel, channels);
+    const gfold_exact_size size = holding_all(gfold_exact_size_of(cells, first_channel, channels));
     return gfold_exact_bytes(context, size) +
            size.visibilities * (sizeof(gfold_link_sums) + 2 * (sizeof(cl_float2) + sizeof(cl_uint)));
 }
@@ -32,7 +38,7 @@ static gfold_status create(gfold_likelihood *likelihood) {
     calibration *state = NULL;
     GFOLD_CHECK(GFOLD_NEW(state, 1));
     likelihood->state = state;
-    GFOLD_CHECK(gfold_exact_create(likelihood->queue, data->exact.size, &state->exact));
+    GFOLD_CHECK(gfold_exact_create(likelihood->queue, holding_all(data->exact.size), &state->exact));
     GFOLD_CHECK(gfold_buffer_create(data->context, data->links.link_count * sizeof(gfold_link_sums), what,
                                     &state->link_sums));
     GFOLD_CHECK(gfold_buffer_create(data->context, gains * sizeof(cl_float2), what, &state->gains));

@@ -2,12 +2,6 @@
 #include "core/memory.h"
 #include <math.h>
 
-static int compare_reals(const void *left, const void *right) {
-    const double a = *(const double *)left;
-    const double b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 static double polynomial(const double *constants, size_t degree, double x) {
     double before = 0;
     double value = constants[0];
@@ -50,7 +44,7 @@ gfold_status gfold_coding_learn(gfold_formula *formula, gfold_atom atom, const c
         present += isnan(values[i]) ? 0 : 1;
     }
     // Sorted, so that the order of the rows changes no bit.
-    qsort(values, present, sizeof *values, compare_reals);
+    qsort(values, present, sizeof *values, gfold_compare_reals);
     for (size_t i = 0; i < present; i++) {
         if ((i == 0 || values[i] != values[i - 1]) && distinct++ < GFOLD_MAX_LEVELS) {
             constants[distinct - 1] = values[i];
@@ -86,7 +80,8 @@ gfold_status gfold_coding_learn(gfold_formula *formula, gfold_atom atom, const c
 }
 
 size_t gfold_coding_level(const gfold_constants *constants, double value) {
-    const double *found = bsearch(&value, constants->values, constants->count, sizeof value, compare_reals);
+    const double *found =
+        bsearch(&value, constants->values, constants->count, sizeof value, gfold_compare_reals);
     return found != NULL ? (size_t)(found - constants->values) : SIZE_MAX;
 }
 

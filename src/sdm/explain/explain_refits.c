@@ -1,5 +1,6 @@
 // Anova and the bootstrap, as problems whose folds are refits.
 #include "core/hash.h"
+#include "core/memory.h"
 #include "core/random.h"
 #include "core/sized.h"
 #include "sdm/explain/explain.h"
@@ -244,12 +245,6 @@ static gfold_status refit_resample(const refit_problem *problem, const gfold_tas
     return gfold_sdm_scaled_loadings(*model, &refits->rows[(size_t)task->fold * refits->row_length]);
 }
 
-static int compare_reals(const void *left, const void *right) {
-    const double a = *(const double *)left;
-    const double b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 // The k-th of n sorted values estimates the quantile k / (n + 1).
 static double quantile(const double *sorted, size_t count, double probability) {
     const double place = fmin(fmax(probability * (double)(count + 1) - 1, 0), (double)(count - 1));
@@ -274,7 +269,7 @@ gfold_status gfold_sdm_bootstrap_interval(const gfold_sdm_refits *refits, size_t
         }
     }
     if (count >= 2) {
-        qsort(correlations, count, sizeof *correlations, compare_reals);
+        qsort(correlations, count, sizeof *correlations, gfold_compare_reals);
         *low = quantile(correlations, count, (1 - level) / 2);
         *high = quantile(correlations, count, (1 + level) / 2);
     }

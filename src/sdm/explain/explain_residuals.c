@@ -1,6 +1,7 @@
 // Quantile residuals (Dunn and Smyth 1996). A draw of the factors from their posterior is, over all the
 // surveys that the model could give, as good as the true ones, so each response needs only its own
 // distribution function.
+#include "core/normal.h"
 #include "sdm/explain/explain.h"
 #include "sdm/model/model.h"
 #include "sdm/prediction/predict.h"

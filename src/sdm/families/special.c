@@ -98,18 +98,6 @@ double gfold_incomplete_beta(double a, double b, double logit) {
     return logit < log((a + 1) / (b + 1)) ? beta_tail(a, b, logit) : 1 - beta_tail(b, a, -logit);
 }
 
-// Newton's method on the log of the smaller tail, which is concave.
-double gfold_normal_quantile(double probability) {
-    const double tail = fmax(fmin(probability, 1 - probability), 6.3e-16);
-    double x = -sqrt(-2 * log(2 * tail)), step = 1;
-    for (int count = 0; count < 20 && fabs(step) > 1e-6; count++) {
-        const double below = erfc(-x / sqrt(2)) / 2;
-        step = log(tail / below) * below * sqrt(2 * GFOLD_PI) * exp(x * x / 2);
-        x += step;
-    }
-    return probability < 0.5 ? x : -x;
-}
-
 // Marsaglia and Tsang's method.
 double gfold_draw_gamma(gfold_random *random, double shape) {
     const double boost = shape < 1 ? pow(gfold_random_uniform(random), 1 / shape) : 1;

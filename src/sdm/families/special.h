@@ -21,9 +21,6 @@ double gfold_log_beta(double a, double b);
 double gfold_incomplete_gamma(double shape, double x);
 double gfold_incomplete_beta(double a, double b, double logit);
 
-// The standard normal's, held within 8 of 0.
-double gfold_normal_quantile(double probability);
-
 // With unit scale.
 double gfold_draw_gamma(gfold_random *random, double shape);
 double gfold_draw_beta(gfold_random *random, double a, double b);

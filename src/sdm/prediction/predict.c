@@ -1,4 +1,5 @@
 #include "sdm/prediction/predict.h"
+#include "core/normal.h"
 
 #include "core/memory.h"
 #include "sdm/families/family.h"

@@ -80,6 +80,7 @@ static gfold_status open_contexts(gfold_job *job) {
     }
     job->working_count = job->context_count;
     job->compiled_before_job = gfold_job_compile_seconds(job);
+    gfold_job_events_watch(&job->events, job->contexts[0]);
 done:
     gfold_devices_destroy(devices);
     return status;
@@ -161,6 +162,7 @@ gfold_status gfold_job_add_context(gfold_job *job, gfold_context *context) {
 }
 
 void gfold_job_close_contexts(gfold_job *job) {
+    gfold_job_events_watch(&job->events, NULL);
     const bool reusable = !job->has_given_contexts && job->status != GFOLD_ERROR_DEVICE &&
                           job->status != GFOLD_ERROR_DEVICE_MEMORY;
     for (size_t index = 0; index < job->context_count; index++) {

@@ -6,6 +6,8 @@
 // Progress wakes the caller at most this often, since a fit may report it ten thousand times a second.
 static const double PROGRESS_SECONDS = 0.05;
 static const double LONGEST_WAIT = 1e6;
+// Loading every kernel from a warm cache takes far less.
+static const double NOTED_COMPILE_SECONDS = 1;
 
 struct gfold_queued_event {
     gfold_queued_event *next;
@@ -175,6 +177,32 @@ gfold_status gfold_job_report_json(gfold_job *job, const json_t *value, unsigned
     return GFOLD_OK;
 }
 
+static double compile_seconds(gfold_context *context) {
+    gfold_context_usage usage;
+    gfold_context_get_usage(context, &usage, sizeof usage);
+    return usage.compile_seconds;
+}
+
+void gfold_job_events_watch(gfold_job_events *events, gfold_context *context) {
+    pthread_mutex_lock(&events->lock);
+    events->watched = events->quiet ? NULL : context;
+    events->compiled_before = compile_seconds(context);
+    pthread_mutex_unlock(&events->lock);
+}
+
+// The job's own thread is inside the driver meanwhile, so it is the caller's that looks.
+static void note_compiling(gfold_job_events *events) {
+    pthread_mutex_lock(&events->lock);
+    const bool is_slow = events->watched != NULL &&
+                         compile_seconds(events->watched) - events->compiled_before > NOTED_COMPILE_SECONDS;
+    events->watched = is_slow ? NULL : events->watched;
+    pthread_mutex_unlock(&events->lock);
+    if (is_slow) {
+        post(events, GFOLD_EVENT_NOTE, "",
+             "compiling kernels for this device; its driver keeps them, so later runs start sooner");
+    }
+}
+
 // Called with the lock.
 static void await_event(gfold_job_events *events, double seconds) {
     struct timespec deadline;
@@ -194,6 +222,7 @@ bool gfold_job_next(gfold_job *job, double seconds, const gfold_event **event) {
     }
     gfold_job_events *events = &job->events;
     forget_shown(events);
+    note_compiling(events);
     pthread_mutex_lock(&events->lock);
     await_event(events, seconds);
     gfold_queued_event *source = events->shown_source = events->first;

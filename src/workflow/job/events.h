@@ -26,6 +26,8 @@ typedef struct gfold_job_events {
     gfold_progress progress;
     double progress_offered_at;
     bool progress_waits, ended;
+    gfold_context *watched; // borrowed, until its compiling has been noted
+    double compiled_before;
 
     // What the caller was given last.
     gfold_event shown;
@@ -34,6 +36,9 @@ typedef struct gfold_job_events {
     gfold_queued_event *shown_source;
     char *shown_message;
 } gfold_job_events;
+
+// A note will say if this context's driver spends long on compiling. NULL ends that, before the context does.
+void gfold_job_events_watch(gfold_job_events *events, gfold_context *context);
 
 // Release them even after a failure.
 gfold_status gfold_job_events_init(gfold_job_events *events);

@@ -1,6 +1,7 @@
 // Quantile residuals, which are standard normal where the family suits the responses, and how far they are
 // from that.
 #include "core/moments.h"
+#include "core/normal.h"
 #include "plot/plot.h"
 #include "workflow/sdm/sdm.h"
 #include <math.h>
@@ -20,10 +21,6 @@ typedef struct tally {
     gfold_moments all, *of_species;
     double bins[BINS], far;
 } tally;
-
-static double normal_below(double x) {
-    return erfc(-x / sqrt(2)) / 2;
-}
 
 static double upper_edge(size_t bin) {
     return LIMIT * (2.0 * (double)(bin + 1) / BINS - 1);
@@ -49,7 +46,7 @@ static gfold_status judge(gfold_job *job, const tally *sum) {
     double distance = 0, below = 0;
     for (size_t bin = 0; bin < BINS; bin++) {
         below += sum->bins[bin];
-        distance = fmax(distance, fabs(below / count - normal_below(upper_edge(bin))));
+        distance = fmax(distance, fabs(below / count - gfold_normal_below(upper_edge(bin))));
     }
     // Chance alone seldom adds as much as the second terms.
     if (distance > LARGE_DISTANCE + 1.5 / sqrt(count) || sum->far > MANY_FAR * count + 3) {
@@ -66,22 +63,13 @@ static gfold_status judge(gfold_job *job, const tally *sum) {
                                "ks_distance", gfold_json_real(distance));
 }
 
-// By bisection.
-static double normal_quantile(double probability) {
-    double x = 0;
-    for (int halving = 1; halving < 20; halving++) {
-        x += ldexp(normal_below(x) < probability ? LIMIT : -LIMIT, -halving);
-    }
-    return x;
-}
-
 static gfold_status draw(gfold_job *job, const tally *sum, size_t species) {
     double expected[BINS], found[BINS], below = 0, *means = NULL;
     size_t count = 0;
     GFOLD_CHECK(JOB_NEW(means, 2 * species));
     double *deviations = means + species;
     for (size_t bin = 0; bin < BINS; bin++) {
-        expected[count] = normal_quantile((below + sum->bins[bin] / 2) / sum->all.count);
+        expected[count] = gfold_normal_quantile((below + sum->bins[bin] / 2) / sum->all.count);
         found[count] = upper_edge(bin) - LIMIT / BINS;
         below += sum->bins[bin];
         count += sum->bins[bin] > 0;

@@ -1,6 +1,7 @@
 // Each species' mean response along each variable of the environment, at an otherwise typical site: one with
 // the median of each number, the commonest level of each factor, the mean of space and of the offsets, a
 // single trial, and no random effects.
+#include "core/memory.h"
 #include "plot/plot.h"
 #include "workflow/sdm/sdm.h"
 #include <math.h>
@@ -41,11 +42,6 @@ typedef struct curves {
     plot_panel panels[MOST_PANELS];
 } curves;
 
-static int compare_reals(const void *left, const void *right) {
-    const double a = *(const double *)left, b = *(const double *)right;
-    return (a > b) - (a < b);
-}
-
 // A factor's levels are in the order of their names, whatever order the table had.
 static size_t place_of(const gfold_variable *variable, size_t level) {
     size_t place = 0;
@@ -83,7 +79,7 @@ static void sort_column(const curves *run, size_t column) {
     for (size_t row = 0; row < env->rows; row++) {
         run->sorted[row] = env->values[row * env->columns + column];
     }
-    qsort(run->sorted, env->rows, sizeof *run->sorted, compare_reals);
+    qsort(run->sorted, env->rows, sizeof *run->sorted, gfold_compare_reals);
 }
 
 static double typical_value(const curves *run, size_t column) {
