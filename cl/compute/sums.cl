@@ -70,10 +70,15 @@ TEAMWORK void sum_over_group(const float *values, int count, __local float *scra
 #endif
 }
 
-// The same into this group's slots of `sums`, from `slot` on.
+// This group's slots of `sums`, from `slot` on.
+INLINE __global float *own_slots(__global float *sums, int slot) {
+    return sums + get_group_id(0) * GFOLD_SUM_SLOTS + slot;
+}
+
+// sum_over_group into those.
 TEAMWORK void store_sums(const float *values, int count, __local float *scratch, __global float *sums,
                          int slot) {
-    sum_over_group(values, count, scratch, sums + get_group_id(0) * GFOLD_SUM_SLOTS + slot);
+    sum_over_group(values, count, scratch, own_slots(sums, slot));
 }
 
 #endif

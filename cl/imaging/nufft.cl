@@ -140,7 +140,7 @@ __kernel void nufft_residual(__global float2 *values, __global const gfold_measu
         values[i] = trains * scale * data.weight * residual;
     }
     if (first > 0 && get_local_id(0) == 0) {
-        __global const float *earlier = sums + get_group_id(0) * GFOLD_SUM_SLOTS + slot;
+        __global const float *earlier = own_slots(sums, slot);
         train += earlier[0], test += earlier[1], always += earlier[2];
     }
     const float totals[3] = {train, test, always};

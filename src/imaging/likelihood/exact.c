@@ -8,6 +8,7 @@ enum {
     SQUARE_POINTS = GFOLD_NUFFT_SIDE * GFOLD_NUFFT_SIDE,
     BATCH = 256,         // visibilities at most, so that crowded tiles are shared out
     SLAB_BATCHES = 4096, // few enough too for a display's watchdog
+    SLAB_VISIBILITIES = SLAB_BATCHES * BATCH,
     STAGED = 1 << 16,    // visibilities on their way to the device
     RESIDUAL_FLOATS = 8, // these two are the work of one visibility
     WEIGHT_FLOATS = 64
@@ -185,12 +186,12 @@ void gfold_exact_data_release(gfold_exact_data *data) {
 }
 
 static size_t value_bytes(gfold_exact_size size) {
-    return (size.holds_all ? size.visibilities : GFOLD_MIN(size.visibilities, (size_t)SLAB_BATCHES * BATCH)) *
+    return (size.holds_all ? size.visibilities : GFOLD_MIN(size.visibilities, (size_t)SLAB_VISIBILITIES)) *
            sizeof(cl_float2);
 }
 
 static size_t square_bytes(gfold_exact_size size) {
-    return GFOLD_MIN(size.batches, SLAB_BATCHES) * SQUARE_POINTS * sizeof(cl_float2);
+    return GFOLD_MIN(size.batches, (size_t)SLAB_BATCHES) * SQUARE_POINTS * sizeof(cl_float2);
 }
 
 size_t gfold_exact_bytes(const gfold_context *context, gfold_exact_size size) {
@@ -240,9 +241,6 @@ static gfold_status spread_slab(const gfold_exact *exact, const gfold_exact_data
                         GFOLD_UINT(fresh_row), GFOLD_BUFFER(nufft->padded), GFOLD_STRUCT(nufft->shape));
 }
 
-#define FOR_SLABS(slab, data)                                                                                \
-    for (const gfold_exact_slab *slab = (data)->slabs; (slab) < (data)->slabs + (data)->slab_count; (slab)++)
-
 gfold_status gfold_exact_predict(const gfold_exact *exact, const gfold_exact_data *data,
                                  const gfold_buffer *cube) {
     GFOLD_CHECK(gfold_nufft_to_patch(&exact->nufft, cube));
@@ -252,7 +250,7 @@ gfold_status gfold_exact_predict(const gfold_exact *exact, const gfold_exact_dat
 
 gfold_status gfold_exact_spread(const gfold_exact *exact, const gfold_exact_data *data,
                                 const gfold_buffer *cube) {
-    FOR_SLABS(slab, data) {
+    for (const gfold_exact_slab *slab = data->slabs; slab < data->slabs + data->slab_count; slab++) {
         GFOLD_CHECK(spread_slab(exact, data, slab, 0));
     }
     return gfold_nufft_from_patch(&exact->nufft, cube);
@@ -266,7 +264,7 @@ gfold_status gfold_exact_gradient(const gfold_exact *exact, const gfold_exact_da
     GFOLD_CHECK(gfold_kernel_get(queue, GFOLD_NUFFT_SOURCE, "", "nufft_residual", &kernel));
     GFOLD_CHECK(gfold_nufft_to_patch(&exact->nufft, cube));
     const gfold_range range = gfold_sums_sweep(sums, queue, kernel, data->size.visibilities, RESIDUAL_FLOATS);
-    FOR_SLABS(slab, data) {
+    for (const gfold_exact_slab *slab = data->slabs; slab < data->slabs + data->slab_count; slab++) {
         GFOLD_CHECK(gfold_nufft_interpolate(&exact->nufft, &data->baselines, slab->visibility,
                                             visibilities_in(slab), &exact->values));
         GFOLD_CHECK(GFOLD_LAUNCH(kernel, range, GFOLD_BUFFER(exact->values), GFOLD_BUFFER(data->measurements),
@@ -283,7 +281,7 @@ gfold_status gfold_exact_beam(const gfold_exact *exact, const gfold_exact_data *
     gfold_queue *queue = exact->nufft.queue;
     gfold_kernel *kernel = NULL;
     GFOLD_CHECK(gfold_kernel_get(queue, GFOLD_NUFFT_SOURCE, "", "nufft_weights", &kernel));
-    FOR_SLABS(slab, data) {
+    for (const gfold_exact_slab *slab = data->slabs; slab < data->slabs + data->slab_count; slab++) {
         GFOLD_CHECK(GFOLD_LAUNCH(kernel, gfold_sweep(queue, kernel, visibilities_in(slab), WEIGHT_FLOATS),
                                  GFOLD_BUFFER(exact->values), GFOLD_BUFFER(data->baselines),
                                  GFOLD_BUFFER(data->measurements), GFOLD_UINT(slab->visibility),
