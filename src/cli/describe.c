@@ -13,6 +13,7 @@ static void print_roff(const char *text) {
     for (; *text != '\0'; text++) {
         const char *escape = *text == '-'    ? "\\-"
                              : *text == '\\' ? "\\e"
+                             : *text == '|'  ? "|\\:"
                              : *text == '\n' ? "\n.br\n\\&"
                                              : NULL;
         printf("%.*s", escape != NULL ? (int)strlen(escape) : 1, escape != NULL ? escape : text);

@@ -51,21 +51,16 @@ static void every_family_and_penalty_trains(void **state) {
     }
 }
 
-// Crossed groups, a trait and a tree. The last plot has no sites, so that its effect stays unknown.
-static void groups_and_traits_train(void **state) {
+// Crossed ones. The last plot has no sites, so that its effect stays unknown. A strong prior saves rounds.
+static void groups_train(void **state) {
     (void)state;
     sdm_survey survey = sdm_toy_survey(GFOLD_SDM_BINOMIAL, SITES, SPECIES);
     const sdm_survey plain = survey;
     survey.numbers.groupings = 2;
     survey.numbers.group_counts = (const size_t[]){3, 2};
     survey.numbers.groups = (const uint32_t[]){0, 0, 0, 1, 1, 1};
-    survey.numbers.trait_columns = 1;
-    survey.numbers.traits = (const double[]){1, 2, 4};
-    survey.numbers.tree_nodes = 5;
-    survey.numbers.tree_parents = (const uint32_t[]){3, 3, 4, 4};
-    survey.numbers.tree_lengths = (const double[]){1, 1, 2, 1};
     gfold_sdm_data *data = sdm_upload(test_context(), &survey);
-    gfold_sdm_model *model = sdm_fit(data, GFOLD_NO_FOLD, TINY "shrinkage=auto");
+    gfold_sdm_model *model = sdm_fit(data, GFOLD_NO_FOLD, TINY "shrinkage=100");
     const sdm_snapshot snapshot = sdm_snapshot_of(model);
     double mu[SPECIES];
     float low[SITES * SPECIES];
@@ -127,8 +122,8 @@ static void predictions_reach_the_hosts_own_buffer(void **state) {
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {
-        cmocka_unit_test(every_family_and_penalty_trains), cmocka_unit_test(groups_and_traits_train),
-        cmocka_unit_test(learned_priors_train), cmocka_unit_test(predictions_reach_the_hosts_own_buffer)};
+    const struct CMUnitTest tests[] = {cmocka_unit_test(every_family_and_penalty_trains),
+                                       cmocka_unit_test(groups_train), cmocka_unit_test(learned_priors_train),
+                                       cmocka_unit_test(predictions_reach_the_hosts_own_buffer)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

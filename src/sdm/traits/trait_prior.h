@@ -1,5 +1,5 @@
 // The learned prior when traits or a tree relate the species: b_j = t_j G + d_j, where t_j is 1 and then the
-// standardised traits (docs/explanation/traits.md).
+// standardised traits (docs/explanation/hierarchies.md).
 #ifndef GFOLD_SDM_TRAITS_TRAIT_PRIOR_H
 #define GFOLD_SDM_TRAITS_TRAIT_PRIOR_H
 
