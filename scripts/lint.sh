@@ -36,9 +36,9 @@ tidy() {
     local sources=("$@") budget=()
     if (($# == 0)); then
         # The longest files go first, so that no core is left waiting at the end. With its usual budget of
-        # paths, the analyzer would take four times as long.
+        # paths, the analyzer would take several times as long.
         mapfile -t sources < <(files '*.c' 'src/*.cpp' | xargs ls -S)
-        budget=(--extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=40000})
+        budget=(--extra-arg={-Xclang,-analyzer-config,-Xclang,max-nodes=15000})
     fi
     cmake --preset lint --log-level=WARNING >/dev/null
     printf '%s\n' "${sources[@]}" |

@@ -15,12 +15,13 @@ set(selfcal ${GRIDFOLD_PYTHON} -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_
 gridfold_register(selfcal LABELS own-form COMMAND ${selfcal} -k "not test_real")
 gridfold_register(real_selfcal LABELS data own-form COMMAND ${selfcal} -k test_real)
 gridfold_pytest(known_skies LABELS data own-form)
-gridfold_pytest(observed LABELS data own-form)
+set(observed ${GRIDFOLD_PYTHON} -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/test_observed.py)
+gridfold_register(observed LABELS data own-form COMMAND ${observed} -k "not (m87_ring and cv)")
+gridfold_register(m87_search LABELS data long own-form COMMAND ${observed} -k "m87_ring and cv")
 
 # The GPU form is slow on a CPU, so only the two comparisons with MPoL run in both forms.
 gridfold_register(references DEVICE LABELS data
-                  COMMAND ${GRIDFOLD_PYTHON} -m pytest -q -p no:cacheprovider
-                          ${CMAKE_CURRENT_SOURCE_DIR}/test_observed.py -k "briggs or (horseshoe and mpol)")
+                  COMMAND ${observed} -k "briggs or (horseshoe and mpol)")
 
 add_executable(print_origins print_origins.c)
 target_link_libraries(print_origins PRIVATE gridfold_io)

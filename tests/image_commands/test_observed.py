@@ -184,7 +184,7 @@ def measure_ring(path):
     return 2 * 2 * ridge(centre).mean(), peaks[19:].mean() / peaks[1:18].mean()
 
 
-@pytest.mark.parametrize("command", [["fit", "--tsv", 1.6e-19], ["cv", "--folds", 3]], ids=["fit", "cv"])
+@pytest.mark.parametrize("command", [["fit", "--tsv", 1.6e-19], ["cv"]], ids=["fit", "cv"])
 def test_the_m87_ring(gridfold, data, tmp_path, command):
     gridfold("image", *command, data / "m87_eht_selfcal.uvfits", *M87, "--out", tmp_path)
     diameter, asymmetry = measure_ring(tmp_path / "image.fits")

@@ -5,7 +5,8 @@
 
 enum {
     TAPS = GFOLD_NUFFT_TAPS,
-    SQUARE_POINTS = GFOLD_NUFFT_SIDE * GFOLD_NUFFT_SIDE,
+    SIDE = GFOLD_NUFFT_SIDE,
+    SQUARE_POINTS = SIDE * SIDE,
     BATCH = 256,         // visibilities at most, so that crowded tiles are shared out
     SLAB_BATCHES = 4096, // few enough too for a display's watchdog
     SLAB_VISIBILITIES = SLAB_BATCHES * BATCH,
@@ -233,9 +234,9 @@ static gfold_status spread_slab(const gfold_exact *exact, const gfold_exact_data
                              GFOLD_BUFFER(data->batch_starts), GFOLD_UINT(slab->batch),
                              GFOLD_UINT(first_value), GFOLD_BUFFER(exact->squares)));
     // Its squares reach at most one square's side into the rows of the next slab.
-    const size_t fresh_row = slab == data->slabs ? 0 : slab->row + GFOLD_NUFFT_SIDE;
+    const size_t fresh_row = slab == data->slabs ? 0 : slab->row + SIDE;
     range = gfold_range_of(merge, (size_t)(nufft->shape.width / TAPS));
-    range.items[1] = GFOLD_MIN(slab[1].row + GFOLD_NUFFT_SIDE, data->slabs[data->slab_count].row) - slab->row;
+    range.items[1] = GFOLD_MIN(slab[1].row + SIDE, data->slabs[data->slab_count].row) - slab->row;
     return GFOLD_LAUNCH(merge, range, GFOLD_BUFFER(exact->squares), GFOLD_BUFFER(data->tile_starts),
                         GFOLD_UINT(slab->batch), GFOLD_UINT(slab[1].batch), GFOLD_UINT(slab->row),
                         GFOLD_UINT(fresh_row), GFOLD_BUFFER(nufft->padded), GFOLD_STRUCT(nufft->shape));
