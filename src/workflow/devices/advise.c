@@ -14,22 +14,16 @@ typedef struct stopwatch {
     gfold_advice *advice;
 } stopwatch;
 
-static double compile_seconds(gfold_context *context) {
-    gfold_context_usage usage;
-    gfold_context_get_usage(context, &usage, sizeof usage);
-    return usage.compile_seconds;
-}
-
 static void restart(stopwatch *watch) {
     gfold_profile_reset(watch->context);
     watch->began = gfold_seconds();
-    watch->compiled = compile_seconds(watch->context);
+    watch->compiled = gfold_compile_seconds(watch->context);
 }
 
 static bool measure(void *user, const gfold_progress *progress) {
     stopwatch *watch = user;
     gfold_trial *trial = watch->trial;
-    const double compiled = compile_seconds(watch->context) - watch->compiled;
+    const double compiled = gfold_compile_seconds(watch->context) - watch->compiled;
     const double seconds = gfold_seconds() - watch->began - compiled;
     watch->advice->step_limit = progress->step_limit;
     if (progress->steps > 0 && seconds > 0) {

@@ -113,12 +113,16 @@ gfold_status gfold_job_context(gfold_job *job, gfold_context **context) {
     return GFOLD_OK;
 }
 
+double gfold_compile_seconds(gfold_context *context) {
+    gfold_context_usage usage;
+    gfold_context_get_usage(context, &usage, sizeof usage);
+    return usage.compile_seconds;
+}
+
 double gfold_job_compile_seconds(const gfold_job *job) {
     double longest = 0;
     for (size_t index = 0; index < job->context_count; index++) {
-        gfold_context_usage usage;
-        gfold_context_get_usage(job->contexts[index], &usage, sizeof usage);
-        longest = fmax(longest, usage.compile_seconds);
+        longest = fmax(longest, gfold_compile_seconds(job->contexts[index]));
     }
     return longest - job->compiled_before_job;
 }

@@ -177,24 +177,19 @@ gfold_status gfold_job_report_json(gfold_job *job, const json_t *value, unsigned
     return GFOLD_OK;
 }
 
-static double compile_seconds(gfold_context *context) {
-    gfold_context_usage usage;
-    gfold_context_get_usage(context, &usage, sizeof usage);
-    return usage.compile_seconds;
-}
-
 void gfold_job_events_watch(gfold_job_events *events, gfold_context *context) {
     pthread_mutex_lock(&events->lock);
     events->watched = events->quiet ? NULL : context;
-    events->compiled_before = compile_seconds(context);
+    events->compiled_before = gfold_compile_seconds(context);
     pthread_mutex_unlock(&events->lock);
 }
 
 // The job's own thread is inside the driver meanwhile, so it is the caller's that looks.
 static void note_compiling(gfold_job_events *events) {
     pthread_mutex_lock(&events->lock);
-    const bool is_slow = events->watched != NULL &&
-                         compile_seconds(events->watched) - events->compiled_before > NOTED_COMPILE_SECONDS;
+    const bool is_slow =
+        events->watched != NULL &&
+        gfold_compile_seconds(events->watched) - events->compiled_before > NOTED_COMPILE_SECONDS;
     events->watched = is_slow ? NULL : events->watched;
     pthread_mutex_unlock(&events->lock);
     if (is_slow) {

@@ -124,6 +124,7 @@ const char *gfold_job_advised_option(const gfold_job *job, const char *message);
 gfold_status gfold_results_create(gfold_job *job, gfold_results **results);
 
 // contexts.c
+double gfold_compile_seconds(gfold_context *context);
 // Devices compile at the same time, so this is the longest of theirs.
 double gfold_job_compile_seconds(const gfold_job *job);
 void gfold_job_show_device_notes(gfold_job *job);
