@@ -1,4 +1,5 @@
-// The FFT of src/compute/fft.h by work-groups, for any even n. It stands in where VkFFT cannot be trusted.
+// The FFT of src/compute/fft.h by work-groups, for any even n. It serves batches, and stands in where VkFFT
+// cannot be trusted.
 //
 // A spectrum is n rows of n / 2 + 1 complex numbers. A work-group owns one line, counted through all the
 // planes from `first` on, and room for two, between which Stockham's stages pass it. That room is in local

@@ -1,5 +1,5 @@
 // c = alpha a b + beta c, where element (i, k) of a is a[a_offset + i a_row_step + k a_column_step], likewise
-// for b, and c is row-major. The GPU form stands in where CLBlast is wrong.
+// for b, and c is row-major. The GPU form serves batches, and stands in where CLBlast is wrong.
 #include "compute/shared.h"
 #include "compute/unaligned.cl"
 

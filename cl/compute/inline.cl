@@ -23,6 +23,11 @@ INLINE size_t group_index(void) {
     return get_group_id(0) + (CPU_FORM ? 0 : get_global_offset(0) / get_local_size(0));
 }
 
+// The third dimension's index. A batched kernel has the definition in device/batch.cl.
+#ifndef OWN_PLANE
+#define OWN_PLANE get_global_id(2)
+#endif
+
 // values[index], of `count` private values. A GPU cannot index its registers, and NVIDIA's compiler would
 // keep the values in memory.
 #if CPU_FORM

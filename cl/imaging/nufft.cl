@@ -28,7 +28,7 @@ __kernel void nufft_pad(__global const float *image, __global float *padded, __g
                         gfold_nufft_shape shape) {
     const int n = shape.n, fine = shape.fine, x = get_global_id(0), y = get_global_id(1);
     const int l = x - (fine - n) / 2, m = y - (fine - n) / 2;
-    const size_t plane = get_global_id(2);
+    const size_t plane = OWN_PLANE;
     if (x < fine) {
         padded[(plane * fine + y) * fine + x] =
             l >= 0 && l < n && m >= 0 && m < n
@@ -42,7 +42,7 @@ __kernel void nufft_crop(__global float *image, __global const float *padded,
                          __global const float *correction, gfold_nufft_shape shape) {
     const int n = shape.n, fine = shape.fine, l = get_global_id(0), m = get_global_id(1);
     const int margin = (fine - n) / 2;
-    const size_t plane = get_global_id(2);
+    const size_t plane = OWN_PLANE;
     if (l < n) {
         image[(plane * n + m) * n + l] =
             padded[(plane * fine + m + margin) * fine + l + margin] * correction[l] * correction[m];
@@ -58,7 +58,7 @@ static inline int wrapped(int k, int fine) {
 __kernel void nufft_unfold(__global const float *spectrum, __global float *patch, __global const uint *places,
                            gfold_nufft_shape shape) {
     const int fine = shape.fine, column = get_global_id(0), row = get_global_id(1);
-    const size_t plane = get_global_id(2);
+    const size_t plane = OWN_PLANE;
     if (column >= shape.width) {
         return;
     }
@@ -89,7 +89,7 @@ static inline float2 patch_aliases(__global const float *patch, int ku, int kv, 
 __kernel void nufft_fold(__global float *spectrum, __global const float *patch, __global const uint *places,
                          gfold_nufft_shape shape, int columns) {
     const int fine = shape.fine, ku = get_global_id(0), kv = get_global_id(1);
-    const size_t plane = get_global_id(2);
+    const size_t plane = OWN_PLANE;
     if (ku >= columns) {
         return;
     }

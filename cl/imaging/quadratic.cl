@@ -7,7 +7,7 @@
 __kernel void quadratic_pattern(__global const float *east, __global const float *west,
                                 __global float *pattern, int n, int fine) {
     const int x = get_global_id(0), y = get_global_id(1);
-    const size_t plane = get_global_id(2);
+    const size_t plane = OWN_PLANE;
     if (x >= fine) {
         return;
     }

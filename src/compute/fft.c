@@ -134,6 +134,8 @@ gfold_status gfold_fft_create_planes(gfold_queue *queue, int n, int columns, int
     gfold_status status = GFOLD_OK;
     if (made->in_lanes) {
         GFOLD_TRY(gfold_lanes_fft_create(queue, n, columns, planes, &made->lanes));
+    } else if (gfold_queue_is_batched(queue)) {
+        GFOLD_TRY(equip(made, NULL));
     } else {
         const int shape[] = {n, planes};
         void *vkfft = NULL;
@@ -240,8 +242,8 @@ static gfold_status staging_create(const gfold_fft *fft, staging *stage) {
     GFOLD_CHECK(GFOLD_NEW(stage->places, n + n / 2 + 1));
     GFOLD_CHECK(GFOLD_NEW(stage->laid_out, bytes / sizeof(float)));
     gfold_fft_layout(context, fft->n, stage->places, &stage->imaginary_offset);
-    GFOLD_CHECK(gfold_buffer_create(context, n * n * sizeof(float), "an image", &stage->image));
-    return gfold_buffer_create(context, bytes, "a spectrum", &stage->spectrum);
+    GFOLD_CHECK(gfold_buffer_create(fft->queue, n * n * sizeof(float), "an image", &stage->image));
+    return gfold_buffer_create(fft->queue, bytes, "a spectrum", &stage->spectrum);
 }
 
 static void staging_release(staging *stage) {

@@ -106,11 +106,11 @@ static gfold_status compare_images(const probe *test, bool *right) {
 
 gfold_status gfold_fft_check(gfold_queue *queue, gfold_fft *fft, int n, int planes, bool *right) {
     gfold_status status = GFOLD_OK;
-    gfold_context *context = gfold_queue_context(queue);
+
     probe test = {.queue = queue, .n = (size_t)n, .planes = (size_t)planes};
     const size_t row_bytes = test.planes * test.n * sizeof(float);
     *right = true;
-    GFOLD_TRY(gfold_buffer_create(context, row_bytes * test.n, "an image", &test.image));
+    GFOLD_TRY(gfold_buffer_create(queue, row_bytes * test.n, "an image", &test.image));
     GFOLD_TRY(gfold_buffer_upload(queue, NULL, row_bytes * (test.n + 2), "a spectrum", &test.spectrum));
     GFOLD_TRY(GFOLD_NEW(test.plane, test.n * (test.n + 2)));
     GFOLD_TRY(fill_axis(test.n, 1, &test.across));

@@ -39,7 +39,7 @@ gfold_status gfold_groups_fft_create(gfold_queue *queue, int n, int planes, gfol
     const gfold_status status = gfold_buffer_upload(queue, roots, line_bytes(n), "the FFT", &fft->roots);
     free(roots);
     GFOLD_CHECK(status);
-    return gfold_buffer_create(gfold_queue_context(queue), scratch_bytes(n), "the FFT", &fft->scratch);
+    return gfold_buffer_create(queue, scratch_bytes(n), "the FFT", &fft->scratch);
 }
 
 void gfold_groups_fft_release(gfold_groups_fft *fft) {

@@ -122,7 +122,7 @@ gfold_status gfold_lanes_fft_create(gfold_queue *queue, int n, int columns, int 
     fill_roots(n, roots);
     GFOLD_TRY(gfold_buffer_upload(queue, order, order_count(n) * sizeof *order, "the FFT", &fft->order));
     GFOLD_TRY(gfold_buffer_upload(queue, roots, root_count(n) * sizeof *roots, "the FFT", &fft->roots));
-    GFOLD_TRY(gfold_buffer_create(context, worker_count(context) * gfold_lanes_fft_strip_bytes(n), "the FFT",
+    GFOLD_TRY(gfold_buffer_create(queue, worker_count(context) * gfold_lanes_fft_strip_bytes(n), "the FFT",
                                   &fft->scratch));
 done:
     free(order);

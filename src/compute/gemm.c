@@ -66,7 +66,8 @@ static gfold_matrix columns_of(gfold_matrix matrix, size_t first, size_t count) 
 gfold_status gfold_gemm(gfold_queue *queue, float alpha, gfold_matrix a, gfold_matrix b, float beta,
                         gfold_matrix c) {
     const size_t depth = a.transposed ? a.rows : a.columns;
-    if (gfold_context_kernels(gfold_queue_context(queue)) == GFOLD_KERNELS_CPU) {
+    if (gfold_context_kernels(gfold_queue_context(queue)) == GFOLD_KERNELS_CPU ||
+        gfold_queue_is_batched(queue)) {
         return gfold_gemm_by_kernel(&(gfold_matrix_product){queue, alpha, beta, a, b, c, depth});
     }
     // Rows are cut first, since that leaves each sum whole.

@@ -1,5 +1,5 @@
 // Matrix products: a register-tiled kernel in the CPU form, and in the GPU form CLBlast, for each shape of
-// product that it has got right on the device.
+// product that it has got right on the device. A batch has a plain kernel of its own.
 #ifndef GFOLD_COMPUTE_GEMM_H
 #define GFOLD_COMPUTE_GEMM_H
 

@@ -1,4 +1,5 @@
 #include "core/memory.h"
+#include "device/batch/arena.h"
 #include "device/limits.h"
 #include "device/state.h"
 
@@ -8,10 +9,10 @@ enum {
     COMMAND_BYTES = 1 << 30
 };
 
-gfold_status gfold_buffer_create(gfold_context *context, size_t bytes, const char *what,
-                                 gfold_buffer *buffer) {
+gfold_status gfold_buffer_create(gfold_queue *queue, size_t bytes, const char *what, gfold_buffer *buffer) {
     *buffer = (gfold_buffer){0};
-    if (bytes == 0) {
+    gfold_context *context = queue->context;
+    if (bytes == 0 || (queue->member != NULL && gfold_member_take_buffer(queue->member, bytes, buffer))) {
         return GFOLD_OK;
     }
     GFOLD_CHECK(gfold_device_check_process());
@@ -35,18 +36,18 @@ gfold_status gfold_buffer_create(gfold_context *context, size_t bytes, const cha
         gfold_context_refund(context, bytes);
         return gfold_context_check(context, code, "allocating device memory");
     }
-    *buffer = (gfold_buffer){memory, bytes, gfold_context_retain(context)};
+    *buffer = (gfold_buffer){.memory = memory, .bytes = bytes, .context = gfold_context_retain(context)};
     return GFOLD_OK;
 }
 
 gfold_status gfold_buffer_upload(gfold_queue *queue, const void *host, size_t bytes, const char *what,
                                  gfold_buffer *buffer) {
     gfold_status status = GFOLD_OK;
-    GFOLD_CHECK(gfold_buffer_create(queue->context, bytes, what, buffer));
+    GFOLD_CHECK(gfold_buffer_create(queue, bytes, what, buffer));
     GFOLD_TRY(host != NULL ? gfold_buffer_write(queue, buffer, 0, bytes, host)
                            : gfold_buffer_zero(queue, buffer));
     // A blocking write may return once the driver has its own copy, before other queues can see the data.
-    GFOLD_TRY(gfold_queue_finish(queue));
+    GFOLD_TRY(queue->member == NULL ? gfold_queue_finish(queue) : GFOLD_OK);
 done:
     if (status != GFOLD_OK) {
         gfold_buffer_release(buffer);
@@ -55,7 +56,9 @@ done:
 }
 
 void gfold_buffer_release(gfold_buffer *buffer) {
-    if (buffer->memory != NULL && !gfold_device_forked()) {
+    if (buffer->arena != NULL && !gfold_device_forked()) {
+        gfold_arena_give_back(buffer);
+    } else if (buffer->memory != NULL && !gfold_device_forked()) {
         clReleaseMemObject(buffer->memory);
         gfold_context_refund(buffer->context, buffer->bytes);
         gfold_context_destroy(buffer->context);
@@ -65,11 +68,15 @@ void gfold_buffer_release(gfold_buffer *buffer) {
 
 static gfold_status enqueue_write(gfold_queue *queue, const gfold_buffer *buffer, cl_bool wait, size_t offset,
                                   size_t bytes, const void *host) {
+    if (queue->member != NULL) {
+        return gfold_member_transfer(queue->member, buffer, offset,
+                                     (gfold_payload){.from = host, .bytes = bytes});
+    }
     for (size_t done = 0; done < bytes; done += COMMAND_BYTES) {
         GFOLD_CHECK(gfold_device_check_process());
         const size_t part = GFOLD_MIN(bytes - done, COMMAND_BYTES);
         const cl_int code =
-            clEnqueueWriteBuffer(queue->handle, buffer->memory, wait, offset + done, part,
+            clEnqueueWriteBuffer(queue->handle, buffer->memory, wait, buffer->offset + offset + done, part,
                                  (const char *)host + done, 0, NULL, gfold_queue_next_event(queue));
         GFOLD_CHECK(gfold_queue_enqueued(queue, code, "upload", part));
     }
@@ -78,11 +85,17 @@ static gfold_status enqueue_write(gfold_queue *queue, const gfold_buffer *buffer
 
 static gfold_status enqueue_read(gfold_queue *queue, const gfold_buffer *buffer, cl_bool wait, size_t offset,
                                  size_t bytes, void *host) {
+    if (queue->member != NULL) {
+        GFOLD_CHECK(gfold_member_transfer(queue->member, buffer, offset,
+                                          (gfold_payload){.to = host, .bytes = bytes}));
+        return wait ? gfold_queue_finish(queue) : GFOLD_OK;
+    }
     for (size_t done = 0; done < bytes; done += COMMAND_BYTES) {
         GFOLD_CHECK(gfold_device_check_process());
         const size_t part = GFOLD_MIN(bytes - done, COMMAND_BYTES);
-        const cl_int code = clEnqueueReadBuffer(queue->handle, buffer->memory, wait, offset + done, part,
-                                                (char *)host + done, 0, NULL, gfold_queue_next_event(queue));
+        const cl_int code =
+            clEnqueueReadBuffer(queue->handle, buffer->memory, wait, buffer->offset + offset + done, part,
+                                (char *)host + done, 0, NULL, gfold_queue_next_event(queue));
         GFOLD_CHECK(gfold_queue_enqueued(queue, code, "download", part));
         if (wait) {
             gfold_queue_drained(queue);
@@ -113,13 +126,17 @@ gfold_status gfold_buffer_start_read(gfold_queue *queue, const gfold_buffer *buf
 
 gfold_status gfold_buffer_zero(gfold_queue *queue, const gfold_buffer *buffer) {
     static const char ZEROS[128];
+    if (queue->member != NULL) {
+        return gfold_member_transfer(queue->member, buffer, 0, (gfold_payload){.bytes = buffer->bytes});
+    }
     for (size_t done = 0; done < buffer->bytes; done += COMMAND_BYTES) {
         GFOLD_CHECK(gfold_device_check_process());
         const size_t part = GFOLD_MIN(buffer->bytes - done, COMMAND_BYTES);
         // PoCL fills a pattern at a time, so take the longest that divides the size.
         const size_t pattern = GFOLD_MIN(part & (0 - part), sizeof ZEROS);
-        const cl_int code = clEnqueueFillBuffer(queue->handle, buffer->memory, ZEROS, pattern, done, part, 0,
-                                                NULL, gfold_queue_next_event(queue));
+        const cl_int code =
+            clEnqueueFillBuffer(queue->handle, buffer->memory, ZEROS, pattern, buffer->offset + done, part, 0,
+                                NULL, gfold_queue_next_event(queue));
         GFOLD_CHECK(gfold_queue_enqueued(queue, code, "fill", part));
     }
     return GFOLD_OK;

@@ -4,23 +4,27 @@
 
 #include "device/queue.h"
 
+typedef struct gfold_arena gfold_arena;
+
 // Held by value. A zeroed one is empty: it may be released, and a kernel receives it as NULL.
 typedef struct gfold_buffer {
     cl_mem memory;
     size_t bytes;
     gfold_context *context;
+    gfold_arena
+        *arena; // for one made in a batch, which is a part of `memory` and for that queue's kernels alone
+    size_t offset;
 } gfold_buffer;
 
 // The contents are undefined; 0 bytes gives an empty buffer. `what` names it in an error: "the image".
-gfold_status gfold_buffer_create(gfold_context *context, size_t bytes, const char *what,
-                                 gfold_buffer *buffer);
-// Creates and fills one, with zeros if `host` is NULL. Other queues may read it at once.
+gfold_status gfold_buffer_create(gfold_queue *queue, size_t bytes, const char *what, gfold_buffer *buffer);
+// Creates and fills one, with zeros if `host` is NULL. Outside a batch, other queues may read it at once.
 gfold_status gfold_buffer_upload(gfold_queue *queue, const void *host, size_t bytes, const char *what,
                                  gfold_buffer *buffer);
 // Leaves it empty.
 void gfold_buffer_release(gfold_buffer *buffer);
 
-// Offsets and sizes are in bytes. These two wait for the queue.
+// Offsets and sizes are in bytes. These two may wait for the queue, and are then done with `host`.
 gfold_status gfold_buffer_write(gfold_queue *queue, const gfold_buffer *buffer, size_t offset, size_t bytes,
                                 const void *host);
 gfold_status gfold_buffer_read(gfold_queue *queue, const gfold_buffer *buffer, size_t offset, size_t bytes,

@@ -24,6 +24,7 @@ struct gfold_kernel {
     gfold_queue *queue;
     const gfold_program *program;
     char name[64];
+    uint64_t identity;
     cl_kernel handle;
     size_t group_limit;
     // A launch with this group size, and no wider than this, is not a first one.
@@ -42,15 +43,15 @@ void gfold_kernels_destroy(gfold_kernel *kernels) {
     }
 }
 
-static gfold_status add_kernel(gfold_queue *queue, gfold_program_key key, const char *name) {
+static gfold_status add_kernel(gfold_queue *queue, const gfold_program *program, const char *name) {
     gfold_status status = GFOLD_OK;
     gfold_context *context = queue->context;
     gfold_kernel *kernel = NULL;
-    GFOLD_CHECK(gfold_device_check_process());
     GFOLD_CHECK(GFOLD_NEW(kernel, 1));
     kernel->queue = queue;
     snprintf(kernel->name, sizeof kernel->name, "%s", name);
-    GFOLD_TRY(gfold_program_get(context, key, &kernel->program));
+    kernel->program = program;
+    kernel->identity = gfold_hash_text((uintptr_t)program, name);
     cl_int code = CL_SUCCESS;
     kernel->handle = clCreateKernel(gfold_program_handle(kernel->program), name, &code);
     GFOLD_TRY(gfold_context_check(context, code, name));
@@ -78,19 +79,38 @@ static gfold_status get_kernel(gfold_queue *queue, gfold_program_key key, const 
             return GFOLD_OK;
         }
     }
-    GFOLD_CHECK(add_kernel(queue, key, name));
+    const gfold_program *program = NULL;
+    GFOLD_CHECK(gfold_device_check_process());
+    GFOLD_CHECK(gfold_program_get(queue->context, key, &program));
+    GFOLD_CHECK(add_kernel(queue, program, name));
     *kernel = queue->kernels;
     return GFOLD_OK;
 }
 
+gfold_status gfold_kernel_get_like(gfold_queue *queue, const gfold_kernel *other, gfold_kernel **kernel) {
+    for (*kernel = queue->kernels; *kernel != NULL; *kernel = (*kernel)->next) {
+        if ((*kernel)->identity == other->identity) {
+            return GFOLD_OK;
+        }
+    }
+    GFOLD_CHECK(add_kernel(queue, other->program, other->name));
+    *kernel = queue->kernels;
+    return GFOLD_OK;
+}
+
+uint64_t gfold_kernel_identity(const gfold_kernel *kernel) {
+    return kernel->identity;
+}
+
 gfold_status gfold_kernel_get(gfold_queue *queue, const char *file, const char *defines, const char *name,
                               gfold_kernel **kernel) {
-    return get_kernel(queue, (gfold_program_key){file, defines, {"", ""}}, name, kernel);
+    return get_kernel(queue, (gfold_program_key){file, defines, {"", ""}, queue->member != NULL}, name,
+                      kernel);
 }
 
 gfold_status gfold_kernel_get_with(gfold_queue *queue, const char *file, gfold_source own, const char *name,
                                    gfold_kernel **kernel) {
-    return get_kernel(queue, (gfold_program_key){file, "", own}, name, kernel);
+    return get_kernel(queue, (gfold_program_key){file, "", own, queue->member != NULL}, name, kernel);
 }
 
 size_t gfold_kernel_group_limit(const gfold_kernel *kernel) {
@@ -144,8 +164,7 @@ static gfold_status launch_first(gfold_kernel *kernel, piece range) {
 // Called with the context's `compiling` lock; `*ran` is false if the context has seen such a launch.
 static gfold_status launch_if_first(gfold_kernel *kernel, piece range, bool *ran) {
     gfold_context *context = kernel->queue->context;
-    const uint64_t shape = gfold_hash(gfold_hash_text((uintptr_t)kernel->program, kernel->name), range.group,
-                                      sizeof range.group);
+    const uint64_t shape = gfold_hash(kernel->identity, range.group, sizeof range.group);
     size_t index = 0;
     while (index < context->launched_count && context->launched[index].shape != shape) {
         index++;
@@ -196,14 +215,15 @@ static size_t groups_along(piece range, int dimension) {
 }
 
 // Waiting for a piece costs nothing beside its own time, and a launch that proves short is never cut again.
-static gfold_status launch_in_pieces(gfold_kernel *kernel, piece all, double effort) {
+static gfold_status launch_in_pieces(gfold_kernel *kernel, piece all, double effort, bool whole) {
     const size_t fewest = GROUPS_PER_UNIT * (size_t)kernel->queue->context->device.info.compute_units;
     const size_t groups = groups_along(all, 0) * groups_along(all, 1) * groups_along(all, 2);
-    if (groups <= fewest || (double)groups * effort <= kernel->short_work) {
+    if (groups <= fewest || (whole && groups_along(all, 2) == 1) ||
+        (double)groups * effort <= kernel->short_work) {
         return launch(kernel, all);
     }
     int along = groups_along(all, 1) > groups_along(all, 0) ? 1 : 0;
-    along = groups_along(all, 2) > groups_along(all, along) ? 2 : along;
+    along = whole || groups_along(all, 2) > groups_along(all, along) ? 2 : along;
     const size_t slices = groups_along(all, along), slice_groups = groups / slices;
     GFOLD_CHECK(gfold_queue_finish(kernel->queue));
     for (size_t first = 0, count = 0; first < slices; first += count) {
@@ -227,7 +247,11 @@ gfold_status gfold_kernel_launch(gfold_kernel *kernel, gfold_range range, const 
         return GFOLD_OK;
     }
     GFOLD_CHECK(gfold_device_check_process());
+    if (queue->member != NULL) {
+        return gfold_member_launch(queue->member, kernel, range, arguments);
+    }
     for (cl_uint index = 0; arguments[index].bytes > 0; index++) {
+        GFOLD_REQUIRE(arguments[index].buffer == NULL || arguments[index].buffer->arena == NULL);
         const cl_int code =
             clSetKernelArg(kernel->handle, index, arguments[index].bytes, arguments[index].value);
         if (code != CL_SUCCESS) {
@@ -237,7 +261,7 @@ gfold_status gfold_kernel_launch(gfold_kernel *kernel, gfold_range range, const 
         }
     }
     const gfold_context *context = queue->context;
-    return context->has_watchdog && context->form == GFOLD_KERNELS_GPU && !range.whole
-               ? launch_in_pieces(kernel, in_whole_groups(range), fmax(range.effort, 1))
+    return context->has_watchdog && context->form == GFOLD_KERNELS_GPU
+               ? launch_in_pieces(kernel, in_whole_groups(range), fmax(range.effort, 1), range.whole)
                : launch(kernel, in_whole_groups(range));
 }

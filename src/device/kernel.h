@@ -30,7 +30,8 @@ typedef struct gfold_range {
     size_t items[3];
     size_t group[3];
     double effort; // in proportion to an item's work, where that differs between a kernel's launches; else 0
-    bool whole;    // the kernel shares out its work by the size of the launch, so that cannot be cut
+    bool whole; // the kernel shares out its work by the size of the launch, so only its third dimension can
+                // be cut
 } gfold_range;
 
 // One dimension, with a group size that suits element-wise work.
@@ -39,20 +40,21 @@ gfold_range gfold_range_of(const gfold_kernel *kernel, size_t items);
 typedef struct gfold_argument {
     size_t bytes;
     const void *value;
+    const gfold_buffer *buffer; // if it is one
 } gfold_argument;
 
-#define GFOLD_BUFFER(buffer) ((gfold_argument){sizeof(cl_mem), &(buffer).memory})
-#define GFOLD_INT(value) ((gfold_argument){sizeof(cl_int), &(cl_int){(cl_int)(value)}})
-#define GFOLD_UINT(value) ((gfold_argument){sizeof(cl_uint), &(cl_uint){(cl_uint)(value)}})
-#define GFOLD_ULONG(value) ((gfold_argument){sizeof(cl_ulong), &(cl_ulong){(cl_ulong)(value)}})
-#define GFOLD_FLOAT(value) ((gfold_argument){sizeof(cl_float), &(cl_float){(cl_float)(value)}})
-#define GFOLD_STRUCT(variable) ((gfold_argument){sizeof(variable), &(variable)})
+#define GFOLD_BUFFER(buffer) ((gfold_argument){sizeof(cl_mem), &(buffer).memory, &(buffer)})
+#define GFOLD_INT(value) ((gfold_argument){sizeof(cl_int), &(cl_int){(cl_int)(value)}, NULL})
+#define GFOLD_UINT(value) ((gfold_argument){sizeof(cl_uint), &(cl_uint){(cl_uint)(value)}, NULL})
+#define GFOLD_ULONG(value) ((gfold_argument){sizeof(cl_ulong), &(cl_ulong){(cl_ulong)(value)}, NULL})
+#define GFOLD_FLOAT(value) ((gfold_argument){sizeof(cl_float), &(cl_float){(cl_float)(value)}, NULL})
+#define GFOLD_STRUCT(variable) ((gfold_argument){sizeof(variable), &(variable), NULL})
 
 // Enqueues on the kernel's queue and does not wait. `arguments` ends with one of 0 bytes.
 gfold_status gfold_kernel_launch(gfold_kernel *kernel, gfold_range range, const gfold_argument *arguments);
 
 // GFOLD_LAUNCH(scale, gfold_range_of(scale, count), GFOLD_BUFFER(image), GFOLD_FLOAT(2), GFOLD_INT(count))
 #define GFOLD_LAUNCH(kernel, range, ...)                                                                     \
-    gfold_kernel_launch((kernel), (range), (const gfold_argument[]){__VA_ARGS__, {0, NULL}})
+    gfold_kernel_launch((kernel), (range), (const gfold_argument[]){__VA_ARGS__, {0}})
 
 #endif

@@ -9,12 +9,13 @@
 struct gfold_program {
     gfold_program *next;
     char *file, *defines, *own_text;
+    bool batched;
     cl_program handle;
 };
 
 bool gfold_program_is(const gfold_program *program, gfold_program_key key) {
     return strcmp(program->file, key.file) == 0 && strcmp(program->defines, key.defines) == 0 &&
-           strcmp(program->own_text, key.own.text) == 0;
+           strcmp(program->own_text, key.own.text) == 0 && program->batched == key.batched;
 }
 
 cl_program gfold_program_handle(const gfold_program *program) {
@@ -51,7 +52,7 @@ static void add_build_log(const gfold_context *context, const gfold_program *pro
 static gfold_status build(gfold_context *context, gfold_program *program, gfold_source own) {
     GFOLD_CHECK(gfold_limits_allow_compiling());
     char *source = NULL;
-    GFOLD_CHECK(gfold_source_expand(program->file, own, &source));
+    GFOLD_CHECK(gfold_source_expand(program->file, own, program->batched, &source));
     cl_int code = CL_SUCCESS;
     program->handle = clCreateProgramWithSource(context->handle, 1, (const char *[]){source}, NULL, &code);
     free(source);
@@ -83,6 +84,7 @@ static gfold_status add_program(gfold_context *context, gfold_program_key key) {
     GFOLD_TRY(gfold_copy_text(key.file, &program->file));
     GFOLD_TRY(gfold_copy_text(key.defines, &program->defines));
     GFOLD_TRY(gfold_copy_text(key.own.text, &program->own_text));
+    program->batched = key.batched;
     GFOLD_TRY(build(context, program, key.own));
     program->next = context->programs;
     context->programs = program;

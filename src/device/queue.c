@@ -54,6 +54,15 @@ gfold_context *gfold_queue_context(const gfold_queue *queue) {
     return queue->context;
 }
 
+bool gfold_queue_is_batched(const gfold_queue *queue) {
+    return queue->member != NULL;
+}
+
+gfold_status gfold_queue_afford(gfold_queue *queue, size_t bytes, const char *what) {
+    const bool reserved = queue->member != NULL && bytes <= gfold_member_reserved_bytes(queue->member);
+    return reserved ? GFOLD_OK : gfold_context_afford(queue->context, bytes, what);
+}
+
 static bool read_time(cl_event event, cl_profiling_info moment, cl_ulong *time) {
     return clGetEventProfilingInfo(event, moment, sizeof *time, time, NULL) == CL_SUCCESS;
 }
@@ -79,7 +88,12 @@ static void collect(gfold_queue *queue, size_t count) {
 }
 
 void gfold_queue_settle(gfold_queue *queue) {
-    if (!gfold_device_forked()) {
+    if (gfold_device_forked()) {
+        return;
+    }
+    if (queue->member != NULL) {
+        gfold_member_wait(queue->member, false);
+    } else {
         clFinish(queue->handle);
         collect(queue, queue->timed_count);
     }
@@ -90,18 +104,25 @@ void gfold_queue_destroy(gfold_queue *queue) {
         return;
     }
     gfold_queue_settle(queue);
-    if (queue->context->needs_exclusive) {
-        gfold_exclusive_leave(queue);
+    if (queue->member != NULL) {
+        gfold_member_leave(queue->member);
+    } else {
+        if (queue->context->needs_exclusive) {
+            gfold_exclusive_leave(queue);
+        }
+        clReleaseCommandQueue(queue->handle);
     }
     gfold_queue_release_scratch(queue);
     gfold_kernels_destroy(queue->kernels);
-    clReleaseCommandQueue(queue->handle);
     gfold_context_destroy(queue->context);
     free(queue);
 }
 
 gfold_status gfold_queue_finish(gfold_queue *queue) {
     GFOLD_CHECK(gfold_device_check_process());
+    if (queue->member != NULL) {
+        return gfold_member_wait(queue->member, true);
+    }
     GFOLD_CHECK(gfold_context_check(queue->context, clFinish(queue->handle), "waiting for the device"));
     collect(queue, queue->timed_count);
     return GFOLD_OK;
@@ -163,6 +184,7 @@ static gfold_status call_compiling(gfold_queue *queue, gfold_library_call *call,
 gfold_status gfold_queue_call(gfold_queue *queue, const char *name, bool compiles, gfold_library_call *call,
                               void *arguments) {
     GFOLD_CHECK(gfold_device_check_process());
+    GFOLD_REQUIRE(queue->member == NULL);
     if (compiles) {
         return call_compiling(queue, call, arguments);
     }

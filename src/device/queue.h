@@ -16,6 +16,11 @@ gfold_queue *gfold_queue_retain(gfold_queue *queue);
 void gfold_queue_destroy(gfold_queue *queue);
 
 gfold_context *gfold_queue_context(const gfold_queue *queue);
+// Whether it belongs to a batch (device/batch/batch.h).
+bool gfold_queue_is_batched(const gfold_queue *queue);
+// gfold_context_afford, for work whose memory a batch may have set aside already.
+gfold_status gfold_queue_afford(gfold_queue *queue, size_t bytes, const char *what);
+
 gfold_status gfold_queue_finish(gfold_queue *queue);
 // Waits as well as it can and reports nothing, for a path that already has an error.
 void gfold_queue_settle(gfold_queue *queue);

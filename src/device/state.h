@@ -3,6 +3,7 @@
 #define GFOLD_DEVICE_STATE_H
 
 #include "core/references.h"
+#include "device/batch/member.h"
 #include "device/inventory.h"
 #include "device/kernel.h"
 #include "device/profiler.h"
@@ -62,7 +63,8 @@ enum {
 struct gfold_queue {
     gfold_references references;
     gfold_context *context;
-    cl_command_queue handle;
+    cl_command_queue handle; // this or the next
+    gfold_batch_member *member;
     gfold_kernel *kernels;
     gfold_queue *next_member; // of those that make way for exclusive launches
     gfold_buffer scratch;
@@ -86,12 +88,18 @@ void gfold_queue_drained(gfold_queue *queue);
 typedef struct gfold_program_key {
     const char *file, *defines;
     gfold_source own;
+    bool batched;
 } gfold_program_key;
 
 // Builds a program or finds it built. The context owns it.
 gfold_status gfold_program_get(gfold_context *context, gfold_program_key key, const gfold_program **program);
 bool gfold_program_is(const gfold_program *program, gfold_program_key key);
 cl_program gfold_program_handle(const gfold_program *program);
+
+// The same for every queue's copy of a kernel.
+uint64_t gfold_kernel_identity(const gfold_kernel *kernel);
+// This queue's copy of another's kernel.
+gfold_status gfold_kernel_get_like(gfold_queue *queue, const gfold_kernel *other, gfold_kernel **kernel);
 
 void gfold_cache_destroy(gfold_cache_entry *entries);
 void gfold_notes_destroy(gfold_note *notes);

@@ -28,6 +28,7 @@ struct gfold_problem {
     uint64_t data_hash; // of the data, the folds and the kind of problem; the same on every device
     int fold_count;     // 1 for a dataset without folds, whose one task trains on everything
     bool warm_starts;   // whether `warm` helps; chains then run from large values of an axis to small
+    bool batches;       // its tasks work only through their queue, so that small ones can share launches
     const char *metrics[GFOLD_MAX_METRICS]; // names; the unused ones NULL
 
     // Also the place to refuse a setting, before anything runs.

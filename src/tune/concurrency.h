@@ -2,9 +2,9 @@
 #ifndef GFOLD_TUNE_CONCURRENCY_H
 #define GFOLD_TUNE_CONCURRENCY_H
 
-#include <gridfold/device.h>
+#include "device/batch/batch.h"
 
-#define GFOLD_MAX_JOBS 64
+#define GFOLD_MAX_JOBS GFOLD_BATCH_MOST_MEMBERS
 
 // A device's running totals at one moment.
 typedef struct gfold_concurrency_reading {

@@ -10,11 +10,17 @@ enum {
     WORKER_STACK_BYTES = 16 << 20
 };
 
+// Fits up to this size run as a batch in the GPU form: a step that sweeps such memory a few times takes a
+// large GPU no longer than its launches do. It decides which FFT and matrix product run, and so the last
+// bits.
+static const size_t MOST_BATCHED_BYTES = (size_t)32 << 20U;
+
 static const gfold_option OPTIONS[] = {
     {GFOLD_OPTION(INT, "jobs-per-device", gfold_run_options, jobs_per_device),
      .traits = GFOLD_OPTION_ALLOWS_AUTO | GFOLD_OPTION_NEUTRAL, .initial = "auto", .minimum = 1,
      .maximum = GFOLD_MAX_JOBS,
-     .help = "fits that run at once on each device; auto measures what is fastest"},
+     .help = "fits that run at once on each device; auto batches small fits on a GPU, and else measures what "
+             "is fastest"},
     {GFOLD_OPTION(INT, "shard-index", gfold_run_options, shard), .traits = GFOLD_OPTION_NEUTRAL,
      .maximum = GFOLD_MAX_TASKS, .help = "which share of the tasks to run, from 0"},
     {GFOLD_OPTION(INT, "shard-count", gfold_run_options, shard_count), .traits = GFOLD_OPTION_NEUTRAL,
@@ -120,16 +126,46 @@ done:
     return status;
 }
 
+// As many fits as there are chains and room for, and fewer if the driver then finds less room.
+static gfold_status plan_batch(const gfold_scheduler *scheduler, gfold_worker_pool *pool, size_t fit_bytes,
+                               size_t allowed) {
+    gfold_context *context = pool->problem->context;
+    const int requested = scheduler->options.jobs_per_device;
+    const size_t chains = chains_per_fold(scheduler) * (size_t)scheduler->search->fold_count;
+    const size_t wanted =
+        requested != GFOLD_AUTO
+            ? (size_t)requested
+            : gfold_divide_up(chains, scheduler->pool_count * (size_t)scheduler->options.shard_count);
+    size_t members =
+        GFOLD_MIN(GFOLD_MIN(wanted, chains), GFOLD_MIN(allowed, gfold_batch_affordable(context, fit_bytes)));
+    GFOLD_CHECK(gfold_context_afford(context, gfold_batch_bytes(1, fit_bytes), "one fit"));
+    gfold_status status = GFOLD_OK;
+    while ((status = gfold_batch_create(context, members, fit_bytes, &pool->batch)) ==
+               GFOLD_ERROR_DEVICE_MEMORY &&
+           members > 1) {
+        members /= 2;
+    }
+    GFOLD_CHECK(status);
+    pool->least_memory = pool->task_memory = fit_bytes;
+    pool->concurrency = gfold_concurrency_start(gfold_context_device(context), (int)members, members);
+    return GFOLD_OK;
+}
+
 // Short memory lowers the concurrency first, and only a lone task's chunks after that.
 static gfold_status plan_pool(const gfold_scheduler *scheduler, gfold_worker_pool *pool) {
     gfold_context *context = pool->problem->context;
     gfold_task_memory memory;
     GFOLD_CHECK(plan_memory(scheduler->search, pool->problem, &memory));
+    const size_t allowed = gfold_limits_jobs(gfold_context_device(context), memory.ideal, WORKER_STACK_BYTES);
+    if (pool->problem->batches && gfold_context_kernels(context) == GFOLD_KERNELS_GPU &&
+        memory.ideal <= MOST_BATCHED_BYTES) {
+        return plan_batch(scheduler, pool, memory.ideal, allowed);
+    }
     GFOLD_CHECK(gfold_context_afford(context, memory.least, "one fit"));
     const size_t available = gfold_context_available(context);
     pool->least_memory = memory.least;
     pool->task_memory = GFOLD_MIN(memory.ideal, available);
-    const size_t allowed = gfold_limits_jobs(gfold_context_device(context), memory.ideal, WORKER_STACK_BYTES);
+
     pool->concurrency =
         gfold_concurrency_start(gfold_context_device(context), scheduler->options.jobs_per_device,
                                 GFOLD_MIN(GFOLD_MAX(available / memory.ideal, 1), allowed));
@@ -139,9 +175,10 @@ static gfold_status plan_pool(const gfold_scheduler *scheduler, gfold_worker_poo
 // A device without room sits out, unless it is the last.
 static gfold_status plan_pools(gfold_scheduler *scheduler, gfold_problem *const *problems, size_t count) {
     size_t usable = count;
-    for (; scheduler->pool_count < count; scheduler->pool_count++) {
-        gfold_worker_pool *pool = &scheduler->pools[scheduler->pool_count];
-        pool->problem = problems[scheduler->pool_count];
+    scheduler->pool_count = count;
+    for (size_t index = 0; index < count; index++) {
+        gfold_worker_pool *pool = &scheduler->pools[index];
+        pool->problem = problems[index];
         const gfold_status status = plan_pool(scheduler, pool);
         if (status == GFOLD_ERROR_DEVICE_MEMORY && --usable > 0) {
             gfold_warn(scheduler->observer, "device-left-out", "a device is left out: %s",
@@ -259,6 +296,7 @@ gfold_status gfold_search_run(gfold_search *search, gfold_problem *const *proble
 done:
     for (size_t index = 0; index < GFOLD_MAX_PROBLEMS; index++) {
         search->jobs[index] = scheduler->pools[index].concurrency.best_jobs;
+        gfold_batch_destroy(scheduler->pools[index].batch);
     }
     pthread_mutex_destroy(&scheduler->calling);
     pthread_mutex_destroy(&scheduler->lock);

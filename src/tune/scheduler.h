@@ -10,6 +10,7 @@
 typedef struct gfold_worker_pool {
     const gfold_problem *problem;
     size_t task_memory, least_memory;
+    gfold_batch *batch;            // NULL if each worker launches for itself
     gfold_concurrency concurrency; // its `jobs` is 0 for a device that has failed or has no room
     int running;                   // workers with a chain
     int memory_holders;            // workers that may hold its memory: those, and any between two chains

@@ -77,7 +77,9 @@ static gfold_status fit(gfold_worker *worker, size_t setting, int fold, bool war
     memcpy(worker->options, problem->options, problem->option_table->struct_size);
     GFOLD_CHECK(gfold_space_apply(&worker->scheduler->search->space, setting, worker->options));
     if (worker->queue == NULL) {
-        GFOLD_CHECK(gfold_queue_create_private(problem->context, &worker->queue));
+        gfold_batch *batch = worker->pool->batch;
+        GFOLD_CHECK(batch != NULL ? gfold_batch_queue_create(batch, (size_t)worker->rank, &worker->queue)
+                                  : gfold_queue_create_private(problem->context, &worker->queue));
     }
     const gfold_observer observer = {.progress = task_progress, .user = worker};
     const gfold_task task = {.queue = worker->queue,
@@ -92,7 +94,9 @@ static gfold_status fit(gfold_worker *worker, size_t setting, int fold, bool war
     *result = gfold_task_blank(setting, fold, GFOLD_TASK_UNCONVERGED);
     result->train = result->test = 0; // for a problem that has no scores
     const double start = gfold_seconds();
+    gfold_batch_set_absent(worker->queue, false);
     gfold_status status = problem->run(problem, &task, &worker->model, result);
+    gfold_batch_set_absent(worker->queue, true);
     if (status == GFOLD_OK && !(isfinite(result->train) && isfinite(result->test))) {
         status = GFOLD_ERROR_DIVERGED;
     }
@@ -273,6 +277,9 @@ static void finish_chain(gfold_worker *worker, int64_t ticket, gfold_status stat
         discard_model(worker);
         gfold_queue_destroy(worker->queue);
         worker->queue = NULL;
+    }
+    if (lacks_memory(status) && worker->pool->batch != NULL) {
+        gfold_batch_free_memory(worker->pool->batch);
     }
     const bool handed_back = device_fault && reduce_jobs(worker, status);
     if (status != GFOLD_OK && !handed_back) {

@@ -29,7 +29,7 @@ static void check_planes(int n, int planes) {
     gfold_buffer image = {0}, spectrum = {0};
     assert_ok(gfold_groups_fft_create(queue, n, planes, &fft));
     assert_ok(gfold_buffer_upload(queue, images, pixels * sizeof(float), "images", &image));
-    assert_ok(gfold_buffer_create(test_context(), (pixels + 2 * rows) * sizeof(float), "spectra", &spectrum));
+    assert_ok(gfold_buffer_create(queue, (pixels + 2 * rows) * sizeof(float), "spectra", &spectrum));
     assert_ok(gfold_groups_fft_run(&fft, false, &image, &spectrum));
     assert_ok(gfold_buffer_read(queue, &spectrum, 0, spectrum.bytes, spectra));
     for (int row = 0; row < planes * n; row++) {

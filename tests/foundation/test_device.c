@@ -89,19 +89,22 @@ static void the_device_draws_the_hosts_stream(void **state) {
 static void buffers_count_against_the_limit(void **state) {
     (void)state;
     gfold_context *context = test_context_create(4096);
+    gfold_queue *queue = NULL;
+    assert_ok(gfold_queue_create(context, &queue));
     gfold_buffer first;
     gfold_buffer second;
-    assert_ok(gfold_buffer_create(context, 3072, "the first", &first));
-    assert_fails(gfold_buffer_create(context, 2048, "the second", &second), GFOLD_ERROR_DEVICE_MEMORY,
+    assert_ok(gfold_buffer_create(queue, 3072, "the first", &first));
+    assert_fails(gfold_buffer_create(queue, 2048, "the second", &second), GFOLD_ERROR_DEVICE_MEMORY,
                  "5.0 KiB with what is there already, but the memory limit is 4.0 KiB");
-    assert_fails(gfold_buffer_create(context, SIZE_MAX, "an overflow", &second), GFOLD_ERROR_DEVICE_MEMORY,
+    assert_fails(gfold_buffer_create(queue, SIZE_MAX, "an overflow", &second), GFOLD_ERROR_DEVICE_MEMORY,
                  "needs");
     gfold_buffer_release(&first);
-    assert_ok(gfold_buffer_create(context, 2048, "the second", &second));
+    assert_ok(gfold_buffer_create(queue, 2048, "the second", &second));
     gfold_context_usage usage;
     gfold_context_get_usage(context, &usage, sizeof usage);
     assert_int_equal(usage.bytes, 2048);
     assert_int_equal(usage.peak_bytes, 3072);
+    gfold_queue_destroy(queue);
     gfold_context_destroy(context);
     gfold_buffer_release(&second); // it kept the context alive
 }

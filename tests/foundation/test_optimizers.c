@@ -41,7 +41,7 @@ static void optimizers_follow_their_definitions(void **state) {
         moments kept[COUNT] = {0};
         assert_ok(gfold_optimizer_create(queue, method, COUNT, &optimizer));
         assert_ok(gfold_buffer_upload(queue, NULL, sizeof values, "the parameters", &parameters));
-        assert_ok(gfold_buffer_create(test_context(), sizeof values, "the gradient", &gradient));
+        assert_ok(gfold_buffer_create(queue, sizeof values, "the gradient", &gradient));
         for (int step = 1; step <= 6; step++) {
             for (int index = 0; index < COUNT; index++) {
                 values[index] = (float)(0.5 * index * sin(step + index));

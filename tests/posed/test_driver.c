@@ -11,11 +11,11 @@ static void a_launch_longer_than_the_watchdog_runs_in_pieces(void **state) {
     assert_ok(gfold_kernel_get(queue, "compute/self_test.cl", "", "draw", &kernel));
     const size_t groups = 1200, group = gfold_range_of(kernel, 1).group[0], items = groups * group;
     gfold_buffer bits = {0}, normals = {0}, indices = {0};
-    assert_ok(gfold_buffer_create(test_context(), items * sizeof(cl_uint2), "bits", &bits));
-    assert_ok(gfold_buffer_create(test_context(), items * sizeof(cl_float4), "normals", &normals));
-    assert_ok(gfold_buffer_create(test_context(), items * sizeof(uint32_t), "groups", &indices));
+    assert_ok(gfold_buffer_create(queue, items * sizeof(cl_uint2), "bits", &bits));
+    assert_ok(gfold_buffer_create(queue, items * sizeof(cl_float4), "normals", &normals));
+    assert_ok(gfold_buffer_create(queue, items * sizeof(uint32_t), "groups", &indices));
     const gfold_argument arguments[] = {
-        GFOLD_ULONG(1), GFOLD_BUFFER(bits), GFOLD_BUFFER(normals), GFOLD_BUFFER(indices), {0, NULL}};
+        GFOLD_ULONG(1), GFOLD_BUFFER(bits), GFOLD_BUFFER(normals), GFOLD_BUFFER(indices), {0}};
     gfold_range range = gfold_range_of(kernel, items);
     range.whole = true;
     assert_fails(gfold_kernel_launch(kernel, range, arguments), GFOLD_ERROR_DEVICE_MEMORY,
@@ -38,7 +38,7 @@ static void fills_and_copies_of_two_gibibytes_arrive(void **state) {
     const size_t count = ((size_t)1 << 29U) + 3, step = count / 16;
     uint32_t *host = test_array(count, sizeof *host);
     gfold_buffer buffer = {0};
-    assert_ok(gfold_buffer_create(test_context(), count * sizeof *host, "a large buffer", &buffer));
+    assert_ok(gfold_buffer_create(queue, count * sizeof *host, "a large buffer", &buffer));
     for (size_t index = count - 1; index < count; index -= step) {
         host[index] = (uint32_t)index + 1;
     }

@@ -106,7 +106,7 @@ static void predictions_reach_the_hosts_own_buffer(void **state) {
     gfold_queue *queue = NULL;
     gfold_buffer buffer = {0};
     assert_ok(gfold_queue_create(test_context(), &queue));
-    assert_ok(gfold_buffer_create(test_context(), sizeof values, "the host's buffer", &buffer));
+    assert_ok(gfold_buffer_create(queue, sizeof values, "the host's buffer", &buffer));
     for (gfold_sdm_output output = GFOLD_SDM_CONDITIONAL; output <= GFOLD_SDM_RESIDUAL; output++) {
         assert_ok(gfold_sdm_predict_cl(model, data, output, NULL, SITES, buffer.memory));
         assert_ok(gfold_buffer_read(queue, &buffer, 0, sizeof values, values));

@@ -78,8 +78,8 @@ gfold_status gfold_image_data_upload(gfold_queue *queue, gfold_cells *cells, gfo
             info->channels, info->grid.npix, info->grid.npix);
     }
     GFOLD_CHECK(folds != NULL ? check_folds(cells, folds) : GFOLD_OK);
-    GFOLD_CHECK(gfold_context_afford(
-        context, gfold_image_data_bytes(context, cells, 0, info->channels),
+    GFOLD_CHECK(gfold_queue_afford(
+        queue, gfold_image_data_bytes(context, cells, 0, info->channels),
         cells->kept != NULL ? "this dataset (with visibilities that the gridded likelihood would not keep)"
                             : "this dataset"));
     gfold_status status = GFOLD_OK;

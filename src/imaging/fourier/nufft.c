@@ -105,9 +105,9 @@ gfold_status gfold_nufft_create(gfold_queue *queue, gfold_nufft_shape shape, int
     GFOLD_TRY(
         gfold_buffer_upload(queue, correction, (size_t)shape.n * sizeof(float), what, &nufft->correction));
     GFOLD_TRY(gfold_buffer_upload(queue, places, place_count(shape) * sizeof *places, what, &nufft->places));
-    GFOLD_TRY(gfold_buffer_create(context, (size_t)planes * padded_bytes(shape), what, &nufft->padded));
-    GFOLD_TRY(gfold_buffer_create(context, (size_t)planes * spectrum_bytes, what, &nufft->spectrum));
-    GFOLD_TRY(gfold_buffer_create(context, (size_t)planes * patch_bytes(shape), what, &nufft->patch));
+    GFOLD_TRY(gfold_buffer_create(queue, (size_t)planes * padded_bytes(shape), what, &nufft->padded));
+    GFOLD_TRY(gfold_buffer_create(queue, (size_t)planes * spectrum_bytes, what, &nufft->spectrum));
+    GFOLD_TRY(gfold_buffer_create(queue, (size_t)planes * patch_bytes(shape), what, &nufft->patch));
 done:
     free(correction);
     free(places);

@@ -43,9 +43,11 @@ gfold_status gfold_predictor_create(gfold_context *context, gfold_image_grid gri
     made->chunk = chunk;
     GFOLD_TRY(gfold_queue_create(context, &made->queue));
     GFOLD_TRY(gfold_nufft_create(made->queue, shape, 1, &made->nufft));
-    GFOLD_TRY(gfold_buffer_create(context, image_bytes, "the image", &made->image));
-    GFOLD_TRY(gfold_buffer_create(context, chunk * sizeof *made->located, "the baselines", &made->baselines));
-    GFOLD_TRY(gfold_buffer_create(context, chunk * sizeof *made->fetched, "the visibilities", &made->values));
+    GFOLD_TRY(gfold_buffer_create(made->queue, image_bytes, "the image", &made->image));
+    GFOLD_TRY(
+        gfold_buffer_create(made->queue, chunk * sizeof *made->located, "the baselines", &made->baselines));
+    GFOLD_TRY(
+        gfold_buffer_create(made->queue, chunk * sizeof *made->fetched, "the visibilities", &made->values));
     *predictor = made;
     made = NULL;
 done:

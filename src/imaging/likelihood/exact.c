@@ -142,7 +142,7 @@ static gfold_status upload_sorted(gfold_queue *queue, gfold_exact_source source,
 gfold_status gfold_exact_data_create(gfold_queue *queue, gfold_exact_source source, gfold_exact_size size,
                                      gfold_image_units units, gfold_exact_data *data) {
     gfold_status status = GFOLD_OK;
-    gfold_context *context = gfold_queue_context(queue);
+
     const char *what = "the visibilities";
     const size_t count = source.count;
     *data = (gfold_exact_data){.size = gfold_exact_size_for(size, count)};
@@ -158,8 +158,8 @@ gfold_status gfold_exact_data_create(gfold_queue *queue, gfold_exact_source sour
     GFOLD_TRY(GFOLD_NEW(data->slabs, data->size.batches / SLAB_BATCHES + 2));
     plan_batches(source, data, &sorted);
     sort_into_tiles(source, data->size, &sorted);
-    GFOLD_TRY(gfold_buffer_create(context, count * sizeof *sorted.baselines, what, &data->baselines));
-    GFOLD_TRY(gfold_buffer_create(context, count * sizeof *sorted.measurements, what, &data->measurements));
+    GFOLD_TRY(gfold_buffer_create(queue, count * sizeof *sorted.baselines, what, &data->baselines));
+    GFOLD_TRY(gfold_buffer_create(queue, count * sizeof *sorted.measurements, what, &data->measurements));
     GFOLD_TRY(upload_sorted(queue, source, units, &sorted, data));
     // These wait, after which other queues can see all of it.
     GFOLD_TRY(gfold_buffer_upload(queue, sorted.batch_starts, (data->size.batches + 1) * sizeof(cl_uint),
@@ -200,12 +200,12 @@ size_t gfold_exact_bytes(const gfold_context *context, gfold_exact_size size) {
 }
 
 gfold_status gfold_exact_create(gfold_queue *queue, gfold_exact_size size, gfold_exact *exact) {
-    gfold_context *context = gfold_queue_context(queue);
+
     const char *what = "the exact likelihood";
     *exact = (gfold_exact){0};
     GFOLD_CHECK(gfold_nufft_create(queue, size.shape, size.planes, &exact->nufft));
-    GFOLD_CHECK(gfold_buffer_create(context, value_bytes(size), what, &exact->values));
-    return gfold_buffer_create(context, square_bytes(size), what, &exact->squares);
+    GFOLD_CHECK(gfold_buffer_create(queue, value_bytes(size), what, &exact->values));
+    return gfold_buffer_create(queue, square_bytes(size), what, &exact->squares);
 }
 
 void gfold_exact_release(gfold_exact *exact) {

@@ -48,8 +48,7 @@ static gfold_status create(gfold_likelihood *likelihood) {
     GFOLD_CHECK(GFOLD_NEW(quadratic, 1));
     likelihood->state = quadratic;
     GFOLD_CHECK(gfold_exact_create(queue, size, &quadratic->exact));
-    GFOLD_CHECK(
-        gfold_buffer_create(data->context, response_bytes(data->context, size), what, &quadratic->response));
+    GFOLD_CHECK(gfold_buffer_create(queue, response_bytes(data->context, size), what, &quadratic->response));
     GFOLD_CHECK(gfold_buffer_upload(queue, NULL, cube_bytes, what, &quadratic->reference));
     GFOLD_CHECK(gfold_buffer_upload(queue, NULL, cube_bytes, what, &quadratic->slope));
     return gfold_buffer_upload(queue, NULL, cube_bytes, what, &quadratic->change);

@@ -39,10 +39,10 @@ static gfold_status create(gfold_likelihood *likelihood) {
     GFOLD_CHECK(GFOLD_NEW(state, 1));
     likelihood->state = state;
     GFOLD_CHECK(gfold_exact_create(likelihood->queue, holding_all(data->exact.size), &state->exact));
-    GFOLD_CHECK(gfold_buffer_create(data->context, data->links.link_count * sizeof(gfold_link_sums), what,
+    GFOLD_CHECK(gfold_buffer_create(likelihood->queue, data->links.link_count * sizeof(gfold_link_sums), what,
                                     &state->link_sums));
-    GFOLD_CHECK(gfold_buffer_create(data->context, gains * sizeof(cl_float2), what, &state->gains));
-    return gfold_buffer_create(data->context, gains * sizeof(cl_uint), what, &state->groups);
+    GFOLD_CHECK(gfold_buffer_create(likelihood->queue, gains * sizeof(cl_float2), what, &state->gains));
+    return gfold_buffer_create(likelihood->queue, gains * sizeof(cl_uint), what, &state->groups);
 }
 
 static void destroy(void *given) {

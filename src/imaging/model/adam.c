@@ -10,8 +10,7 @@ static const double FAINTEST_START = 1e-12;
 
 gfold_status gfold_image_adam_create(gfold_queue *queue, size_t vector_bytes, gfold_image_adam *adam) {
     *adam = (gfold_image_adam){0};
-    GFOLD_CHECK(
-        gfold_buffer_create(gfold_queue_context(queue), vector_bytes, "the image", &adam->parameters));
+    GFOLD_CHECK(gfold_buffer_create(queue, vector_bytes, "the image", &adam->parameters));
     return gfold_optimizer_create(queue, GFOLD_OPTIMIZER_ADAM, vector_bytes / sizeof(float),
                                   &adam->optimizer);
 }

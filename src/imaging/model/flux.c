@@ -17,10 +17,10 @@ gfold_status gfold_flux_create(gfold_queue *queue, const gfold_image_data *data,
     *flux = (gfold_flux_constraint){.queue = queue, .n = info->grid.npix, .planes = info->planes};
     GFOLD_CHECK(GFOLD_NEW(flux->multipliers, flux->planes));
     GFOLD_CHECK(GFOLD_NEW(flux->exchange, flux->planes));
-    GFOLD_CHECK(gfold_buffer_create(data->context, bytes * (size_t)flux->n, what, &flux->row_sums));
-    GFOLD_CHECK(gfold_buffer_create(data->context, bytes, what, &flux->excesses));
-    GFOLD_CHECK(gfold_buffer_create(data->context, bytes, what, &flux->offsets));
-    return gfold_buffer_create(data->context, bytes, what, &flux->pull);
+    GFOLD_CHECK(gfold_buffer_create(queue, bytes * (size_t)flux->n, what, &flux->row_sums));
+    GFOLD_CHECK(gfold_buffer_create(queue, bytes, what, &flux->excesses));
+    GFOLD_CHECK(gfold_buffer_create(queue, bytes, what, &flux->offsets));
+    return gfold_buffer_create(queue, bytes, what, &flux->pull);
 }
 
 void gfold_flux_release(gfold_flux_constraint *flux) {

@@ -77,8 +77,7 @@ gfold_status gfold_layers_create(gfold_queue *queue, const gfold_image_data *dat
     if (options->primary_beam != GFOLD_PRIMARY_BEAM_NONE) {
         GFOLD_CHECK(upload_beams(layers, data->cells, options));
     }
-    return gfold_buffer_create(data->context, (size_t)grid.npix * sizeof(float), "the smoothing",
-                               &layers->taps);
+    return gfold_buffer_create(queue, (size_t)grid.npix * sizeof(float), "the smoothing", &layers->taps);
 }
 
 void gfold_layers_release(gfold_layers *layers) {

@@ -43,9 +43,8 @@ static gfold_status workspace_create(gfold_queue *queue, gfold_image_data *data,
                                      const gfold_image_options *options, gfold_image_workspace **workspace) {
     const gfold_cells_info *info = &data->cells->info;
     const size_t bytes = gfold_cube_bytes(info->grid, info->planes);
-    GFOLD_CHECK(gfold_context_afford(
-        data->context,
-        gfold_image_model_bytes(data->context, data->cells, 0, info->channels, &data->maps, options),
+    GFOLD_CHECK(gfold_queue_afford(
+        queue, gfold_image_model_bytes(data->context, data->cells, 0, info->channels, &data->maps, options),
         "this fit"));
     GFOLD_CHECK(GFOLD_NEW(*workspace, 1));
     gfold_image_workspace *made = *workspace;
@@ -228,8 +227,8 @@ gfold_status gfold_image_model_get_image_cl(gfold_image_model *model, cl_mem ima
     GFOLD_REQUIRE(model != NULL && image != NULL);
     const gfold_image_workspace *workspace = model->workspace;
     const gfold_image_objective *objective = &workspace->objective;
-    const gfold_buffer theirs = {image, pixel_count(model) * sizeof(float), objective->data->context};
-    GFOLD_CHECK(gfold_buffer_check_foreign(theirs.context, image, theirs.bytes));
+    const gfold_buffer theirs = {.memory = image, .bytes = pixel_count(model) * sizeof(float)};
+    GFOLD_CHECK(gfold_buffer_check_foreign(objective->data->context, image, theirs.bytes));
     GFOLD_CHECK(render(workspace));
     GFOLD_CHECK(gfold_layers_weigh(&objective->layers, &workspace->iterate.gradient, &theirs,
                                    &(gfold_buffer){0}, objective->data->units.pixel));

@@ -94,7 +94,7 @@ static gfold_status evaluate(gfold_queue *queue, const gfold_image_options *opti
     gfold_buffer found = {0};
     GFOLD_TRY(gfold_own_penalty_kernel(queue, options, "own_penalty_trial", &kernel));
     GFOLD_TRY(gfold_buffer_upload(queue, pixels, PIXELS * sizeof *pixels, what, &given));
-    GFOLD_TRY(gfold_buffer_create(gfold_queue_context(queue), PIXELS * sizeof *results, what, &found));
+    GFOLD_TRY(gfold_buffer_create(queue, PIXELS * sizeof *results, what, &found));
     GFOLD_TRY(GFOLD_LAUNCH(kernel, gfold_range_of(kernel, PIXELS), GFOLD_BUFFER(given), GFOLD_BUFFER(found),
                            GFOLD_UINT(PIXELS)));
     GFOLD_TRY(gfold_buffer_read(queue, &found, 0, PIXELS * sizeof *results, results));

@@ -43,6 +43,7 @@ static gfold_status create_problem(gfold_context *context, const gfold_image_opt
     (*problem)->base = (gfold_problem){.context = gfold_context_retain(context),
                                        .option_table = gfold_image_option_table(),
                                        .options = &(*problem)->options,
+                                       .batches = true,
                                        .metrics = {"loss", "flux"},
                                        .destroy_model = destroy_model,
                                        .destroy = destroy_problem};

@@ -6,7 +6,7 @@
 
 #define GFOLD_SDM_GROUP_LAUNCH(work, name, items, count, ...)                                                \
     gfold_sdm_launch((work), "sdm/groups.cl", (name), GFOLD_SDM_##items, (count),                            \
-                     (const gfold_argument[]){__VA_ARGS__, {0, NULL}})
+                     (const gfold_argument[]){__VA_ARGS__, {0}})
 
 // GROUP_ARGUMENTS and SITE_ARGUMENTS.
 #define GFOLD_SDM_GROUPS(work)                                                                               \

@@ -82,28 +82,24 @@ static gfold_status split_covariates(const gfold_sdm_data *data, cl_float2 *pair
     return GFOLD_OK;
 }
 
-static gfold_status upload_covariates(gfold_sdm_data *data) {
+static gfold_status upload_covariates(gfold_queue *queue, gfold_sdm_data *data) {
     gfold_status status = GFOLD_OK;
     const gfold_sdm_survey *survey = &data->survey;
     const size_t count = gfold_product(survey->sites, data->columns);
     cl_float2 *pairs = NULL;
-    gfold_queue *queue = NULL;
     GFOLD_TRY(GFOLD_NEW(pairs, count));
     GFOLD_TRY(split_covariates(data, pairs));
-    GFOLD_TRY(gfold_queue_create(data->context, &queue));
     GFOLD_TRY(gfold_buffer_upload(queue, pairs, count * sizeof *pairs, "the covariates", &data->covariates));
     const uint64_t shape[] = {survey->sites, survey->species, survey->env_columns, survey->space_columns};
     data->hash = gfold_hash(gfold_hash(0, shape, sizeof shape), pairs, count * sizeof *pairs);
 done:
-    gfold_queue_destroy(queue);
     free(pairs);
     return status;
 }
 
-static gfold_status upload_trials(gfold_sdm_data *data) {
+static gfold_status upload_trials(gfold_queue *queue, gfold_sdm_data *data) {
     gfold_status status = GFOLD_OK;
     const size_t sites = data->survey.sites;
-    gfold_queue *queue = NULL;
     float *trials = NULL;
     GFOLD_TRY(GFOLD_NEW(trials, sites));
     for (size_t site = 0; site < sites; site++) {
@@ -116,11 +112,9 @@ static gfold_status upload_trials(gfold_sdm_data *data) {
         trials[site] = (float)count;
     }
     data->hash = gfold_hash(data->hash, trials, sites * sizeof *trials);
-    GFOLD_TRY(gfold_queue_create(data->context, &queue));
     status = gfold_buffer_write(queue, &data->responses, gfold_sdm_response_bytes(data),
                                 sites * sizeof *trials, trials);
 done:
-    gfold_queue_destroy(queue);
     free(trials);
     return status;
 }
@@ -133,6 +127,7 @@ gfold_status gfold_sdm_data_create(gfold_context *context, const gfold_sdm_surve
     GFOLD_CHECK(check_survey(survey));
     gfold_status status = GFOLD_OK;
     gfold_sdm_data *made = NULL;
+    gfold_queue *queue = NULL;
     GFOLD_CHECK(GFOLD_NEW(made, 1));
     made->context = gfold_context_retain(context);
     made->survey = *survey;
@@ -151,13 +146,15 @@ gfold_status gfold_sdm_data_create(gfold_context *context, const gfold_sdm_surve
     made->survey.space = keep_values(survey->space, survey->sites * survey->space_columns, &next);
     made->survey.offsets = keep_values(survey->offsets, survey->sites, &next);
     made->survey.trials = keep_values(survey->trials, trials, &next);
-    GFOLD_TRY(upload_covariates(made));
+    GFOLD_TRY(gfold_queue_create(context, &queue));
+    GFOLD_TRY(upload_covariates(queue, made));
     GFOLD_TRY(gfold_sdm_data_keep_structure(made));
-    GFOLD_TRY(gfold_buffer_create(context, response_bytes, "the responses", &made->responses));
-    GFOLD_TRY(trials > 0 ? upload_trials(made) : GFOLD_OK);
+    GFOLD_TRY(gfold_buffer_create(queue, response_bytes, "the responses", &made->responses));
+    GFOLD_TRY(trials > 0 ? upload_trials(queue, made) : GFOLD_OK);
     *data = made;
     made = NULL;
 done:
+    gfold_queue_destroy(queue);
     gfold_sdm_data_destroy(made);
     return status;
 }

@@ -210,7 +210,7 @@ gfold_status gfold_sdm_model_move(gfold_sdm_model *model, gfold_context *context
     gfold_queue *queue = NULL;
     GFOLD_TRY(gfold_queue_create(context, &queue));
     for (size_t index = 0; index < count; index++) {
-        GFOLD_TRY(gfold_buffer_create(context, held[index]->bytes, "the model", &others[index]));
+        GFOLD_TRY(gfold_buffer_create(queue, held[index]->bytes, "the model", &others[index]));
         GFOLD_TRY(gfold_buffer_transfer(model->queue, held[index], queue, &others[index]));
     }
     // From here on the clean-up releases what was left behind.

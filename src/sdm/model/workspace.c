@@ -112,11 +112,11 @@ gfold_status gfold_sdm_workspace_create(gfold_sdm_workspace *work, gfold_sdm_mod
                   .dispersions_at = (cl_uint)layout->dispersions_at,
                   .loadings_at = (cl_uint)layout->loadings_at,
                   .units_at = (cl_uint)layout->units_at}};
-    GFOLD_CHECK(gfold_context_afford(data->context, work->plan.total_bytes,
-                                     training ? "training this model" : "applying this model"));
+    GFOLD_CHECK(gfold_queue_afford(model->queue, work->plan.total_bytes,
+                                   training ? "training this model" : "applying this model"));
     for (int index = 0; index < GFOLD_SDM_BUFFERS; index++) {
         gfold_buffer *buffer = &work->buffers[index];
-        GFOLD_CHECK(gfold_buffer_create(data->context, work->plan.bytes[index], "a chunk of sites", buffer));
+        GFOLD_CHECK(gfold_buffer_create(model->queue, work->plan.bytes[index], "a chunk of sites", buffer));
         GFOLD_CHECK(gfold_buffer_zero(model->queue, buffer));
     }
     GFOLD_CHECK(upload_inputs(work));

@@ -143,7 +143,7 @@ gfold_status gfold_sdm_launch(gfold_sdm_workspace *work, const char *program, co
 
 #define GFOLD_SDM_LAUNCH(work, name, items, count, ...)                                                      \
     gfold_sdm_launch((work), gfold_sdm_program(work), (name), GFOLD_SDM_##items, (count),                    \
-                     (const gfold_argument[]){__VA_ARGS__, {0, NULL}})
+                     (const gfold_argument[]){__VA_ARGS__, {0}})
 #define GFOLD_SDM_BUFFER(work, name) GFOLD_BUFFER((work)->buffers[GFOLD_SDM_##name])
 // SURVEY_ARGUMENTS in cl/sdm/cell.cl.
 #define GFOLD_SDM_SURVEY(work)                                                                               \

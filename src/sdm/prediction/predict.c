@@ -144,7 +144,7 @@ static gfold_status predict_sites(gfold_sdm_model *model, const gfold_sdm_data *
     if (to.host != NULL) {
         memcpy(to.host, values, cells * sizeof *values);
     } else {
-        const gfold_buffer buffer = {to.device, cells * sizeof *values, gfold_sdm_model_context(model)};
+        const gfold_buffer buffer = {.memory = to.device, .bytes = cells * sizeof *values};
         status = gfold_buffer_write(model->queue, &buffer, 0, buffer.bytes, values);
     }
 done:

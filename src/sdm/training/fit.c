@@ -98,8 +98,8 @@ static gfold_status fit_part(const gfold_sdm_data *data, const gfold_task *task,
     uint32_t *every_site = NULL;
     size_t count = refit->count;
     GFOLD_TRY(design_model(data, &options, &pattern, &layout));
-    GFOLD_TRY(gfold_context_afford(data->context, peak_bytes(data, &options, &layout, GFOLD_SDM_TO_TRAIN),
-                                   "this fit"));
+    GFOLD_TRY(
+        gfold_queue_afford(task->queue, peak_bytes(data, &options, &layout, GFOLD_SDM_TO_TRAIN), "this fit"));
     if (refit->sites == NULL) {
         GFOLD_TRY(gfold_sdm_data_list(data, GFOLD_NO_FOLD, GFOLD_ROLE_TRAIN, &every_site, &count));
     }

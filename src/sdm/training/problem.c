@@ -107,6 +107,7 @@ gfold_status gfold_sdm_problem_create(gfold_sdm_data *data, const gfold_sdm_opti
                                  .options = &made->options,
                                  .data_hash = hash_of(data),
                                  .fold_count = data->folds != NULL ? gfold_folds_count(data->folds) : 1,
+                                 .batches = true,
                                  .plan = plan,
                                  .run = run,
                                  .destroy_model = destroy_model,
