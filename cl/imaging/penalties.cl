@@ -3,11 +3,11 @@
 #include "imaging/rows.cl"
 #include "imaging/shared.h"
 
-// What a pass includes. The planes may be NULL: 1 where sparsity counts, the logarithm of the prior, and a
-// constant slope for each channel.
+// What a pass includes. The planes may be NULL: 1 where sparsity counts, the logarithm of the prior, a
+// constant slope for each channel, and the channels on either side, which another device holds.
 typedef struct {
     int wanted, is_signed;
-    __global const float *sparse, *log_prior, *pull;
+    __global const float *sparse, *log_prior, *pull, *before, *after;
 } penalty_parts;
 
 // sqrt(squares + knee²) - knee, without cancellation.
@@ -43,11 +43,13 @@ INLINE floatv variation(__global const float *image, position at, floatv here,
 }
 
 INLINE floatv channel_variation(__global const float *image, position at, int planes, floatv here,
-                                gfold_penalty_settings settings, floatv *sums) {
+                                gfold_penalty_settings settings, penalty_parts parts, floatv *sums) {
     const float knee =
         settings.rounding[GFOLD_PENALTY_TV_CHANNEL] * settings.rounding[GFOLD_PENALTY_TV_CHANNEL];
-    const floatv rise = pixels_at(image, in_plane(at, min(at.plane + 1, planes - 1))) - here;
-    const floatv risen = here - pixels_at(image, in_plane(at, max(at.plane - 1, 0)));
+    const bool ends = at.plane == planes - 1 && parts.after, starts = at.plane == 0 && parts.before;
+    const floatv rise =
+        pixels_at(ends ? parts.after : image, in_plane(at, ends ? 0 : min(at.plane + 1, planes - 1))) - here;
+    const floatv risen = here - pixels_at(starts ? parts.before : image, in_plane(at, max(at.plane - 1, 0)));
     const floatv root = sqrt(rise * rise + knee);
     sums[GFOLD_PENALTY_TV_CHANNEL] +=
         above_knee(rise * rise, root, settings.rounding[GFOLD_PENALTY_TV_CHANNEL]);
@@ -89,7 +91,7 @@ INLINE void penalise(__global const float *image, __global float *gradient, posi
         slope += entropy(at, here, settings, parts, sums);
     }
     if (parts.wanted & 1 << GFOLD_PENALTY_TV_CHANNEL) {
-        slope += channel_variation(image, at, planes, here, settings, sums);
+        slope += channel_variation(image, at, planes, here, settings, parts, sums);
     }
     store_pixels(parts.pull ? slope + parts.pull[at.plane] : slope, gradient, at);
 }
@@ -103,7 +105,8 @@ INLINE void penalise_rows(__global const float *image, __global float *gradient,
 __kernel void image_penalties(__global const float *image, __global float *gradient, int n, int planes,
                               gfold_penalty_settings settings, __global const float *sparse,
                               __global const float *log_prior, __global const float *pull,
-                              __global float *sums, int slot) {
+                              __global const float *before, __global const float *after, __global float *sums,
+                              int slot) {
     __local float scratch[GFOLD_BUILT_IN_SLOTS * GROUP_LIMIT];
     floatv terms[GFOLD_BUILT_IN_SLOTS];
 #pragma unroll
@@ -115,10 +118,13 @@ __kernel void image_penalties(__global const float *image, __global float *gradi
         (settings.wanted & ~(1 << GFOLD_PENALTY_ENTROPY)) == 0) {
         WITH_CONSTANT(entropic, settings.wanted != 0,
                       penalise_rows(image, gradient, n, planes, settings,
-                                    (penalty_parts){entropic << GFOLD_PENALTY_ENTROPY, 0, 0, 0, 0}, terms));
+                                    (penalty_parts){entropic << GFOLD_PENALTY_ENTROPY, 0, 0, 0, 0, 0, 0},
+                                    terms));
     } else {
-        penalise_rows(image, gradient, n, planes, settings,
-                      (penalty_parts){settings.wanted, settings.is_signed, sparse, log_prior, pull}, terms);
+        penalise_rows(
+            image, gradient, n, planes, settings,
+            (penalty_parts){settings.wanted, settings.is_signed, sparse, log_prior, pull, before, after},
+            terms);
     }
     float totals[GFOLD_BUILT_IN_SLOTS];
 #pragma unroll

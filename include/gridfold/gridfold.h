@@ -17,5 +17,6 @@
 #include <gridfold/sdm_family.h>
 #include <gridfold/search.h>
 #include <gridfold/simulated_sky.h>
+#include <gridfold/split.h>
 
 #endif

@@ -5,6 +5,7 @@
 #include <gridfold/cells.h>
 #include <gridfold/device.h>
 #include <gridfold/problem.h>
+#include <gridfold/split.h>
 
 GFOLD_BEGIN_DECLS
 
@@ -123,6 +124,13 @@ typedef struct gfold_image_model gfold_image_model;
 
 GFOLD_API gfold_status gfold_image_model_create(gfold_image_data *data, const gfold_image_options *options,
                                                 gfold_image_model **model);
+// A model of all the cells, whose channels are shared out among several devices, or whose pointings are if it
+// has one channel. One with neither, or with gains, is on the split's lead alone. It has no folds, and cannot
+// move or write to an OpenCL buffer. `maps` may be NULL.
+GFOLD_API gfold_status gfold_image_model_create_split(gfold_split *split, gfold_cells *cells,
+                                                      const gfold_image_maps *maps,
+                                                      const gfold_image_options *options,
+                                                      gfold_image_model **model);
 GFOLD_API void gfold_image_model_destroy(gfold_image_model *model);
 
 // Moves the model and its optimizer's state to `data`, a copy of its dataset on another device. A failure

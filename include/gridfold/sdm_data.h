@@ -5,6 +5,7 @@
 
 #include <gridfold/device.h>
 #include <gridfold/folds.h>
+#include <gridfold/split.h>
 
 GFOLD_BEGIN_DECLS
 
@@ -77,6 +78,10 @@ GFOLD_API gfold_status gfold_sdm_data_set_folds(gfold_sdm_data *data, gfold_fold
 // The same data and folds on another context.
 GFOLD_API gfold_status gfold_sdm_data_copy(const gfold_sdm_data *data, gfold_context *context,
                                            gfold_sdm_data **copy);
+
+// Copies a complete dataset, which is on the split's lead, to its other devices. Fits and likelihoods on the
+// dataset then share out its sites among them. Models stay on the lead.
+GFOLD_API gfold_status gfold_sdm_data_split(gfold_sdm_data *data, gfold_split *split);
 
 GFOLD_API size_t gfold_sdm_data_sites(const gfold_sdm_data *data);
 GFOLD_API size_t gfold_sdm_data_species(const gfold_sdm_data *data);

@@ -42,11 +42,11 @@ gfold_range gfold_sums_sweep(gfold_sums *sums, const gfold_queue *queue, const g
 gfold_status gfold_sums_read(gfold_queue *queue, gfold_sums *sums) {
     GFOLD_CHECK(gfold_buffer_read(queue, &sums->partials, 0, sums->groups * GFOLD_SUM_SLOTS * sizeof(float),
                                   sums->fetched));
-    memset(sums->totals, 0, sizeof sums->totals);
+    memcpy(sums->totals, sums->elsewhere, sizeof sums->totals);
     for (size_t group = 0; group < sums->groups; group++) {
         for (size_t slot = 0; slot < GFOLD_SUM_SLOTS; slot++) {
             sums->totals[slot] += sums->fetched[group * GFOLD_SUM_SLOTS + slot];
         }
     }
-    return GFOLD_OK;
+    return gfold_part_sum(sums->part, sums->totals, GFOLD_SUM_SLOTS);
 }

@@ -3,6 +3,7 @@
 #define GFOLD_COMPUTE_SUMS_H
 
 #include "cl/compute/shared.h"
+#include "compute/split/parts.h"
 #include "device/kernel.h"
 
 // A total may be off by this share of the summed sizes of its terms.
@@ -20,6 +21,10 @@ typedef struct gfold_sums {
     float *fetched;
     size_t groups; // the most that have written
     double totals[GFOLD_SUM_SLOTS];
+    // For a fit on several devices: the part that it is, if all read their sums at once, or what the others
+    // added.
+    gfold_part part;
+    double elsewhere[GFOLD_SUM_SLOTS];
 } gfold_sums;
 
 gfold_status gfold_sums_create(gfold_queue *queue, gfold_sums *sums);

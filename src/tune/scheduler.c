@@ -2,13 +2,9 @@
 #include "tune/scheduler.h"
 #include "core/memory.h"
 #include "device/limits.h"
+#include "device/threads.h"
 #include <math.h>
 #include <stdio.h>
-
-// Some CPU drivers run kernels, and most run their compiler, on the stack of the calling thread.
-enum {
-    WORKER_STACK_BYTES = 16 << 20
-};
 
 // Fits up to this size run as a batch in the GPU form: a step that sweeps such memory a few times takes a
 // large GPU no longer than its launches do. It decides which FFT and matrix product run, and so the last
@@ -156,7 +152,8 @@ static gfold_status plan_pool(const gfold_scheduler *scheduler, gfold_worker_poo
     gfold_context *context = pool->problem->context;
     gfold_task_memory memory;
     GFOLD_CHECK(plan_memory(scheduler->search, pool->problem, &memory));
-    const size_t allowed = gfold_limits_jobs(gfold_context_device(context), memory.ideal, WORKER_STACK_BYTES);
+    const size_t allowed =
+        gfold_limits_jobs(gfold_context_device(context), memory.ideal, GFOLD_THREAD_STACK_BYTES);
     if (pool->problem->batches && gfold_context_kernels(context) == GFOLD_KERNELS_GPU &&
         memory.ideal <= MOST_BATCHED_BYTES) {
         return plan_batch(scheduler, pool, memory.ideal, allowed);
@@ -194,17 +191,12 @@ static gfold_status start_worker(gfold_worker *worker) {
     char *options = NULL;
     GFOLD_CHECK(GFOLD_NEW(options, worker->pool->problem->option_table->struct_size));
     worker->options = options;
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    pthread_attr_setstacksize(&attributes, WORKER_STACK_BYTES);
-    const int error = pthread_create(&worker->thread, &attributes, gfold_worker_main, worker);
-    pthread_attr_destroy(&attributes);
-    if (error != 0) {
+    const gfold_status status =
+        gfold_thread_start(&worker->thread, gfold_worker_main, worker, "run fewer jobs per device");
+    if (status != GFOLD_OK) {
         free(options);
-        return GFOLD_FAIL(GFOLD_ERROR_SYSTEM, "cannot start a thread: %s; run fewer jobs per device",
-                          strerror(error));
     }
-    return GFOLD_OK;
+    return status;
 }
 
 // Lists the workers rank by rank, so that each device gets a task before any gets its second.

@@ -264,6 +264,13 @@ gfold_sdm_data *new_sdm_data(void) {
     return data;
 }
 
+gfold_split *new_split(void) {
+    gfold_context *context = test_context();
+    gfold_split *split = NULL;
+    assert_ok(gfold_split_create(&context, 1, NULL, &split));
+    return split;
+}
+
 static gfold_sdm_model *fitted_sdm_model(double shrinkage) {
     gfold_sdm_data *data = new_sdm_data();
     gfold_sdm_model *model = NULL;

@@ -66,6 +66,7 @@ gfold_status visit_value(void *user, const char *name, const char *value);
 // Handles in a state that suits any call on them. The caller destroys each.
 gfold_devices *new_devices(void);
 gfold_folds *new_folds(void);
+gfold_split *new_split(void);
 gfold_gridder *new_gridder(void);
 gfold_cells *new_cells(void);
 gfold_tally *new_tally(void);

@@ -6,3 +6,6 @@ gridfold_test(optimizers DEVICE LABELS tiny)
 gridfold_test(overlap LINK Threads::Threads)
 # PoCL 3.1's default driver hides the fault behind a leak, and this one does not.
 set_property(TEST foundation.overlap APPEND PROPERTY ENVIRONMENT POCL_DEVICES=basic)
+gridfold_test(balance)
+gridfold_test(batch LABELS tiny device gpu-form LINK Threads::Threads)
+set_property(TEST foundation.batch APPEND PROPERTY ENVIRONMENT GRIDFOLD_KERNELS=gpu)

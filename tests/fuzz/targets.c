@@ -1,6 +1,7 @@
 #include "fuzz/targets.h"
 
 #include "core/memory.h"
+#include "device/batch/source.h"
 #include "device/inventory.h"
 #include "folds/problem.h"
 #include "io/npz/npz.h"
@@ -216,6 +217,14 @@ done:
     return status;
 }
 
+static gfold_status parse_kernels(const char *bytes, size_t count) {
+    (void)count;
+    gfold_source_text batched = {0};
+    const gfold_status status = gfold_source_append_batched(&batched, bytes);
+    free(batched.bytes);
+    return status;
+}
+
 static gfold_status parse_formula(const char *bytes, size_t count) {
     (void)count;
     static const char *const soils[] = {"clay", "sand", "peat"};
@@ -382,15 +391,25 @@ done:
     return status;
 }
 
-const fuzz_target fuzz_targets[] = {{"npy", parse_npy_header},    {"npz", parse_visibility_archive},
-                                    {"text", parse_visibilities}, {"uvfits", parse_visibilities},
-                                    {"fits", parse_image},        {"table", parse_tables},
-                                    {"formula", parse_formula},   {"selector", parse_selector},
-                                    {"axis", parse_axis},         {"journal", parse_journal},
-                                    {"model", parse_model},       {"columns", parse_columns},
-                                    {"field", parse_field},       {"survey", parse_survey},
-                                    {"arrays", parse_arrays},     {"samples", parse_samples},
-                                    {"newick", parse_newick},     {NULL, NULL}};
+const fuzz_target fuzz_targets[] = {{"npy", parse_npy_header},
+                                    {"npz", parse_visibility_archive},
+                                    {"text", parse_visibilities},
+                                    {"uvfits", parse_visibilities},
+                                    {"fits", parse_image},
+                                    {"table", parse_tables},
+                                    {"formula", parse_formula},
+                                    {"selector", parse_selector},
+                                    {"axis", parse_axis},
+                                    {"journal", parse_journal},
+                                    {"model", parse_model},
+                                    {"columns", parse_columns},
+                                    {"field", parse_field},
+                                    {"survey", parse_survey},
+                                    {"arrays", parse_arrays},
+                                    {"samples", parse_samples},
+                                    {"newick", parse_newick},
+                                    {"kernels", parse_kernels},
+                                    {NULL, NULL}};
 
 gfold_status fuzz_run(const fuzz_target *target, const void *bytes, size_t count) {
     char *terminated = NULL;

@@ -81,11 +81,10 @@ void *test_array(size_t count, size_t width) {
     return array;
 }
 
-gfold_context *test_context_create(uint64_t memory_limit) {
+static gfold_context *open_context(uint64_t memory_limit, const char *form) {
     gfold_context_options options;
     gfold_context_options_init(&options, sizeof options);
     options.memory_limit = memory_limit;
-    const char *form = getenv("GRIDFOLD_KERNELS");
     assert_ok(
         gfold_options_set(gfold_context_option_table(), &options, "kernels", form != NULL ? form : "auto"));
     gfold_context *context = NULL;
@@ -95,6 +94,14 @@ gfold_context *test_context_create(uint64_t memory_limit) {
         gfold_context_set_vector_width(context, (int)strtol(width, NULL, 10));
     }
     return context;
+}
+
+gfold_context *test_context_create(uint64_t memory_limit) {
+    return open_context(memory_limit, getenv("GRIDFOLD_KERNELS"));
+}
+
+gfold_context *test_cpu_form_context(void) {
+    return open_context(0, "cpu");
 }
 
 gfold_context *test_context(void) {

@@ -34,6 +34,8 @@ static inline void test_check_ok(gfold_status status, const char *file, int line
 
 // A new context on the device under test, which the caller destroys. A limit of 0 is none.
 gfold_context *test_context_create(uint64_t memory_limit);
+// The same in the CPU form, whatever the form under test.
+gfold_context *test_cpu_form_context(void);
 // One that the whole program shares, so that kernels are built once.
 gfold_context *test_context(void);
 

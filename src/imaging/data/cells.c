@@ -148,16 +148,18 @@ static gfold_status copy_kept(const gfold_cells *cells, int first_channel, gfold
     return GFOLD_OK;
 }
 
-gfold_status gfold_cells_copy(const gfold_cells *cells, int first_plane, int planes, gfold_cells **copy) {
-    const int first_channel = first_plane * cells->info.pointing_count;
-    const size_t first = cells->channel_start[first_channel];
-    const size_t count = gfold_cells_in_planes(cells, first_plane, planes);
+gfold_status gfold_cells_copy(const gfold_cells *cells, gfold_cells_range range, gfold_cells **copy) {
+    const int first_channel = range.first_plane * cells->info.pointing_count + range.first_pointing;
     gfold_cells_info shape = cells->info;
-    shape.channels = planes * shape.pointing_count;
+    shape.pointings += range.first_pointing;
+    shape.pointing_count = range.pointings;
+    shape.channels = range.planes * range.pointings;
+    const size_t first = cells->channel_start[first_channel];
+    const size_t count = cells->channel_start[first_channel + shape.channels] - first;
     shape.count = count;
     gfold_cells *part = NULL;
     GFOLD_CHECK(gfold_cells_allocate(shape, &part));
-    part->first_plane = cells->first_plane + first_plane;
+    part->first_plane = cells->first_plane + range.first_plane;
     for (int channel = 0; channel < shape.channels; channel++) {
         part->channel_start[channel + 1] = cells->channel_start[first_channel + channel + 1] - first;
         part->channel_visibilities[channel] = cells->channel_visibilities[first_channel + channel];
@@ -187,7 +189,7 @@ gfold_status gfold_cells_extract(const gfold_cells *cells, int plane, gfold_cell
     if (gfold_cells_in_planes(cells, plane, 1) == 0) {
         return GFOLD_FAIL(GFOLD_ERROR_INPUT, "channel %d has no usable visibilities; choose another", plane);
     }
-    return gfold_cells_copy(cells, plane, 1, extracted);
+    return gfold_cells_copy(cells, gfold_cells_planes(cells, plane, 1), extracted);
 }
 
 uint64_t gfold_cells_hash(uint64_t hash, const gfold_cells *cells) {

@@ -56,8 +56,18 @@ size_t gfold_cube_bytes(gfold_image_grid grid, int planes);
 // Room for the cells that `shape` counts, all zero, on its grid and with its channels and pointings.
 gfold_status gfold_cells_allocate(gfold_cells_info shape, gfold_cells **cells);
 
-// A copy of some planes, with their visibilities. It may have no cells.
-gfold_status gfold_cells_copy(const gfold_cells *cells, int first_plane, int planes, gfold_cells **copy);
+// Some planes of some pointings.
+typedef struct gfold_cells_range {
+    int first_plane, planes, first_pointing, pointings;
+} gfold_cells_range;
+
+static inline gfold_cells_range gfold_cells_planes(const gfold_cells *cells, int first_plane, int planes) {
+    return (gfold_cells_range){first_plane, planes, 0, cells->info.pointing_count};
+}
+
+// A copy of those, with their visibilities, for a range of one plane or of all the pointings. It may have no
+// cells.
+gfold_status gfold_cells_copy(const gfold_cells *cells, gfold_cells_range range, gfold_cells **copy);
 
 // The number of cells in some planes.
 static inline size_t gfold_cells_in_planes(const gfold_cells *cells, int first_plane, int planes) {

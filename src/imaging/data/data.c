@@ -27,7 +27,7 @@ static gfold_status check_folds(const gfold_cells *cells, const gfold_folds *fol
 }
 
 static void count_labels(gfold_image_data *data, const uint8_t *labels) {
-    const gfold_cells *cells = data->cells;
+    const gfold_cells *cells = data->whole;
     for (size_t i = 0; i < cells->info.count; i++) {
         const int label = labels != NULL ? labels[i] : GFOLD_ALWAYS_TRAIN;
         data->cells_by_label[label]++;
@@ -66,8 +66,8 @@ done:
     return status;
 }
 
-gfold_status gfold_image_data_upload(gfold_queue *queue, gfold_cells *cells, gfold_folds *folds,
-                                     const gfold_image_maps *maps, gfold_image_data **data) {
+static gfold_status upload(gfold_queue *queue, gfold_cells *cells, gfold_cells *whole, bool is_first,
+                           gfold_folds *folds, const gfold_image_maps *maps, gfold_image_data **data) {
     gfold_context *context = gfold_queue_context(queue);
     const gfold_cells_info *info = &cells->info;
     if ((double)gfold_plane_pixels(info->grid) * info->channels > MOST_PIXELS) {
@@ -88,18 +88,40 @@ gfold_status gfold_image_data_upload(gfold_queue *queue, gfold_cells *cells, gfo
     GFOLD_CHECK(GFOLD_NEW(made, 1));
     made->context = gfold_context_retain(context);
     made->cells = gfold_cells_retain(cells);
+    made->whole = gfold_cells_retain(whole);
     made->folds = gfold_folds_retain(folds);
     GFOLD_TRY(gfold_maps_copy(maps, cells, &made->maps));
-    GFOLD_TRY(gfold_image_units_of(cells, &made->units));
+    GFOLD_TRY(gfold_image_units_of(whole, &made->units));
     made->hash =
         gfold_folds_hash(gfold_maps_hash(gfold_cells_hash(0, cells), &made->maps, info->grid), folds);
     count_labels(made, labels);
-    GFOLD_TRY(gfold_sampling_create(queue, cells, labels, made->units, &made->sampling));
+    // The part of a mosaic that holds the image preconditions it for all the pointings.
+    const bool leads = info->planes == whole->info.planes && is_first;
+    GFOLD_TRY(gfold_sampling_create(queue, leads ? whole : cells, labels, made->units, &made->sampling));
     GFOLD_TRY(cells->kept != NULL ? upload_visibilities(queue, labels, made) : GFOLD_OK);
     *data = made;
     made = NULL;
 done:
     gfold_image_data_destroy(made);
+    return status;
+}
+
+gfold_status gfold_image_data_upload(gfold_queue *queue, gfold_cells *cells, gfold_folds *folds,
+                                     const gfold_image_maps *maps, gfold_image_data **data) {
+    return upload(queue, cells, cells, true, folds, maps, data);
+}
+
+gfold_status gfold_image_data_upload_part(gfold_queue *queue, gfold_cells *whole, gfold_cells_range range,
+                                          const gfold_image_maps *maps, gfold_image_data **data) {
+    if (range.planes * range.pointings == whole->info.channels) {
+        return gfold_image_data_upload(queue, whole, NULL, maps, data);
+    }
+    const gfold_image_maps own =
+        gfold_maps_of_planes(maps, whole->info.grid, range.first_plane, range.planes);
+    gfold_cells *cells = NULL;
+    GFOLD_CHECK(gfold_cells_copy(whole, range, &cells));
+    const gfold_status status = upload(queue, cells, whole, range.first_pointing == 0, NULL, &own, data);
+    gfold_cells_destroy(cells);
     return status;
 }
 
@@ -136,6 +158,7 @@ void gfold_image_data_destroy(gfold_image_data *data) {
     gfold_maps_release(&data->maps);
     gfold_folds_destroy(data->folds);
     gfold_cells_destroy(data->cells);
+    gfold_cells_destroy(data->whole);
     gfold_context_destroy(data->context);
     free(data);
 }

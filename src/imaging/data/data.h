@@ -11,6 +11,9 @@ struct gfold_image_data {
     gfold_references references;
     gfold_context *context;
     gfold_cells *cells;
+    // The same, unless this is one device's part of a fit. Then these are the whole fit's, and so are the
+    // units and the counts.
+    gfold_cells *whole;
     gfold_folds *folds; // or NULL
     gfold_image_maps maps;
     uint64_t hash; // the same on every device
@@ -28,6 +31,10 @@ struct gfold_image_data {
 // gfold_image_data_create, through a queue that the caller has.
 gfold_status gfold_image_data_upload(gfold_queue *queue, gfold_cells *cells, gfold_folds *folds,
                                      const gfold_image_maps *maps, gfold_image_data **data);
+
+// The same for a part of the cells, without folds. `maps` are those of the whole.
+gfold_status gfold_image_data_upload_part(gfold_queue *queue, gfold_cells *whole, gfold_cells_range range,
+                                          const gfold_image_maps *maps, gfold_image_data **data);
 
 // An upper bound on the device memory of a dataset of some of the channels.
 size_t gfold_image_data_bytes(const gfold_context *context, const gfold_cells *cells, int first_channel,

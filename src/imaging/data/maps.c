@@ -78,16 +78,17 @@ void gfold_maps_release(gfold_image_maps *copy) {
     *copy = (gfold_image_maps){0};
 }
 
-gfold_image_maps gfold_maps_of_channel(const gfold_image_maps *maps, gfold_image_grid grid, int channel) {
+gfold_image_maps gfold_maps_of_planes(const gfold_image_maps *maps, gfold_image_grid grid, int first,
+                                      int planes) {
     gfold_image_maps view = *maps;
-    const size_t offset = (size_t)channel * gfold_plane_pixels(grid);
+    const size_t offset = (size_t)first * gfold_plane_pixels(grid);
     if (view.start_planes > 1) {
         view.start += offset;
-        view.start_planes = 1;
+        view.start_planes = planes;
     }
     if (view.prior_planes > 1) {
         view.prior += offset;
-        view.prior_planes = 1;
+        view.prior_planes = planes;
     }
     return view;
 }

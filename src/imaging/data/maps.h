@@ -10,8 +10,9 @@
 gfold_status gfold_maps_copy(const gfold_image_maps *given, const gfold_cells *cells, gfold_image_maps *copy);
 void gfold_maps_release(gfold_image_maps *copy);
 
-// The planes that serve one channel, borrowed from a copy.
-gfold_image_maps gfold_maps_of_channel(const gfold_image_maps *maps, gfold_image_grid grid, int channel);
+// The planes that serve some channels, borrowed from a copy.
+gfold_image_maps gfold_maps_of_planes(const gfold_image_maps *maps, gfold_image_grid grid, int first,
+                                      int planes);
 
 static inline double gfold_maps_gain_error(const gfold_image_maps *maps, uint32_t station) {
     return station < maps->stations ? maps->gain_errors[station] : GFOLD_GAIN_ERROR;

@@ -65,7 +65,7 @@ gfold_status gfold_cells_predict(gfold_context *context, const gfold_cells *cell
     float *seen = NULL;
     GFOLD_CHECK(GFOLD_NEW(work, 1));
     GFOLD_TRY(GFOLD_NEW(seen, gfold_plane_pixels(cells->info.grid)));
-    GFOLD_TRY(gfold_cells_copy(&source, 0, cells->info.planes, &copy));
+    GFOLD_TRY(gfold_cells_copy(&source, gfold_cells_planes(cells, 0, cells->info.planes), &copy));
     GFOLD_TRY(gfold_predictor_create(context, cells->info.grid, &work->predictor));
     GFOLD_TRY(predict_channels(work, copy, options, image, seen));
     *predicted = copy;

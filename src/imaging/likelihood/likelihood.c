@@ -63,9 +63,9 @@ void gfold_likelihood_choose(gfold_likelihood *likelihood, int fold) {
             likelihood->scatter += without_scatter ? data->scatter_by_label[label] : 0;
         }
     }
-    likelihood->scale = (double)data->cells->info.count /
+    likelihood->scale = (double)data->whole->info.count /
                         (term->counts_visibilities ? likelihood->train_items : likelihood->training_cells);
-    likelihood->curvature = likelihood->scale * weight / (data->units.weight * data->cells->info.channels);
+    likelihood->curvature = likelihood->scale * weight / (data->units.weight * data->whole->info.channels);
 }
 
 gfold_status gfold_likelihood_enqueue(const gfold_likelihood *likelihood, const gfold_buffer *seen,
@@ -74,6 +74,7 @@ gfold_status gfold_likelihood_enqueue(const gfold_likelihood *likelihood, const 
 }
 
 void gfold_likelihood_rebase(gfold_likelihood *likelihood) {
+    likelihood->rebases++;
     if (likelihood->term->rebase != NULL) {
         likelihood->term->rebase(likelihood->state);
     }
@@ -88,7 +89,7 @@ void gfold_likelihood_forget(gfold_likelihood *likelihood) {
 
 void gfold_likelihood_read(const gfold_likelihood *likelihood, const double *totals,
                            gfold_image_terms *terms) {
-    const double cells = (double)likelihood->data->cells->info.count;
+    const double cells = (double)likelihood->data->whole->info.count;
     const double unit = cells * likelihood->data->units.loss; // of χ²
     const double change = (2 * totals[GFOLD_SLOT_LINEAR] + totals[GFOLD_SLOT_SQUARE]) / likelihood->scale;
     const double chi_squared = unit * (totals[GFOLD_SLOT_TRAIN] + change);
@@ -96,7 +97,7 @@ void gfold_likelihood_read(const gfold_likelihood *likelihood, const double *tot
     terms->data = likelihood->scale * (chi_squared + prior - likelihood->scatter) / (2 * cells);
     terms->train = chi_squared / (2 * likelihood->train_items);
     terms->test = unit * totals[GFOLD_SLOT_TEST] / (2 * likelihood->test_items);
-    const double all = (double)likelihood->data->cells->info.visibilities;
+    const double all = (double)likelihood->data->whole->info.visibilities;
     const double always = (double)likelihood->data->visibilities_by_label[GFOLD_ALWAYS_TRAIN];
     terms->overall =
         likelihood->term->fits_visibilities
@@ -115,5 +116,5 @@ double gfold_likelihood_noise(const gfold_likelihood *likelihood, const double *
 }
 
 double gfold_likelihood_per_cell(const gfold_likelihood *likelihood) {
-    return likelihood->scale * likelihood->training_cells / (double)likelihood->data->cells->info.count;
+    return likelihood->scale * likelihood->training_cells / (double)likelihood->data->whole->info.count;
 }

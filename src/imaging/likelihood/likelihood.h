@@ -16,6 +16,7 @@ struct gfold_likelihood {
     // For a term with gains. The floor is a share of each amplitude that is added to σ, early in a fit.
     bool solves_amplitudes;
     double error_floor;
+    uint64_t rebases; // so far
 
     // These follow from the fold.
     int fold;

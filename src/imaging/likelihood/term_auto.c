@@ -120,7 +120,7 @@ static gfold_status enqueue(const gfold_likelihood *likelihood, const gfold_buff
 static double drift(const gfold_likelihood *likelihood, const double *totals) {
     const double distance = totals[GFOLD_SLOT_DISTANCE];
     return GFOLD_SUM_ROUNDING * (fabs(totals[GFOLD_SLOT_LINEAR]) + fabs(totals[GFOLD_SLOT_SQUARE])) +
-           BEAM_ERROR * likelihood->curvature * distance * distance / likelihood->data->cells->info.channels;
+           BEAM_ERROR * likelihood->curvature * distance * distance / likelihood->data->whole->info.channels;
 }
 
 static void rebase(void *state) {

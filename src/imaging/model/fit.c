@@ -192,11 +192,13 @@ static gfold_status record_step(gfold_image_model *model, double loss, double se
     GFOLD_CHECK(GFOLD_RESERVE(model->history, model->history_capacity, model->history_count + 1));
     const int64_t evaluation = (int64_t)model->history_count + 1;
     model->history[model->history_count++] = (gfold_image_step){evaluation, seconds, loss};
-    return gfold_report(observer,
-                        (gfold_progress){.unit = "evaluation",
-                                         .done = evaluation,
-                                         .total = model->workspace->objective.options.max_evaluations,
-                                         .loss = loss});
+    const gfold_image_objective *objective = &model->workspace->objective;
+    GFOLD_CHECK(gfold_report(observer, (gfold_progress){.unit = "evaluation",
+                                                        .done = evaluation,
+                                                        .total = objective->options.max_evaluations,
+                                                        .loss = loss}));
+    // So that a cancelled fit stops at the same step on every device.
+    return gfold_part_meet(objective->sums.part);
 }
 
 void gfold_descent_begin(const gfold_descent *run, double error_floor) {
@@ -271,14 +273,28 @@ gfold_status gfold_image_model_descend(gfold_image_model *model, int fold, const
     return GFOLD_OK;
 }
 
+typedef struct fit_call {
+    int fold;
+    const gfold_observer *observer;
+    gfold_image_fit made;
+} fit_call;
+
+static gfold_status fit_part(gfold_image_model *part, void *arguments) {
+    fit_call *call = arguments;
+    const bool first = part->workspace->objective.peers.part.index == 0;
+    gfold_image_fit same;
+    gfold_image_terms terms;
+    return gfold_image_model_descend(part, call->fold, first ? call->observer : NULL,
+                                     first ? &call->made : &same, &terms);
+}
+
 gfold_status gfold_image_model_fit(gfold_image_model *model, int fold, const gfold_observer *observer,
                                    gfold_image_fit *fit, size_t size) {
     GFOLD_REQUIRE(model != NULL);
-    gfold_image_fit made;
-    gfold_image_terms terms;
+    fit_call call = {.fold = fold, .observer = observer};
     GFOLD_CHECK(gfold_image_data_check_fold(model->workspace->objective.data, fold));
-    GFOLD_CHECK(gfold_image_model_descend(model, fold, observer, &made, &terms));
-    gfold_export_struct(fit, size, &made, sizeof made);
+    GFOLD_CHECK(gfold_image_model_each(model, fit_part, &call));
+    gfold_export_struct(fit, size, &call.made, sizeof call.made);
     return GFOLD_OK;
 }
 

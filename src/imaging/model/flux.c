@@ -14,8 +14,13 @@ gfold_status gfold_flux_create(gfold_queue *queue, const gfold_image_data *data,
     const gfold_cells_info *info = &data->cells->info;
     const size_t bytes = (size_t)info->planes * sizeof(float);
     const char *what = "the flux";
-    *flux = (gfold_flux_constraint){.queue = queue, .n = info->grid.npix, .planes = info->planes};
-    GFOLD_CHECK(GFOLD_NEW(flux->multipliers, flux->planes));
+    *flux = (gfold_flux_constraint){.queue = queue,
+                                    .n = info->grid.npix,
+                                    .planes = info->planes,
+                                    .first = data->cells->first_plane - data->whole->first_plane,
+                                    .all_planes = data->whole->info.planes};
+    GFOLD_CHECK(GFOLD_NEW(flux->multipliers, flux->all_planes));
+    GFOLD_CHECK(GFOLD_NEW(flux->misses, flux->all_planes));
     GFOLD_CHECK(GFOLD_NEW(flux->exchange, flux->planes));
     GFOLD_CHECK(gfold_buffer_create(queue, bytes * (size_t)flux->n, what, &flux->row_sums));
     GFOLD_CHECK(gfold_buffer_create(queue, bytes, what, &flux->excesses));
@@ -25,6 +30,7 @@ gfold_status gfold_flux_create(gfold_queue *queue, const gfold_image_data *data,
 
 void gfold_flux_release(gfold_flux_constraint *flux) {
     free(flux->multipliers);
+    free(flux->misses);
     free(flux->exchange);
     gfold_buffer_release(&flux->row_sums);
     gfold_buffer_release(&flux->excesses);
@@ -40,7 +46,7 @@ static double offset_of(const gfold_flux_constraint *flux, int plane) {
 
 static gfold_status write_offsets(const gfold_flux_constraint *flux) {
     for (int plane = 0; plane < flux->planes; plane++) {
-        flux->exchange[plane] = (float)offset_of(flux, plane);
+        flux->exchange[plane] = (float)offset_of(flux, flux->first + plane);
     }
     return gfold_buffer_write(flux->queue, &flux->offsets, 0, flux->offsets.bytes, flux->exchange);
 }
@@ -55,7 +61,7 @@ gfold_status gfold_flux_choose(gfold_flux_constraint *flux, const gfold_image_op
 }
 
 void gfold_flux_start(gfold_flux_constraint *flux, const gfold_flux_constraint *other) {
-    for (int plane = 0; plane < flux->planes; plane++) {
+    for (int plane = 0; plane < flux->all_planes; plane++) {
         flux->multipliers[plane] = other != NULL ? other->multipliers[plane] : 0;
     }
 }
@@ -83,30 +89,33 @@ gfold_status gfold_flux_enqueue(const gfold_flux_constraint *flux, bool soft, co
 
 // The constant makes the soft constraint touch the true one, from below.
 double gfold_flux_read(const gfold_flux_constraint *flux, bool soft, double total) {
-    for (int plane = 0; soft && gfold_flux_is_softened(flux) && plane < flux->planes; plane++) {
+    for (int plane = 0; soft && gfold_flux_is_softened(flux) && plane < flux->all_planes; plane++) {
         total -= offset_of(flux, plane) * flux->multipliers[plane] / (2 * flux->strength);
     }
     return flux->strength > 0 ? total : 0;
 }
 
-// Leaves in `exchange` each plane's excess over the flux that its multiplier stands for.
+// Fills `misses`, and leaves this part's in `exchange` too.
 static gfold_status read_misses(const gfold_flux_constraint *flux) {
     GFOLD_CHECK(gfold_buffer_read(flux->queue, &flux->excesses, 0, flux->excesses.bytes, flux->exchange));
+    memset(flux->misses, 0, (size_t)flux->all_planes * sizeof *flux->misses);
     for (int plane = 0; plane < flux->planes; plane++) {
-        flux->exchange[plane] = (float)(flux->exchange[plane] - flux->multipliers[plane] / flux->strength);
+        flux->exchange[plane] =
+            (float)(flux->exchange[plane] - flux->multipliers[flux->first + plane] / flux->strength);
+        flux->misses[flux->first + plane] = flux->exchange[plane];
     }
-    return GFOLD_OK;
+    return gfold_part_sum(flux->part, flux->misses, (size_t)flux->all_planes);
 }
 
 gfold_status gfold_flux_update(gfold_flux_constraint *flux, double allowed, bool *moved) {
     double gain = 0;
     GFOLD_CHECK(read_misses(flux));
-    for (int plane = 0; plane < flux->planes; plane++) {
-        gain += flux->soft_strength * flux->exchange[plane] * flux->exchange[plane] / 2;
+    for (int plane = 0; plane < flux->all_planes; plane++) {
+        gain += flux->soft_strength * flux->misses[plane] * flux->misses[plane] / 2;
     }
     *moved = gain > allowed;
-    for (int plane = 0; *moved && plane < flux->planes; plane++) {
-        flux->multipliers[plane] += flux->soft_strength * flux->exchange[plane];
+    for (int plane = 0; *moved && plane < flux->all_planes; plane++) {
+        flux->multipliers[plane] += flux->soft_strength * flux->misses[plane];
     }
     return *moved ? write_offsets(flux) : GFOLD_OK;
 }
@@ -116,7 +125,7 @@ gfold_status gfold_flux_meet(gfold_flux_constraint *flux, const gfold_buffer *ba
     GFOLD_CHECK(gfold_kernel_get(flux->queue, SOURCE, "", "image_flux_scale", &kernel));
     GFOLD_CHECK(read_misses(flux));
     for (int plane = 0; plane < flux->planes; plane++) {
-        const double wanted = fmax(flux->target + flux->multipliers[plane] / flux->strength, 0);
+        const double wanted = fmax(flux->target + flux->multipliers[flux->first + plane] / flux->strength, 0);
         const double sum = wanted + flux->exchange[plane];
         // No factor gives flux to an empty plane.
         flux->exchange[plane] = sum > 1e-3 * wanted ? (float)(-flux->exchange[plane] / sum) : 0;

@@ -11,10 +11,14 @@
 typedef struct gfold_flux_constraint {
     gfold_queue *queue; // borrowed
     int n, planes;
+    // Where devices share a cube: this one's part, its first plane, and the planes of them all.
+    gfold_part part;
+    int first, all_planes;
     double target;
     double strength;      // k; 0 if there is no constraint
     double soft_strength; // what the solver sees
-    double *multipliers;  // for each plane, the slope k e that is expected at the minimum
+    double *multipliers;  // for each of all the planes, the slope k e that is expected at the minimum
+    double *misses;       // and its excess over the flux that this stands for
     float *exchange;      // a float for each plane, on its way to or from the device
     gfold_buffer row_sums, excesses, offsets, pull;
 } gfold_flux_constraint;

@@ -37,23 +37,36 @@ gfold_status gfold_upload_mask(gfold_queue *queue, gfold_image_grid grid, const 
     return status;
 }
 
-static gfold_status upload_beams(gfold_layers *layers, const gfold_cells *cells,
+static gfold_status find_overlap(gfold_layers *layers, const gfold_cells *cells,
+                                 const gfold_image_options *options, float *beams) {
+    gfold_status status = GFOLD_OK;
+    const size_t pixels = gfold_plane_pixels(layers->grid);
+    double *squares = NULL;
+    GFOLD_TRY(GFOLD_NEW(squares, pixels));
+    for (int i = 0; i < cells->info.pointing_count; i++) {
+        GFOLD_TRY(gfold_image_pointing_beam(layers->grid, options, cells->pointings[i], beams));
+        for (size_t pixel = 0; pixel < pixels; pixel++) {
+            squares[pixel] += beams[pixel] * beams[pixel];
+            layers->overlap = fmax(layers->overlap, squares[pixel]);
+        }
+    }
+done:
+    free(squares);
+    return status;
+}
+
+static gfold_status upload_beams(gfold_layers *layers, const gfold_image_data *data,
                                  const gfold_image_options *options) {
     gfold_status status = GFOLD_OK;
+    const gfold_cells *cells = data->cells;
     const char *what = "the primary beam";
     const size_t pixels = gfold_plane_pixels(layers->grid);
     const size_t count = pixels * (size_t)layers->pointings;
     float *beams = NULL;
     GFOLD_TRY(GFOLD_NEW(beams, count));
+    GFOLD_TRY(find_overlap(layers, data->whole, options, beams));
     for (size_t i = 0; i < (size_t)layers->pointings; i++) {
         GFOLD_TRY(gfold_image_pointing_beam(layers->grid, options, cells->pointings[i], beams + i * pixels));
-    }
-    for (size_t pixel = 0; pixel < pixels; pixel++) {
-        double sum = 0;
-        for (size_t i = pixel; i < count; i += pixels) {
-            sum += beams[i] * beams[i];
-        }
-        layers->overlap = fmax(layers->overlap, sum);
     }
     GFOLD_TRY(gfold_buffer_upload(layers->queue, beams, count * sizeof(float), what, &layers->beams));
     GFOLD_TRY(gfold_buffer_upload(layers->queue, NULL, gfold_cube_bytes(layers->grid, cells->info.channels),
@@ -75,7 +88,7 @@ gfold_status gfold_layers_create(gfold_queue *queue, const gfold_image_data *dat
         GFOLD_CHECK(gfold_upload_mask(queue, grid, data->maps.mask, true, &layers->support));
     }
     if (options->primary_beam != GFOLD_PRIMARY_BEAM_NONE) {
-        GFOLD_CHECK(upload_beams(layers, data->cells, options));
+        GFOLD_CHECK(upload_beams(layers, data, options));
     }
     return gfold_buffer_create(queue, (size_t)grid.npix * sizeof(float), "the smoothing", &layers->taps);
 }

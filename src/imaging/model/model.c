@@ -17,6 +17,13 @@ static size_t pixel_count(const gfold_image_model *model) {
     return gfold_cube_pixels(model->workspace->objective.data->cells);
 }
 
+// Where a part's planes start in the whole cube.
+static size_t first_pixel(const gfold_image_model *part) {
+    const gfold_image_data *data = part->workspace->objective.data;
+    return (size_t)(data->cells->first_plane - data->whole->first_plane) *
+           gfold_plane_pixels(data->cells->info.grid);
+}
+
 size_t gfold_image_model_bytes(const gfold_context *context, const gfold_cells *cells, int first_channel,
                                int channels, const gfold_image_maps *maps,
                                const gfold_image_options *options) {
@@ -118,13 +125,44 @@ gfold_status gfold_image_model_create(gfold_image_data *data, const gfold_image_
 }
 
 void gfold_image_model_destroy(gfold_image_model *model) {
-    if (model != NULL) {
+    while (model != NULL) {
+        gfold_image_model *next = model->next;
+        gfold_parts_destroy(model->parts);
         workspace_destroy(model->workspace);
         gfold_convergence_release(&model->descent);
         free(model->history);
         free(model->gains);
         free(model);
+        model = next;
     }
+}
+
+typedef struct part_call {
+    gfold_image_model *model;
+    gfold_image_part_work *work;
+    void *arguments;
+} part_call;
+
+static gfold_status call_part(void *arguments, size_t index) {
+    const part_call *call = arguments;
+    gfold_image_model *part = call->model;
+    for (; index > 0; index--) {
+        part = part->next;
+    }
+    return call->work(part, call->arguments);
+}
+
+gfold_status gfold_image_model_each(gfold_image_model *model, gfold_image_part_work *work, void *arguments) {
+    return model->workspace->objective.peers.sharing == GFOLD_SHARING_PLANES
+               ? gfold_parts_run(model->parts, call_part, &(part_call){model, work, arguments})
+               : work(model, arguments);
+}
+
+static gfold_status check_whole(const gfold_image_model *model) {
+    return model->next == NULL
+               ? GFOLD_OK
+               : GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "this model is on several devices; fetch its base image, "
+                                                  "and give that to a model on one");
 }
 
 gfold_status gfold_image_model_retune(gfold_image_model *model, const gfold_image_options *options,
@@ -138,6 +176,7 @@ gfold_status gfold_image_model_retune(gfold_image_model *model, const gfold_imag
 
 gfold_status gfold_image_model_move(gfold_image_model *model, gfold_image_data *data) {
     GFOLD_REQUIRE(model != NULL && data != NULL);
+    GFOLD_CHECK(check_whole(model));
     gfold_image_workspace *from = model->workspace;
     if (data->hash != from->objective.data->hash) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
@@ -172,10 +211,11 @@ void gfold_image_model_get_options(const gfold_image_model *model, gfold_image_o
     }
 }
 
-// Fetches a vector, times `scale`.
+// Fetches a vector, times `scale`, to its place in a cube.
 static gfold_status fetch(const gfold_image_model *model, const gfold_buffer *vector, double scale,
                           float *host) {
     const size_t pixels = pixel_count(model);
+    host += first_pixel(model);
     GFOLD_CHECK(gfold_buffer_read(model->workspace->objective.queue, vector, 0, pixels * sizeof *host, host));
     for (size_t i = 0; i < pixels; i++) {
         host[i] = (float)(scale * host[i]);
@@ -195,18 +235,34 @@ gfold_status gfold_image_model_measure(gfold_image_model *model, int fold, bool 
     return GFOLD_OK;
 }
 
+typedef struct evaluation {
+    int fold;
+    float *gradient;
+    gfold_image_terms terms;
+} evaluation;
+
+static gfold_status evaluate(gfold_image_model *part, void *arguments) {
+    evaluation *wanted = arguments;
+    gfold_image_objective *objective = &part->workspace->objective;
+    const gfold_image_units units = objective->data->units;
+    gfold_image_terms same;
+    gfold_likelihood_rebase(&objective->likelihood);
+    GFOLD_CHECK(gfold_image_model_measure(part, wanted->fold, true,
+                                          objective->peers.part.index == 0 ? &wanted->terms : &same));
+    return wanted->gradient != NULL
+               ? fetch(part, &part->workspace->iterate.gradient, units.loss / units.pixel, wanted->gradient)
+               : GFOLD_OK;
+}
+
 gfold_status gfold_image_model_evaluate(gfold_image_model *model, int fold, gfold_image_terms *terms,
                                         size_t size, float *gradient) {
     GFOLD_REQUIRE(model != NULL);
-    const gfold_image_data *data = model->workspace->objective.data;
-    gfold_image_terms measured;
-    GFOLD_CHECK(gfold_image_data_check_fold(data, fold));
-    gfold_likelihood_rebase(&model->workspace->objective.likelihood);
-    GFOLD_CHECK(gfold_image_model_measure(model, fold, true, &measured));
-    gfold_export_struct(terms, size, &measured, sizeof measured);
-    return gradient != NULL ? fetch(model, &model->workspace->iterate.gradient,
-                                    data->units.loss / data->units.pixel, gradient)
-                            : GFOLD_OK;
+    evaluation wanted = {.fold = fold};
+    wanted.gradient = gradient;
+    GFOLD_CHECK(gfold_image_data_check_fold(model->workspace->objective.data, fold));
+    GFOLD_CHECK(gfold_image_model_each(model, evaluate, &wanted));
+    gfold_export_struct(terms, size, &wanted.terms, sizeof wanted.terms);
+    return GFOLD_OK;
 }
 
 // Leaves the image, in the device's units, in the iterate's gradient.
@@ -216,15 +272,20 @@ static gfold_status render(const gfold_image_workspace *workspace) {
                                 &iterate->scratch);
 }
 
+static gfold_status fetch_image(gfold_image_model *part, void *image) {
+    const gfold_image_workspace *workspace = part->workspace;
+    GFOLD_CHECK(render(workspace));
+    return fetch(part, &workspace->iterate.gradient, workspace->objective.data->units.pixel, image);
+}
+
 gfold_status gfold_image_model_get_image(gfold_image_model *model, float *image) {
     GFOLD_REQUIRE(model != NULL && image != NULL);
-    const gfold_image_workspace *workspace = model->workspace;
-    GFOLD_CHECK(render(workspace));
-    return fetch(model, &workspace->iterate.gradient, workspace->objective.data->units.pixel, image);
+    return gfold_image_model_each(model, fetch_image, image);
 }
 
 gfold_status gfold_image_model_get_image_cl(gfold_image_model *model, cl_mem image) {
     GFOLD_REQUIRE(model != NULL && image != NULL);
+    GFOLD_CHECK(check_whole(model));
     const gfold_image_workspace *workspace = model->workspace;
     const gfold_image_objective *objective = &workspace->objective;
     const gfold_buffer theirs = {.memory = image, .bytes = pixel_count(model) * sizeof(float)};
@@ -235,17 +296,25 @@ gfold_status gfold_image_model_get_image_cl(gfold_image_model *model, cl_mem ima
     return gfold_queue_finish(objective->queue);
 }
 
+static gfold_status fetch_base(gfold_image_model *part, void *base) {
+    return fetch(part, &part->workspace->iterate.point, part->workspace->objective.data->units.pixel, base);
+}
+
 gfold_status gfold_image_model_get_base(gfold_image_model *model, float *base) {
     GFOLD_REQUIRE(model != NULL && base != NULL);
-    return fetch(model, &model->workspace->iterate.point, model->workspace->objective.data->units.pixel,
-                 base);
+    return gfold_image_model_each(model, fetch_base, base);
+}
+
+static gfold_status start_from_base(gfold_image_model *part, void *base) {
+    return gfold_image_model_start(part, *(const float **)base + first_pixel(part),
+                                   part->workspace->objective.data->cells->info.planes);
 }
 
 gfold_status gfold_image_model_set_base(gfold_image_model *model, const float *base) {
     GFOLD_REQUIRE(model != NULL && base != NULL);
-    const gfold_cells_info *info = &model->workspace->objective.data->cells->info;
+    const gfold_cells_info *info = &model->workspace->objective.data->whole->info;
     GFOLD_CHECK(gfold_image_check_pixels(info->grid, base, info->planes, "the base image"));
-    return gfold_image_model_start(model, base, info->planes);
+    return gfold_image_model_each(model, start_from_base, (void *)&base);
 }
 
 gfold_status gfold_image_model_get_gains(gfold_image_model *model, const gfold_gain **gains, size_t *count) {

@@ -22,6 +22,9 @@ typedef enum gfold_image_start {
 struct gfold_image_model {
     gfold_image_workspace *workspace;
     gfold_image_start start;
+    // Of a model on several devices: its part on the next one, and in the first part their threads.
+    gfold_image_model *next;
+    gfold_parts *parts;
 
     // The descent so far, which another fit of the same fold continues.
     gfold_convergence descent;
@@ -44,6 +47,10 @@ size_t gfold_image_model_bytes(const gfold_context *context, const gfold_cells *
 // gfold_image_model_create, on a queue that the caller has, with options that have been checked.
 gfold_status gfold_image_model_make(gfold_queue *queue, gfold_image_data *data,
                                     const gfold_image_options *options, gfold_image_model **model);
+
+// Calls `work` at once for each part that has planes of its own, or else for the model.
+typedef gfold_status gfold_image_part_work(gfold_image_model *part, void *arguments);
+gfold_status gfold_image_model_each(gfold_image_model *model, gfold_image_part_work *work, void *arguments);
 
 // Takes new tunable values and forgets the descent. Unless `warm`, goes back to the starting image.
 gfold_status gfold_image_model_retune(gfold_image_model *model, const gfold_image_options *options,

@@ -53,6 +53,7 @@ void gfold_image_objective_release(gfold_image_objective *objective) {
     gfold_flux_release(&objective->flux);
     gfold_likelihood_release(&objective->likelihood);
     gfold_sums_release(&objective->sums);
+    gfold_image_peers_release(&objective->peers);
     gfold_image_data_destroy(objective->data);
     gfold_queue_destroy(objective->queue);
     *objective = (gfold_image_objective){0};
@@ -62,7 +63,7 @@ gfold_status gfold_image_objective_retune(gfold_image_objective *objective,
                                           const gfold_image_options *options) {
     objective->options = *options;
     objective->function.curvature = 0;
-    gfold_image_options_resolve(&objective->options, objective->data->cells);
+    gfold_image_options_resolve(&objective->options, objective->data->whole);
     return gfold_layers_set_smoothing(&objective->layers, options->smoothing);
 }
 
@@ -77,10 +78,15 @@ void gfold_image_objective_set_error_floor(gfold_image_objective *objective, dou
     objective->function.curvature = 0;
 }
 
-static gfold_status enqueue_data_term(gfold_image_objective *objective, const gfold_buffer *seen,
-                                      const gfold_buffer *gradient) {
-    return gfold_likelihood_enqueue(&objective->likelihood, seen, gradient, &objective->sums,
-                                    SLOT_LIKELIHOOD);
+gfold_status gfold_image_objective_enqueue_data(gfold_image_objective *objective, const gfold_buffer *image,
+                                                const gfold_buffer *gradient) {
+    const gfold_layers *layers = &objective->layers;
+    const bool has_beams = layers->beams.bytes > 0;
+    GFOLD_CHECK(has_beams ? gfold_layers_to_pointings(layers, image) : GFOLD_OK);
+    GFOLD_CHECK(gfold_likelihood_enqueue(&objective->likelihood, has_beams ? &layers->seen : image,
+                                         has_beams ? &layers->seen : gradient, &objective->sums,
+                                         SLOT_LIKELIHOOD));
+    return has_beams ? gfold_layers_from_pointings(layers, gradient) : GFOLD_OK;
 }
 
 // The image lives in `gradient` until the gradient in the image, gathered in `scratch`, takes its place.
@@ -90,12 +96,11 @@ gfold_status gfold_image_objective_enqueue(gfold_image_objective *objective, con
     const gfold_layers *layers = &objective->layers;
     const gfold_buffer *image = gradient;
     GFOLD_CHECK(gfold_layers_forward(layers, base, image, scratch));
-    if (layers->beams.bytes > 0) {
-        GFOLD_CHECK(gfold_layers_to_pointings(layers, image));
-        GFOLD_CHECK(enqueue_data_term(objective, &layers->seen, &layers->seen));
-        GFOLD_CHECK(gfold_layers_from_pointings(layers, scratch));
+    if (objective->peers.sharing == GFOLD_SHARING_POINTINGS) {
+        GFOLD_CHECK(gfold_image_peers_add_pointings(objective, image, scratch));
     } else {
-        GFOLD_CHECK(enqueue_data_term(objective, image, scratch));
+        GFOLD_CHECK(gfold_image_peers_exchange_planes(objective, image));
+        GFOLD_CHECK(gfold_image_objective_enqueue_data(objective, image, scratch));
     }
     gfold_buffer pull = {0};
     if (objective->flux.strength > 0) {
@@ -103,8 +108,8 @@ gfold_status gfold_image_objective_enqueue(gfold_image_objective *objective, con
                                        SLOT_CONSTRAINT));
         pull = objective->flux.pull;
     }
-    GFOLD_CHECK(gfold_penalties_enqueue(&objective->penalties, objective->settings, image, pull, scratch,
-                                        &objective->sums, SLOT_PENALTIES));
+    GFOLD_CHECK(gfold_penalties_enqueue(&objective->penalties, objective->settings, image, pull,
+                                        objective->peers.beside, scratch, &objective->sums, SLOT_PENALTIES));
     return gfold_layers_adjoint(layers, scratch, gradient, projection);
 }
 
@@ -171,7 +176,7 @@ double gfold_image_objective_drift(const gfold_image_objective *objective) {
 // The share of the cells' weight that acts on a pixel: an error floor lowers it, and of a mosaic's pointings
 // only a few see any one.
 static double share_of_weight(const gfold_image_objective *objective) {
-    const gfold_cells *cells = objective->data->cells;
+    const gfold_cells *cells = objective->data->whole;
     const double floor = objective->likelihood.error_floor;
     double floored = 0;
     double total = 0;
@@ -185,7 +190,7 @@ static double share_of_weight(const gfold_image_objective *objective) {
 
 static gfold_status fit_preconditioner(gfold_image_objective *objective) {
     const gfold_image_data *data = objective->data;
-    const gfold_cells_info *info = &data->cells->info;
+    const gfold_cells_info *info = &data->whole->info;
     const int fold = objective->likelihood.fold;
     const double scale = objective->likelihood.scale * share_of_weight(objective);
     const uint8_t *labels = fold != GFOLD_NO_FOLD ? gfold_folds_labels(data->folds) : NULL;

@@ -6,10 +6,11 @@
 #include "imaging/likelihood/likelihood.h"
 #include "imaging/model/flux.h"
 #include "imaging/model/layers.h"
+#include "imaging/model/peers.h"
 #include "imaging/model/penalties.h"
 
 // Its parts point at each other, so it stays where it was made. A zeroed one may be released.
-typedef struct gfold_image_objective {
+struct gfold_image_objective {
     gfold_queue *queue;
     gfold_image_data *data;
     gfold_image_options options;
@@ -18,13 +19,14 @@ typedef struct gfold_image_objective {
     gfold_flux_constraint flux;
     gfold_likelihood likelihood;
     gfold_sums sums;
+    gfold_image_peers peers;
 
     // These follow from the options and gfold_image_objective_choose.
     bool as_defined; // nothing is rounded or softened for the solver
     gfold_penalty_settings settings;
     gfold_relaxation relaxation;
     gfold_function function;
-} gfold_image_objective;
+};
 
 // The device memory that one holds for some channels of the cells, fitted together.
 size_t gfold_image_objective_bytes(const gfold_context *context, const gfold_cells *cells, int first_channel,
@@ -60,6 +62,10 @@ double gfold_image_objective_magnitude(const gfold_image_objective *objective);
 
 // How far off that evaluation may be for want of gfold_likelihood_rebase, in the device's units.
 double gfold_image_objective_drift(const gfold_image_objective *objective);
+
+// Enqueues the sums of this device's data term, and its gradient in the image.
+gfold_status gfold_image_objective_enqueue_data(gfold_image_objective *objective, const gfold_buffer *image,
+                                                const gfold_buffer *gradient);
 
 // Enqueues the sums and the gradient at a base image; with `projection` NULL, the plain gradient.
 gfold_status gfold_image_objective_enqueue(gfold_image_objective *objective, const gfold_buffer *base,

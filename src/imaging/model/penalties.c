@@ -76,7 +76,7 @@ gfold_penalty_settings gfold_penalties_settings(const gfold_penalties *penalties
     const gfold_image_options *options = penalties->options;
     const double unit = penalties->data->units.pixel;
     const double knee = fmax(TV_KNEE / unit, LEAST_KNEE);
-    const double each = slack / (double)gfold_cube_pixels(penalties->data->cells);
+    const double each = slack / (double)gfold_cube_pixels(penalties->data->whole);
     gfold_penalty_settings settings = {.log_prior = (float)log(options->entropy_prior / unit),
                                        .prior_planes = penalties->data->maps.prior_planes,
                                        .is_signed = options->is_signed};
@@ -120,7 +120,8 @@ static gfold_status enqueue_own(const gfold_penalties *penalties, const gfold_bu
 
 gfold_status gfold_penalties_enqueue(const gfold_penalties *penalties, gfold_penalty_settings settings,
                                      const gfold_buffer *image, gfold_buffer pull,
-                                     const gfold_buffer *gradient, gfold_sums *sums, int slot) {
+                                     const gfold_buffer beside[2], const gfold_buffer *gradient,
+                                     gfold_sums *sums, int slot) {
     const size_t n = (size_t)penalties->data->cells->info.grid.npix;
     const size_t planes = (size_t)penalties->data->cells->info.planes;
     if (wants_own(settings)) {
@@ -133,15 +134,15 @@ gfold_status gfold_penalties_enqueue(const gfold_penalties *penalties, gfold_pen
     return GFOLD_LAUNCH(kernel, gfold_sums_sweep(sums, penalties->queue, kernel, n * planes, n),
                         GFOLD_BUFFER(*image), GFOLD_BUFFER(*gradient), GFOLD_INT(n), GFOLD_INT(planes),
                         GFOLD_STRUCT(settings), GFOLD_BUFFER(penalties->sparse),
-                        GFOLD_BUFFER(penalties->log_prior), GFOLD_BUFFER(pull), GFOLD_BUFFER(sums->partials),
-                        GFOLD_INT(slot));
+                        GFOLD_BUFFER(penalties->log_prior), GFOLD_BUFFER(pull), GFOLD_BUFFER(beside[0]),
+                        GFOLD_BUFFER(beside[1]), GFOLD_BUFFER(sums->partials), GFOLD_INT(slot));
 }
 
 void gfold_penalties_read(const gfold_penalties *penalties, gfold_penalty_settings settings,
                           const double *totals, gfold_image_terms *terms) {
     const gfold_image_units units = penalties->data->units;
     const double n = penalties->data->cells->info.grid.npix;
-    const double planes = penalties->data->cells->info.planes;
+    const double planes = penalties->data->whole->info.planes;
     for (int i = 0; i < GFOLD_BUILT_IN_PENALTIES; i++) {
         const gfold_penalty *penalty = &gfold_penalty_list[i];
         const double knees =

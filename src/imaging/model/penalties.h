@@ -33,10 +33,12 @@ gfold_penalty_settings gfold_penalties_settings(const gfold_penalties *penalties
                                                 bool all_terms);
 
 // Adds the penalties' gradient in the image to `gradient`, with each plane's `pull` unless that is empty, and
-// fills the slots from `slot` on.
+// fills the slots from `slot` on. `beside` has the planes before and after the image's, or is empty where the
+// cube ends.
 gfold_status gfold_penalties_enqueue(const gfold_penalties *penalties, gfold_penalty_settings settings,
                                      const gfold_buffer *image, gfold_buffer pull,
-                                     const gfold_buffer *gradient, gfold_sums *sums, int slot);
+                                     const gfold_buffer beside[2], const gfold_buffer *gradient,
+                                     gfold_sums *sums, int slot);
 
 // Turns those slots' totals into terms, in the user's units.
 void gfold_penalties_read(const gfold_penalties *penalties, gfold_penalty_settings settings,

@@ -117,9 +117,7 @@ static gfold_status check_part_options(const image_problem *problem, const gfold
 }
 
 static gfold_image_maps maps_of_part(const image_problem *problem, int first_plane) {
-    return problem->planes > 1
-               ? problem->maps
-               : gfold_maps_of_channel(&problem->maps, problem->cells->info.grid, first_plane);
+    return gfold_maps_of_planes(&problem->maps, problem->cells->info.grid, first_plane, problem->planes);
 }
 
 static gfold_status plan_part(const gfold_problem *base, const void *options, gfold_task_memory *memory) {
@@ -155,7 +153,8 @@ static gfold_status run_part(const gfold_problem *base, const gfold_task *task, 
     gfold_cells *cells = NULL;
     gfold_image_data *data = NULL;
     gfold_image_model *own = NULL;
-    GFOLD_TRY(gfold_cells_copy(problem->cells, first_plane, problem->planes, &cells));
+    GFOLD_TRY(gfold_cells_copy(problem->cells,
+                               gfold_cells_planes(problem->cells, first_plane, problem->planes), &cells));
     if (problem->adds_noise) {
         gfold_cells_add_noise(cells, options->selfcal == GFOLD_SELFCAL_COMPLEX ? &maps : NULL,
                               gfold_random_key(problem->seed, "redrawn noise", 0, task->fold));

@@ -1,5 +1,6 @@
 #include "sdm/model/data.h"
 
+#include "compute/split/split.h"
 #include "core/hash.h"
 #include "core/memory.h"
 #include "core/sized.h"
@@ -164,10 +165,7 @@ gfold_sdm_data *gfold_sdm_data_retain(gfold_sdm_data *data) {
     return data;
 }
 
-void gfold_sdm_data_destroy(gfold_sdm_data *data) {
-    if (data == NULL || !gfold_references_drop(&data->references)) {
-        return;
-    }
+static void release_data(gfold_sdm_data *data) {
     gfold_buffer_release(&data->covariates);
     gfold_buffer_release(&data->responses);
     gfold_folds_destroy(data->folds);
@@ -180,6 +178,22 @@ void gfold_sdm_data_destroy(gfold_sdm_data *data) {
     free(data->tree_lengths);
     free(data->host);
     free(data);
+}
+
+static void release_copies(gfold_sdm_data *data) {
+    for (size_t part = 1; part < GFOLD_MAX_SPLIT && data->copies[part] != NULL; part++) {
+        release_data(data->copies[part]);
+        data->copies[part] = NULL;
+    }
+}
+
+void gfold_sdm_data_destroy(gfold_sdm_data *data) {
+    if (data == NULL || !gfold_references_drop(&data->references)) {
+        return;
+    }
+    release_copies(data);
+    gfold_split_destroy(data->split);
+    release_data(data);
 }
 
 // Of a site's responses. It tells whether all suit a family, so that they seldom need to be searched.
@@ -333,6 +347,21 @@ done:
     gfold_queue_destroy(to);
     gfold_sdm_data_destroy(made);
     return status;
+}
+
+gfold_status gfold_sdm_data_split(gfold_sdm_data *data, gfold_split *split) {
+    GFOLD_REQUIRE(data != NULL && split != NULL && data->split == NULL &&
+                  data->answered == data->survey.sites);
+    GFOLD_CHECK(gfold_context_match(data->context, split->contexts[0], "the dataset and the split's lead"));
+    for (size_t part = 1; part < split->count; part++) {
+        const gfold_status status = gfold_sdm_data_copy(data, split->contexts[part], &data->copies[part]);
+        if (status != GFOLD_OK) {
+            release_copies(data);
+            return status;
+        }
+    }
+    data->split = gfold_split_retain(split);
+    return GFOLD_OK;
 }
 
 gfold_status gfold_sdm_data_check_trials(const gfold_sdm_data *data, gfold_sdm_family family) {

@@ -33,6 +33,8 @@ struct gfold_sdm_data {
     double *traits, *tree_lengths;
     gfold_buffer site_groups; // sites x groupings
     gfold_folds *folds;
+    gfold_split *split;                      // or NULL
+    gfold_sdm_data *copies[GFOLD_MAX_SPLIT]; // on its devices after the first
 };
 
 size_t gfold_sdm_response_bytes(const gfold_sdm_data *data);

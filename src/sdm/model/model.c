@@ -12,6 +12,13 @@ size_t gfold_sdm_covariance_bytes(const gfold_sdm_layout *layout) {
     return layout->shares_prior ? gfold_triangle(layout->features) * layout->stride * sizeof(float) : 0;
 }
 
+void gfold_sdm_list_buffers(gfold_sdm_model *model, gfold_buffer *held[GFOLD_SDM_MODEL_BUFFERS]) {
+    gfold_buffer *const own[GFOLD_SDM_MODEL_BUFFERS] = {
+        &model->parameters, &model->covariances, &model->tie,    &model->optimizer.moments,
+        &model->modes,      &model->group_index, &model->effects};
+    memcpy((void *)held, (const void *)own, sizeof own);
+}
+
 static void destroy_part(gfold_sdm_model *model) {
     if (model == NULL) {
         return;
@@ -183,18 +190,12 @@ gfold_status gfold_sdm_model_shapes(gfold_sdm_model *model, double *shapes) {
     return status;
 }
 
-enum {
-    PART_BUFFERS = 7
-};
-
-// Gives how many there are.
-static size_t list_buffers(gfold_sdm_model *model, gfold_buffer *held[2 * PART_BUFFERS]) {
+// Of all its parts. Gives how many there are.
+static size_t list_all_buffers(gfold_sdm_model *model, gfold_buffer *held[2 * GFOLD_SDM_MODEL_BUFFERS]) {
     size_t count = 0;
-    for (gfold_sdm_model *part = model; part != NULL; part = part->amounts, count += PART_BUFFERS) {
-        gfold_buffer *const own[PART_BUFFERS] = {
-            &part->parameters, &part->covariances, &part->tie,    &part->optimizer.moments,
-            &part->modes,      &part->group_index, &part->effects};
-        memcpy((void *)(held + count), (const void *)own, sizeof own);
+    for (gfold_sdm_model *part = model; part != NULL;
+         part = part->amounts, count += GFOLD_SDM_MODEL_BUFFERS) {
+        gfold_sdm_list_buffers(part, held + count);
     }
     return count;
 }
@@ -205,8 +206,8 @@ gfold_status gfold_sdm_model_move(gfold_sdm_model *model, gfold_context *context
         return GFOLD_OK;
     }
     gfold_status status = GFOLD_OK;
-    gfold_buffer *held[2 * PART_BUFFERS], others[2 * PART_BUFFERS] = {0};
-    const size_t count = list_buffers(model, held);
+    gfold_buffer *held[2 * GFOLD_SDM_MODEL_BUFFERS], others[2 * GFOLD_SDM_MODEL_BUFFERS] = {0};
+    const size_t count = list_all_buffers(model, held);
     gfold_queue *queue = NULL;
     GFOLD_TRY(gfold_queue_create(context, &queue));
     for (size_t index = 0; index < count; index++) {

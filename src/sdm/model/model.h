@@ -3,6 +3,7 @@
 #define GFOLD_SDM_MODEL_MODEL_H
 
 #include "compute/optimizer.h"
+#include "compute/split/balance.h"
 #include "sdm/model/data.h"
 #include "sdm/model/layout.h"
 #include "sdm/training/schedule.h"
@@ -46,6 +47,7 @@ struct gfold_sdm_model {
     gfold_optimizer optimizer; // empty until it trains
     gfold_buffer modes;        // the dataset's sites x factors, for the posterior sampler
     bool posterior;            // the sampler in use
+    gfold_balance balance;     // of its latest passes over a split dataset
     gfold_sdm_progress progress;
     uint64_t training_hash; // of the data and the sites that `modes` and `progress` belong to
     size_t sites;
@@ -69,6 +71,10 @@ gfold_status gfold_sdm_model_check(const gfold_sdm_model *model, const gfold_sdm
 void gfold_sdm_model_start_clock(gfold_sdm_model *model);
 // Adds an epoch to the history, with its time.
 gfold_status gfold_sdm_model_add_epoch(gfold_sdm_model *model, gfold_sdm_epoch epoch);
+
+#define GFOLD_SDM_MODEL_BUFFERS 7
+// What it holds on its device, without a hurdle's amounts.
+void gfold_sdm_list_buffers(gfold_sdm_model *model, gfold_buffer *held[GFOLD_SDM_MODEL_BUFFERS]);
 
 // The size of model->covariances.
 size_t gfold_sdm_covariance_bytes(const gfold_sdm_layout *layout);

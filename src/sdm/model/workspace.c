@@ -2,6 +2,7 @@
 
 #include "core/memory.h"
 #include "core/random.h"
+#include "sdm/model/helpers.h"
 #include "sdm/model/options.h"
 #include "sdm/terms/terms.h"
 #include <float.h>
@@ -95,6 +96,7 @@ gfold_status gfold_sdm_workspace_create(gfold_sdm_workspace *work, gfold_sdm_mod
         .model = model,
         .data = data,
         .purpose = purpose,
+        .listed = count,
         .plan = gfold_sdm_plan_for(data->context, &model->options, layout, purpose, listed),
         .chunk = {.key = key,
                   .trials_at = gfold_sdm_response_bytes(data),
@@ -124,13 +126,19 @@ gfold_status gfold_sdm_workspace_create(gfold_sdm_workspace *work, gfold_sdm_mod
     return upload_order(work, sites, count);
 }
 
-void gfold_sdm_workspace_release(gfold_sdm_workspace *work) {
+void gfold_sdm_workspace_release_own(gfold_sdm_workspace *work) {
     for (int index = 0; index < GFOLD_SDM_BUFFERS; index++) {
         gfold_buffer_release(&work->buffers[index]);
     }
     if (work->model != NULL) {
         gfold_queue_release_scratch(work->model->queue);
     }
+}
+
+void gfold_sdm_workspace_release(gfold_sdm_workspace *work) {
+    gfold_sdm_helpers_destroy(work->helpers);
+    work->helpers = NULL;
+    gfold_sdm_workspace_release_own(work);
 }
 
 size_t gfold_sdm_select(gfold_sdm_workspace *work, size_t first, size_t end) {

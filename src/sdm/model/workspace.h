@@ -96,6 +96,9 @@ typedef struct gfold_sdm_workspace {
     gfold_sdm_plan plan;
     gfold_sdm_chunk chunk;
     gfold_buffer buffers[GFOLD_SDM_BUFFERS];
+    size_t listed;
+    size_t part;                       // 0, but on the other devices of a split
+    struct gfold_sdm_helpers *helpers; // those, once a pass has needed them
 } gfold_sdm_workspace;
 
 // Lists `count` sites, at least 1; NULL lists 0, 1, 2, ...
@@ -103,6 +106,8 @@ gfold_status gfold_sdm_workspace_create(gfold_sdm_workspace *work, gfold_sdm_mod
                                         const gfold_sdm_data *data, gfold_sdm_purpose purpose,
                                         const uint32_t *sites, size_t count);
 void gfold_sdm_workspace_release(gfold_sdm_workspace *work);
+// The same for one that has no helpers.
+void gfold_sdm_workspace_release_own(gfold_sdm_workspace *work);
 
 // Makes the chunk the longest run of the list from `first` that ends by `end`, and gives its length.
 size_t gfold_sdm_select(gfold_sdm_workspace *work, size_t first, size_t end);

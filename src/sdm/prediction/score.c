@@ -4,11 +4,13 @@
 #include "core/sized.h"
 #include "sdm/explain/refit.h"
 #include "sdm/model/likelihood.h"
+#include "sdm/model/pass.h"
 #include "sdm/model/predictor.h"
 #include <math.h>
 
+// Each device has one.
 typedef struct scorer {
-    gfold_sdm_workspace work;
+    gfold_sdm_workspace *work;
     const gfold_sdm_posterior *wanted;
     bool held_out;          // the score then allows for what is not known of the coefficients
     double *species_totals; // of the shares; may be NULL
@@ -18,7 +20,7 @@ typedef struct scorer {
 } scorer;
 
 static gfold_status read_latent_variances(scorer *run) {
-    gfold_sdm_model *model = run->work.model;
+    gfold_sdm_model *model = run->work->model;
     const gfold_sdm_layout *layout = &model->layout;
     float *parameters = NULL;
     GFOLD_CHECK(GFOLD_NEW(run->latent_variances, layout->species));
@@ -38,7 +40,7 @@ static gfold_status read_latent_variances(scorer *run) {
 // species bears that cost in proportion to log(1 + curvature |L_j|^2), which is what it would tell of z on
 // its own.
 static void charge_divergence(const scorer *run, double log_likelihood, float *information, float *shares) {
-    const size_t species = run->work.chunk.species;
+    const size_t species = run->work->chunk.species;
     double divergence = -log_likelihood, total = 0;
     for (size_t j = 0; j < species; j++) {
         information[j] = log1pf(information[j] * (float)run->latent_variances[j]);
@@ -51,7 +53,7 @@ static void charge_divergence(const scorer *run, double log_likelihood, float *i
 }
 
 static gfold_status read_shares(scorer *run) {
-    gfold_sdm_workspace *work = &run->work;
+    gfold_sdm_workspace *work = run->work;
     const size_t species = work->chunk.species;
     GFOLD_CHECK(gfold_sdm_read_cells(work, GFOLD_SDM_MOMENTS, GFOLD_SDM_MEAN_FIT, run->shares));
     GFOLD_CHECK(gfold_sdm_read_cells(work, GFOLD_SDM_MOMENTS, GFOLD_SDM_MEAN_CURVATURE, run->curvatures));
@@ -66,11 +68,11 @@ static gfold_status read_shares(scorer *run) {
 }
 
 static gfold_status read_factors(scorer *run) {
-    const gfold_sdm_chunk *chunk = &run->work.chunk;
-    const gfold_buffer *draws = &run->work.buffers[GFOLD_SDM_DRAWS],
-                       *weights = &run->work.buffers[GFOLD_SDM_WEIGHTS];
-    GFOLD_CHECK(gfold_buffer_read(run->work.model->queue, draws, 0, draws->bytes, run->draws));
-    GFOLD_CHECK(gfold_buffer_read(run->work.model->queue, weights, 0, weights->bytes, run->weights));
+    const gfold_sdm_chunk *chunk = &run->work->chunk;
+    const gfold_buffer *draws = &run->work->buffers[GFOLD_SDM_DRAWS],
+                       *weights = &run->work->buffers[GFOLD_SDM_WEIGHTS];
+    GFOLD_CHECK(gfold_buffer_read(run->work->model->queue, draws, 0, draws->bytes, run->draws));
+    GFOLD_CHECK(gfold_buffer_read(run->work->model->queue, weights, 0, weights->bytes, run->weights));
     for (size_t row = 0; row < (size_t)chunk->sites * chunk->factors; row++) {
         const float *weight = run->weights + row / chunk->factors * chunk->sample_stride;
         const float *own = run->draws + row * chunk->sample_stride, *uniforms = run->wanted->uniforms;
@@ -88,8 +90,8 @@ static gfold_status read_factors(scorer *run) {
 }
 
 static gfold_status read_summaries(scorer *run) {
-    const gfold_sdm_chunk *chunk = &run->work.chunk;
-    GFOLD_CHECK(gfold_buffer_read(run->work.model->queue, &run->work.buffers[GFOLD_SDM_SUMMARIES],
+    const gfold_sdm_chunk *chunk = &run->work->chunk;
+    GFOLD_CHECK(gfold_buffer_read(run->work->model->queue, &run->work->buffers[GFOLD_SDM_SUMMARIES],
                                   chunk->first * sizeof(cl_float2), chunk->sites * sizeof(cl_float2),
                                   run->summaries));
     const bool exact = chunk->factors == 0 || GFOLD_SDM_FAMILY_IS(CONJUGATE, chunk->family);
@@ -113,8 +115,37 @@ static gfold_status read_summaries(scorer *run) {
     return GFOLD_OK;
 }
 
-static gfold_status score_chunk(scorer *run) {
-    gfold_sdm_workspace *work = &run->work;
+static gfold_status prepare_scorer(scorer *run) {
+    const gfold_sdm_plan *plan = &run->work->plan;
+    const gfold_sdm_layout *layout = &run->work->model->layout;
+    GFOLD_CHECK(GFOLD_NEW(run->summaries, plan->chunk_sites));
+    if (run->species_totals != NULL) {
+        GFOLD_CHECK(GFOLD_NEW(run->shares, plan->chunk_sites * layout->species));
+        GFOLD_CHECK(GFOLD_NEW(run->curvatures, plan->chunk_sites * layout->species));
+        GFOLD_CHECK(read_latent_variances(run));
+    }
+    if (run->wanted->factors != NULL && layout->factors > 0) {
+        GFOLD_CHECK(GFOLD_NEW(run->draws, plan->bytes[GFOLD_SDM_DRAWS] / sizeof(float)));
+        GFOLD_CHECK(GFOLD_NEW(run->weights, plan->bytes[GFOLD_SDM_WEIGHTS] / sizeof(float)));
+    }
+    return GFOLD_OK;
+}
+
+static void release_scorer(scorer *run) {
+    free(run->summaries);
+    free(run->shares);
+    free(run->curvatures);
+    free(run->draws);
+    free(run->weights);
+    free(run->latent_variances);
+}
+
+static gfold_status score_chunk(gfold_sdm_workspace *work, void *scorers) {
+    scorer *run = (scorer *)scorers + work->part;
+    if (run->work == NULL) {
+        run->work = work;
+        GFOLD_CHECK(prepare_scorer(run));
+    }
     GFOLD_CHECK(gfold_sdm_forward(work));
     GFOLD_CHECK(run->held_out ? gfold_sdm_absorb_unknown(work) : GFOLD_OK);
     GFOLD_CHECK(gfold_sdm_posterior_score(work));
@@ -133,48 +164,40 @@ static gfold_status score_chunk(scorer *run) {
     return run->draws != NULL ? read_factors(run) : GFOLD_OK;
 }
 
-static gfold_status prepare_scorer(scorer *run, gfold_sdm_model *model, const gfold_sdm_data *data,
-                                   const uint32_t *sites, size_t count) {
-    const gfold_sdm_posterior *wanted = run->wanted;
-    const bool shares = run->species_totals != NULL;
-    const bool moments = shares || wanted->score != NULL || wanted->curvature != NULL;
-    GFOLD_CHECK(gfold_sdm_model_check(model, data, true));
-    GFOLD_CHECK(gfold_sdm_workspace_create(&run->work, model, data,
-                                           moments ? GFOLD_SDM_TO_INFER : GFOLD_SDM_TO_SCORE, sites, count));
-    const gfold_sdm_plan *plan = &run->work.plan;
-    GFOLD_CHECK(GFOLD_NEW(run->summaries, plan->chunk_sites));
-    if (shares) {
-        GFOLD_CHECK(GFOLD_NEW(run->shares, plan->chunk_sites * model->layout.species));
-        GFOLD_CHECK(GFOLD_NEW(run->curvatures, plan->chunk_sites * model->layout.species));
-        GFOLD_CHECK(read_latent_variances(run));
-    }
-    if (wanted->factors != NULL && model->layout.factors > 0) {
-        GFOLD_CHECK(GFOLD_NEW(run->draws, plan->bytes[GFOLD_SDM_DRAWS] / sizeof(float)));
-        GFOLD_CHECK(GFOLD_NEW(run->weights, plan->bytes[GFOLD_SDM_WEIGHTS] / sizeof(float)));
-    }
-    return GFOLD_OK;
-}
-
-// `run` has only its outputs set.
-static gfold_status score_sites(scorer run, gfold_sdm_model *model, const gfold_sdm_data *data,
+// `outputs` has only those set.
+static gfold_status score_sites(scorer outputs, gfold_sdm_model *model, const gfold_sdm_data *data,
                                 const uint32_t *sites, size_t count, const gfold_observer *observer) {
     gfold_status status = GFOLD_OK;
-    GFOLD_TRY(prepare_scorer(&run, model, data, sites, count));
-    for (size_t first = 0; first < count;) {
-        first += gfold_sdm_select(&run.work, first, count);
-        GFOLD_TRY(score_chunk(&run));
+    const size_t parts = gfold_sdm_part_count(data), species = model->layout.species;
+    const bool shares = outputs.species_totals != NULL;
+    const bool moments = shares || outputs.wanted->score != NULL || outputs.wanted->curvature != NULL;
+    gfold_sdm_workspace work = {0};
+    scorer scorers[GFOLD_MAX_SPLIT] = {outputs};
+    double *other_totals = NULL;
+    GFOLD_TRY(gfold_sdm_model_check(model, data, true));
+    GFOLD_TRY(GFOLD_NEW(other_totals, (parts - 1) * species));
+    for (size_t part = 1; part < parts; part++) {
+        scorers[part] = outputs;
+        scorers[part].species_totals = shares ? other_totals + (part - 1) * species : NULL;
+    }
+    GFOLD_TRY(gfold_sdm_workspace_create(&work, model, data,
+                                         moments ? GFOLD_SDM_TO_INFER : GFOLD_SDM_TO_SCORE, sites, count));
+    for (size_t first = 0, end = 0; first < count; first = end) {
+        end = GFOLD_MIN(first + parts * work.plan.chunk_sites, count);
+        GFOLD_TRY(gfold_sdm_pass(&work, first, end, score_chunk, scorers));
         GFOLD_TRY(gfold_report(
             observer,
-            (gfold_progress){.unit = "site", .done = (int64_t)first, .total = (int64_t)count, .loss = NAN}));
+            (gfold_progress){.unit = "site", .done = (int64_t)end, .total = (int64_t)count, .loss = NAN}));
+    }
+    for (size_t at = 0; shares && at < (parts - 1) * species; at++) {
+        outputs.species_totals[at % species] += other_totals[at];
     }
 done:
-    gfold_sdm_workspace_release(&run.work);
-    free(run.summaries);
-    free(run.shares);
-    free(run.curvatures);
-    free(run.draws);
-    free(run.weights);
-    free(run.latent_variances);
+    gfold_sdm_workspace_release(&work);
+    for (size_t part = 0; part < parts; part++) {
+        release_scorer(&scorers[part]);
+    }
+    free(other_totals);
     return status;
 }
 

@@ -6,6 +6,7 @@
 #include "sdm/algebra/symmetric.h"
 #include "sdm/groups/effects.h"
 #include "sdm/groups/group_fit.h"
+#include "sdm/model/pass.h"
 #include "sdm/model/predictor.h"
 #include "sdm/priors/pool.h"
 #include "sdm/priors/shared_prior.h"
@@ -41,6 +42,7 @@ typedef struct fitter {
     float *packed, *totals, *squares; // copies of the workspace's STEP_MATRIX, TOTALS and GRAM
     int rounds;
     double loss, gain;
+    double unreported; // work enqueued since the last wait
 } fitter;
 
 static gfold_status start_prior(fitter *run, size_t varying) {
@@ -80,12 +82,13 @@ static gfold_status start_hierarchy(fitter *run, const uint32_t *sites) {
 
 // A normal likelihood's curvature does not depend on the variance, and averaging would only make it lag.
 static float curvature_share(const fitter *run) {
-    return GFOLD_SDM_FAMILY_IS(CONJUGATE, run->work.chunk.family) ? 1 : NEW_CURVATURE_SHARE;
+    return GFOLD_SDM_FAMILY_IS(CONJUGATE, gfold_sdm_marginal_family(&run->work.model->options)->info.family)
+               ? 1
+               : NEW_CURVATURE_SHARE;
 }
 
 // Adds the chunk to the gradients, the Hessians and the species' sums.
-static gfold_status add_chunk(fitter *run) {
-    gfold_sdm_workspace *work = &run->work;
+static gfold_status add_chunk(const fitter *run, gfold_sdm_workspace *work) {
     gfold_queue *queue = work->model->queue;
     const gfold_buffer *buffers = work->buffers;
     const size_t sites = work->chunk.sites, order = work->plan.order;
@@ -115,23 +118,27 @@ static gfold_status add_chunk(fitter *run) {
                                 0);
 }
 
+static gfold_status visit_chunk(gfold_sdm_workspace *work, void *arguments) {
+    fitter *run = arguments;
+    GFOLD_CHECK(add_chunk(run, work));
+    if (work->part > 0) {
+        return GFOLD_OK;
+    }
+    run->unreported +=
+        (double)work->chunk.sites * work->chunk.stride * (double)(100 + gfold_triangle(work->plan.order));
+    if (run->unreported <= WORK_BETWEEN_REPORTS) {
+        return GFOLD_OK;
+    }
+    run->unreported = 0;
+    GFOLD_CHECK(gfold_queue_finish(work->model->queue));
+    return gfold_report(run->observer, *run->progress);
+}
+
 static gfold_status add_sites(fitter *run) {
     gfold_sdm_workspace *work = &run->work;
-    gfold_sdm_model *model = work->model;
-    GFOLD_CHECK(gfold_buffer_zero(model->queue, &work->buffers[GFOLD_SDM_SPECIES_SUMS]));
-    double unreported = 0;
-    for (size_t first = 0; first < model->sites;) {
-        first += gfold_sdm_select(work, first, model->sites);
-        GFOLD_CHECK(add_chunk(run));
-        unreported +=
-            (double)work->chunk.sites * work->chunk.stride * (double)(100 + gfold_triangle(work->plan.order));
-        if (unreported > WORK_BETWEEN_REPORTS) {
-            unreported = 0;
-            GFOLD_CHECK(gfold_queue_finish(model->queue));
-            GFOLD_CHECK(gfold_report(run->observer, *run->progress));
-        }
-    }
-    return GFOLD_OK;
+    run->unreported = 0;
+    GFOLD_CHECK(gfold_buffer_zero(work->model->queue, &work->buffers[GFOLD_SDM_SPECIES_SUMS]));
+    return gfold_sdm_pass(work, 0, work->model->sites, visit_chunk, run);
 }
 
 static gfold_status send_priors(fitter *run) {

@@ -48,10 +48,11 @@ gfold_status gfold_sdm_objective_update_priors(gfold_sdm_objective *objective) {
     return GFOLD_OK;
 }
 
-gfold_status gfold_sdm_objective_begin_chunk(gfold_sdm_objective *objective) {
-    GFOLD_CHECK(gfold_sdm_forward(&objective->work));
+gfold_status gfold_sdm_objective_begin_chunk(const gfold_sdm_objective *objective,
+                                             gfold_sdm_workspace *work) {
+    GFOLD_CHECK(gfold_sdm_forward(work));
     GFOLD_SDM_FOR_PRIORS(index, objective->priors, begin_chunk) {
-        GFOLD_CHECK(objective->priors.descriptors[index]->begin_chunk(&objective->work));
+        GFOLD_CHECK(objective->priors.descriptors[index]->begin_chunk(work));
     }
     return GFOLD_OK;
 }
@@ -64,15 +65,17 @@ static double chunk_work(const gfold_sdm_workspace *work) {
     return work->chunk.sites * (work->chunk.stride * each + (double)work->model->layout.trained) + 1e6;
 }
 
-gfold_status gfold_sdm_objective_end_chunk(gfold_sdm_objective *objective, bool gradient) {
-    gfold_sdm_workspace *work = &objective->work;
+gfold_status gfold_sdm_objective_end_chunk(gfold_sdm_objective *objective, gfold_sdm_workspace *work,
+                                           bool gradient) {
     if (gradient) {
         GFOLD_SDM_FOR_PRIORS(index, objective->priors, end_chunk) {
             GFOLD_CHECK(objective->priors.descriptors[index]->end_chunk(work));
         }
         GFOLD_CHECK(gfold_sdm_backward(work));
     }
-
+    if (work->part > 0) {
+        return GFOLD_OK;
+    }
     objective->unreported += chunk_work(work);
     if (objective->unreported < WORK_BETWEEN_REPORTS) {
         return GFOLD_OK;

@@ -26,9 +26,11 @@ void gfold_sdm_objective_release(gfold_sdm_objective *objective);
 // the queue.
 gfold_status gfold_sdm_objective_update_priors(gfold_sdm_objective *objective);
 
-// A chunk takes these two calls, with a sampler between them. Without `gradient` only the loss is kept.
-gfold_status gfold_sdm_objective_begin_chunk(gfold_sdm_objective *objective);
-gfold_status gfold_sdm_objective_end_chunk(gfold_sdm_objective *objective, bool gradient);
+// A chunk of a pass takes these two calls, with a sampler between them. Without `gradient` only the loss is
+// kept.
+gfold_status gfold_sdm_objective_begin_chunk(const gfold_sdm_objective *objective, gfold_sdm_workspace *work);
+gfold_status gfold_sdm_objective_end_chunk(gfold_sdm_objective *objective, gfold_sdm_workspace *work,
+                                           bool gradient);
 
 // After the chunks: the rest of the gradient, but for what sdm_update adds from the strengths.
 gfold_status gfold_sdm_objective_penalise(gfold_sdm_objective *objective);

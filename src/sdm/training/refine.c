@@ -6,6 +6,7 @@
 #include "sdm/algebra/symmetric.h"
 #include "sdm/model/likelihood.h"
 #include "sdm/model/options.h"
+#include "sdm/model/pass.h"
 #include "sdm/model/predictor.h"
 #include "sdm/priors/tie.h"
 #include "sdm/training/objective.h"
@@ -37,8 +38,7 @@ typedef struct refiner {
 } refiner;
 
 // The factors' part of the Hessians' products, which sdm_sum_rows also adds up over the sites.
-static gfold_status add_curvatures(refiner *run) {
-    gfold_sdm_workspace *work = &run->objective.work;
+static gfold_status add_curvatures(const refiner *run, gfold_sdm_workspace *work) {
     const gfold_sdm_chunk *chunk = &work->chunk;
     const size_t cells = (size_t)chunk->sites * chunk->stride, plane = GFOLD_SDM_MEAN_CURVATURE * cells;
     const gfold_matrix products = gfold_sdm_products(work, run->order);
@@ -60,6 +60,22 @@ static gfold_status add_curvatures(refiner *run) {
                       gfold_sdm_rows(work, &work->buffers[GFOLD_SDM_HESSIANS], 0, products.rows));
 }
 
+static gfold_status add_loss(gfold_sdm_workspace *work, void *arguments) {
+    refiner *run = arguments;
+    GFOLD_CHECK(gfold_sdm_objective_begin_chunk(&run->objective, work));
+    GFOLD_CHECK(gfold_sdm_posterior_draw(work));
+    return gfold_sdm_objective_end_chunk(&run->objective, work, false);
+}
+
+static gfold_status add_derivatives(gfold_sdm_workspace *work, void *arguments) {
+    refiner *run = arguments;
+    GFOLD_CHECK(gfold_sdm_objective_begin_chunk(&run->objective, work));
+    GFOLD_CHECK(gfold_sdm_posterior_score(work));
+    GFOLD_CHECK(add_curvatures(run, work));
+    GFOLD_CHECK(gfold_sdm_posterior_slopes(work));
+    return gfold_sdm_objective_end_chunk(&run->objective, work, true);
+}
+
 // The loss over all the sites, and with `derivatives` its gradient and the Hessians.
 static gfold_status evaluate(refiner *run, bool derivatives, gfold_sdm_epoch *epoch) {
     gfold_sdm_objective *objective = &run->objective;
@@ -68,16 +84,7 @@ static gfold_status evaluate(refiner *run, bool derivatives, gfold_sdm_epoch *ep
     GFOLD_CHECK(gfold_sdm_objective_update_priors(objective));
     GFOLD_CHECK(gfold_buffer_zero(model->queue, &work->buffers[GFOLD_SDM_GRADIENT]));
     GFOLD_CHECK(gfold_buffer_zero(model->queue, &work->buffers[GFOLD_SDM_TOTALS]));
-    for (size_t first = 0; first < model->sites;) {
-        first += gfold_sdm_select(work, first, model->sites);
-        GFOLD_CHECK(gfold_sdm_objective_begin_chunk(objective));
-        GFOLD_CHECK(derivatives ? gfold_sdm_posterior_score(work) : gfold_sdm_posterior_draw(work));
-        if (derivatives) {
-            GFOLD_CHECK(add_curvatures(run));
-            GFOLD_CHECK(gfold_sdm_posterior_slopes(work));
-        }
-        GFOLD_CHECK(gfold_sdm_objective_end_chunk(objective, derivatives));
-    }
+    GFOLD_CHECK(gfold_sdm_pass(work, 0, model->sites, derivatives ? add_derivatives : add_loss, run));
     GFOLD_CHECK(gfold_sdm_objective_penalise(objective));
     *epoch = (gfold_sdm_epoch){.learning_rate = 1, .posterior = 1};
     return gfold_sdm_objective_measure(objective, epoch);

@@ -7,6 +7,7 @@
 #include "sdm/groups/effects.h"
 #include "sdm/model/likelihood.h"
 #include "sdm/model/options.h"
+#include "sdm/model/pass.h"
 #include "sdm/priors/marginal_fit.h"
 #include "sdm/priors/tie.h"
 #include "sdm/training/objective.h"
@@ -27,6 +28,7 @@ typedef struct trainer {
     gfold_progress progress;
     gfold_sdm_objective objective;
     uint32_t *order;
+    size_t step_first; // where the current step starts in it
 } trainer;
 
 static size_t mode_bytes(const gfold_sdm_options *options, const gfold_sdm_layout *layout, size_t sites) {
@@ -76,18 +78,24 @@ static gfold_status prepare_model(trainer *run, size_t count) {
     return GFOLD_OK;
 }
 
+static gfold_status add_chunk(gfold_sdm_workspace *work, void *arguments) {
+    trainer *run = arguments;
+    const size_t earlier_chunks =
+        (work->chunk.first - run->step_first) / run->objective.work.plan.chunk_sites;
+    work->chunk.serial = run->model->serial + (uint32_t)earlier_chunks;
+    GFOLD_CHECK(gfold_sdm_objective_begin_chunk(&run->objective, work));
+    GFOLD_CHECK(run->model->posterior ? gfold_sdm_posterior_gradient(work) : gfold_sdm_prior_gradient(work));
+    return gfold_sdm_objective_end_chunk(&run->objective, work, true);
+}
+
 // One update from the sites in [first, end) of the order.
 static gfold_status take_step(trainer *run, size_t first, size_t end, double learning_rate) {
     gfold_sdm_workspace *work = &run->objective.work;
     gfold_sdm_model *model = run->model;
     work->chunk.site_weight = 1 / (cl_float)(end - first);
-    while (first < end) {
-        first += gfold_sdm_select(work, first, end);
-        work->chunk.serial = model->serial++;
-        GFOLD_CHECK(gfold_sdm_objective_begin_chunk(&run->objective));
-        GFOLD_CHECK(model->posterior ? gfold_sdm_posterior_gradient(work) : gfold_sdm_prior_gradient(work));
-        GFOLD_CHECK(gfold_sdm_objective_end_chunk(&run->objective, true));
-    }
+    run->step_first = first;
+    GFOLD_CHECK(gfold_sdm_pass(work, first, end, add_chunk, run));
+    model->serial += (uint32_t)gfold_divide_up(end - first, work->plan.chunk_sites);
     GFOLD_CHECK(gfold_sdm_objective_penalise(&run->objective));
     const gfold_optimizer_rule rule = gfold_optimizer_advance(&model->optimizer, learning_rate);
     const size_t count =

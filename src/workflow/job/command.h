@@ -66,6 +66,8 @@ bool gfold_job_given(const gfold_job *job, const char *option);
 size_t gfold_job_operand_count(const gfold_job *job);
 const char *gfold_job_operand(const gfold_job *job, size_t index);
 uint64_t gfold_job_seed(const gfold_job *job);
+// Copies the next item of a comma-separated list, and moves past it; NULL after the last.
+void gfold_job_next_item(const char **list, char item[64]);
 bool gfold_job_wants_plots(const gfold_job *job);
 gfold_status gfold_job_draw(gfold_job *job, const char *name, const plot_figure *figure);
 
@@ -95,6 +97,14 @@ gfold_status gfold_job_select_devices(gfold_job *job, const char *selector, cons
 // is one task, and refuses several.
 gfold_status gfold_job_contexts(gfold_job *job, gfold_context *const **contexts, size_t *count);
 gfold_status gfold_job_context(gfold_job *job, gfold_context **context);
+
+// All of them, for a command with this group of options, which then says how one fit was shared. `why_not`
+// is NULL, or why it could not be.
+#define JOB_SPLIT_GROUP                                                                                      \
+    { "One fit on several devices", gfold_job_split_table, NULL }
+const gfold_option_table *gfold_job_split_table(void);
+gfold_status gfold_job_split(gfold_job *job, gfold_split **split);
+gfold_status gfold_job_report_split(gfold_job *job, gfold_split *split, const char *why_not);
 
 // Makes a file's contents part of what tells this run from another. The operands already are.
 gfold_status gfold_job_note_input(gfold_job *job, const char *path);

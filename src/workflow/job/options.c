@@ -104,3 +104,9 @@ const char *gfold_job_axis(const gfold_job *job, const char *name) {
     const gfold_job_entry *entry = gfold_job_arguments_find(&job->arguments, name);
     return entry != NULL ? entry->axis : NULL;
 }
+
+void gfold_job_next_item(const char **list, char item[64]) {
+    const size_t length = strcspn(*list, ",");
+    snprintf(item, 64, "%.*s", (int)length, *list);
+    *list = (*list)[length] == ',' ? *list + length + 1 : NULL;
+}

@@ -9,10 +9,13 @@ static gfold_status run_fit(gfold_job *job) {
     GFOLD_TRY(gfold_job_contexts(job, &contexts, &count));
     GFOLD_TRY(gfold_job_image_workload.load(job, &loaded));
     GFOLD_TRY(gfold_job_image_workload.claim(job, loaded));
-    const gfold_image_state *state = loaded;
-    if (state->joint && state->refits == 0) {
-        gfold_context *only = NULL;
-        GFOLD_TRY(gfold_job_context(job, &only));
+    gfold_image_state *state = loaded;
+    if (state->joint) {
+        GFOLD_TRY(gfold_job_split(job, &state->split));
+    } else if (gfold_job_given(job, "device-shares")) {
+        gfold_warn(
+            gfold_job_observer(job), "no-effect",
+            "--device-shares has no effect; channels that are fitted apart go to whichever device is free");
     }
     GFOLD_TRY(gfold_job_image_workload.finish(job, loaded));
 done:
@@ -26,13 +29,13 @@ const gfold_command gfold_image_fit_command = {
     .description =
         "Reads visibility files (Measurement Sets, UVFITS, npz or text) and finds the image that fits them "
         "best under the given strengths. Writes image.fits (Jy/arcsec²), residual.fits, history.csv and "
-        "pictures. A cube's channels are spread over the devices, unless --tv-channel or --selfcal joins "
-        "them.",
+        "pictures. Several devices share out a cube's channels or a mosaic's pointings, unless --selfcal "
+        "joins them.",
     .operands = "VIS...",
     .example = "image fit disk.uvfits --npix 128 --cell 0.05 --tsv 0.1 --sparsity 1e-3 --out fit",
     .results = IMAGE_FIT_RESULTS,
     .traits = JOB_USES_DEVICE | JOB_WRITES | JOB_SCHEDULES,
-    .groups = {IMAGE_FIT_GROUPS},
+    .groups = {IMAGE_FIT_GROUPS, JOB_SPLIT_GROUP},
     .defaults = gfold_job_image_defaults,
     .workload = &gfold_job_image_workload,
     .run = run_fit,

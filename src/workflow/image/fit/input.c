@@ -70,19 +70,13 @@ gfold_status gfold_job_image_parse_angle(const char *option, const char *text, d
                       option, text);
 }
 
-void gfold_job_image_next_item(const char **list, char item[64]) {
-    const size_t length = strcspn(*list, ",");
-    snprintf(item, 64, "%.*s", (int)length, *list);
-    *list = (*list)[length] == ',' ? *list + length + 1 : NULL;
-}
-
 static gfold_status parse_scales(gfold_job *job, size_t files, double *scales) {
     const weight_options *options = gfold_job_values(job, gfold_job_image_weight_table());
     const char *list = options->sigma_scale;
     size_t count = 0;
     for (; list != NULL && count < files; count++) {
         char item[64];
-        gfold_job_image_next_item(&list, item);
+        gfold_job_next_item(&list, item);
         scales[count] = GFOLD_AUTO;
         if (strcmp(item, "auto") != 0 &&
             !(gfold_parse_real(item, &scales[count]) && scales[count] >= 1e-30 && scales[count] <= 1e30)) {

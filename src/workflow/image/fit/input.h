@@ -23,9 +23,6 @@ gfold_status gfold_job_image_settle_defaults(gfold_job *job, const gfold_image_l
 // message.
 gfold_status gfold_job_image_parse_angle(const char *option, const char *text, double *arcsec);
 
-// Copies the next item of a comma-separated list, and moves past it; NULL after the last.
-void gfold_job_image_next_item(const char **list, char item[64]);
-
 // Opens the operands from `first` on.
 gfold_status gfold_job_image_open(gfold_job *job, size_t first, gfold_observation **observation);
 

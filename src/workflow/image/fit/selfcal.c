@@ -75,7 +75,7 @@ static gfold_status read_gain_errors(gfold_job *job, gfold_image_state *state) {
         const bool is_first = list == options->gain_error;
         char item[64];
         double error = 0;
-        gfold_job_image_next_item(&list, item);
+        gfold_job_next_item(&list, item);
         char *equals = strrchr(item, '=');
         if ((equals == NULL && !is_first) || !gfold_parse_real(equals != NULL ? equals + 1 : item, &error) ||
             !(error >= 0 && error <= 2)) {

@@ -36,18 +36,33 @@ static gfold_status keep_gains(gfold_image_state *state, gfold_image_model *mode
     return GFOLD_OK;
 }
 
-static gfold_status fit_jointly(gfold_job *job, gfold_context *context, gfold_image_state *state,
-                                solution *solved) {
-    gfold_status status = GFOLD_OK;
-    gfold_image_model *model = NULL;
+static gfold_status create_model(gfold_job *job, gfold_context *context, gfold_image_state *state,
+                                 gfold_image_model **model) {
+    if (state->split != NULL) {
+        const bool is_single = state->input.planes == 1 && state->input.beams.count <= 1;
+        GFOLD_CHECK(gfold_image_model_create_split(state->split, state->input.cells, &state->maps,
+                                                   state->options, model));
+        return gfold_job_report_split(job, state->split,
+                                      state->options->selfcal != GFOLD_SELFCAL_NONE
+                                          ? "--selfcal needs all the data on one device"
+                                      : is_single ? "only channels and pointings can be shared out"
+                                                  : NULL);
+    }
     if (state->data == NULL || state->data_context != context) {
         // Its device failed during the search. With the same folds, the loss is summed in the same order.
         gfold_folds *folds = state->data != NULL ? state->folds : NULL;
         gfold_image_data_destroy(state->data);
         state->data = NULL;
-        GFOLD_TRY(gfold_image_data_create(context, state->input.cells, folds, &state->maps, &state->data));
+        GFOLD_CHECK(gfold_image_data_create(context, state->input.cells, folds, &state->maps, &state->data));
     }
-    GFOLD_TRY(gfold_image_model_create(state->data, state->options, &model));
+    return gfold_image_model_create(state->data, state->options, model);
+}
+
+static gfold_status fit_jointly(gfold_job *job, gfold_context *context, gfold_image_state *state,
+                                solution *solved) {
+    gfold_status status = GFOLD_OK;
+    gfold_image_model *model = NULL;
+    GFOLD_TRY(create_model(job, context, state, &model));
     gfold_job_enter(job, JOB_PHASE_TRAIN);
     GFOLD_TRY(gfold_image_model_fit(model, GFOLD_NO_FOLD, gfold_job_observer(job), &solved->fits[0].outcome,
                                     sizeof(gfold_image_fit)));
@@ -213,7 +228,8 @@ gfold_status gfold_job_image_solve(gfold_job *job, gfold_image_state *state) {
         GFOLD_TRY(write_channels(job, &solved));
     }
     GFOLD_TRY(report(job, &solved));
-    GFOLD_TRY(gfold_job_image_write_products(job, contexts[0], state, solved.cube));
+    GFOLD_TRY(gfold_job_image_write_products(
+        job, state->split != NULL ? gfold_split_lead(state->split) : contexts[0], state, solved.cube));
 done:
     for (size_t i = 0; i < solved.fit_count; i++) {
         free(solved.fits[i].steps);

@@ -15,7 +15,7 @@ gfold_status gfold_job_image_auto_strength(const gfold_cells *cells, const gfold
     char item[64];
     const char *list = values;
     for (size_t i = 0; i <= count / 2 && list != NULL; i++) {
-        gfold_job_image_next_item(&list, item);
+        gfold_job_next_item(&list, item);
     }
     gfold_parse_real(item, value);
     return GFOLD_OK;

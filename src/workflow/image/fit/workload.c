@@ -262,6 +262,7 @@ static void destroy(void *loaded) {
         free(state->stability_map);
         gfold_stability_destroy(state->stability);
         gfold_image_data_destroy(state->data);
+        gfold_split_destroy(state->split);
         gfold_folds_destroy(state->folds);
         gfold_cells_destroy(state->one_channel);
         gfold_job_image_release_maps(&state->maps);

@@ -46,7 +46,7 @@ static gfold_status parse_beam(const char *text, gfold_beam *beam) {
     const char *list = text;
     size_t count = 0;
     while (list != NULL && count < 3) {
-        gfold_job_image_next_item(&list, items[count++]);
+        gfold_job_next_item(&list, items[count++]);
     }
     GFOLD_CHECK(gfold_job_image_parse_angle("beam", items[0], &beam->major));
     GFOLD_CHECK(gfold_job_image_parse_angle("beam", items[count > 1], &beam->minor));
