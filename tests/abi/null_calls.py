@@ -72,6 +72,7 @@ VALID = {
     "*: const gfold_axis * axes": "&valid.axis",
     "*: const gfold_sdm_loss * losses": "&valid.loss",
     "*: gfold_problem *const * problems": "&valid.problem",
+    "*: gfold_context *const * contexts": "(gfold_context *[]){test_context()}",
     "gfold_observation_read: * visit": "visit_block",
     "gfold_journal_recall: * visit": "visit_value",
     "*: cl_command_queue queue": "valid.queue",

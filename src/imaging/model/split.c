@@ -7,7 +7,8 @@
 #include <math.h>
 
 enum {
-    TIMINGS = 2
+    TIMINGS = 2,
+    MOST_TIMINGS = 8
 };
 
 // Making the parts again costs some evaluations, so another cut must promise this share of the time or less.
@@ -110,18 +111,16 @@ static gfold_status evaluate_apart(gfold_image_model *part) {
     return status;
 }
 
-// The least time that an evaluation takes on each device by itself, and on them all together.
-static gfold_status time_parts(const builder *build, double *apart, double *together) {
-    GFOLD_CHECK(gfold_image_model_each(build->parts[0], evaluate, NULL));
-    for (size_t index = 0; index <= build->count; index++) {
-        double *least = index < build->count ? &apart[build->devices[index]] : together;
-        *least = INFINITY;
-        for (int timing = 0; timing < TIMINGS; timing++) {
-            const double start = gfold_seconds();
-            GFOLD_CHECK(index < build->count ? evaluate_apart(build->parts[index])
-                                             : gfold_image_model_each(build->parts[0], evaluate, NULL));
-            *least = fmin(*least, gfold_seconds() - start);
-        }
+// The least time of an evaluation on one device by itself, or with `part` NULL on them all together. While
+// that is above `hoped` it goes on a little longer, since a machine is often busy for a moment.
+static gfold_status time_evaluation(const builder *build, gfold_image_model *part, double hoped,
+                                    double *least) {
+    *least = INFINITY;
+    for (int timing = 0; timing < (*least > hoped ? MOST_TIMINGS : TIMINGS); timing++) {
+        const double start = gfold_seconds();
+        GFOLD_CHECK(part != NULL ? evaluate_apart(part)
+                                 : gfold_image_model_each(build->parts[0], evaluate, NULL));
+        *least = fmin(*least, gfold_seconds() - start);
     }
     return GFOLD_OK;
 }
@@ -161,16 +160,20 @@ static double slowest_part(const gfold_cut *cut, const double *speeds) {
 
 // Times the model as it is cut, and makes it again if another cut, or the lead alone, would be quicker.
 static gfold_status improve_cut(builder *build, gfold_image_model **model) {
-    double apart[GFOLD_MAX_SPLIT] = {0}, speeds[GFOLD_MAX_SPLIT] = {0}, together = 0;
-    GFOLD_CHECK(time_parts(build, apart, &together));
+    double speeds[GFOLD_MAX_SPLIT] = {0}, together = 0;
+    GFOLD_CHECK(gfold_image_model_each(build->parts[0], evaluate, NULL));
     for (size_t index = 0; index < build->count; index++) {
         const size_t device = build->devices[index];
-        speeds[device] = (double)gfold_cut_size(&build->cut, device) / apart[device];
+        double seconds = 0;
+        GFOLD_CHECK(time_evaluation(build, build->parts[index], INFINITY, &seconds));
+        speeds[device] = (double)gfold_cut_size(&build->cut, device) / seconds;
     }
+    GFOLD_CHECK(
+        time_evaluation(build, NULL, slowest_part(&build->cut, speeds) / WORTH_CUTTING_AGAIN, &together));
     const gfold_cut better = gfold_cut_by(speeds, build->cut.count, build->items),
                     alone = {1, {build->items}};
     const double promised = together - slowest_part(&build->cut, speeds) + slowest_part(&better, speeds);
-    const bool pays = apart[0] >= GFOLD_SPLIT_LEAST_SECONDS &&
+    const bool pays = (double)build->cut.ends[0] / speeds[0] >= GFOLD_SPLIT_LEAST_SECONDS &&
                       promised < GFOLD_SPLIT_WORTHWHILE * slowest_part(&alone, speeds);
     if (!pays && can_afford(build, &alone)) {
         return make_parts(build, alone, model);
