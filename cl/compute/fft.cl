@@ -51,7 +51,8 @@ DECLARE_UNALIGNED(float8);
 #define PART(element, part) (*((part) == 0 ? &(element).re : &(element).im))
 
 // Puts pixel l of up to eight rows into the lanes of the real or the imaginary part of line[l].
-INLINE void gather_rows(__global const float *rows, int row_count, size_t n, __global lanes *line, int part) {
+OUTLINED void gather_rows(__global const float *rows, int row_count, size_t n, __global lanes *line,
+                          int part) {
     size_t l = 0;
     for (; row_count >= 8 && l + 8 <= n; l += 8) {
         float8 tile[8];
@@ -72,8 +73,8 @@ INLINE void gather_rows(__global const float *rows, int row_count, size_t n, __g
     }
 }
 
-INLINE void scatter_rows(__global const lanes *line, int part, int row_count, size_t n,
-                         __global float *rows) {
+OUTLINED void scatter_rows(__global const lanes *line, int part, int row_count, size_t n,
+                           __global float *rows) {
     size_t l = 0;
     for (; row_count >= 8 && l + 8 <= n; l += 8) {
         float8 tile[8];
@@ -157,6 +158,36 @@ INLINE void combine_band(__global const lanes *rows, int row_count, bool whole, 
     }
 }
 
+// These two take a band's share of all the strips, which are `pitch` apart.
+OUTLINED void separate_strips(__global const lanes *line, __global const int *order, int n, int strips,
+                              int row_count, size_t pitch, __global lanes *rows) {
+    for (int strip = 0; strip < strips; strip++, rows += pitch) {
+        if (is_whole(n, strip, row_count)) {
+            separate_band(line, order, n, 8 * strip, BAND, true, rows);
+        } else {
+            separate_band(line, order, n, 8 * strip, row_count, false, rows);
+        }
+    }
+}
+
+OUTLINED void combine_strips(__global const lanes *rows, size_t pitch, int row_count, int strips,
+                             __global const int *order, int n, __global lanes *line) {
+    for (int k = 8 * strips; k <= n - 8 * strips; k++) {
+        line[order[k]] = (lanes){0.0f, 0.0f};
+    }
+    for (int strip = 0; strip < strips; strip++, rows += pitch) {
+        if (is_whole(n, strip, row_count)) {
+            combine_band(rows, BAND, true, order, n, 8 * strip, line);
+        } else {
+            combine_band(rows, row_count, false, order, n, 8 * strip, line);
+        }
+    }
+}
+
+// A group is one item, but Mesa 22's llvmpipe runs a SIMD register full, and the others would never finish an
+// inverse transform.
+#define IS_SPARE_LANE (get_local_id(0) > 0)
+
 // The bands or strips, counted through all the planes, that this work-item owns: from .x up to .y.
 INLINE int2 own_share(int count) {
     const long item = get_global_id(0), items = get_global_size(0);
@@ -185,14 +216,7 @@ __kernel IN_LANES void fft_rows(__global const float *image, __global lanes *spe
             line[l] = (lanes){0.0f, 0.0f};
         }
         fft_lines_forward(line, plan, (size_t)(image + (plane * side + row + row_count) * side));
-        for (int strip = 0; strip < strips; strip++) {
-            __global lanes *rows = spectrum + (plane * strips + strip) * pitch + row;
-            if (is_whole(n, strip, row_count)) {
-                separate_band(line, order, n, 8 * strip, BAND, true, rows);
-            } else {
-                separate_band(line, order, n, 8 * strip, row_count, false, rows);
-            }
-        }
+        separate_strips(line, order, n, strips, row_count, pitch, spectrum + plane * strips * pitch + row);
     }
 }
 
@@ -208,18 +232,10 @@ __kernel IN_LANES void fft_rows_inverse(__global float *image, __global const la
     for (int band = own.x; band < own.y; band++) {
         const size_t plane = band / bands, row = band % bands * BAND;
         const int row_count = min(BAND, side - (int)row);
-        for (int k = 8 * strips; k <= n - 8 * strips; k++) {
-            line[order[k]] = (lanes){0.0f, 0.0f};
+        combine_strips(spectrum + plane * strips * pitch + row, pitch, row_count, strips, order, n, line);
+        if (!IS_SPARE_LANE) {
+            fft_lines_inverse(line, plan, (size_t)(image + (plane * side + row) * side));
         }
-        for (int strip = 0; strip < strips; strip++) {
-            __global const lanes *rows = spectrum + (plane * strips + strip) * pitch + row;
-            if (is_whole(n, strip, row_count)) {
-                combine_band(rows, BAND, true, order, n, 8 * strip, line);
-            } else {
-                combine_band(rows, row_count, false, order, n, 8 * strip, line);
-            }
-        }
-        fft_lines_inverse(line, plan, (size_t)(image + (plane * side + row) * side));
         for (int part = 0; part < 2; part++) {
             scatter_rows(line, part, row_count - 8 * part, side,
                          image + (plane * side + row + 8 * part) * side);
@@ -237,7 +253,9 @@ __kernel IN_LANES void fft_columns(__global lanes *spectrum, __global const int 
 __kernel IN_LANES void fft_columns_inverse(__global lanes *spectrum, __global const int *order,
                                            __global const float2 *roots, int n) {
     __global lanes *strip = spectrum + get_global_id(0) * (n + 1);
-    fft_lines_inverse(strip, (line_plan){n, order + n + 1, roots}, (size_t)(strip + n + 1));
+    if (!IS_SPARE_LANE) {
+        fft_lines_inverse(strip, (line_plan){n, order + n + 1, roots}, (size_t)(strip + n + 1));
+    }
 }
 
 // Both column transforms, with the product by a real `response` between them, which has a float8 for each of
@@ -264,7 +282,9 @@ __kernel IN_LANES void fft_columns_filter(__global lanes *spectrum, __global con
             line[k].re *= factors[k];
             line[k].im *= factors[k];
         }
-        fft_lines_inverse(line, plan, (size_t)(rows + pitch));
+        if (!IS_SPARE_LANE) {
+            fft_lines_inverse(line, plan, (size_t)(rows + pitch));
+        }
         for (int m = 0; m < side; m++) {
             rows[m] = line[m];
         }

@@ -172,7 +172,7 @@ INLINE void fft_stage(__global lanes *line, int count, int length, int radix, li
 }
 
 // Depth first: a block's own stages run before those of the pieces within it.
-INLINE void fft_lines_forward(__global lanes *line, line_plan plan, size_t upcoming) {
+OUTLINED void fft_lines_forward(__global lanes *line, line_plan plan, size_t upcoming) {
     int piece = plan.n;
     for (int stage = 0; piece > CACHED_LENGTH; stage++) {
         piece /= plan.radices[stage];
@@ -188,12 +188,7 @@ INLINE void fft_lines_forward(__global lanes *line, line_plan plan, size_t upcom
 }
 
 // PoCL 7.1 skips the stages if they are counted up to the 0 that ends the radices, so lengths count them.
-INLINE void fft_lines_inverse(__global lanes *line, line_plan plan, size_t upcoming) {
-    // A group is one item, but Mesa 22's llvmpipe runs a SIMD register full, and the others would never
-    // finish.
-    if (get_local_id(0) > 0) {
-        return;
-    }
+OUTLINED void fft_lines_inverse(__global lanes *line, line_plan plan, size_t upcoming) {
     int piece = plan.n, stages = 0;
     for (int length = plan.n; length > 1; stages++) {
         length /= plan.radices[stages];

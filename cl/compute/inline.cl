@@ -18,6 +18,16 @@
 #define TEAMWORK static inline __attribute__((always_inline))
 #endif
 
+// For the long parts of a kernel. PoCL generates a kernel's code three times over, once for each way of
+// calling it, but these only once. They must not ask for a work-item's number, or it inlines them after all.
+#if CPU_FORM
+#define OUTLINED static __attribute__((noinline))
+#define OUTLINED_TEAMWORK OUTLINED
+#else
+#define OUTLINED INLINE
+#define OUTLINED_TEAMWORK TEAMWORK
+#endif
+
 // A long launch runs in pieces, in each of which get_group_id starts again from 0. This does not.
 INLINE size_t group_index(void) {
     return get_group_id(0) + (CPU_FORM ? 0 : get_global_offset(0) / get_local_size(0));

@@ -13,19 +13,28 @@ INLINE floatv hann(__global const float *from, position at) {
     return (2.0f * hann_row(from, at, 0) + (hann_row(from, at, -1) + hann_row(from, at, 1))) * 0.0625f;
 }
 
+OUTLINED void hann_rows(run rows, __global const float *from, __global float *to, int n) {
+    FOR_POSITIONS(rows, n, store_pixels(hann(from, at), to, at));
+}
+
 __kernel void image_hann(__global const float *from, __global float *to, int n, int planes) {
-    FOR_OWN_POSITIONS(n, planes, store_pixels(hann(from, at), to, at));
+    hann_rows(own_run(n * planes), from, to, n);
+}
+
+OUTLINED void project_rows(run rows, __global const float *from, __global float *to, int n,
+                           __global const float *point, float stiffness, float softness, float lowest) {
+    WITH_CONSTANT(damped, stiffness > 0.0f,
+                  FOR_POSITIONS(rows, n,
+                                store_pixels(projected(pixels_at(point, at), hann(from, at), damped,
+                                                       stiffness, softness, lowest),
+                                             to, at)));
 }
 
 // The same for a gradient that goes to the solver, which is at `point`.
 __kernel void image_hann_projected(__global const float *from, __global float *to, int n, int planes,
                                    __global const float *point, float stiffness, float softness,
                                    float lowest) {
-    WITH_CONSTANT(damped, stiffness > 0.0f,
-                  FOR_OWN_POSITIONS(n, planes,
-                                    store_pixels(projected(pixels_at(point, at), hann(from, at), damped,
-                                                           stiffness, softness, lowest),
-                                                 to, at)));
+    project_rows(own_run(n * planes), from, to, n, point, stiffness, softness, lowest);
 }
 
 INLINE floatv blurred(__global const float *from, position at, __global const float *taps, int radius,

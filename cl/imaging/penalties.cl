@@ -96,40 +96,45 @@ INLINE void penalise(__global const float *image, __global float *gradient, posi
     store_pixels(parts.pull ? slope + parts.pull[at.plane] : slope, gradient, at);
 }
 
-INLINE void penalise_rows(__global const float *image, __global float *gradient, int n, int planes,
-                          gfold_penalty_settings settings, penalty_parts parts, floatv *sums) {
-    FOR_OWN_POSITIONS(n, planes, penalise(image, gradient, at, planes, settings, parts, sums));
+// Every root is summed without its knee.
+INLINE void penalise_rows(run rows, __global const float *image, __global float *gradient, int n, int planes,
+                          gfold_penalty_settings settings, penalty_parts parts, float *totals) {
+    floatv terms[GFOLD_BUILT_IN_SLOTS];
+#pragma unroll
+    for (int term = 0; term < GFOLD_BUILT_IN_SLOTS; term++) {
+        terms[term] = 0.0f;
+    }
+    FOR_POSITIONS(rows, n, penalise(image, gradient, at, planes, settings, parts, terms));
+#pragma unroll
+    for (int term = 0; term < GFOLD_BUILT_IN_SLOTS; term++) {
+        totals[term] = sum_lanes(terms[term]);
+    }
 }
 
-// Every root is summed without its knee.
+// The usual fits get loops of their own, without branches.
+OUTLINED void penalise_by_kind(run rows, __global const float *image, __global float *gradient, int n,
+                               int planes, gfold_penalty_settings settings, penalty_parts parts,
+                               float *totals) {
+    if (CPU_FORM && !parts.sparse && !parts.log_prior && !parts.pull && !parts.is_signed &&
+        (parts.wanted & ~(1 << GFOLD_PENALTY_ENTROPY)) == 0) {
+        WITH_CONSTANT(entropic, parts.wanted != 0,
+                      penalise_rows(rows, image, gradient, n, planes, settings,
+                                    (penalty_parts){entropic << GFOLD_PENALTY_ENTROPY, 0, 0, 0, 0, 0, 0},
+                                    totals));
+    } else {
+        penalise_rows(rows, image, gradient, n, planes, settings, parts, totals);
+    }
+}
+
 __kernel void image_penalties(__global const float *image, __global float *gradient, int n, int planes,
                               gfold_penalty_settings settings, __global const float *sparse,
                               __global const float *log_prior, __global const float *pull,
                               __global const float *before, __global const float *after, __global float *sums,
                               int slot) {
     __local float scratch[GFOLD_BUILT_IN_SLOTS * GROUP_LIMIT];
-    floatv terms[GFOLD_BUILT_IN_SLOTS];
-#pragma unroll
-    for (int term = 0; term < GFOLD_BUILT_IN_SLOTS; term++) {
-        terms[term] = 0.0f;
-    }
-    // The usual fits get loops of their own, without branches.
-    if (CPU_FORM && !sparse && !log_prior && !pull && !settings.is_signed &&
-        (settings.wanted & ~(1 << GFOLD_PENALTY_ENTROPY)) == 0) {
-        WITH_CONSTANT(entropic, settings.wanted != 0,
-                      penalise_rows(image, gradient, n, planes, settings,
-                                    (penalty_parts){entropic << GFOLD_PENALTY_ENTROPY, 0, 0, 0, 0, 0, 0},
-                                    terms));
-    } else {
-        penalise_rows(
-            image, gradient, n, planes, settings,
-            (penalty_parts){settings.wanted, settings.is_signed, sparse, log_prior, pull, before, after},
-            terms);
-    }
     float totals[GFOLD_BUILT_IN_SLOTS];
-#pragma unroll
-    for (int term = 0; term < GFOLD_BUILT_IN_SLOTS; term++) {
-        totals[term] = sum_lanes(terms[term]);
-    }
+    penalise_by_kind(
+        own_run(n * planes), image, gradient, n, planes, settings,
+        (penalty_parts){settings.wanted, settings.is_signed, sparse, log_prior, pull, before, after}, totals);
     store_sums(totals, GFOLD_BUILT_IN_SLOTS, scratch, sums, slot);
 }

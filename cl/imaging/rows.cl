@@ -15,13 +15,17 @@ typedef struct {
     bool inner; // they and their eight neighbours all lie in the plane, so nothing needs checking
 } position;
 
-// Runs a statement for each of this work-item's positions, which it calls `at`. On a CPU the statement is
-// compiled once for the inner positions and once for the others.
-#define FOR_OWN_POSITIONS(n, planes, statement)                                                              \
-    for (uint row = own_run((n) * (planes)).first, end = own_run((n) * (planes)).end; row < end; row++) {    \
+// In the CPU form a group is one item, and OUTLINED functions may not ask.
+#define FIRST_IN_ROW (CPU_FORM ? 0 : get_local_id(0) * VECTOR_WIDTH)
+#define STEP_IN_ROW (CPU_FORM ? VECTOR_WIDTH : get_local_size(0) * VECTOR_WIDTH)
+
+// Runs a statement for each of this work-item's positions in a run of rows, which it calls `at`. On a CPU the
+// statement is compiled once for the inner positions and once for the others.
+#define FOR_POSITIONS(rows, n, statement)                                                                    \
+    for (uint row = (rows).first, end = (rows).end; row < end; row++) {                                      \
         const int plane = row / (n), m = row % (n);                                                          \
         const int inner_end = CPU_FORM && m > 0 && m < (n)-1 ? (n)-VECTOR_WIDTH : 0;                         \
-        for (int l = get_local_id(0) * VECTOR_WIDTH; l < (n); l += get_local_size(0) * VECTOR_WIDTH) {       \
+        for (int l = FIRST_IN_ROW; l < (n); l += STEP_IN_ROW) {                                              \
             for (; l > 0 && l < inner_end; l += VECTOR_WIDTH) {                                              \
                 const position at = {(n), plane, m, l, true};                                                \
                 statement;                                                                                   \
@@ -30,6 +34,7 @@ typedef struct {
             statement;                                                                                       \
         }                                                                                                    \
     }
+#define FOR_OWN_POSITIONS(n, planes, statement) FOR_POSITIONS(own_run((n) * (planes)), n, statement)
 
 INLINE long offset_of(position at) {
     return ((long)at.plane * at.n + at.m) * at.n + at.l;

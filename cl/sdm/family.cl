@@ -87,11 +87,11 @@ static inline sdm_cell make_cell(gfold_sdm_chunk chunk, const __global uchar *re
     cell.shapes = parameters + chunk.shapes_at + species;
     cell.trials = chunk.has_trials ? ((const __global float *)(responses + chunk.trials_at))[site] : 1.0f;
 #endif
-    if (has_dispersion(chunk.family)) {
+    if (has_dispersion(FAMILY_OF(chunk))) {
         cell.dispersion = load_row(parameters + chunk.units_at + species) *
                           exp_v(load_row(parameters + chunk.dispersions_at + species));
     }
-    FAMILY_CALL(BUILT, chunk.family, prepare(chunk, &cell));
+    FAMILY_CALL(BUILT, FAMILY_OF(chunk), prepare(chunk, &cell));
     return cell;
 }
 
@@ -102,27 +102,27 @@ static inline sdm_cell load_cell(gfold_sdm_chunk chunk, const __global uchar *re
 }
 
 static inline floatv cell_constant(gfold_sdm_chunk chunk, const sdm_cell *cell) {
-    FAMILY_RETURN(BUILT, chunk.family, constant(cell));
+    FAMILY_RETURN(BUILT, FAMILY_OF(chunk), constant(cell));
 }
 
 static inline floatv cell_fit(gfold_sdm_chunk chunk, const sdm_cell *cell, floatv eta) {
-    FAMILY_RETURN(BUILT, chunk.family, fit(chunk, cell, eta));
+    FAMILY_RETURN(BUILT, FAMILY_OF(chunk), fit(chunk, cell, eta));
 }
 
 static inline floatv cell_slope(gfold_sdm_chunk chunk, const sdm_cell *cell, floatv eta, floatv *curvature) {
-    FAMILY_RETURN(BUILT, chunk.family, slope(chunk, cell, eta, curvature));
+    FAMILY_RETURN(BUILT, FAMILY_OF(chunk), slope(chunk, cell, eta, curvature));
 }
 
 static inline floatv mean_response(gfold_sdm_chunk chunk, const sdm_cell *cell, floatv eta) {
-    FAMILY_RETURN(BUILT, chunk.family, mean(chunk, cell, eta));
+    FAMILY_RETURN(BUILT, FAMILY_OF(chunk), mean(chunk, cell, eta));
 }
 
 static inline floatv dispersion_slope_constant(gfold_sdm_chunk chunk, const sdm_cell *cell) {
-    FAMILY_RETURN(BUILT_DISPERSED, chunk.family, dispersion_slope_constant(cell));
+    FAMILY_RETURN(BUILT_DISPERSED, FAMILY_OF(chunk), dispersion_slope_constant(cell));
 }
 
 static inline floatv dispersion_slope(gfold_sdm_chunk chunk, const sdm_cell *cell, floatv eta, floatv slope) {
-    FAMILY_RETURN(BUILT_DISPERSED, chunk.family, dispersion_slope(chunk, cell, eta, slope));
+    FAMILY_RETURN(BUILT_DISPERSED, FAMILY_OF(chunk), dispersion_slope(chunk, cell, eta, slope));
 }
 
 #endif

@@ -73,9 +73,9 @@ __kernel void sdm_log_loss(SURVEY_ARGUMENTS, const __global float *unknown, __gl
     const floatv variance = predictive_variance(chunk, parameters, unknown, at);
     sdm_integrand f = {load_cell(chunk, responses, parameters, site, species), load_row(means + at),
                        sqrt(variance)};
-    const bool conjugate = GFOLD_SDM_FAMILY_IS(CONJUGATE, chunk.family);
+    const bool conjugate = GFOLD_SDM_FAMILY_IS(CONJUGATE, FAMILY_OF(chunk));
     if (conjugate) {
-        FAMILY_CALL(CONJUGATE, chunk.family, add_variance(&f.cell, variance));
+        FAMILY_CALL(CONJUGATE, FAMILY_OF(chunk), add_variance(&f.cell, variance));
     }
     const bool closed = conjugate || largest_lane(variance) == 0.0f;
     const floatv fit = closed ? cell_fit(chunk, &f.cell, f.mu) : log_integral(chunk, &f);

@@ -13,23 +13,20 @@ __constant float HERMITE_WEIGHTS[HERMITE_NODES] = {
 
 #ifdef FURTHER_FAMILIES
 static inline floatv shape_slope(gfold_sdm_chunk chunk, const sdm_cell *cell, floatv eta) {
-    FAMILY_RETURN(SHAPED, chunk.family, shape_slope(chunk, cell, eta));
+    FAMILY_RETURN(SHAPED, FAMILY_OF(chunk), shape_slope(chunk, cell, eta));
 }
 #endif
 
-// Means over eta ~ N(mu, variance), in the species' units. The slope of log p replaces mu in `means`, and its
-// curvature the variance in `variances`. `terms`, sites x 3 x species, gets log p, its slope in the log
-// dispersion, and the square of that. A work-item owns one vector of species at one site.
-__kernel void sdm_expect_cells(SURVEY_ARGUMENTS, __global float *means, __global float *variances,
-                               __global float *terms) {
-    const size_t at = get_global_id(0) * VECTOR_WIDTH, site = at / chunk.stride, species = at % chunk.stride;
+OUTLINED void expect_cell(size_t item, SURVEY_ARGUMENTS, __global float *means, __global float *variances,
+                          __global float *terms) {
+    const size_t at = item * VECTOR_WIDTH, site = at / chunk.stride, species = at % chunk.stride;
     if (site >= chunk.sites) {
         return;
     }
     const sdm_cell cell = load_cell(chunk, responses, parameters, order[chunk.first + site], species);
     const floatv unit = load_row(parameters + chunk.units_at + species), mu = load_row(means + at);
     const floatv spread = unit * sqrt(at_least(load_row(variances + at), 0.0f));
-    const bool dispersed = has_dispersion(chunk.family);
+    const bool dispersed = has_dispersion(FAMILY_OF(chunk));
     floatv fit = cell_constant(chunk, &cell), slope = 0.0f, curvature = 0.0f, shape = 0.0f;
     floatv dispersion = dispersed ? dispersion_slope_constant(chunk, &cell) : (floatv)(0.0f);
     for (int node = 0; node < HERMITE_NODES; node++) {
@@ -57,8 +54,16 @@ __kernel void sdm_expect_cells(SURVEY_ARGUMENTS, __global float *means, __global
     ROW(terms, GFOLD_SDM_EXPECTED_SQUARED_SLOPE) = chunk.shape_rows > 0 ? shape : dispersion * dispersion;
 }
 
+// Means over eta ~ N(mu, variance), in the species' units. The slope of log p replaces mu in `means`, and its
+// curvature the variance in `variances`. `terms`, sites x 3 x species, gets log p, its slope in the log
+// dispersion, and the square of that. A work-item owns one vector of species at one site.
+__kernel void sdm_expect_cells(SURVEY_ARGUMENTS, __global float *means, __global float *variances,
+                               __global float *terms) {
+    expect_cell(get_global_id(0), chunk, order, responses, parameters, means, variances, terms);
+}
+
 static inline floatv dispersion_curvature(gfold_sdm_chunk chunk, float sites, floatv slopes, floatv squares) {
-    FAMILY_RETURN(UNPOOLED, chunk.family, dispersion_curvature(sites, slopes, squares));
+    FAMILY_RETURN(UNPOOLED, FAMILY_OF(chunk), dispersion_curvature(sites, slopes, squares));
 }
 
 // Moves the log dispersion, and gives the gain. `sums` has the rows of sdm_expect_cells, over `sites`.
@@ -78,15 +83,11 @@ static inline floatv step_dispersion(gfold_sdm_chunk chunk, float sites, gfold_s
     return 0.5f * slope * ROW(step, 0);
 }
 
-// One Newton step for the `order` coefficients from `output_at`, and their covariance. `prior` is V^-1 and
-// then G. `steps` comes with the gradient of the log-likelihood, and leaves with the new b - G and two more
-// rows: the gain, and the expected log-likelihood plus the entropy. A work-item owns one vector of species.
-__kernel void sdm_marginal_step(gfold_sdm_chunk chunk, uint order, uint output_at, float sites,
-                                gfold_sdm_strength dispersion_strength, __global float *sums,
-                                __global float *hessians, const __global float *prior,
-                                __global float *covariances, __global float *steps,
-                                __global float *last_steps, __global float *parameters) {
-    const uint species = get_global_id(0) * VECTOR_WIDTH;
+OUTLINED void step_species(size_t item, gfold_sdm_chunk chunk, uint order, uint output_at, float sites,
+                           gfold_sdm_strength dispersion_strength, __global float *sums,
+                           __global float *hessians, const __global float *prior, __global float *covariances,
+                           __global float *steps, __global float *last_steps, __global float *parameters) {
+    const uint species = item * VECTOR_WIDTH;
     if (species >= chunk.stride) {
         return;
     }
@@ -112,13 +113,25 @@ __kernel void sdm_marginal_step(gfold_sdm_chunk chunk, uint order, uint output_a
         // The whole step, since the prior's update takes each species to be at its best.
         ROW(steps, row) += old / unit - mean[row];
     }
-    if (GFOLD_SDM_FAMILY_IS(UNPOOLED, chunk.family)) {
+    if (GFOLD_SDM_FAMILY_IS(UNPOOLED, FAMILY_OF(chunk))) {
         gain += step_dispersion(chunk, sites, dispersion_strength, sums, steps + (size_t)order * chunk.stride,
                                 last_steps + (size_t)(order + 1) * chunk.stride,
                                 parameters + chunk.dispersions_at);
     }
     ROW(steps, order) = gain;
     ROW(steps, order + 1) = ROW(sums, GFOLD_SDM_EXPECTED_FIT) - log_root;
+}
+
+// One Newton step for the `order` coefficients from `output_at`, and their covariance. `prior` is V^-1 and
+// then G. `steps` comes with the gradient of the log-likelihood, and leaves with the new b - G and two more
+// rows: the gain, and the expected log-likelihood plus the entropy. A work-item owns one vector of species.
+__kernel void sdm_marginal_step(gfold_sdm_chunk chunk, uint order, uint output_at, float sites,
+                                gfold_sdm_strength dispersion_strength, __global float *sums,
+                                __global float *hessians, const __global float *prior,
+                                __global float *covariances, __global float *steps,
+                                __global float *last_steps, __global float *parameters) {
+    step_species(get_global_id(0), chunk, order, output_at, sites, dispersion_strength, sums, hessians, prior,
+                 covariances, steps, last_steps, parameters);
 }
 
 #endif

@@ -177,8 +177,8 @@ static inline float step_to_mode(gfold_sdm_chunk chunk, const site_view *view, u
     return decrement;
 }
 
-TEAMWORK void find_mode(SURVEY_ARGUMENTS, const site_view *view, uint stride, float tolerance,
-                        __local float8 *shared) {
+OUTLINED_TEAMWORK void find_mode(SURVEY_ARGUMENTS, const site_view *view, uint stride, float tolerance,
+                                 __local float8 *shared) {
     float best = -INFINITY, decrement = INFINITY;
     for (int steps = 0; steps < MOST_NEWTON_STEPS && decrement > tolerance; steps++) {
         const float value = expand_at_mode(chunk, order, responses, parameters, view, shared);
@@ -201,7 +201,8 @@ TEAMWORK void find_mode(SURVEY_ARGUMENTS, const site_view *view, uint stride, fl
 
 // Writes the samples, and as their log weights the log of the prior's density over the proposal's, but for
 // its constant. A member owns eight samples at a time: four and their opposites.
-TEAMWORK void draw_samples(gfold_sdm_chunk chunk, const site_view *view, uint stride, float widening) {
+OUTLINED_TEAMWORK void draw_samples(gfold_sdm_chunk chunk, const site_view *view, uint stride,
+                                    float widening) {
     TEAM_FOR(tile, (chunk.samples + GFOLD_SDM_SAMPLE_TILE - 1) / GFOLD_SDM_SAMPLE_TILE) {
         // Each factor's place holds its noise, then its offset from the mode, and at last its samples.
         __global float8 *draws = (__global float8 *)view->draws + tile;
@@ -264,7 +265,7 @@ static inline float8 fit_tiled_block(SURVEY_ARGUMENTS, const site_view *view, ui
         const uint j = first + index;
         const sdm_cell cell = load_cell(chunk, responses, parameters, view->site, j);
         tile_of_eta(chunk, load_row(view->means + j), view->loadings + j, view->draws + first_sample, eta);
-        FAMILY_CALL(TILED, chunk.family, fit_tile(chunk, &cell, eta, sums, products));
+        FAMILY_CALL(TILED, FAMILY_OF(chunk), fit_tile(chunk, &cell, eta, sums, products));
     }
 #pragma unroll
     for (uint s = 0; s < GFOLD_SDM_SAMPLE_TILE; s++) {
@@ -273,7 +274,7 @@ static inline float8 fit_tiled_block(SURVEY_ARGUMENTS, const site_view *view, ui
     return sum_lanes_of_eight(sums);
 }
 
-TEAMWORK void weigh_samples(SURVEY_ARGUMENTS, const site_view *view, __local float8 *shared) {
+OUTLINED_TEAMWORK void weigh_samples(SURVEY_ARGUMENTS, const site_view *view, __local float8 *shared) {
     const uint block = SUM_BLOCK * VECTOR_WIDTH * TEAM_SIZE;
     for (uint sample = 0; sample < chunk.samples; sample += GFOLD_SDM_SAMPLE_TILE) {
         // Kahan's sum, since the weights are differences between totals over as many as a million species.
@@ -281,7 +282,7 @@ TEAMWORK void weigh_samples(SURVEY_ARGUMENTS, const site_view *view, __local flo
         for (uint first = 0; first < chunk.species; first += block) {
             const uint count = min(block, chunk.species - first);
             const float8 part =
-                lost + (GFOLD_SDM_FAMILY_IS(TILED, chunk.family) && chunk.factors > 0
+                lost + (GFOLD_SDM_FAMILY_IS(TILED, FAMILY_OF(chunk)) && chunk.factors > 0
                             ? fit_tiled_block(chunk, order, responses, parameters, view, sample, first, count)
                             : fit_block(chunk, order, responses, parameters, view, sample, first, count));
             const float8 next = total + part;
@@ -298,9 +299,10 @@ TEAMWORK void weigh_samples(SURVEY_ARGUMENTS, const site_view *view, __local flo
 
 // What the log weights left out: the proposal's log volume and the sum of cell_constant. Also the sum over
 // pairs of opposite samples of their squared weight.
-TEAMWORK float2 finish_site(SURVEY_ARGUMENTS, const site_view *view, float widening, __local float8 *shared) {
+OUTLINED_TEAMWORK float2 finish_site(SURVEY_ARGUMENTS, const site_view *view, float widening,
+                                     __local float8 *shared) {
     floatv constants = 0.0f;
-    TEAM_FOR_VECTORS(j, GFOLD_SDM_FAMILY_IS(TILED, chunk.family) ? 0 : chunk.species) {
+    TEAM_FOR_VECTORS(j, GFOLD_SDM_FAMILY_IS(TILED, FAMILY_OF(chunk)) ? 0 : chunk.species) {
         const sdm_cell cell = load_cell(chunk, responses, parameters, view->site, j);
         constants += cell_constant(chunk, &cell);
     }

@@ -9,8 +9,8 @@
 static inline floatv weigh_slopes(gfold_sdm_chunk chunk, const sdm_cell *cell, const __global float *weights,
                                   floatv *tile) {
     floatv dispersion = 0.0f, curvature;
-    if (GFOLD_SDM_FAMILY_IS(TILED, chunk.family) && chunk.factors > 0) {
-        FAMILY_CALL(TILED, chunk.family, slope_tile(chunk, cell, weights, tile));
+    if (GFOLD_SDM_FAMILY_IS(TILED, FAMILY_OF(chunk)) && chunk.factors > 0) {
+        FAMILY_CALL(TILED, FAMILY_OF(chunk), slope_tile(chunk, cell, weights, tile));
         return dispersion;
     }
     // A copy, since indexing the tile by a variable would keep it out of registers.
@@ -22,7 +22,7 @@ static inline floatv weigh_slopes(gfold_sdm_chunk chunk, const sdm_cell *cell, c
     for (uint s = 0; s < min(GFOLD_SDM_SAMPLE_TILE, chunk.samples); s++) {
         const floatv eta = PRIVATE_ELEMENT(values, GFOLD_SDM_SAMPLE_TILE, s),
                      slope = cell_slope(chunk, cell, eta, &curvature);
-        if (has_dispersion(chunk.family)) {
+        if (has_dispersion(FAMILY_OF(chunk))) {
             dispersion += weights[s] * dispersion_slope(chunk, cell, eta, slope);
         }
         SET_PRIVATE_ELEMENT(values, GFOLD_SDM_SAMPLE_TILE, s, weights[s] * slope);
@@ -53,19 +53,15 @@ static inline void add_site_gradient(SURVEY_ARGUMENTS, uint site, uint species, 
         }
     }
     store_row(-chunk.site_weight * mu_slope, mu);
-    if (has_dispersion(chunk.family)) {
+    if (has_dispersion(FAMILY_OF(chunk))) {
         add_v(-chunk.site_weight * (dispersion + dispersion_slope_constant(chunk, &cell)), sums);
     }
 }
 
-// The gradient of a site's log-likelihood is the posterior mean of that of log p(y | eta). The loss's
-// gradient in mu replaces mu in `means`; those in the log dispersions and in L are added to `partial`, slices
-// x (1 + factors) x species. A work-item owns a run of species, which run fastest, at every `slices`-th
-// site.
-__kernel void sdm_posterior_gradient(SURVEY_ARGUMENTS, __global float *means, const __global float *draws,
-                                     const __global float *weights, uint slices, __global float *partial) {
-    const uint runs = chunk.stride / RUN, first = get_global_id(0) % runs * RUN;
-    const size_t slice = get_global_id(0) / runs;
+OUTLINED void add_gradients(size_t item, SURVEY_ARGUMENTS, __global float *means, const __global float *draws,
+                            const __global float *weights, uint slices, __global float *partial) {
+    const uint runs = chunk.stride / RUN, first = item % runs * RUN;
+    const size_t slice = item / runs;
     if (slice >= slices) {
         return;
     }
@@ -81,6 +77,16 @@ __kernel void sdm_posterior_gradient(SURVEY_ARGUMENTS, __global float *means, co
                               partial + slice * (1 + chunk.factors) * chunk.stride + j);
         }
     }
+}
+
+// The gradient of a site's log-likelihood is the posterior mean of that of log p(y | eta). The loss's
+// gradient in mu replaces mu in `means`; those in the log dispersions and in L are added to `partial`, slices
+// x (1 + factors) x species. A work-item owns a run of species, which run fastest, at every `slices`-th
+// site.
+__kernel void sdm_posterior_gradient(SURVEY_ARGUMENTS, __global float *means, const __global float *draws,
+                                     const __global float *weights, uint slices, __global float *partial) {
+    add_gradients(get_global_id(0), chunk, order, responses, parameters, means, draws, weights, slices,
+                  partial);
 }
 
 // Adds the `slices` rows of `partial` to `count` values of `sums`, and clears them. A work-item owns
@@ -118,13 +124,10 @@ __kernel void sdm_keep_modes(gfold_sdm_chunk chunk, const __global uint *order, 
     }
 }
 
-// Posterior means for scoring and prediction: `moments` is 4 x sites x species and gets those of log p, of
-// its slope, of its curvature, and the response if it is known or else its mean. A
-// work-item owns one vector of species at one site.
-__kernel void sdm_posterior_moments(SURVEY_ARGUMENTS, const __global float *means,
-                                    const __global float *draws, const __global float *weights,
-                                    __global float *moments) {
-    const size_t at = get_global_id(0) * VECTOR_WIDTH, plane = (size_t)chunk.sites * chunk.stride;
+OUTLINED void find_moments(size_t item, SURVEY_ARGUMENTS, const __global float *means,
+                           const __global float *draws, const __global float *weights,
+                           __global float *moments) {
+    const size_t at = item * VECTOR_WIDTH, plane = (size_t)chunk.sites * chunk.stride;
     if (at >= plane) {
         return;
     }
@@ -149,6 +152,15 @@ __kernel void sdm_posterior_moments(SURVEY_ARGUMENTS, const __global float *mean
     store_row(slope, moments + GFOLD_SDM_MEAN_SLOPE * plane + at);
     store_row(curvature, moments + GFOLD_SDM_MEAN_CURVATURE * plane + at);
     store_row(cell.seen > 0.0f ? cell.y : response, moments + GFOLD_SDM_MEAN_RESPONSE * plane + at);
+}
+
+// Posterior means for scoring and prediction: `moments` is 4 x sites x species and gets those of log p, of
+// its slope, of its curvature, and the response if it is known or else its mean. A
+// work-item owns one vector of species at one site.
+__kernel void sdm_posterior_moments(SURVEY_ARGUMENTS, const __global float *means,
+                                    const __global float *draws, const __global float *weights,
+                                    __global float *moments) {
+    find_moments(get_global_id(0), chunk, order, responses, parameters, means, draws, weights, moments);
 }
 
 #endif

@@ -5,7 +5,7 @@
 #include "sdm/family.cl"
 
 static inline floatv marginal_mean(gfold_sdm_chunk chunk, const sdm_cell *cell, floatv mu, floatv variance) {
-    FAMILY_RETURN(BUILT, chunk.family, marginal_mean(chunk, cell, mu, variance));
+    FAMILY_RETURN(BUILT, FAMILY_OF(chunk), marginal_mean(chunk, cell, mu, variance));
 }
 
 // Replaces mu in `means`, sites x species, by the mean response over z ~ N(0, I) and over what is not known
@@ -60,7 +60,7 @@ __kernel void sdm_absorb_unknown(SURVEY_ARGUMENTS, const __global float *unknown
         return;
     }
 #ifdef FURTHER_FAMILIES
-    if (GFOLD_SDM_FAMILY_IS(CLASSED, chunk.family)) {
+    if (GFOLD_SDM_FAMILY_IS(CLASSED, FAMILY_OF(chunk))) {
         const sdm_cell cell = make_cell(chunk, responses, parameters, order[chunk.first + at / chunk.stride],
                                         at % chunk.stride, NAN);
         store_row(match_mean_class(chunk, &cell, mu, latent, whole), means + at);

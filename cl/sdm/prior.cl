@@ -40,12 +40,12 @@ __kernel void sdm_prior_tables(gfold_sdm_chunk chunk, __global float *latent, __
 }
 
 static inline floatv prior_odds(gfold_sdm_chunk chunk, const sdm_cell *cell, floatv mu, prior_sum *sum) {
-    FAMILY_RETURN(PRIOR_SAMPLED, chunk.family, prior_odds(chunk, cell, mu, sum));
+    FAMILY_RETURN(PRIOR_SAMPLED, FAMILY_OF(chunk), prior_odds(chunk, cell, mu, sum));
 }
 
 // Writes a and y for a site, both 0 where y is missing, and gives this member's part of log p(y | mu).
-static inline float prepare_site(SURVEY_ARGUMENTS, uint site, const __global float *means,
-                                 __global float *odds, __global float *counts) {
+OUTLINED float prepare_site(SURVEY_ARGUMENTS, uint site, const __global float *means, __global float *odds,
+                            __global float *counts) {
     const size_t row = (size_t)site * chunk.stride;
     prior_sum sum = {(floatv)(0.0f), (floatv)(1.0f), 0};
     TEAM_FOR_VECTORS(j, chunk.stride) {
@@ -57,11 +57,12 @@ static inline float prepare_site(SURVEY_ARGUMENTS, uint site, const __global flo
 }
 
 // Adds a block's part of the log weights. A member owns runs of samples.
-static inline void weigh_block(gfold_sdm_chunk chunk, const prior_block *block, const __global float *latent,
-                               const __global float *growth, const __global float *log_dispersions) {
+OUTLINED void weigh_block(gfold_sdm_chunk chunk, const prior_block *block, const __global float *latent,
+                          const __global float *growth, const __global float *log_dispersions) {
     for (uint run = TEAM_RANK * RUN; run < chunk.samples; run += TEAM_SIZE * RUN) {
         add_products(block, block->counts, latent, 1.0f, run);
-        FAMILY_CALL(PRIOR_SAMPLED, chunk.family, prior_subtract(chunk, block, growth, log_dispersions, run));
+        FAMILY_CALL(PRIOR_SAMPLED, FAMILY_OF(chunk),
+                    prior_subtract(chunk, block, growth, log_dispersions, run));
     }
 }
 

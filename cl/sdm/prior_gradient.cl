@@ -16,12 +16,12 @@ static inline bool prior_is_linear(int family) {
 }
 
 static inline floatv prior_trials(gfold_sdm_chunk chunk, floatv y, const __global float *log_dispersions) {
-    FAMILY_RETURN(PRIOR_SAMPLED, chunk.family, prior_trials(y, log_dispersions));
+    FAMILY_RETURN(PRIOR_SAMPLED, FAMILY_OF(chunk), prior_trials(y, log_dispersions));
 }
 
 static inline floatv prior_dispersion_slope(gfold_sdm_chunk chunk, const sdm_cell *cell, floatv mu,
                                             floatv slope, floatv log_term) {
-    FAMILY_RETURN(PRIOR_SAMPLED, chunk.family, prior_dispersion_slope(chunk, cell, mu, slope, log_term));
+    FAMILY_RETURN(PRIOR_SAMPLED, FAMILY_OF(chunk), prior_dispersion_slope(chunk, cell, mu, slope, log_term));
 }
 
 static inline prior_cell load_prior_cell(gfold_sdm_chunk chunk, const __global float *parameters,
@@ -46,7 +46,7 @@ static inline floatv prior_slope(bool linear, const prior_cell *cell, floatv b) 
 static inline void store_prior_cell(SURVEY_ARGUMENTS, uint site, uint species, floatv slope, floatv log_term,
                                     __global float *means, __global float *dispersion_slopes) {
     const size_t at = (size_t)site * chunk.stride + species;
-    if (has_dispersion(chunk.family)) {
+    if (has_dispersion(FAMILY_OF(chunk))) {
         const sdm_cell cell = load_cell(chunk, responses, parameters, order[chunk.first + site], species);
         store_row(-chunk.site_weight *
                       prior_dispersion_slope(chunk, &cell, load_row(means + at), slope, log_term),
@@ -112,7 +112,7 @@ __kernel void sdm_prior_gradient(SURVEY_ARGUMENTS, __global float *means, __glob
         const __global float *weight = weights + site * samples;
         const __global ushort *list = kept + site * (samples + 1);
         const uint count = list[samples];
-        WITH_CONSTANT_FAMILY(PRIOR_SAMPLED, chunk.family,
+        WITH_CONSTANT_FAMILY(PRIOR_SAMPLED, FAMILY_OF(chunk),
                              sweep_samples(constant_family, cells, tile, weight, list, count, latent_slopes,
                                            stride, slopes, log_terms));
 #pragma unroll
@@ -134,7 +134,7 @@ __kernel void sdm_prior_gradient(SURVEY_ARGUMENTS, __global float *means, __glob
                                  __global float *dispersion_slopes) {
     const uint species = get_global_id(0) % chunk.stride, row = get_global_id(0) / chunk.stride;
     const size_t samples = chunk.sample_stride;
-    const bool linear = prior_is_linear(chunk.family);
+    const bool linear = prior_is_linear(FAMILY_OF(chunk));
     const __global float *own_growth = growth + samples * chunk.stride + species;
     float slope = 0.0f, log_term = 0.0f;
     if (row < chunk.sites) {
@@ -144,7 +144,7 @@ __kernel void sdm_prior_gradient(SURVEY_ARGUMENTS, __global float *means, __glob
             if (weight != 0.0f) {
                 const float b = own_growth[(size_t)m * chunk.stride] + 1.0f;
                 slope += weight * prior_slope(linear, &cell, b);
-                log_term += has_dispersion(chunk.family) ? weight * log_v(prior_term(&cell, b)) : 0.0f;
+                log_term += has_dispersion(FAMILY_OF(chunk)) ? weight * log_v(prior_term(&cell, b)) : 0.0f;
             }
         }
         store_prior_cell(chunk, order, responses, parameters, row, species, slope, log_term, means,

@@ -10,7 +10,7 @@
 
 static inline floatv shape_score(gfold_sdm_chunk chunk, const sdm_cell *cell, uint row, floatv slope,
                                  floatv second) {
-    FAMILY_RETURN(SHAPED, chunk.family, shape_score(chunk, cell, row, slope, second));
+    FAMILY_RETURN(SHAPED, FAMILY_OF(chunk), shape_score(chunk, cell, row, slope, second));
 }
 
 // `terms` has the rows of sdm_expect_cells.

@@ -7,6 +7,13 @@
 #include "compute/vector.cl"
 #include "sdm/shared.h"
 
+// A program that serves one family alone leaves out the code of the others.
+#ifdef ONLY_FAMILY
+#define FAMILY_OF(chunk) ONLY_FAMILY
+#else
+#define FAMILY_OF(chunk) (chunk).family
+#endif
+
 #if CPU_FORM
 #define TEAM_RANK 0u
 #define TEAM_SIZE 1u
@@ -127,7 +134,7 @@ static inline float largest_lane(floatv value) {
 
 // Turns `count` log weights into weights that add up to 1, with zeros up to a whole vector and in place of
 // negligible ones. Gives the log of their mean and the sum of their squares.
-TEAMWORK float2 normalise_weights(__global float *weights, uint count, __local float8 *shared) {
+OUTLINED_TEAMWORK float2 normalise_weights(__global float *weights, uint count, __local float8 *shared) {
     floatv largest = -FLT_MAX;
     TEAM_FOR_VECTORS(m, count) {
         const floatv value = load_row(weights + m);

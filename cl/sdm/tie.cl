@@ -40,15 +40,14 @@ static inline floatv towards_rarer(gfold_sdm_chunk chunk, __global float *tie, f
 
 // The gaps between thresholds, which grow with the scale.
 static inline uint tied_gaps(gfold_sdm_chunk chunk) {
-    return GFOLD_SDM_FAMILY_IS(CLASSED, chunk.family) ? chunk.shape_rows : 0;
+    return GFOLD_SDM_FAMILY_IS(CLASSED, FAMILY_OF(chunk)) ? chunk.shape_rows : 0;
 }
 
-// Starts a tie from the marginal fit. `variances` has those of the columns, and `offset` is the offsets' mean
-// and variance. `deviations` are the groupings'. A work-item owns one vector of species.
-__kernel void sdm_tie_start(gfold_sdm_chunk chunk, uint order, uint output_at, __global float *parameters,
-                            __global float *covariances, const __global float *variances, float2 offset,
-                            uint groupings, __global float *deviations, __global float *tie) {
-    const uint species = get_global_id(0) * VECTOR_WIDTH;
+OUTLINED void start_tie(size_t item, gfold_sdm_chunk chunk, uint order, uint output_at,
+                        __global float *parameters, __global float *covariances,
+                        const __global float *variances, float2 offset, uint groupings,
+                        __global float *deviations, __global float *tie) {
+    const uint species = item * VECTOR_WIDTH;
     if (species >= chunk.stride) {
         return;
     }
@@ -78,6 +77,15 @@ __kernel void sdm_tie_start(gfold_sdm_chunk chunk, uint order, uint output_at, _
     }
 }
 
+// Starts a tie from the marginal fit. `variances` has those of the columns, and `offset` is the offsets' mean
+// and variance. `deviations` are the groupings'. A work-item owns one vector of species.
+__kernel void sdm_tie_start(gfold_sdm_chunk chunk, uint order, uint output_at, __global float *parameters,
+                            __global float *covariances, const __global float *variances, float2 offset,
+                            uint groupings, __global float *deviations, __global float *tie) {
+    start_tie(get_global_id(0), chunk, order, output_at, parameters, covariances, variances, offset,
+              groupings, deviations, tie);
+}
+
 // One Newton step on the logs of the two moments. A moment's derivative in the variance is half its second in
 // the centre.
 static inline floatv match_moments(gfold_sdm_chunk chunk, __global float *tie, float2 offset, floatv u,
@@ -100,11 +108,9 @@ static inline floatv match_moments(gfold_sdm_chunk chunk, __global float *tie, f
     return intercept + (magnitude(change) > reach ? sign_of(change) * reach : change) / link;
 }
 
-// Sets the coefficients for the present loadings, by so many steps from where they are. A work-item owns one
-// vector of species.
-__kernel void sdm_tie_follow(gfold_sdm_chunk chunk, uint order, uint output_at, uint steps, float2 offset,
-                             __global float *tie, __global float *parameters) {
-    const uint species = get_global_id(0) * VECTOR_WIDTH;
+OUTLINED void follow_loadings(size_t item, gfold_sdm_chunk chunk, uint order, uint output_at, uint steps,
+                              float2 offset, __global float *tie, __global float *parameters) {
+    const uint species = item * VECTOR_WIDTH;
     if (species >= chunk.stride) {
         return;
     }
@@ -129,6 +135,13 @@ __kernel void sdm_tie_follow(gfold_sdm_chunk chunk, uint order, uint output_at, 
         ROW(parameters, row) = ROW(tie, GFOLD_SDM_TIE_SCALE) * ROW(tie, GFOLD_SDM_TIE_ROWS + row) +
                                ROW(tie, GFOLD_SDM_TIE_ROWS + order + row);
     }
+}
+
+// Sets the coefficients for the present loadings, by so many steps from where they are. A work-item owns one
+// vector of species.
+__kernel void sdm_tie_follow(gfold_sdm_chunk chunk, uint order, uint output_at, uint steps, float2 offset,
+                             __global float *tie, __global float *parameters) {
+    follow_loadings(get_global_id(0), chunk, order, output_at, steps, offset, tie, parameters);
 }
 
 // Brings the covariances to the present scale. A work-item owns one vector of species.
@@ -168,7 +181,7 @@ __kernel void sdm_tie_gradient(gfold_sdm_chunk chunk, uint order, uint output_at
     }
     floatv slope = ROW(tie, GFOLD_SDM_TIE_SCALE_SLOPE) * ROW(tie, GFOLD_SDM_TIE_GROUP_SLOPE);
     ROW(tie, GFOLD_SDM_TIE_GROUP_SLOPE) = 0.0f;
-    if (GFOLD_SDM_FAMILY_IS(CLASSED, chunk.family)) {
+    if (GFOLD_SDM_FAMILY_IS(CLASSED, FAMILY_OF(chunk))) {
         slope += ROW(tie, GFOLD_SDM_TIE_SCALE_SLOPE) * ROW(gradient + chunk.dispersions_at, 0) /
                  ROW(tie, GFOLD_SDM_TIE_SCALE);
         ROW(gradient + chunk.dispersions_at, 0) = 0.0f;
