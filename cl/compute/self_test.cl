@@ -18,7 +18,9 @@ __kernel void exp_and_log(__global const float *x, __global float *exps, __globa
 __kernel void draw(ulong key, __global uint2 *bits, __global float4 *normals, __global uint *groups) {
     const uint item = get_global_id(0);
     bits[item] = random_bits(key, (uint4)(item, 0, 0, 0)).xy;
-    normals[item] = random_normal(key, (uint4)(item, 0, 0, 0));
+    float4 lanes[VECTOR_WIDTH];
+    random_normals(key, (uint4)(item - item % VECTOR_WIDTH, 0, 0, 0), (uint2)(1, 0), lanes);
+    normals[item] = lanes[VECTOR_WIDTH == 1 ? 0 : item % VECTOR_WIDTH];
     groups[item] = group_index();
 }
 

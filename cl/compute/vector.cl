@@ -8,6 +8,7 @@
 // load_v and store_v take the address of the first lane, which need not be aligned. Compare lanes with
 // select(if_false, if_true, a < b) or ?:, never by arithmetic: true is 1 in a scalar and -1 in a vector.
 #if VECTOR_WIDTH == 1
+#define VECTOR_SUFFIX
 typedef float floatv;
 typedef int intv;
 typedef uint uintv;
@@ -18,6 +19,7 @@ typedef uint uintv;
 #define convert_floatv convert_float
 #define convert_intv convert_int
 #else
+#define VECTOR_SUFFIX VECTOR_WIDTH
 typedef PASTE(float, VECTOR_WIDTH) floatv;
 typedef PASTE(int, VECTOR_WIDTH) intv;
 typedef PASTE(uint, VECTOR_WIDTH) uintv;

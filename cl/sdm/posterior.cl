@@ -208,10 +208,14 @@ OUTLINED_TEAMWORK void draw_samples(gfold_sdm_chunk chunk, const site_view *view
         __global float8 *draws = (__global float8 *)view->draws + tile;
         const uint step = chunk.sample_stride / GFOLD_SDM_SAMPLE_TILE;
         float4 noise_squares = 0.0f;
-        for (uint k = 0; k < chunk.factors; k++) {
-            const float4 noise = random_normal(chunk.key, (uint4)(tile, k, chunk.serial, 2 + view->site));
-            draws[k * step] = noise.s01230123;
-            noise_squares += noise * noise;
+        for (uint first = 0; first < chunk.factors; first += VECTOR_WIDTH) {
+            float4 noise[VECTOR_WIDTH];
+            random_normals(chunk.key, (uint4)(tile, first, chunk.serial, 2 + view->site), (uint2)(0, 1),
+                           noise);
+            for (uint lane = 0; lane < VECTOR_WIDTH && first + lane < chunk.factors; lane++) {
+                draws[(first + lane) * step] = noise[lane].s01230123;
+                noise_squares += noise[lane] * noise[lane];
+            }
         }
         for (uint k = chunk.factors; k-- > 0;) {
             const float8 offset = draws[k * step] * view->inverse_pivots[k];

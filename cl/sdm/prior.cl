@@ -15,11 +15,15 @@
 #define LATENT_LIMIT 15.0f
 #define SPECIES_BLOCK 128u
 
-// Fills `noise` with standard normal numbers. A work-item owns four.
+// Fills `noise` with standard normal numbers. A work-item owns four for each lane.
 __kernel void sdm_prior_noise(gfold_sdm_chunk chunk, __global float4 *noise) {
-    const uint index = get_global_id(0);
-    if (index < chunk.factors * chunk.sample_stride / 4) {
-        noise[index] = random_normal(chunk.key, (uint4)(index, 0, chunk.serial, 0));
+    const uint first = get_global_id(0) * VECTOR_WIDTH, count = chunk.factors * chunk.sample_stride / 4;
+    if (first < count) {
+        float4 normals[VECTOR_WIDTH];
+        random_normals(chunk.key, (uint4)(first, 0, chunk.serial, 0), (uint2)(1, 0), normals);
+        for (uint lane = 0; lane < VECTOR_WIDTH && first + lane < count; lane++) {
+            noise[first + lane] = normals[lane];
+        }
     }
 }
 

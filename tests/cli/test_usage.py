@@ -61,7 +61,8 @@ def test_version(gridfold):
         (["--kernels", "cuda"], "auto|cpu|gpu"),
         (["--device", "cuda:0"], "write gpu:0"),
         (["--device", "gpu:7"], "cpu:1"),
-        (["--device", "all"], "one task"),
+        (["--device", "all", "--device-shares", "1,2,3"], "a number from 0 up for each selected device"),
+        (["--device", "all", "--device-shares", "0,0"], "and not all 0; 2 are selected"),
     ],
 )
 def test_mistakes_are_explained_and_write_nothing(gridfold, fit, tmp_path, words, message):

@@ -2,6 +2,7 @@
 #include "device/inventory.h"
 #include "device/kernel.h"
 #include "support/support.h"
+#include <Random123/philox.h>
 #include <float.h>
 
 enum {
@@ -70,6 +71,13 @@ static void the_device_draws_the_hosts_stream(void **state) {
     const uint32_t *groups = take(queue, &buffers[2]);
     for (int index = 0; index < COUNT; index++) {
         assert_true(bits[index] == gfold_random_bits(&random));
+        // Box and Muller's first number, from the upper 23 bits of two words of the host's own generator.
+        const philox4x32_ctr_t words =
+            philox4x32(((philox4x32_ctr_t){{(uint32_t)index}}),
+                       ((philox4x32_key_t){{(uint32_t)random.key, (uint32_t)(random.key >> 32U)}}));
+        const double radius = sqrt(-2 * log(((words.v[0] >> 9U) + 0.5) * 0x1p-23));
+        assert_near(normals[4 * (size_t)index],
+                    radius * cos(2 * GFOLD_PI * ((words.v[2] >> 9U) + 0.5) * 0x1p-23), 2e-5);
         assert_int_equal(groups[index], (size_t)index / gfold_range_of(kernel, COUNT).group[0]);
     }
     double mean = 0;

@@ -131,8 +131,14 @@ def test_two_devices_give_the_cube_of_one(gridfold, cube, tmp_path):
         gridfold("image", "fit", cube, *arguments, env=TWO_DEVICES)
     assert len(summary(tmp_path / "all")["devices"]) == 2
     assert (tmp_path / "all/image.fits").read_bytes() == (tmp_path / "0/image.fits").read_bytes()
-    tied = [*FIT, "--tv-channel", 1, "--device", "all", "--out", tmp_path / "tied"]
-    assert "one task" in gridfold("image", "fit", cube, *tied, env=TWO_DEVICES, status=2).stderr
+    tied = [*FIT, "--tv-channel", "auto"]
+    gridfold("image", "fit", cube, *tied, "--out", tmp_path / "whole")
+    words = ["--device", "all", "--device-shares", "1,3", "--out", tmp_path / "shared"]
+    done = gridfold("image", "fit", cube, *tied, *words, env=TWO_DEVICES)
+    assert "shares of the fit: cpu:0 25%, cpu:1 75%" in done.stderr
+    assert summary(tmp_path / "shared")["device_shares"] == [0.25, 0.75]
+    whole, shared = (fits.getdata(tmp_path / name / "image.fits") for name in ("whole", "shared"))
+    assert np.abs(shared - whole).max() < 0.01 * whole.max()
 
 
 @pytest.mark.parametrize("likelihood", ["auto", "gridded"])

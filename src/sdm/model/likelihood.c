@@ -22,7 +22,7 @@ static gfold_status draw_from_prior(gfold_sdm_workspace *work, gfold_matrix nois
     const gfold_matrix latent = {
         &work->buffers[GFOLD_SDM_LATENT], 0, chunk->stride, noise.stride, noise.stride, false};
     noise.columns = noise.stride;
-    GFOLD_CHECK(GFOLD_SDM_LAUNCH(work, "sdm_prior_noise", SCALARS, noise.rows * noise.stride / 4,
+    GFOLD_CHECK(GFOLD_SDM_LAUNCH(work, "sdm_prior_noise", VECTORS, noise.rows * noise.stride / 4,
                                  GFOLD_STRUCT(work->chunk), GFOLD_SDM_BUFFER(work, NOISE)));
     GFOLD_CHECK(
         gfold_gemm(work->model->queue, chunk->link_scale, gfold_transposed(loadings), noise, 0, latent));
