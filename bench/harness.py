@@ -27,6 +27,7 @@ class Settings:
     peer_device: str  # as PyTorch names it
     sjsdm: Path | None
     eht_pipeline: Path | None
+    earlier: Path | None  # the gridfold of an earlier release
     data: Path | None
     quick: bool
     scratch: Path  # removed at the end

@@ -78,7 +78,7 @@ def step_times(*histories: Sequence[Sequence[float]]) -> Measure:
 def steps(settings: Settings) -> Iterator[Row]:
     count = 20
     fixed_fit = ("fit", *EVERY_TERM, "tolerance=0", "max-evaluations=60")
-    for npix, target, rounds in (512, 8, 3), (1024, 15, 5), (2048, 15, 2):
+    for npix, target, rounds in (512, 15, 3), (1024, 25, 5), (2048, 25, 2):
         case = Case(settings, npix).warmed()
         our_histories, their_histories = [], []
         # In turn, and for about as long, so that a drifting machine slows both alike.

@@ -168,7 +168,7 @@ def butterflies(settings: Settings) -> Iterator[Row]:
         title,
         Measure(seconds),
         Measure(peer.report["seconds"]),
-        None if settings.quick else 20,
+        None if settings.quick else 25,
         checks=[
             # Seeds move an AUC by about this much.
             Check(ours.auc >= theirs.auc - 0.001, f"AUC {ours.auc:.4f} vs {theirs.auc:.4f}"),
@@ -287,7 +287,7 @@ def kernels(settings: Settings) -> Iterator[Row]:
 
 
 GROUPS: dict[str, Group] = {
-    "sdm-epoch-linear": epochs(40),
+    "sdm-epoch-linear": epochs(100),
     "sdm-epoch-network": epochs(20, hidden="50-50"),
     "sdm-epoch-poisson": epochs(20, poisson=True),
     "sdm-butterflies": butterflies,

@@ -54,6 +54,7 @@ def main() -> int:
     parser.add_argument("--peer-device", help="PyTorch's; by default cuda beside --device gpu, if it works")
     parser.add_argument("--sjsdm", type=Path, metavar="FOLDER", help="sjSDM's inst/python")
     parser.add_argument("--eht-pipeline", type=Path, metavar="FILE", help="the EHT's eht-imaging_pipeline.py")
+    parser.add_argument("--earlier", type=Path, metavar="PROGRAM", help="an earlier release's gridfold")
     parser.add_argument("--data", type=Path, default=os.environ.get("GRIDFOLD_TEST_DATA"), help="real data")
     parser.add_argument("--bin", type=Path, default=BENCH.parent / "build" / "bin", help="built programs")
     parser.add_argument("--quick", action="store_true", help="small sizes, to try the benchmark itself")
@@ -72,6 +73,7 @@ def main() -> int:
             peer_device=peers,
             sjsdm=arguments.sjsdm,
             eht_pipeline=arguments.eht_pipeline,
+            earlier=arguments.earlier,
             data=arguments.data,
             quick=arguments.quick,
             scratch=Path(scratch),

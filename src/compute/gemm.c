@@ -8,12 +8,32 @@
 #define MOST_TERMS ((size_t)1 << 22U)
 // A multiple of the library's tiles.
 #define BLOCK_ROWS 128
+#define PROOF_SIDE 19
 
 typedef struct chosen_route {
     gfold_gemm_route *multiply;
 } chosen_route;
 
 static chosen_route by_clblast = {gfold_gemm_by_clblast}, by_kernel = {gfold_gemm_by_kernel};
+
+static gfold_status prove_kernel(const gfold_matrix_product *work) {
+    const gfold_device_info *device = gfold_context_device(gfold_queue_context(work->queue));
+    bool right = false;
+    GFOLD_CHECK(gfold_gemm_check(work, gfold_gemm_by_kernel, &right));
+    if (!right) {
+        return GFOLD_FAIL(GFOLD_ERROR_DEVICE,
+                          "no product of %zu x %zu and %zu x %zu matrices gives the right answer on %s (%s); "
+                          "test the device with `gridfold devices --check`, and update its driver or select "
+                          "another",
+                          work->c.rows, work->depth, work->depth, work->c.columns, device->id, device->name);
+    }
+    return GFOLD_OK;
+}
+
+gfold_status gfold_gemm_prove(gfold_queue *queue) {
+    const gfold_matrix square = {NULL, 0, PROOF_SIDE, PROOF_SIDE, PROOF_SIDE, false};
+    return prove_kernel(&(gfold_matrix_product){queue, 1, 1, square, square, square, PROOF_SIDE});
+}
 
 // CLBlast picks its kernels and tiles by the device, and few of those choices are ever tested.
 static gfold_status choose_route(void *arguments, void **route) {
@@ -27,14 +47,7 @@ static gfold_status choose_route(void *arguments, void **route) {
     if (right || (status != GFOLD_OK && status != GFOLD_ERROR_DEVICE)) {
         return status;
     }
-    GFOLD_CHECK(gfold_gemm_check(work, gfold_gemm_by_kernel, &right));
-    if (!right) {
-        return GFOLD_FAIL(GFOLD_ERROR_DEVICE,
-                          "no product of %zu x %zu and %zu x %zu matrices gives the right answer on %s (%s); "
-                          "test the device with `gridfold devices --check`, and update its driver or select "
-                          "another",
-                          work->c.rows, work->depth, work->depth, work->c.columns, device->id, device->name);
-    }
+    GFOLD_CHECK(prove_kernel(work));
     return gfold_context_add_note(
         context,
         "CLBlast %s for some matrix products on %s, so gridfold's own kernel took its "

@@ -29,6 +29,9 @@ static inline gfold_matrix gfold_matrix_rows(gfold_matrix matrix, size_t first, 
 gfold_status gfold_gemm(gfold_queue *queue, float alpha, gfold_matrix a, gfold_matrix b, float beta,
                         gfold_matrix c);
 
+// Fails unless a small product with a known answer comes out right on the queue, by gridfold's own kernel.
+gfold_status gfold_gemm_prove(gfold_queue *queue);
+
 // The most device memory that a product borrows while it runs, with its three dimensions in any order.
 size_t gfold_gemm_scratch_bytes(const gfold_context *context, size_t rows, size_t columns, size_t depth);
 

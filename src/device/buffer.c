@@ -9,12 +9,9 @@ enum {
     COMMAND_BYTES = 1 << 30
 };
 
-gfold_status gfold_buffer_create(gfold_queue *queue, size_t bytes, const char *what, gfold_buffer *buffer) {
-    *buffer = (gfold_buffer){0};
-    gfold_context *context = queue->context;
-    if (bytes == 0 || (queue->member != NULL && gfold_member_take_buffer(queue->member, bytes, buffer))) {
-        return GFOLD_OK;
-    }
+// Over `host`, unless that is NULL.
+static gfold_status allocate(gfold_context *context, size_t bytes, void *host, const char *what,
+                             gfold_buffer *buffer) {
     GFOLD_CHECK(gfold_device_check_process());
     GFOLD_CHECK(gfold_context_afford(context, bytes, what));
     const gfold_device_info *device = &context->device.info;
@@ -31,13 +28,72 @@ gfold_status gfold_buffer_create(gfold_queue *queue, size_t bytes, const char *w
     cl_int code = CL_SUCCESS;
     // Otherwise PoCL allocates at the first use, and aborts if it cannot.
     const cl_mem_flags at_once = gfold_limits_bind(device) ? CL_MEM_ALLOC_HOST_PTR : 0;
-    cl_mem memory = clCreateBuffer(context->handle, CL_MEM_READ_WRITE | at_once, bytes, NULL, &code);
+    cl_mem memory =
+        clCreateBuffer(context->handle, CL_MEM_READ_WRITE | (host != NULL ? CL_MEM_USE_HOST_PTR : at_once),
+                       bytes, host, &code);
     if (code != CL_SUCCESS) {
         gfold_context_refund(context, bytes);
         return gfold_context_check(context, code, "allocating device memory");
     }
     *buffer = (gfold_buffer){.memory = memory, .bytes = bytes, .context = gfold_context_retain(context)};
     return GFOLD_OK;
+}
+
+gfold_status gfold_buffer_create(gfold_queue *queue, size_t bytes, const char *what, gfold_buffer *buffer) {
+    *buffer = (gfold_buffer){0};
+    if (bytes == 0 || (queue->member != NULL && gfold_member_take_buffer(queue->member, bytes, buffer))) {
+        return GFOLD_OK;
+    }
+    return allocate(queue->context, bytes, NULL, what, buffer);
+}
+
+// Commands that are still queued may outlive the buffer's release.
+static void CL_CALLBACK release_array(cl_mem memory, void *array) {
+    (void)memory;
+    gfold_large_array_release(array);
+    free(array);
+}
+
+static gfold_status wrap(gfold_context *context, const gfold_large_array *array, size_t bytes,
+                         const char *what, gfold_buffer *buffer) {
+    gfold_status status = GFOLD_OK;
+    gfold_large_array *owner = NULL;
+    GFOLD_CHECK(GFOLD_NEW(owner, 1));
+    *owner = *array;
+    GFOLD_TRY(allocate(context, bytes, array->start, what, buffer));
+    GFOLD_TRY(gfold_context_check(context,
+                                  clSetMemObjectDestructorCallback(buffer->memory, release_array, owner),
+                                  "allocating device memory"));
+    owner = NULL;
+done:
+    free(owner);
+    return status;
+}
+
+static gfold_status upload_array(gfold_queue *queue, const gfold_large_array *array, size_t bytes,
+                                 const char *what, gfold_buffer *buffer) {
+    GFOLD_CHECK(gfold_buffer_create(queue, bytes, what, buffer));
+    for (size_t offset = 0; offset < bytes; offset += TRANSFER_BYTES) {
+        GFOLD_CHECK(gfold_buffer_write(queue, buffer, offset, GFOLD_MIN(bytes - offset, TRANSFER_BYTES),
+                                       (const char *)array->start + offset));
+        gfold_large_array_trim(array);
+    }
+    return gfold_queue_finish(queue);
+}
+
+gfold_status gfold_buffer_take(gfold_queue *queue, gfold_large_array *array, size_t bytes, const char *what,
+                               gfold_buffer *buffer) {
+    const bool in_place = array->in_file && bytes > 0 && queue->context->device.info.type == GFOLD_DEVICE_CPU;
+    *buffer = (gfold_buffer){0};
+    const gfold_status status = in_place ? wrap(queue->context, array, bytes, what, buffer)
+                                         : upload_array(queue, array, bytes, what, buffer);
+    if (status != GFOLD_OK) {
+        gfold_buffer_release(buffer);
+    }
+    if (status != GFOLD_OK || !in_place) {
+        gfold_large_array_release(array);
+    }
+    return status;
 }
 
 gfold_status gfold_buffer_upload(gfold_queue *queue, const void *host, size_t bytes, const char *what,

@@ -2,6 +2,7 @@
 #ifndef GFOLD_DEVICE_BUFFER_H
 #define GFOLD_DEVICE_BUFFER_H
 
+#include "core/large_array.h"
 #include "device/queue.h"
 
 typedef struct gfold_arena gfold_arena;
@@ -21,6 +22,10 @@ gfold_status gfold_buffer_create(gfold_queue *queue, size_t bytes, const char *w
 // Creates and fills one, with zeros if `host` is NULL. Outside a batch, other queues may read it at once.
 gfold_status gfold_buffer_upload(gfold_queue *queue, const void *host, size_t bytes, const char *what,
                                  gfold_buffer *buffer);
+// The same from the start of an array, which it takes over, even on failure. A CPU then works on an array in
+// a file where it lies, and `*array` stays valid for as long as the buffer; otherwise it is left empty.
+gfold_status gfold_buffer_take(gfold_queue *queue, gfold_large_array *array, size_t bytes, const char *what,
+                               gfold_buffer *buffer);
 // Leaves it empty.
 void gfold_buffer_release(gfold_buffer *buffer);
 

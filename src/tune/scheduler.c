@@ -1,5 +1,6 @@
 // Planning a run of a search, and starting and joining its workers round by round.
 #include "tune/scheduler.h"
+#include "compute/gemm.h"
 #include "core/memory.h"
 #include "device/limits.h"
 #include "device/threads.h"
@@ -122,6 +123,23 @@ done:
     return status;
 }
 
+// A batch calls no library whose first use would show a faulty driver, so it gives a known answer of its own.
+static gfold_status start_batch(gfold_context *context, size_t members, size_t fit_bytes,
+                                gfold_batch **batch) {
+    gfold_status status = GFOLD_OK;
+    gfold_queue *last = NULL;
+    GFOLD_TRY(gfold_batch_create(context, members, fit_bytes, batch));
+    GFOLD_TRY(gfold_batch_queue_create(*batch, members - 1, &last));
+    status = gfold_gemm_prove(last);
+done:
+    gfold_queue_destroy(last);
+    if (status != GFOLD_OK) {
+        gfold_batch_destroy(*batch);
+        *batch = NULL;
+    }
+    return status;
+}
+
 // As many fits as there are chains and room for, and fewer if the driver then finds less room.
 static gfold_status plan_batch(const gfold_scheduler *scheduler, gfold_worker_pool *pool, size_t fit_bytes,
                                size_t allowed) {
@@ -135,11 +153,13 @@ static gfold_status plan_batch(const gfold_scheduler *scheduler, gfold_worker_po
     size_t members =
         GFOLD_MIN(GFOLD_MIN(wanted, chains), GFOLD_MIN(allowed, gfold_batch_affordable(context, fit_bytes)));
     GFOLD_CHECK(gfold_context_afford(context, gfold_batch_bytes(1, fit_bytes), "one fit"));
-    gfold_status status = GFOLD_OK;
-    while ((status = gfold_batch_create(context, members, fit_bytes, &pool->batch)) ==
-               GFOLD_ERROR_DEVICE_MEMORY &&
-           members > 1) {
+    gfold_status status = start_batch(context, members, fit_bytes, &pool->batch);
+    if (gfold_lacks_memory(status) && members > 1) {
+        gfold_warn(scheduler->observer, "low-memory", "going on with less memory: %s", gfold_last_error());
+    }
+    while (gfold_lacks_memory(status) && members > 1) {
         members /= 2;
+        status = start_batch(context, members, fit_bytes, &pool->batch);
     }
     GFOLD_CHECK(status);
     pool->least_memory = pool->task_memory = fit_bytes;
@@ -169,7 +189,7 @@ static gfold_status plan_pool(const gfold_scheduler *scheduler, gfold_worker_poo
     return GFOLD_OK;
 }
 
-// A device without room sits out, unless it is the last.
+// A device that fails or has no room sits out, unless it is the last.
 static gfold_status plan_pools(gfold_scheduler *scheduler, gfold_problem *const *problems, size_t count) {
     size_t usable = count;
     scheduler->pool_count = count;
@@ -177,7 +197,7 @@ static gfold_status plan_pools(gfold_scheduler *scheduler, gfold_problem *const 
         gfold_worker_pool *pool = &scheduler->pools[index];
         pool->problem = problems[index];
         const gfold_status status = plan_pool(scheduler, pool);
-        if (status == GFOLD_ERROR_DEVICE_MEMORY && --usable > 0) {
+        if ((status == GFOLD_ERROR_DEVICE || gfold_lacks_memory(status)) && --usable > 0) {
             gfold_warn(scheduler->observer, "device-left-out", "a device is left out: %s",
                        gfold_last_error());
         } else {

@@ -56,6 +56,11 @@ typedef struct gfold_worker {
     int64_t steps_seen;
 } gfold_worker;
 
+// Drivers also call a device's memory the host's, and fewer jobs need less of both.
+static inline bool gfold_lacks_memory(gfold_status status) {
+    return status == GFOLD_ERROR_DEVICE_MEMORY || status == GFOLD_ERROR_HOST_MEMORY;
+}
+
 // The tasks that a ticket stands for.
 typedef struct gfold_chain {
     int fold;

@@ -119,11 +119,6 @@ static gfold_status fit(gfold_worker *worker, size_t setting, int fold, bool war
     return status;
 }
 
-// Drivers also call a device's memory the host's, and fewer jobs need less of both.
-static bool lacks_memory(gfold_status status) {
-    return status == GFOLD_ERROR_DEVICE_MEMORY || status == GFOLD_ERROR_HOST_MEMORY;
-}
-
 // Fails only if the callback, which may use the model, ran out of memory as a fit might have.
 static gfold_status deliver(gfold_worker *worker, const gfold_task_result *result) {
     gfold_scheduler *scheduler = worker->scheduler;
@@ -137,11 +132,11 @@ static gfold_status deliver(gfold_worker *worker, const gfold_task_result *resul
         }
         scheduler->progress.done++;
         report(scheduler);
-    } else if (!lacks_memory(status)) {
+    } else if (!gfold_lacks_memory(status)) {
         gfold_scheduler_stop(scheduler, status);
     }
     pthread_mutex_unlock(&scheduler->calling);
-    return lacks_memory(status) ? status : GFOLD_OK;
+    return gfold_lacks_memory(status) ? status : GFOLD_OK;
 }
 
 // Finished tasks before a pending one are fitted again, since it must start from their result.
@@ -271,14 +266,14 @@ static bool reduce_jobs(gfold_worker *worker, gfold_status status) {
 
 static void finish_chain(gfold_worker *worker, int64_t ticket, gfold_status status) {
     gfold_scheduler *scheduler = worker->scheduler;
-    const bool device_fault = status == GFOLD_ERROR_DEVICE || lacks_memory(status);
+    const bool device_fault = status == GFOLD_ERROR_DEVICE || gfold_lacks_memory(status);
     if (device_fault) {
         // After a failed command, a queue may refuse all others.
         discard_model(worker);
         gfold_queue_destroy(worker->queue);
         worker->queue = NULL;
     }
-    if (lacks_memory(status) && worker->pool->batch != NULL) {
+    if (gfold_lacks_memory(status) && worker->pool->batch != NULL) {
         gfold_batch_free_memory(worker->pool->batch);
     }
     const bool handed_back = device_fault && reduce_jobs(worker, status);

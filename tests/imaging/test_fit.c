@@ -1,4 +1,6 @@
 // Fitting: where it stops, how it resumes and moves, and what it holds on the device.
+#include "device/batch/batch.h"
+#include "imaging/model/model.h"
 #include "imaging/oracle.h"
 
 enum {
@@ -354,11 +356,24 @@ static void channels_fitted_apart_need_the_memory_of_one(void **state) {
 
     scene last = {0};
     assert_ok(gfold_cells_extract(observed.cells, 7, &last.cells));
-    gfold_image_model *model = model_of(&last, options);
+    // In the GPU form a search of such small fits has a batch, and with it another FFT.
+    gfold_batch *batch = NULL;
+    gfold_queue *queue = NULL;
+    gfold_image_model *model = NULL;
+    gfold_image_data *data = upload(test_context(), &last);
+    if (gfold_context_kernels(small) == GFOLD_KERNELS_GPU) {
+        assert_ok(gfold_batch_create(test_context(), 1, limit, &batch));
+    }
+    assert_ok(batch != NULL ? gfold_batch_queue_create(batch, 0, &queue)
+                            : gfold_queue_create(test_context(), &queue));
+    assert_ok(gfold_image_model_make(queue, data, &options, &model));
     fit(model, GFOLD_NO_FOLD);
     assert_ok(gfold_image_model_get_image(model, plane));
     assert_memory_equal(plane, cube[7], sizeof plane);
     gfold_image_model_destroy(model);
+    gfold_image_data_destroy(data);
+    gfold_queue_destroy(queue);
+    gfold_batch_destroy(batch);
     gfold_problem_destroy(problem);
     gfold_context_destroy(small);
     scene_destroy(&last);

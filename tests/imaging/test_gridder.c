@@ -75,7 +75,8 @@ static void many_cells_of_a_cube_conserve_weight_and_signal(void **state) {
         size_t cell = 0;
         if (block->channel[i] == 2) {
             assert_true(gfold_cells_find(channel, 0, block->u[i], block->v[i], &cell));
-            assert_true(channel->kept[count].cell == cell && channel->kept[count].im == (float)block->im[i]);
+            assert_true(gfold_cells_kept(channel, count)->cell == cell &&
+                        gfold_cells_kept(channel, count)->im == (float)block->im[i]);
             weight[cell] += block->weight[i];
             signal[cell] += block->weight[i] * block->im[i];
             count++;

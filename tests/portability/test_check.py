@@ -8,7 +8,7 @@ import pytest
 def test_every_check_passes(gridfold):
     report = gridfold("devices", "--check", "--device", os.environ.get("GRIDFOLD_DEVICE", "auto")).stdout
     assert f"kernels in the {os.environ['GRIDFOLD_KERNELS']} form" in report
-    assert "14 of 14 checks passed" in report
+    assert "15 of 15 checks passed" in report
 
 
 @pytest.mark.parametrize("words", [["--json"], ["--device", "gpu:99"]])

@@ -12,6 +12,9 @@ enum {
     // waiting for a lock.
     PATIENCE_NANOSECONDS = 50000000,
     SECOND_NANOSECONDS = 1000000000,
+    // Of the table, for each member. The most holds several epochs of a species model.
+    LEAST_RECORDING_BYTES = 16 << 10,
+    MOST_RECORDING_BYTES = 256 << 10,
     TRANSFER_ITEM_BYTES = 4 // as in cl/device/transfers.cl
 };
 
@@ -25,7 +28,7 @@ struct gfold_batch_member {
 };
 
 struct gfold_batch {
-    size_t member_count, region_bytes;
+    size_t member_count, region_bytes, recording_bytes;
     gfold_batch_runner runner; // belongs to the thread that is running a round
 
     pthread_mutex_t lock; // guards the rest, but for the members' recordings
@@ -37,10 +40,15 @@ struct gfold_batch {
     gfold_batch_member *members;
 };
 
-// A lone fit has no use for an arena.
+// A fit may be alone for want of memory, so it gets little more than its own, and no arena.
+static size_t recording_bytes(size_t members, size_t fit_bytes) {
+    const size_t wanted = members > 1 ? gfold_round_up(fit_bytes / 2, LEAST_RECORDING_BYTES) : 0;
+    return GFOLD_MIN(GFOLD_MAX(wanted, LEAST_RECORDING_BYTES), MOST_RECORDING_BYTES);
+}
+
 size_t gfold_batch_bytes(size_t members, size_t fit_bytes) {
-    return members *
-           (GFOLD_RECORDING_BYTES + (members > 1 ? gfold_arena_region_bytes(fit_bytes) : fit_bytes));
+    return members * (recording_bytes(members, fit_bytes) +
+                      (members > 1 ? gfold_arena_region_bytes(fit_bytes) : fit_bytes));
 }
 
 size_t gfold_batch_affordable(gfold_context *context, size_t fit_bytes) {
@@ -59,8 +67,9 @@ gfold_status gfold_batch_create(gfold_context *context, size_t members, size_t f
     pthread_cond_init(&made->changed, NULL);
     made->member_count = members;
     made->region_bytes = gfold_arena_region_bytes(fit_bytes);
+    made->recording_bytes = recording_bytes(members, fit_bytes);
     GFOLD_TRY(GFOLD_NEW(made->members, members));
-    GFOLD_TRY(gfold_batch_runner_create(context, members, &made->runner));
+    GFOLD_TRY(gfold_batch_runner_create(context, members * made->recording_bytes, &made->runner));
     GFOLD_TRY(members > 1 ? gfold_arena_create(made->runner.queue, members, made->region_bytes, &made->arena)
                           : GFOLD_OK);
     *batch = made;
@@ -95,7 +104,8 @@ gfold_status gfold_batch_queue_create(gfold_batch *batch, size_t member, gfold_q
     (*queue)->context = gfold_context_retain(batch->runner.context);
     (*queue)->member = &batch->members[member];
     pthread_mutex_lock(&batch->lock);
-    batch->members[member] = (gfold_batch_member){.batch = batch, .queue = *queue};
+    batch->members[member] =
+        (gfold_batch_member){.batch = batch, .queue = *queue, .recording.limit = batch->recording_bytes};
     batch->expected++;
     pthread_mutex_unlock(&batch->lock);
     return GFOLD_OK;
@@ -221,7 +231,7 @@ gfold_status gfold_member_transfer(gfold_batch_member *member, const gfold_buffe
                                    gfold_payload payload) {
     const bool zeros = payload.from == NULL && payload.to == NULL;
     const char *name = zeros ? "batch_zero" : payload.from != NULL ? "batch_write" : "batch_read";
-    const size_t most = zeros ? payload.bytes : GFOLD_RECORDING_TRANSFER_BYTES;
+    const size_t most = zeros ? payload.bytes : member->recording.limit / 2;
     gfold_kernel *kernel = NULL;
     GFOLD_CHECK(gfold_kernel_get(member->queue, "device/transfers.cl", "", name, &kernel));
     for (size_t done = 0; done < payload.bytes; done += most) {

@@ -19,7 +19,7 @@ static size_t table_bytes(const gfold_argument *arguments, gfold_payload payload
 
 bool gfold_recording_has_room(const gfold_recording *recording, const gfold_argument *arguments,
                               gfold_payload payload) {
-    return recording->table_bytes + table_bytes(arguments, payload) <= GFOLD_RECORDING_BYTES;
+    return recording->table_bytes + table_bytes(arguments, payload) <= recording->limit;
 }
 
 static gfold_status hold(gfold_recording *recording, cl_mem memory) {

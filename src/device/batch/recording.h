@@ -4,9 +4,6 @@
 
 #include "device/kernel.h"
 
-// The most that one member adds to a round's table, and the most that a transfer takes of that.
-#define GFOLD_RECORDING_BYTES ((size_t)256 << 10U)
-#define GFOLD_RECORDING_TRANSFER_BYTES (GFOLD_RECORDING_BYTES / 2)
 #define GFOLD_RECORDING_MOST_BUFFERS 32
 
 // The bytes that a transfer brings to the device, or the place for those that it fetches.
@@ -27,8 +24,9 @@ typedef struct gfold_command {
     size_t fetched_at; // in the round's table
 } gfold_command;
 
-// A zeroed one is empty.
+// It starts as zeros, but for its limit.
 typedef struct gfold_recording {
+    size_t limit; // of `table_bytes`
     gfold_command *commands;
     size_t count, capacity;
     char *rows; // as cl/device/shared.h lays them out

@@ -24,12 +24,12 @@ typedef struct plan {
     size_t list_end, fetched_start, fetched_end;
 } plan;
 
-gfold_status gfold_batch_runner_create(gfold_context *context, size_t members, gfold_batch_runner *runner) {
+gfold_status gfold_batch_runner_create(gfold_context *context, size_t table_bytes,
+                                       gfold_batch_runner *runner) {
     *runner = (gfold_batch_runner){.context = context};
-    GFOLD_CHECK(GFOLD_NEW(runner->host_table, members * GFOLD_RECORDING_BYTES));
+    GFOLD_CHECK(GFOLD_NEW(runner->host_table, table_bytes));
     GFOLD_CHECK(gfold_queue_create_private(context, &runner->queue));
-    return gfold_buffer_upload(runner->queue, NULL, members * GFOLD_RECORDING_BYTES, "a batch of fits",
-                               &runner->table);
+    return gfold_buffer_upload(runner->queue, NULL, table_bytes, "a batch of fits", &runner->table);
 }
 
 void gfold_batch_runner_release(gfold_batch_runner *runner) {

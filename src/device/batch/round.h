@@ -16,7 +16,8 @@ typedef struct gfold_batch_runner {
     size_t launch_count, launch_capacity;
 } gfold_batch_runner;
 
-gfold_status gfold_batch_runner_create(gfold_context *context, size_t members, gfold_batch_runner *runner);
+gfold_status gfold_batch_runner_create(gfold_context *context, size_t table_bytes,
+                                       gfold_batch_runner *runner);
 void gfold_batch_runner_release(gfold_batch_runner *runner);
 
 // Runs each recording's commands in their order, and waits for them.

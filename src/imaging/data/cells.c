@@ -92,7 +92,7 @@ void gfold_cells_destroy(gfold_cells *cells) {
     free(cells->weight);
     free(cells->re);
     free(cells->im);
-    free(cells->kept);
+    gfold_large_array_release(&cells->kept);
     free(cells->origins);
     free(cells->pointings);
     free(cells);
@@ -135,11 +135,12 @@ static gfold_status copy_kept(const gfold_cells *cells, int first_channel, gfold
     for (int earlier = 0; earlier < first_channel; earlier++) {
         first += cells->channel_visibilities[earlier];
     }
-    GFOLD_CHECK(GFOLD_NEW(part->kept, count));
+    GFOLD_CHECK(gfold_large_array_reserve(&part->kept, count * sizeof(gfold_kept_visibility), false));
     part->info.kept_visibilities = true;
     for (size_t i = 0; i < count; i++) {
-        part->kept[i] = cells->kept[first + i];
-        part->kept[i].cell -= (uint32_t)cells->channel_start[first_channel];
+        gfold_kept_visibility *copy = gfold_cells_kept(part, i);
+        *copy = *gfold_cells_kept(cells, first + i);
+        copy->cell -= (uint32_t)cells->channel_start[first_channel];
     }
     if (cells->origins != NULL) {
         GFOLD_CHECK(GFOLD_NEW(part->origins, count));
@@ -170,7 +171,8 @@ gfold_status gfold_cells_copy(const gfold_cells *cells, gfold_cells_range range,
     memcpy(part->weight, cells->weight + first, count * sizeof *part->weight);
     memcpy(part->re, cells->re + first, count * sizeof *part->re);
     memcpy(part->im, cells->im + first, count * sizeof *part->im);
-    const gfold_status status = cells->kept != NULL ? copy_kept(cells, first_channel, part) : GFOLD_OK;
+    const gfold_status status =
+        cells->info.kept_visibilities ? copy_kept(cells, first_channel, part) : GFOLD_OK;
     if (status != GFOLD_OK) {
         gfold_cells_destroy(part);
         return status;
@@ -190,6 +192,18 @@ gfold_status gfold_cells_extract(const gfold_cells *cells, int plane, gfold_cell
         return GFOLD_FAIL(GFOLD_ERROR_INPUT, "channel %d has no usable visibilities; choose another", plane);
     }
     return gfold_cells_copy(cells, gfold_cells_planes(cells, plane, 1), extracted);
+}
+
+// What gfold_hash gives for the whole array.
+static uint64_t hash_kept(uint64_t hash, const gfold_cells *cells) {
+    uint64_t words[sizeof(gfold_kept_visibility) / sizeof(uint64_t)];
+    for (size_t i = 0; i < cells->info.visibilities; i++) {
+        memcpy(words, gfold_cells_kept(cells, i), sizeof words);
+        for (size_t word = 0; word < GFOLD_COUNT_OF(words); word++) {
+            hash = gfold_hash_word(hash, words[word]);
+        }
+    }
+    return gfold_hash_word(gfold_hash_word(hash, 0), cells->info.visibilities * sizeof words);
 }
 
 uint64_t gfold_cells_hash(uint64_t hash, const gfold_cells *cells) {
@@ -212,12 +226,11 @@ uint64_t gfold_cells_hash(uint64_t hash, const gfold_cells *cells) {
     if (cells->origins != NULL) {
         hash = gfold_hash(hash, cells->origins, info->visibilities * sizeof *cells->origins);
     }
-    return cells->kept != NULL ? gfold_hash(hash, cells->kept, info->visibilities * sizeof *cells->kept)
-                               : hash;
+    return info->kept_visibilities ? hash_kept(hash, cells) : hash;
 }
 
 gfold_status gfold_cells_check_kept(const gfold_cells *cells) {
-    if (cells->kept == NULL) {
+    if (!cells->info.kept_visibilities) {
         return GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
                           "the exact and auto likelihoods need the visibilities themselves; create "
                           "the gridder with keep_visibilities");

@@ -2,6 +2,7 @@
 #ifndef GFOLD_IMAGING_DATA_CELLS_H
 #define GFOLD_IMAGING_DATA_CELLS_H
 
+#include "core/large_array.h"
 #include "core/references.h"
 #include <gridfold/cells.h>
 
@@ -26,10 +27,16 @@ struct gfold_cells {
     double *weight, *re, *im;
     uint64_t *channel_visibilities; // how many fell in each channel
     int first_plane;                // of the cube that they were extracted from, or 0
-    gfold_kept_visibility *kept;    // info.visibilities of them, by channel, then as given; or NULL
+    gfold_large_array kept;         // info.visibilities of them, by channel, then as given; or none
     gfold_kept_origin *origins;     // of each of those, or NULL
     gfold_pointing *pointings;
 };
+
+// For a loop over them in order.
+static inline gfold_kept_visibility *gfold_cells_kept(const gfold_cells *cells, size_t index) {
+    gfold_large_array_pass(&cells->kept, index);
+    return (gfold_kept_visibility *)cells->kept.start + index;
+}
 
 gfold_status gfold_image_grid_check(gfold_image_grid grid);
 

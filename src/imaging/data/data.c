@@ -33,8 +33,8 @@ static void count_labels(gfold_image_data *data, const uint8_t *labels) {
         data->cells_by_label[label]++;
         data->weight_by_label[label] += cells->weight[i];
     }
-    for (size_t i = 0; cells->kept != NULL && i < cells->info.visibilities; i++) {
-        const gfold_kept_visibility *kept = &cells->kept[i];
+    for (size_t i = 0; cells->info.kept_visibilities && i < cells->info.visibilities; i++) {
+        const gfold_kept_visibility *kept = gfold_cells_kept(cells, i);
         const int label = labels != NULL ? labels[kept->cell] : GFOLD_ALWAYS_TRAIN;
         const double re = kept->re - cells->re[kept->cell];
         const double im = kept->im - cells->im[kept->cell];
@@ -47,7 +47,7 @@ size_t gfold_image_data_bytes(const gfold_context *context, const gfold_cells *c
                               int channels) {
     const gfold_exact_size size = gfold_exact_size_of(cells, first_channel, channels);
     return gfold_sampling_bytes(context, cells, first_channel, channels) +
-           (cells->kept != NULL ? gfold_exact_data_bytes(size) : 0) +
+           (cells->info.kept_visibilities ? gfold_exact_data_bytes(size) : 0) +
            (cells->origins != NULL ? gfold_links_bytes(size.visibilities) : 0);
 }
 
@@ -78,10 +78,11 @@ static gfold_status upload(gfold_queue *queue, gfold_cells *cells, gfold_cells *
             info->channels, info->grid.npix, info->grid.npix);
     }
     GFOLD_CHECK(folds != NULL ? check_folds(cells, folds) : GFOLD_OK);
-    GFOLD_CHECK(gfold_queue_afford(
-        queue, gfold_image_data_bytes(context, cells, 0, info->channels),
-        cells->kept != NULL ? "this dataset (with visibilities that the gridded likelihood would not keep)"
-                            : "this dataset"));
+    GFOLD_CHECK(
+        gfold_queue_afford(queue, gfold_image_data_bytes(context, cells, 0, info->channels),
+                           cells->info.kept_visibilities
+                               ? "this dataset (with visibilities that the gridded likelihood would not keep)"
+                               : "this dataset"));
     gfold_status status = GFOLD_OK;
     const uint8_t *labels = folds != NULL ? gfold_folds_labels(folds) : NULL;
     gfold_image_data *made = NULL;
@@ -98,7 +99,7 @@ static gfold_status upload(gfold_queue *queue, gfold_cells *cells, gfold_cells *
     // The part of a mosaic that holds the image preconditions it for all the pointings.
     const bool leads = info->planes == whole->info.planes && is_first;
     GFOLD_TRY(gfold_sampling_create(queue, leads ? whole : cells, labels, made->units, &made->sampling));
-    GFOLD_TRY(cells->kept != NULL ? upload_visibilities(queue, labels, made) : GFOLD_OK);
+    GFOLD_TRY(cells->info.kept_visibilities ? upload_visibilities(queue, labels, made) : GFOLD_OK);
     *data = made;
     made = NULL;
 done:

@@ -25,9 +25,9 @@ typedef struct tally {
     size_t count, capacity;
     uint32_t *slots; // open addressing, at most half full: an index into `sums` plus 1, or 0
     unsigned slot_bits;
-    gfold_kept_visibility *kept;
+    gfold_large_array kept;     // of gfold_kept_visibility
     gfold_kept_origin *origins; // NULL unless the first block had intervals
-    size_t kept_capacity, origin_capacity;
+    size_t origin_capacity;
     uint64_t gridded, flagged, outside;
     double overshoot; // the factor by which the worst baseline lies beyond the grid's edge
 } tally;
@@ -80,7 +80,7 @@ gfold_status gfold_gridder_set_pointings(gfold_gridder *gridder, const gfold_poi
 static void tally_clear(tally *added) {
     free(added->sums);
     free(added->slots);
-    free(added->kept);
+    gfold_large_array_release(&added->kept);
     free(added->origins);
     *added = (tally){0};
 }
@@ -191,12 +191,17 @@ static gfold_status keep_origin(tally *added, const gfold_visibilities *block, s
     return GFOLD_OK;
 }
 
+static inline gfold_kept_visibility *kept_at(const tally *added, size_t index) {
+    gfold_large_array_pass(&added->kept, index);
+    return (gfold_kept_visibility *)added->kept.start + index;
+}
+
 static gfold_status make_room_to_keep(tally *added, const gfold_visibilities *block) {
     const size_t needed = added->gridded + block->count;
-    if (added->origins != NULL || (added->kept == NULL && block->interval != NULL)) {
+    if (added->origins != NULL || (added->kept.start == NULL && block->interval != NULL)) {
         GFOLD_CHECK(GFOLD_RESERVE(added->origins, added->origin_capacity, needed));
     }
-    return GFOLD_RESERVE(added->kept, added->kept_capacity, needed);
+    return gfold_large_array_reserve(&added->kept, needed * sizeof(gfold_kept_visibility), false);
 }
 
 gfold_status gfold_gridder_add(gfold_gridder *gridder, const gfold_visibilities *block) {
@@ -235,7 +240,7 @@ gfold_status gfold_gridder_add(gfold_gridder *gridder, const gfold_visibilities 
         added->sums[cell].re += weight * re;
         added->sums[cell].im += weight * im;
         if (gridder->keep) {
-            added->kept[added->gridded] =
+            *kept_at(added, added->gridded) =
                 (gfold_kept_visibility){u, v, (float)re, (float)im, (float)weight, cell};
         }
         added->gridded++;
@@ -291,39 +296,36 @@ static void sort_cells(const tally *added, uint64_t *keys, uint32_t *places, gfo
     }
 }
 
-// Gathers each channel's kept visibilities, in place and in their order, so that one channel is quick to
-// take.
+// Gathers each channel's kept visibilities, in their order, so that one channel is quick to take.
 static gfold_status group_by_channel(gfold_gridder *gridder) {
     gfold_status status = GFOLD_OK;
-    const tally *added = &gridder->tally;
+    tally *added = &gridder->tally;
     uint32_t *next = NULL; // for each channel
-    uint32_t *places = NULL;
+    tally grouped = {0};
     GFOLD_TRY(GFOLD_NEW(next, gridder->channels));
-    GFOLD_TRY(GFOLD_NEW(places, added->gridded));
+    GFOLD_TRY(
+        gfold_large_array_reserve(&grouped.kept, added->gridded * sizeof(gfold_kept_visibility), false));
+    GFOLD_TRY(added->origins != NULL ? GFOLD_NEW(grouped.origins, added->gridded) : GFOLD_OK);
     for (int channel = 1; channel < gridder->channels; channel++) {
         next[channel] = next[channel - 1] + (uint32_t)gridder->channel_visibilities[channel - 1];
     }
     for (size_t i = 0; i < added->gridded; i++) {
-        places[i] = next[added->sums[added->kept[i].cell].key >> 2 * INDEX_BITS]++;
-    }
-    for (size_t i = 0; i < added->gridded; i++) {
-        while (places[i] != i) {
-            const uint32_t place = places[i];
-            const gfold_kept_visibility displaced = added->kept[place];
-            added->kept[place] = added->kept[i];
-            added->kept[i] = displaced;
-            if (added->origins != NULL) {
-                const gfold_kept_origin origin = added->origins[place];
-                added->origins[place] = added->origins[i];
-                added->origins[i] = origin;
-            }
-            places[i] = places[place];
-            places[place] = place;
+        const gfold_kept_visibility kept = *kept_at(added, i);
+        const uint32_t place = next[added->sums[kept.cell].key >> 2 * INDEX_BITS]++;
+        gfold_large_array_pass(&grouped.kept, i);
+        ((gfold_kept_visibility *)grouped.kept.start)[place] = kept;
+        if (added->origins != NULL) {
+            grouped.origins[place] = added->origins[i];
         }
     }
+    const tally as_given = {.kept = added->kept, .origins = added->origins};
+    added->kept = grouped.kept;
+    added->origins = grouped.origins;
+    added->origin_capacity = added->gridded;
+    grouped = as_given;
 done:
     free(next);
-    free(places);
+    tally_clear(&grouped);
     return status;
 }
 
@@ -354,14 +356,15 @@ gfold_status gfold_gridder_finish(gfold_gridder *gridder, gfold_cells **cells) {
     gfold_cells *made = *cells;
     sort_cells(added, keys, places, made);
     for (size_t i = 0; gridder->keep && i < added->gridded; i++) {
-        added->kept[i].cell = places[added->kept[i].cell];
+        gfold_kept_visibility *kept = kept_at(added, i);
+        kept->cell = places[kept->cell];
     }
     made->info.visibilities = added->gridded;
     made->info.flagged = added->flagged;
     made->info.kept_visibilities = gridder->keep;
     made->kept = added->kept;
     made->origins = added->origins;
-    added->kept = NULL;
+    added->kept = (gfold_large_array){0};
     added->origins = NULL;
     for (int channel = 0; channel < gridder->channels; channel++) {
         made->channel_visibilities[channel] = gridder->channel_visibilities[channel];

@@ -15,7 +15,7 @@ typedef struct prediction {
 // Of the kept visibilities from `first` up to `end` or, if none were kept, of those cells at their centres.
 static gfold_status predict_range(prediction *work, gfold_cells *cells, size_t first, size_t end) {
     const double spacing = gfold_cell_spacing(cells->info.grid);
-    gfold_kept_visibility *kept = cells->kept;
+    gfold_kept_visibility *kept = cells->kept.start;
     for (; first < end; first += BATCH) {
         const size_t count = GFOLD_MIN(end - first, BATCH);
         for (size_t i = 0, at = first; i < count; i++, at++) {
@@ -26,7 +26,7 @@ static gfold_status predict_range(prediction *work, gfold_cells *cells, size_t f
                                         kept != NULL ? work->re : cells->re + first,
                                         kept != NULL ? work->im : cells->im + first));
         for (size_t i = 0; kept != NULL && i < count; i++) {
-            kept[first + i].re = (float)work->re[i];
+            gfold_cells_kept(cells, first + i)->re = (float)work->re[i];
             kept[first + i].im = (float)work->im[i];
         }
     }
@@ -40,8 +40,8 @@ static gfold_status predict_channels(prediction *work, gfold_cells *cells, const
     size_t first = 0;
     for (int channel = 0; channel < info->channels; channel++) {
         const float *plane = image + (size_t)(channel / info->pointing_count) * pixels;
-        const size_t end = cells->kept != NULL ? first + cells->channel_visibilities[channel]
-                                               : cells->channel_start[channel + 1];
+        const size_t end = cells->info.kept_visibilities ? first + cells->channel_visibilities[channel]
+                                                         : cells->channel_start[channel + 1];
         GFOLD_CHECK(gfold_image_pointing_beam(info->grid, options,
                                               info->pointings[channel % info->pointing_count], seen));
         for (size_t i = 0; i < pixels; i++) {
@@ -59,7 +59,7 @@ gfold_status gfold_cells_predict(gfold_context *context, const gfold_cells *cell
                                  gfold_cells **predicted) {
     gfold_status status = GFOLD_OK;
     gfold_cells source = *cells;
-    source.kept = options->likelihood != GFOLD_LIKELIHOOD_GRIDDED ? cells->kept : NULL;
+    source.info.kept_visibilities &= options->likelihood != GFOLD_LIKELIHOOD_GRIDDED;
     gfold_cells *copy = NULL;
     prediction *work = NULL;
     float *seen = NULL;
@@ -90,11 +90,13 @@ void gfold_cells_add_noise(gfold_cells *cells, const gfold_image_maps *gain_erro
     gfold_random random = {.key = key};
     for (size_t i = 0; i < cells->info.count; i++) {
         const double sigma = 1 / sqrt(cells->weight[i]);
-        cells->re[i] = cells->kept != NULL ? 0 : cells->re[i] + sigma * gfold_random_normal(&random);
-        cells->im[i] = cells->kept != NULL ? 0 : cells->im[i] + sigma * gfold_random_normal(&random);
+        cells->re[i] =
+            cells->info.kept_visibilities ? 0 : cells->re[i] + sigma * gfold_random_normal(&random);
+        cells->im[i] =
+            cells->info.kept_visibilities ? 0 : cells->im[i] + sigma * gfold_random_normal(&random);
     }
-    for (size_t i = 0; cells->kept != NULL && i < cells->info.visibilities; i++) {
-        gfold_kept_visibility *kept = &cells->kept[i];
+    for (size_t i = 0; cells->info.kept_visibilities && i < cells->info.visibilities; i++) {
+        gfold_kept_visibility *kept = gfold_cells_kept(cells, i);
         const double sigma = 1 / sqrt((double)kept->weight);
         const double gain = gain_errors == NULL ? 1
                                                 : draw_amplitude(gain_errors, key, &cells->origins[i], 0) *

@@ -10,7 +10,6 @@ enum {
     BATCH = 256,         // visibilities at most, so that crowded tiles are shared out
     SLAB_BATCHES = 4096, // few enough too for a display's watchdog
     SLAB_VISIBILITIES = SLAB_BATCHES * BATCH,
-    STAGED = 1 << 16,    // visibilities on their way to the device
     RESIDUAL_FLOATS = 8, // these two are the work of one visibility
     WEIGHT_FLOATS = 64
 };
@@ -51,11 +50,9 @@ size_t gfold_exact_data_bytes(gfold_exact_size size) {
 
 typedef struct sorting {
     cl_uint *batch_starts, *tile_starts;
-    cl_uint *next;                   // where each tile's next visibility goes
-    uint16_t *channel;               // of each cell
-    uint32_t *order;                 // which visibility has each place
-    gfold_nufft_baseline *baselines; // these two are staged
-    gfold_measurement *measurements;
+    cl_uint *next;     // where each tile's next visibility goes
+    uint16_t *channel; // of each cell
+    gfold_large_array baselines, measurements;
 } sorting;
 
 // Returns its tile.
@@ -78,7 +75,8 @@ static void plan_batches(gfold_exact_source source, gfold_exact_data *data, cons
     for (size_t i = 0; i < size->visibilities; i++) {
         gfold_nufft_baseline baseline;
         bool mirrored = false;
-        sorted->next[locate(&cells->kept[source.first + i], size->shape, sorted, &baseline, &mirrored)]++;
+        sorted->next[locate(gfold_cells_kept(cells, source.first + i), size->shape, sorted, &baseline,
+                            &mirrored)]++;
     }
     cl_uint batches = 0;
     cl_uint start = 0;
@@ -102,41 +100,37 @@ static void plan_batches(gfold_exact_source source, gfold_exact_data *data, cons
         (gfold_exact_slab){batches, start, (size_t)size->planes * (size_t)size->shape.height};
 }
 
-static void sort_into_tiles(gfold_exact_source source, gfold_exact_size size, const sorting *sorted) {
+static void sort_into_tiles(gfold_exact_source source, gfold_exact_size size, gfold_image_units units,
+                            const sorting *sorted) {
+    gfold_nufft_baseline *baselines = sorted->baselines.start;
+    gfold_measurement *measurements = sorted->measurements.start;
     for (size_t i = 0; i < size.visibilities; i++) {
+        const gfold_kept_visibility *visibility = gfold_cells_kept(source.cells, source.first + i);
+        const double factor = source.factors != NULL ? source.factors[visibility->cell] : 1;
         gfold_nufft_baseline baseline;
         bool mirrored = false;
-        const cl_uint place = sorted->next[locate(&source.cells->kept[source.first + i], size.shape, sorted,
-                                                  &baseline, &mirrored)]++;
+        const cl_uint place = sorted->next[locate(visibility, size.shape, sorted, &baseline, &mirrored)]++;
         if (source.places != NULL) {
             source.places[i] = 2 * place + mirrored;
         }
-        sorted->order[place] = (uint32_t)i;
+        gfold_large_array_pass(&sorted->baselines, i);
+        gfold_large_array_pass(&sorted->measurements, i);
+        baselines[place] = baseline;
+        measurements[place] =
+            (gfold_measurement){(float)(visibility->re / units.flux),
+                                (float)((mirrored ? -visibility->im : visibility->im) / units.flux),
+                                (float)(factor * visibility->weight / units.weight),
+                                source.labels != NULL ? source.labels[visibility->cell] : GFOLD_ALWAYS_TRAIN};
     }
 }
 
-static gfold_status upload_sorted(gfold_queue *queue, gfold_exact_source source, gfold_image_units units,
-                                  const sorting *sorted, const gfold_exact_data *data) {
-    for (size_t first = 0; first < source.count; first += STAGED) {
-        const size_t count = GFOLD_MIN(source.count - first, STAGED);
-        for (size_t i = 0; i < count; i++) {
-            const gfold_kept_visibility *visibility =
-                &source.cells->kept[source.first + sorted->order[first + i]];
-            const double factor = source.factors != NULL ? source.factors[visibility->cell] : 1;
-            bool mirrored = false;
-            locate(visibility, data->size.shape, sorted, &sorted->baselines[i], &mirrored);
-            sorted->measurements[i] = (gfold_measurement){
-                (float)(visibility->re / units.flux),
-                (float)((mirrored ? -visibility->im : visibility->im) / units.flux),
-                (float)(factor * visibility->weight / units.weight),
-                source.labels != NULL ? source.labels[visibility->cell] : GFOLD_ALWAYS_TRAIN};
-        }
-        GFOLD_CHECK(gfold_buffer_write(queue, &data->baselines, first * sizeof *sorted->baselines,
-                                       count * sizeof *sorted->baselines, sorted->baselines));
-        GFOLD_CHECK(gfold_buffer_write(queue, &data->measurements, first * sizeof *sorted->measurements,
-                                       count * sizeof *sorted->measurements, sorted->measurements));
-    }
-    return GFOLD_OK;
+// Its array is left to the buffer.
+static gfold_status hand_over(gfold_queue *queue, gfold_large_array *array, size_t bytes,
+                              gfold_buffer *buffer, gfold_large_array *file) {
+    *file = *array;
+    *array = (gfold_large_array){0};
+    gfold_large_array_trim(file);
+    return gfold_buffer_take(queue, file, bytes, "the visibilities", buffer);
 }
 
 gfold_status gfold_exact_data_create(gfold_queue *queue, gfold_exact_source source, gfold_exact_size size,
@@ -148,28 +142,29 @@ gfold_status gfold_exact_data_create(gfold_queue *queue, gfold_exact_source sour
     *data = (gfold_exact_data){.size = gfold_exact_size_for(size, count)};
     const size_t tiles = tile_count(data->size);
     sorting sorted = {0};
-    GFOLD_TRY(GFOLD_NEW(sorted.baselines, GFOLD_MIN(count, STAGED)));
-    GFOLD_TRY(GFOLD_NEW(sorted.measurements, GFOLD_MIN(count, STAGED)));
-    GFOLD_TRY(GFOLD_NEW(sorted.order, count));
+    const size_t baseline_bytes = count * sizeof(gfold_nufft_baseline),
+                 measurement_bytes = count * sizeof(gfold_measurement);
+    const bool to_file = source.cells->kept.in_file && count == source.cells->info.visibilities;
+    GFOLD_TRY(gfold_large_array_reserve(&sorted.baselines, baseline_bytes, to_file));
+    GFOLD_TRY(gfold_large_array_reserve(&sorted.measurements, measurement_bytes, to_file));
     GFOLD_TRY(GFOLD_NEW(sorted.batch_starts, data->size.batches + 1));
     GFOLD_TRY(GFOLD_NEW(sorted.tile_starts, tiles + 1));
     GFOLD_TRY(GFOLD_NEW(sorted.next, tiles));
     GFOLD_TRY(GFOLD_NEW(sorted.channel, source.cells->info.count));
     GFOLD_TRY(GFOLD_NEW(data->slabs, data->size.batches / SLAB_BATCHES + 2));
     plan_batches(source, data, &sorted);
-    sort_into_tiles(source, data->size, &sorted);
-    GFOLD_TRY(gfold_buffer_create(queue, count * sizeof *sorted.baselines, what, &data->baselines));
-    GFOLD_TRY(gfold_buffer_create(queue, count * sizeof *sorted.measurements, what, &data->measurements));
-    GFOLD_TRY(upload_sorted(queue, source, units, &sorted, data));
+    sort_into_tiles(source, data->size, units, &sorted);
+    GFOLD_TRY(hand_over(queue, &sorted.baselines, baseline_bytes, &data->baselines, &data->files[0]));
+    GFOLD_TRY(
+        hand_over(queue, &sorted.measurements, measurement_bytes, &data->measurements, &data->files[1]));
     // These wait, after which other queues can see all of it.
     GFOLD_TRY(gfold_buffer_upload(queue, sorted.batch_starts, (data->size.batches + 1) * sizeof(cl_uint),
                                   what, &data->batch_starts));
     GFOLD_TRY(gfold_buffer_upload(queue, sorted.tile_starts, (tiles + 1) * sizeof(cl_uint), what,
                                   &data->tile_starts));
 done:
-    free(sorted.baselines);
-    free(sorted.measurements);
-    free(sorted.order);
+    gfold_large_array_release(&sorted.baselines);
+    gfold_large_array_release(&sorted.measurements);
     free(sorted.batch_starts);
     free(sorted.tile_starts);
     free(sorted.next);
@@ -237,9 +232,15 @@ static gfold_status spread_slab(const gfold_exact *exact, const gfold_exact_data
     const size_t fresh_row = slab == data->slabs ? 0 : slab->row + SIDE;
     range = gfold_range_of(merge, (size_t)(nufft->shape.width / TAPS));
     range.items[1] = GFOLD_MIN(slab[1].row + SIDE, data->slabs[data->slab_count].row) - slab->row;
-    return GFOLD_LAUNCH(merge, range, GFOLD_BUFFER(exact->squares), GFOLD_BUFFER(data->tile_starts),
-                        GFOLD_UINT(slab->batch), GFOLD_UINT(slab[1].batch), GFOLD_UINT(slab->row),
-                        GFOLD_UINT(fresh_row), GFOLD_BUFFER(nufft->padded), GFOLD_STRUCT(nufft->shape));
+    GFOLD_CHECK(GFOLD_LAUNCH(merge, range, GFOLD_BUFFER(exact->squares), GFOLD_BUFFER(data->tile_starts),
+                             GFOLD_UINT(slab->batch), GFOLD_UINT(slab[1].batch), GFOLD_UINT(slab->row),
+                             GFOLD_UINT(fresh_row), GFOLD_BUFFER(nufft->padded), GFOLD_STRUCT(nufft->shape)));
+    if (data->files[0].in_file) {
+        GFOLD_CHECK(gfold_queue_finish(nufft->queue));
+        gfold_large_array_trim(&data->files[0]);
+        gfold_large_array_trim(&data->files[1]);
+    }
+    return GFOLD_OK;
 }
 
 gfold_status gfold_exact_predict(const gfold_exact *exact, const gfold_exact_data *data,

@@ -30,6 +30,8 @@ typedef struct gfold_exact_slab {
 typedef struct gfold_exact_data {
     gfold_exact_size size;
     gfold_buffer baselines, measurements, batch_starts, tile_starts;
+    gfold_large_array
+        files[2]; // where a CPU finds the first two, if they are not in memory; the buffers own them
     size_t slab_count;
     gfold_exact_slab *slabs; // and then where the last ends
 } gfold_exact_data;

@@ -153,7 +153,8 @@ static gfold_status get_gains(const gfold_likelihood *likelihood, gfold_gain *ga
             (gfold_gain){links->gains[i].interval, links->gains[i].station, parts[2 * i], parts[2 * i + 1]};
     }
     for (size_t end = 0; end < 2 * cells->info.visibilities; end++) {
-        station_weights[cells->origins[end / 2].stations[end % 2]] += cells->kept[end / 2].weight;
+        station_weights[cells->origins[end / 2].stations[end % 2]] +=
+            gfold_cells_kept(cells, end / 2)->weight;
     }
     refer_phases(station_weights, gains, links->gain_count);
 done:

@@ -17,8 +17,8 @@ static double short_baseline_flux(const gfold_image_data *data, int fold) {
     double power = 0;
     double noise = 0;
     double total = 0;
-    for (const gfold_kept_visibility *kept = cells->kept; kept < cells->kept + cells->info.visibilities;
-         kept++) {
+    for (size_t i = 0; i < cells->info.visibilities; i++) {
+        const gfold_kept_visibility *kept = gfold_cells_kept(cells, i);
         const double share = trains(data, fold, kept) / pow(1 + kept->u * kept->u + kept->v * kept->v, 2);
         power += share * kept->weight * (kept->re * kept->re + kept->im * kept->im);
         noise += 2 * share;

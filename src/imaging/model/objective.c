@@ -181,7 +181,7 @@ static double share_of_weight(const gfold_image_objective *objective) {
     double floored = 0;
     double total = 0;
     for (size_t i = 0; floor > 0 && i < cells->info.visibilities; i++) {
-        const gfold_kept_visibility *kept = &cells->kept[i];
+        const gfold_kept_visibility *kept = gfold_cells_kept(cells, i);
         floored += 1 / (1 / kept->weight + floor * floor * (kept->re * kept->re + kept->im * kept->im));
         total += kept->weight;
     }

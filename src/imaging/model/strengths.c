@@ -32,10 +32,10 @@ static gfold_data_scales measure_scales(const gfold_cells *cells, const gfold_im
                      (info->weight[i] * (info->re[i] * info->re[i] + info->im[i] * info->im[i]) + 1);
     }
     // Unknown phases cancel in a cell's mean, but leave each visibility its power.
-    if (options->selfcal != GFOLD_SELFCAL_NONE && cells->kept != NULL) {
+    if (options->selfcal != GFOLD_SELFCAL_NONE && cells->info.kept_visibilities) {
         double power = 0;
-        for (const gfold_kept_visibility *kept = cells->kept; kept < cells->kept + info->visibilities;
-             kept++) {
+        for (size_t i = 0; i < info->visibilities; i++) {
+            const gfold_kept_visibility *kept = gfold_cells_kept(cells, i);
             power += steepness(cells, kept->cell) *
                      (kept->weight * (kept->re * kept->re + kept->im * kept->im) - 2);
         }

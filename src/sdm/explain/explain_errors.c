@@ -14,6 +14,7 @@
 // A hierarchical model has its posterior covariances from the marginal fit, which allow for the random
 // effects and for what the other species say. Only what the loadings and any shapes add to [I^-1]_bb then
 // joins them. With shapes, I is the sum of the products of the scores of responses drawn from the model.
+#include "core/normal.h"
 #include "core/progress.h"
 #include "sdm/algebra/regressors.h"
 #include "sdm/algebra/symmetric.h"
@@ -302,7 +303,7 @@ static void finish_species(analysis *a, size_t j, const double *coefficients, gf
         memset(a->row, 0, a->stored.covariance != NULL ? regressors->rank * sizeof *a->row : 0);
         estimates[c].error = sqrt(gfold_dot(a->row, a->row, a->order) + own_part(a, explained, c, c));
         estimates[c].z = estimates[c].value / estimates[c].error;
-        estimates[c].p = erfc(fabs(estimates[c].z) / sqrt(2));
+        estimates[c].p = 2 * gfold_normal_below(-fabs(estimates[c].z));
         if (a->joint != NULL) {
             memcpy(&a->solved[c * a->order], a->row, a->order * sizeof *a->row);
         }

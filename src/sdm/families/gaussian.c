@@ -1,4 +1,5 @@
 // Any real response, normal about eta.
+#include "core/normal.h"
 #include "sdm/families/family.h"
 
 #define LOG_DEVIATION_BOUND 5.0F
@@ -37,7 +38,7 @@ static double loss(double y, double eta, const gfold_sdm_shape *shape) {
 }
 
 static double cumulative(double y, double eta, const gfold_sdm_shape *shape) {
-    return erfc((eta - y) / (sqrt(2) * shape->dispersion)) / 2;
+    return gfold_normal_below((y - eta) / shape->dispersion);
 }
 
 static double draw(gfold_random *random, double eta, const gfold_sdm_shape *shape) {

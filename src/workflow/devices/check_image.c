@@ -141,23 +141,28 @@ static double host_loss(const scene *sky, double step) {
     return loss;
 }
 
-static gfold_status create_model(gfold_context *context, const scene *sky, gfold_image_model **model) {
+static gfold_status upload(gfold_context *context, const scene *sky, gfold_image_data **data) {
     const gfold_visibilities block = {
         .size = sizeof block, BASELINES, sky->u, sky->v, sky->re, sky->im, sky->weight, sky->channel};
     const gfold_image_maps maps = {.size = sizeof maps, .mask = sky->masked ? sky->mask : NULL};
     gfold_status status = GFOLD_OK;
     gfold_gridder *gridder = NULL;
     gfold_cells *cells = NULL;
-    gfold_image_data *data = NULL;
     GFOLD_TRY(gfold_gridder_create(GRID, CHANNELS, true, &gridder));
     GFOLD_TRY(gfold_gridder_add(gridder, &block));
     GFOLD_TRY(gfold_gridder_finish(gridder, &cells));
-    GFOLD_TRY(gfold_image_data_create(context, cells, NULL, &maps, &data));
-    GFOLD_TRY(gfold_image_model_create(data, &sky->options, model));
+    GFOLD_TRY(gfold_image_data_create(context, cells, NULL, &maps, data));
 done:
-    gfold_image_data_destroy(data);
     gfold_cells_destroy(cells);
     gfold_gridder_destroy(gridder);
+    return status;
+}
+
+static gfold_status create_model(gfold_context *context, const scene *sky, gfold_image_model **model) {
+    gfold_image_data *data = NULL;
+    GFOLD_CHECK(upload(context, sky, &data));
+    const gfold_status status = gfold_image_model_create(data, &sky->options, model);
+    gfold_image_data_destroy(data);
     return status;
 }
 
@@ -238,6 +243,52 @@ done:
     return status;
 }
 
+typedef struct searched_scene {
+    scene sky;
+    gfold_search *search;
+    double start, error;
+} searched_scene;
+
+// Each fit must have lowered the loss, to what it says.
+static gfold_status judge_task(void *user, const gfold_task_result *result, void *model) {
+    searched_scene *run = user;
+    if (model == NULL) {
+        run->error = NAN;
+        return GFOLD_OK;
+    }
+    GFOLD_CHECK(gfold_search_apply(run->search, result->setting, &run->sky.options));
+    GFOLD_CHECK(gfold_image_model_get_base(model, run->sky.base));
+    const double loss = host_loss(&run->sky, 0);
+    run->error = gfold_check_worst(run->error, loss < run->start ? fabs(result->metrics[0] / loss - 1) : 1);
+    return GFOLD_OK;
+}
+
+// In the GPU form these share their launches.
+static gfold_status check_search(gfold_context *context, double *error) {
+    gfold_status status = GFOLD_OK;
+    searched_scene run = {.sky = plain_scene()};
+    gfold_image_data *data = NULL;
+    gfold_problem *problem = NULL;
+    gfold_run_options options;
+    gfold_run_options_init(&options, sizeof options);
+    options.on_task = judge_task;
+    options.user = &run;
+    observe(&run.sky, 0.5);
+    memset(run.sky.base, 0, sizeof run.sky.base);
+    run.start = host_loss(&run.sky, 0);
+    run.sky.options.max_evaluations = 8;
+    GFOLD_TRY(upload(context, &run.sky, &data));
+    GFOLD_TRY(gfold_image_problem_create(data, &run.sky.options, &problem));
+    GFOLD_TRY(gfold_search_create(problem, &(gfold_axis){"tsv", "0.01:1:6"}, 1, NULL, &run.search));
+    GFOLD_TRY(gfold_search_run(run.search, &problem, 1, &options, NULL));
+    *error = run.error;
+done:
+    gfold_search_destroy(run.search);
+    gfold_problem_destroy(problem);
+    gfold_image_data_destroy(data);
+    return status;
+}
+
 // Libraries take other paths at the sizes that people use. Here the FFT is of 1000 x 1000.
 static gfold_status check_large_image(gfold_context *context, double *error) {
     const gfold_image_grid grid = {LARGE_SIDE, GRID.cell};
@@ -265,10 +316,8 @@ done:
     return status;
 }
 
-const gfold_device_check gfold_image_checks[] = {{"FFT and gridded likelihood", 1e-4, check_gridded},
-                                                 {"regularizers", 1e-4, check_regularizers},
-                                                 {"smoothing and masks", 1e-4, check_layers},
-                                                 {"non-uniform FFT", 1e-4, check_exact},
-                                                 {"a large image", 1e-4, check_large_image},
-                                                 {"bounded solver", 1e-4, check_solver},
-                                                 {NULL, 0, NULL}};
+const gfold_device_check gfold_image_checks[] = {
+    {"FFT and gridded likelihood", 1e-4, check_gridded}, {"regularizers", 1e-4, check_regularizers},
+    {"smoothing and masks", 1e-4, check_layers},         {"non-uniform FFT", 1e-4, check_exact},
+    {"a large image", 1e-4, check_large_image},          {"bounded solver", 1e-4, check_solver},
+    {"many fits at once", 1e-4, check_search},           {NULL, 0, NULL}};
