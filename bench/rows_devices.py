@@ -3,6 +3,7 @@
 import json
 import shutil
 from collections.abc import Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -97,20 +98,33 @@ def race(
     """The training times on both devices and on one, in turns, after a run that fills the kernel cache."""
     runs: dict[str, list[tuple[Any, Any]]] = {"cpu:all": [], alone: []}
     program, out = settings.program("gridfold"), settings.scratch / "split"
-    for devices in ["cpu:all", *(1 if settings.quick else 3) * list(runs)]:
+    for devices in ["cpu:all", *(1 if settings.quick else 5) * list(runs)]:
         runs[devices].append(finish(program, [*job, "--device", devices], out, environment))
     both, one = runs["cpu:all"][1:], runs[alone]
     train = [Measure([summary["seconds"]["train"] for _, summary in side]) for side in (both, one)]
     whole = [Measure([finished.seconds for finished, _ in side]).median for side in (both, one)]
     answer = "loss" if job[0] == "image" else "log_likelihood"
-    shares = " and ".join(f"{share:.0%}" for share in both[-1][1]["device_shares"])
+    shares = ", ".join(f"{summary['device_shares'][0]:.0%}" for _, summary in both)
     note = f"{train[0].median / train[1].median:.2f} of the time, {whole[0] / whole[1]:.2f} of the process's"
     same = agree(answer, both[-1][1][answer], one[-1][1][answer], 1e-3)
-    return train[0], train[1], same, f"{note}; shares {shares}"
+    return train[0], train[1], same, f"{note}; the first device took {shares}"
+
+
+def scaling(settings: Settings, job: Sequence[object]) -> Measure:
+    """The best that two cores can do: half the time of two separate fits at once, over that of one alone."""
+
+    def train(name: str) -> float:
+        words = [*job, "--device", "cpu:0"]
+        summary = finish(settings.program("gridfold"), words, settings.scratch / name, EQUAL)[1]
+        return float(summary["seconds"]["train"])
+
+    with ThreadPoolExecutor(2) as pool:
+        rounds = range(1 if settings.quick else 3)
+        return Measure([max(pool.map(train, "ab")) / 2 / train("a") for _ in rounds], "of the time")
 
 
 def split(settings: Settings) -> Iterator[Row]:
-    sites, species, npix = (500, 100, 128) if settings.quick else (6000, 1000, 384)
+    sites, species, npix = (500, 100, 128) if settings.quick else (6000, 1000, 512)
     strengths = ["--tsv", 1e-3, "--sparsity", 1e-4]
     cube = ["image", "fit", *disk(settings, npix, 8), *strengths, "--tv-channel", 1e-4]
     for name, job in [
@@ -124,6 +138,7 @@ def split(settings: Settings) -> Iterator[Row]:
         ]:
             both, one, same, note = race(settings, job, devices, alone)
             yield Row(f"{name}, training: {label}", both, one, target=target, checks=[same], note=note)
+        yield Row(f"{name}: two separate fits at once, for each", scaling(settings, job))
 
 
 def cold(settings: Settings) -> Iterator[Row]:

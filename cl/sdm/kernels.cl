@@ -1,5 +1,5 @@
-// The kernels of the species model, as one program for the common families: building a program is the larger
-// part of start-up, and a branch on the family costs little beside an exponential.
+// The kernels of the species model, as one program for counts and continuous responses: building a program is
+// the larger part of start-up, and a branch on the family costs little beside an exponential.
 #include "sdm/layers.cl"
 #include "sdm/learned_priors.cl"
 #include "sdm/log_loss.cl"

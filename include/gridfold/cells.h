@@ -54,7 +54,8 @@ typedef struct gfold_gridder gfold_gridder;
 // The occupied cells, ordered by channel, then iv, then iu. Immutable.
 typedef struct gfold_cells gfold_cells;
 
-// The exact and auto likelihoods need `keep_visibilities`, which costs 32 bytes for each.
+// The exact and auto likelihoods need `keep_visibilities`, which costs 32 bytes for each: of memory or, past
+// 256 MiB on Linux, of a nameless file in TMPDIR if one can be made.
 GFOLD_API gfold_status gfold_gridder_create(gfold_image_grid grid, int channels, bool keep_visibilities,
                                             gfold_gridder **gridder);
 // Before anything is added, in place of one pointing at the phase centre. Channel c is then plane c / count

@@ -3,6 +3,7 @@
 #include "core/memory.h"
 #include "core/text.h"
 #include "device/kernel_cache.h"
+#include "device/threads.h"
 #include <stdatomic.h>
 
 #ifdef __linux__
@@ -80,10 +81,6 @@ static size_t default_stack_bytes(void) {
     return bytes;
 }
 
-static size_t core_count(void) {
-    return (size_t)GFOLD_MAX(sysconf(_SC_NPROCESSORS_ONLN), 1);
-}
-
 static void set_count(const char *variable, size_t count) {
     char text[GFOLD_NUMBER_TEXT];
     snprintf(text, sizeof text, "%zu", count);
@@ -155,7 +152,8 @@ int gfold_process_fit_limits(void) {
     const limit space = read_limit('v');
 #ifdef M_ARENA_MAX
     if (space.bytes != SIZE_MAX && count_in("MALLOC_ARENA_MAX") == 0) {
-        const size_t arenas = GFOLD_MIN(1 + space.bytes / ARENA_SHARE / ARENA_BYTES, 8 * core_count());
+        const size_t arenas =
+            GFOLD_MIN(1 + space.bytes / ARENA_SHARE / ARENA_BYTES, 8 * gfold_thread_cores());
         mallopt(M_ARENA_MAX, (int)arenas);
         set_count("MALLOC_ARENA_MAX", arenas); // too late for glibc, but arena_bytes reads it
     }
@@ -167,7 +165,7 @@ int gfold_process_fit_limits(void) {
     const limit data = read_limit('d');
     const size_t share = GFOLD_MIN(space.bytes, data.bytes) / THREAD_SHARE;
     const size_t threads = GFOLD_MAX(share / (default_stack_bytes() + POCL_THREAD_BYTES), 1);
-    if (threads >= core_count() || chosen_pocl_threads() > 0) {
+    if (threads >= gfold_thread_cores() || chosen_pocl_threads() > 0) {
         return 0;
     }
     set_count("POCL_MAX_PTHREAD_COUNT", threads);
@@ -211,7 +209,7 @@ gfold_status gfold_limits_allow_platform(const char *name) {
     if (started || !gfold_is_pocl(name)) {
         return GFOLD_OK;
     }
-    const size_t threads = chosen_pocl_threads() > 0 ? chosen_pocl_threads() : core_count();
+    const size_t threads = chosen_pocl_threads() > 0 ? chosen_pocl_threads() : gfold_thread_cores();
     // With one thread's worth to spare.
     const size_t bytes = gfold_product(threads + 1, default_stack_bytes() + POCL_THREAD_BYTES);
     char what[64];

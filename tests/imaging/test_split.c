@@ -1,4 +1,5 @@
 // One fit on several devices. Contexts on the device under test stand in for them, one in the CPU form.
+#include "compute/split/split.h"
 #include "core/memory.h"
 #include "core/random.h"
 #include "imaging/oracle.h"
@@ -56,7 +57,10 @@ static gfold_image_model *model_on(size_t count, const double *shares, const sce
                                    const gfold_image_maps *maps, const gfold_image_options *options) {
     gfold_split *split = NULL;
     gfold_image_model *model = NULL;
-    assert_ok(gfold_split_create(contexts, count, shares, &split));
+    // Without shares, all but one context would be left out for sharing their cores.
+    assert_ok(
+        gfold_split_create(contexts, count, shares != NULL ? shares : (const double[]){1, 1, 1}, &split));
+    split->given = shares != NULL;
     assert_ok(gfold_image_model_create_split(split, observed->cells, maps, options, &model));
     for (size_t index = 0; shares != NULL && index < count; index++) {
         assert_near(gfold_split_share(split, contexts[index]), shares[index] / CHANNELS, 1e-12);
@@ -173,7 +177,7 @@ static void a_mosaic_is_fitted_as_on_one_device(void **state) {
     gfold_image_options options = options_of(GFOLD_LIKELIHOOD_AUTO);
     options.primary_beam = GFOLD_PRIMARY_BEAM_GAUSSIAN;
     compare_with_one_device(&observed, NULL, &options, (const double[]){1, 2, 2});
-    // Timing so small a fit leaves it on one device, with the same result.
+    // Whatever timing then chooses must give the same result.
     compare_with_one_device(&observed, NULL, &options, NULL);
     scene_destroy(&observed);
 }

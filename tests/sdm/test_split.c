@@ -1,4 +1,5 @@
 // One fit on several devices. Contexts on the device under test stand in for them.
+#include "compute/split/split.h"
 #include "core/memory.h"
 #include "sdm/fixture.h"
 #include <stdio.h>
@@ -29,7 +30,9 @@ static int close_devices(void **state) {
 }
 
 static gfold_sdm_data *upload_split(const sdm_survey *survey, const double *shares, gfold_split **split) {
-    assert_ok(gfold_split_create(contexts, DEVICES, shares, split));
+    // Without shares, all but one context would be left out for sharing their cores.
+    assert_ok(gfold_split_create(contexts, DEVICES, SHARES, split));
+    (*split)->given = shares != NULL;
     gfold_sdm_data *data = sdm_upload(gfold_split_lead(*split), survey);
     assert_ok(gfold_sdm_data_split(data, *split));
     return data;

@@ -9,6 +9,8 @@ enum {
     PASSES_SHARED = 12
 };
 static const double TRIAL_SECONDS = 0.05;
+// Sharing must bring the time below this share of the lead's alone.
+static const double WORTHWHILE = 0.9;
 // The weight of the latest pass in a device's speed.
 static const double LATEST_WEIGHT = 0.25;
 
@@ -61,8 +63,7 @@ void gfold_balance_learn(gfold_balance *balance, const gfold_cut *cut, double se
     } else if (balance->stage == GFOLD_BALANCE_TRYING_SHARED && balance->passes >= 2 &&
                (balance->passes == PASSES_SHARED || balance->seconds > 4 * TRIAL_SECONDS)) {
         const double usual = balance->seconds / balance->passes / items;
-        enter(balance, sqrt(usual * balance->quickest) < GFOLD_SPLIT_WORTHWHILE * balance->alone
-                           ? GFOLD_BALANCE_SHARED
-                           : GFOLD_BALANCE_ALONE);
+        enter(balance, sqrt(usual * balance->quickest) < WORTHWHILE * balance->alone ? GFOLD_BALANCE_SHARED
+                                                                                     : GFOLD_BALANCE_ALONE);
     }
 }

@@ -3,6 +3,7 @@
 #include "compute/gemm_routes.h"
 #include "core/memory.h"
 #include "core/progress.h"
+#include "device/threads.h"
 #include <math.h>
 
 enum {
@@ -11,7 +12,8 @@ enum {
     TIMINGS = 3
 };
 
-static const double LONG_ENOUGH_SECONDS = 2e-3;
+// A CPU's threads take some milliseconds to spread over its cores.
+static const double LONG_ENOUGH_SECONDS = 5e-3;
 
 // The quickest of a few squarings of a matrix, after one that may compile.
 static gfold_status time_product(gfold_queue *queue, size_t side, double *seconds) {
@@ -71,6 +73,23 @@ static void insert(gfold_split *split, gfold_context *context, double speed) {
     split->speeds[place] = speed;
 }
 
+// Two drivers may offer the same processor, and would only take its cores from each other.
+static void drop_doubled_cores(gfold_split *split) {
+    size_t kept = 0, cores = 0;
+    for (size_t part = 0; part < split->count; part++) {
+        const gfold_device_info *device = gfold_context_device(split->contexts[part]);
+        const size_t own = device->type == GFOLD_DEVICE_CPU ? (size_t)device->compute_units : 0;
+        if (own > 0 && cores > 0 && cores + own > gfold_thread_cores()) {
+            gfold_context_destroy(split->contexts[part]);
+            continue;
+        }
+        cores += own;
+        split->contexts[kept] = split->contexts[part];
+        split->speeds[kept++] = split->speeds[part];
+    }
+    split->count = kept;
+}
+
 static gfold_status check_arguments(gfold_context *const *contexts, size_t count, const double *shares) {
     GFOLD_REQUIRE(contexts != NULL && count >= 1);
     if (count > GFOLD_MAX_SPLIT) {
@@ -100,13 +119,16 @@ gfold_status gfold_split_create(gfold_context *const *contexts, size_t count, co
     GFOLD_CHECK(GFOLD_NEW(made, 1));
     pthread_mutex_init(&made->lock, NULL);
     made->given = shares != NULL;
+    made->alike = are_alike(contexts, count);
     for (size_t index = 0; index < count; index++) {
         double speed = shares != NULL ? shares[index] : 1;
-        GFOLD_TRY(shares == NULL && !are_alike(contexts, count) ? measure_speed(contexts[index], &speed)
-                                                                : GFOLD_OK);
+        GFOLD_TRY(shares == NULL && !made->alike ? measure_speed(contexts[index], &speed) : GFOLD_OK);
         if (speed > 0) {
             insert(made, contexts[index], speed);
         }
+    }
+    if (shares == NULL) {
+        drop_doubled_cores(made);
     }
     *split = made;
     made = NULL;

@@ -9,15 +9,13 @@
 
 // A part that takes less than this is mostly launches and waits, which no other device can take over.
 #define GFOLD_SPLIT_LEAST_SECONDS 5e-4
-// Sharing must bring the time below this share of the lead's alone.
-#define GFOLD_SPLIT_WORTHWHILE 0.9
 
 struct gfold_split {
     gfold_references references;
     size_t count;
     gfold_context *contexts[GFOLD_MAX_SPLIT]; // by falling speed, without those of no share
     double speeds[GFOLD_MAX_SPLIT];           // as a first guess, unless they were given
-    bool given;
+    bool given, alike;                        // the second if they are all one kind of device
 
     pthread_mutex_t lock;
     double work[GFOLD_MAX_SPLIT];

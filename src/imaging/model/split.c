@@ -7,10 +7,14 @@
 #include <math.h>
 
 enum {
-    TIMINGS = 2,
+    FEWEST_TIMINGS = 2,
     MOST_TIMINGS = 8
 };
 
+// A machine is often busy for a moment, so timings go on until sharing takes this share of the time or less.
+static const double CLEAR_GAIN = 0.65;
+// Between unlike devices, less than this may be an error of so short a trial.
+static const double SURE_GAIN = 0.8;
 // Making the parts again costs some evaluations, so another cut must promise this share of the time or less.
 static const double WORTH_CUTTING_AGAIN = 0.8;
 
@@ -111,16 +115,13 @@ static gfold_status evaluate_apart(gfold_image_model *part) {
     return status;
 }
 
-// The least time of an evaluation on one device by itself, or with `part` NULL on them all together. While
-// that is above `hoped` it goes on a little longer, since a machine is often busy for a moment.
-static gfold_status time_evaluation(const builder *build, gfold_image_model *part, double hoped,
-                                    double *least) {
-    *least = INFINITY;
-    for (int timing = 0; timing < (*least > hoped ? MOST_TIMINGS : TIMINGS); timing++) {
+// Lowers the least time seen of an evaluation: on each part by itself and, after those, on them all together.
+static gfold_status time_evaluations(const builder *build, double *least) {
+    for (size_t index = 0; index <= build->count; index++) {
         const double start = gfold_seconds();
-        GFOLD_CHECK(part != NULL ? evaluate_apart(part)
-                                 : gfold_image_model_each(build->parts[0], evaluate, NULL));
-        *least = fmin(*least, gfold_seconds() - start);
+        GFOLD_CHECK(index < build->count ? evaluate_apart(build->parts[index])
+                                         : gfold_image_model_each(build->parts[0], evaluate, NULL));
+        least[index] = fmin(least[index], gfold_seconds() - start);
     }
     return GFOLD_OK;
 }
@@ -158,30 +159,46 @@ static double slowest_part(const gfold_cut *cut, const double *speeds) {
     return seconds;
 }
 
+// What the timings say of the quickest cut.
+typedef struct estimate {
+    gfold_cut cut;
+    double gain, present_gain; // its time, and that of the present cut, over the lead's alone
+} estimate;
+
+static estimate estimate_from(const builder *build, const double *least) {
+    double speeds[GFOLD_MAX_SPLIT] = {0};
+    for (size_t index = 0; index < build->count; index++) {
+        speeds[build->devices[index]] =
+            (double)gfold_cut_size(&build->cut, build->devices[index]) / least[index];
+    }
+    const gfold_cut cut = gfold_cut_by(speeds, build->cut.count, build->items);
+    const double together = least[build->count], alone = (double)build->items / speeds[0];
+    return (estimate){cut,
+                      (together - slowest_part(&build->cut, speeds) + slowest_part(&cut, speeds)) / alone,
+                      together / alone};
+}
+
 // Times the model as it is cut, and makes it again if another cut, or the lead alone, would be quicker.
 static gfold_status improve_cut(builder *build, gfold_image_model **model) {
-    double speeds[GFOLD_MAX_SPLIT] = {0}, together = 0;
-    GFOLD_CHECK(gfold_image_model_each(build->parts[0], evaluate, NULL));
-    for (size_t index = 0; index < build->count; index++) {
-        const size_t device = build->devices[index];
-        double seconds = 0;
-        GFOLD_CHECK(time_evaluation(build, build->parts[index], INFINITY, &seconds));
-        speeds[device] = (double)gfold_cut_size(&build->cut, device) / seconds;
+    double least[GFOLD_MAX_SPLIT + 1];
+    estimate best = {.gain = INFINITY};
+    for (size_t index = 0; index <= GFOLD_MAX_SPLIT; index++) {
+        least[index] = INFINITY;
     }
-    GFOLD_CHECK(
-        time_evaluation(build, NULL, slowest_part(&build->cut, speeds) / WORTH_CUTTING_AGAIN, &together));
-    const gfold_cut better = gfold_cut_by(speeds, build->cut.count, build->items),
-                    alone = {1, {build->items}};
-    const double promised = together - slowest_part(&build->cut, speeds) + slowest_part(&better, speeds);
-    const bool pays = (double)build->cut.ends[0] / speeds[0] >= GFOLD_SPLIT_LEAST_SECONDS &&
-                      promised < GFOLD_SPLIT_WORTHWHILE * slowest_part(&alone, speeds);
-    if (!pays && can_afford(build, &alone)) {
+    GFOLD_CHECK(gfold_image_model_each(build->parts[0], evaluate, NULL));
+    for (int timing = 0; timing < (best.gain > CLEAR_GAIN ? MOST_TIMINGS : FEWEST_TIMINGS); timing++) {
+        GFOLD_CHECK(time_evaluations(build, least));
+        best = estimate_from(build, least);
+    }
+    const gfold_cut alone = {1, {build->items}};
+    const bool alike = build->split->alike;
+    if ((least[0] < GFOLD_SPLIT_LEAST_SECONDS || best.gain > (alike ? 1 : SURE_GAIN)) &&
+        can_afford(build, &alone)) {
         return make_parts(build, alone, model);
     }
-    if (promised <
-            fmax(WORTH_CUTTING_AGAIN * together, together > slowest_part(&alone, speeds) ? together : 0) &&
-        can_afford(build, &better)) {
-        return make_parts(build, better, model);
+    if (!alike && best.gain < best.present_gain * (best.present_gain > SURE_GAIN ? 1 : WORTH_CUTTING_AGAIN) &&
+        can_afford(build, &best.cut)) {
+        return make_parts(build, best.cut, model);
     }
     for (size_t index = 0; index < build->count; index++) {
         gfold_image_objective_forget(objective_of(build, index));
