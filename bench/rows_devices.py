@@ -92,26 +92,8 @@ def launches(settings: Settings) -> Iterator[Row]:
         yield Row(f"a search of {16 * folds} fits, {name}", counts[0], peer, target=10, checks=checks)
 
 
-def race(
-    settings: Settings, job: Sequence[object], environment: dict[str, str], alone: str
-) -> tuple[Measure, Measure, Check, str]:
-    """The training times on both devices and on one, in turns, after a run that fills the kernel cache."""
-    runs: dict[str, list[tuple[Any, Any]]] = {"cpu:all": [], alone: []}
-    program, out = settings.program("gridfold"), settings.scratch / "split"
-    for devices in ["cpu:all", *(1 if settings.quick else 5) * list(runs)]:
-        runs[devices].append(finish(program, [*job, "--device", devices], out, environment))
-    both, one = runs["cpu:all"][1:], runs[alone]
-    train = [Measure([summary["seconds"]["train"] for _, summary in side]) for side in (both, one)]
-    whole = [Measure([finished.seconds for finished, _ in side]).median for side in (both, one)]
-    answer = "loss" if job[0] == "image" else "log_likelihood"
-    shares = ", ".join(f"{summary['device_shares'][0]:.0%}" for _, summary in both)
-    note = f"{train[0].median / train[1].median:.2f} of the time, {whole[0] / whole[1]:.2f} of the process's"
-    same = agree(answer, both[-1][1][answer], one[-1][1][answer], 1e-3)
-    return train[0], train[1], same, f"{note}; the first device took {shares}"
-
-
-def scaling(settings: Settings, job: Sequence[object]) -> Measure:
-    """The best that two cores can do: half the time of two separate fits at once, over that of one alone."""
+def train_twice(settings: Settings, job: Sequence[object]) -> float:
+    """Half the time of two separate fits at once, which is the best that sharing one could do."""
 
     def train(name: str) -> float:
         words = [*job, "--device", "cpu:0"]
@@ -119,12 +101,38 @@ def scaling(settings: Settings, job: Sequence[object]) -> Measure:
         return float(summary["seconds"]["train"])
 
     with ThreadPoolExecutor(2) as pool:
-        rounds = range(1 if settings.quick else 3)
-        return Measure([max(pool.map(train, "ab")) / 2 / train("a") for _ in rounds], "of the time")
+        return max(pool.map(train, "ab")) / 2
+
+
+def race(settings: Settings, work: str, job: Sequence[object], equal: bool) -> Row:
+    """Both devices and the faster one in turns, after a run that fills the kernel cache."""
+    environment, alone = (EQUAL, "cpu:0") if equal else (UNEQUAL, "name:pthread")
+    program, out = settings.program("gridfold"), settings.scratch / "split"
+    finish(program, [*job, "--device", "cpu:all"], out, environment)
+    both, one, twice = [], [], []
+    for _ in range(1 if settings.quick else 5 if equal else 3):
+        both.append(finish(program, [*job, "--device", "cpu:all"], out, environment))
+        one.append(finish(program, [*job, "--device", alone], out, environment))
+        twice += [train_twice(settings, job)] if equal else []
+    train = [Measure([summary["seconds"]["train"] for _, summary in side]) for side in (both, one)]
+    whole = [Measure([finished.seconds for finished, _ in side]).median for side in (both, one)]
+    shares = ", ".join(f"{summary['device_shares'][0]:.0%}" for _, summary in both)
+    note = f"{train[0].median / train[1].median:.2f} of the time, {whole[0] / whole[1]:.2f} of the process's"
+    if equal:
+        note += f"; two separate fits take {Measure(twice).median / train[1].median:.2f} each"
+    answer = "loss" if job[0] == "image" else "log_likelihood"
+    return Row(
+        f"{work}, training: {'two equal devices against one' if equal else 'unequal ones against the faster'}",
+        train[0],
+        train[1],
+        target=1 / 0.65 if equal else 1,
+        checks=[agree(answer, both[-1][1][answer], one[-1][1][answer], 1e-3)],
+        note=f"{note}; the first device took {shares}",
+    )
 
 
 def split(settings: Settings) -> Iterator[Row]:
-    sites, species, npix = (500, 100, 128) if settings.quick else (6000, 1000, 512)
+    sites, species, npix = (500, 100, 128) if settings.quick else (6000, 1000, 384)
     strengths = ["--tsv", 1e-3, "--sparsity", 1e-4]
     cube = ["image", "fit", *disk(settings, npix, 8), *strengths, "--tv-channel", 1e-4]
     for name, job in [
@@ -132,13 +140,8 @@ def split(settings: Settings) -> Iterator[Row]:
         (f"a tied cube of 8 x {npix}²", cube),
         (f"a {npix}² mosaic of 8 pointings", ["image", "fit", *mosaic(settings, npix), *strengths]),
     ]:
-        for label, devices, alone, target in [
-            ("two equal devices against one", EQUAL, "cpu:0", 1 / 0.65),
-            ("unequal devices against the faster", UNEQUAL, "name:pthread", 1),
-        ]:
-            both, one, same, note = race(settings, job, devices, alone)
-            yield Row(f"{name}, training: {label}", both, one, target=target, checks=[same], note=note)
-        yield Row(f"{name}: two separate fits at once, for each", scaling(settings, job))
+        for equal in True, False:
+            yield race(settings, name, job, equal)
 
 
 def cold(settings: Settings) -> Iterator[Row]:
@@ -152,7 +155,9 @@ def cold(settings: Settings) -> Iterator[Row]:
             shutil.rmtree(cache, ignore_errors=True)
             times[program].append(finish(program, [*job, "--device", settings.device], out, empty)[0].seconds)
         ours, *earlier = map(Measure, times.values())
-        yield Row(f"a first `{job[0]} fit`, cold kernel cache", ours, earlier[0] if earlier else None, target=2)
+        yield Row(
+            f"a first `{job[0]} fit`, cold kernel cache", ours, earlier[0] if earlier else None, target=2
+        )
 
 
 GROUPS: dict[str, Group] = {"devices-launches": launches, "devices-split": split, "devices-cold": cold}

@@ -1,8 +1,14 @@
 #include "compute/split/parts.h"
 
 #include "core/memory.h"
+#include "core/progress.h"
 #include "device/threads.h"
+#include <sched.h>
+#include <stdatomic.h>
 #include <stdio.h>
+
+// A thread stays awake so long before it sleeps, since the parts meet several times in every step.
+static const double SPIN_SECONDS = 0.01;
 
 typedef struct helper {
     gfold_part part;
@@ -16,6 +22,7 @@ struct gfold_parts {
 
     pthread_mutex_t lock; // guards the rest
     pthread_cond_t changed;
+    atomic_uint changes;   // may be read without it
     gfold_part_work *work; // NULL tells the helpers to leave
     void *arguments;
     uint64_t runs, meetings;
@@ -23,6 +30,25 @@ struct gfold_parts {
     gfold_status status;
     char message[4096];
 };
+
+// These two are called with the lock.
+static void tell_change(gfold_parts *parts) {
+    parts->changes++;
+    pthread_cond_broadcast(&parts->changed);
+}
+
+static void await_change(gfold_parts *parts) {
+    const unsigned seen = parts->changes;
+    const double until = gfold_seconds() + SPIN_SECONDS;
+    pthread_mutex_unlock(&parts->lock);
+    while (parts->changes == seen && gfold_seconds() < until) {
+        sched_yield();
+    }
+    pthread_mutex_lock(&parts->lock);
+    if (parts->changes == seen) {
+        pthread_cond_wait(&parts->changed, &parts->lock);
+    }
+}
 
 // Returns with the lock.
 static void take_turn(gfold_parts *parts, size_t index) {
@@ -33,7 +59,7 @@ static void take_turn(gfold_parts *parts, size_t index) {
         snprintf(parts->message, sizeof parts->message, "%s", gfold_last_error());
     }
     parts->working--;
-    pthread_cond_broadcast(&parts->changed);
+    tell_change(parts);
 }
 
 static void *help(void *argument) {
@@ -42,7 +68,7 @@ static void *help(void *argument) {
     pthread_mutex_lock(&parts->lock);
     for (uint64_t seen = 0;; seen++) {
         while (parts->runs == seen) {
-            pthread_cond_wait(&parts->changed, &parts->lock);
+            await_change(parts);
         }
         const bool leaving = parts->work == NULL;
         pthread_mutex_unlock(&parts->lock);
@@ -61,7 +87,7 @@ static void announce(gfold_parts *parts, gfold_part_work *work, void *arguments)
     parts->met = 0;
     parts->status = GFOLD_OK;
     parts->runs++;
-    pthread_cond_broadcast(&parts->changed);
+    tell_change(parts);
     pthread_mutex_unlock(&parts->lock);
 }
 
@@ -109,7 +135,7 @@ gfold_status gfold_parts_run(gfold_parts *parts, gfold_part_work *work, void *ar
     announce(parts, work, arguments);
     take_turn(parts, 0);
     while (parts->working > 0) {
-        pthread_cond_wait(&parts->changed, &parts->lock);
+        await_change(parts);
     }
     return outcome(parts);
 }
@@ -129,10 +155,10 @@ gfold_status gfold_part_meet(gfold_part part) {
     if (parts->status == GFOLD_OK && ++parts->met == parts->count) {
         parts->met = 0;
         parts->meetings++;
-        pthread_cond_broadcast(&parts->changed);
+        tell_change(parts);
     }
     while (parts->meetings == meeting && parts->status == GFOLD_OK) {
-        pthread_cond_wait(&parts->changed, &parts->lock);
+        await_change(parts);
     }
     // A meeting that took place is a success for all, whatever has failed since.
     if (parts->meetings != meeting) {

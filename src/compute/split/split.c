@@ -12,7 +12,7 @@ enum {
     TIMINGS = 3
 };
 
-// A CPU's threads take some milliseconds to spread over its cores.
+// A shorter timing can put one of a CPU's cores ahead of them all.
 static const double LONG_ENOUGH_SECONDS = 5e-3;
 
 // The quickest of a few squarings of a matrix, after one that may compile.
