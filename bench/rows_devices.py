@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
-from harness import Check, Group, Measure, Row, Settings, Skipped, agree, run
+from harness import Group, Measure, Row, Settings, Skipped, agree, run
 
 EQUAL = {"POCL_DEVICES": "basic basic"}  # one thread each
 UNEQUAL = {"POCL_DEVICES": "basic pthread"}  # the second has every core
@@ -122,7 +122,7 @@ def race(settings: Settings, work: str, job: Sequence[object], equal: bool) -> R
         note += f"; two separate fits take {Measure(twice).median / train[1].median:.2f} each"
     answer = "loss" if job[0] == "image" else "log_likelihood"
     return Row(
-        f"{work}, training: {'two equal devices against one' if equal else 'unequal ones against the faster'}",
+        f"{work}, training: {'equal devices against one' if equal else 'unequal ones against the faster'}",
         train[0],
         train[1],
         target=1 / 0.65 if equal else 1,

@@ -28,9 +28,14 @@
 #define OUTLINED_TEAMWORK TEAMWORK
 #endif
 
-// A long launch runs in pieces, in each of which get_group_id starts again from 0. This does not.
+// A long launch runs in pieces, in each of which get_group_id starts again from 0. These do not.
+INLINE size_t group_index_along(uint dimension) {
+    return get_group_id(dimension) +
+           (CPU_FORM ? 0 : get_global_offset(dimension) / get_local_size(dimension));
+}
+
 INLINE size_t group_index(void) {
-    return get_group_id(0) + (CPU_FORM ? 0 : get_global_offset(0) / get_local_size(0));
+    return group_index_along(0);
 }
 
 // The third dimension's index. A batched kernel has the definition in device/batch.cl.

@@ -83,7 +83,7 @@ gfold_status gfold_large_array_reserve(gfold_large_array *array, size_t bytes, b
     if (start == NULL) {
         return gfold_no_memory(bytes, 1);
     }
-    if (array->in_file) {
+    if (array->in_file && array->start != NULL) {
         memcpy(start, array->start, array->bytes);
         gfold_large_array_release(array);
     }

@@ -20,6 +20,9 @@ typedef struct fit {
     gfold_status status;
 } fit;
 
+// Oclgrind's check of uninitialised values crashes in a second thread.
+static bool in_turn;
+
 // Adds the outer product of 1, 2, 3, ... with itself to a matrix of zeros, and reads it, in each step.
 static gfold_status take_steps(fit *own) {
     gfold_status status = GFOLD_OK;
@@ -57,9 +60,16 @@ static void run_fits(gfold_batch *batch) {
         assert_ok(gfold_batch_queue_create(batch, member, &fits[member].queue));
     }
     for (size_t member = 0; member < MEMBERS; member++) {
-        assert_ok(gfold_thread_start(&threads[member], run_fit, &fits[member], ""));
+        gfold_batch_set_absent(fits[member].queue, in_turn);
     }
     for (size_t member = 0; member < MEMBERS; member++) {
+        if (in_turn) {
+            run_fit(&fits[member]);
+        } else {
+            assert_ok(gfold_thread_start(&threads[member], run_fit, &fits[member], ""));
+        }
+    }
+    for (size_t member = 0; !in_turn && member < MEMBERS; member++) {
         pthread_join(threads[member], NULL);
     }
     for (const fit *own = fits; own < fits + MEMBERS; own++) {
@@ -107,6 +117,7 @@ static void a_member_does_not_wait_for_ever(void **state) {
 }
 
 int main(void) {
+    in_turn = getenv("OCLGRIND_UNINITIALIZED") != NULL;
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_fit_gets_its_own_answer_with_or_without_the_arena),
         cmocka_unit_test(a_member_does_not_wait_for_ever)};

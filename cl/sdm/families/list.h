@@ -20,6 +20,9 @@
     X(ordinal, context)                                                                                      \
     X(zinb, context) X(binomial_trials, context) X(beta_binomial, context) X(beta, context) X(gamma, context)
 
+// This one of the common families has a program to itself, sdm/presence_kernels.cl.
+#define GFOLD_SDM_APART(X, context) X(binomial, context)
+
 // A family on one of the lists below has more functions, which cl/sdm/family.cl describes.
 
 // Each species has a dispersion, which is trained as its logarithm. The marginal fit learns a prior for those

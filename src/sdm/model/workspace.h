@@ -140,7 +140,7 @@ typedef enum gfold_sdm_items {
 } gfold_sdm_items;
 
 static inline const char *gfold_sdm_program(const gfold_sdm_workspace *work) {
-    if (work->chunk.family == GFOLD_SDM_FAMILY_binomial) {
+    if (GFOLD_SDM_FAMILY_IS(APART, work->chunk.family)) {
         return "sdm/presence_kernels.cl";
     }
     return GFOLD_SDM_FAMILY_IS(FURTHER, work->chunk.family) ? "sdm/further_kernels.cl" : "sdm/kernels.cl";
