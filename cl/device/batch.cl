@@ -24,8 +24,10 @@
 
 #define BATCH_VALUE(type, name)                                                                              \
     type name = *(const __global type *)batch_next;                                                          \
+    (void)name;                                                                                              \
     batch_next += GFOLD_BATCH_PADDED(sizeof(type));
 
 #define BATCH_POINTER(type, name)                                                                            \
     type name = (type)(name##_base + *(const __global ulong *)batch_next);                                   \
+    (void)name;                                                                                              \
     batch_next += GFOLD_BATCH_ALIGNMENT;
