@@ -98,12 +98,19 @@ static inline floatv dropout_mask(gfold_sdm_chunk chunk, float dropout, size_t a
     if (dropout == 0.0f) {
         return 1.0f;
     }
-    float uniforms[(VECTOR_WIDTH + 3) / 4 * 4];
+#if VECTOR_WIDTH == 1
+    const float4 four = random_uniform(chunk.key, (uint4)((uint)(at / 4), 0, chunk.serial, 1));
+    const float2 two = at % 4 < 2 ? four.lo : four.hi;
+    const float uniform = at % 2 == 0 ? two.x : two.y;
+#else
+    float uniforms[VECTOR_WIDTH];
     for (uint four = 0; four * 4 < VECTOR_WIDTH; four++) {
         vstore4(random_uniform(chunk.key, (uint4)((uint)(at / 4) + four, 0, chunk.serial, 1)), four,
                 uniforms);
     }
-    return load_v(uniforms + at % 4) < dropout ? (floatv)(0.0f) : (floatv)(1.0f / (1.0f - dropout));
+    const floatv uniform = load_v(uniforms);
+#endif
+    return uniform < dropout ? (floatv)(0.0f) : (floatv)(1.0f / (1.0f - dropout));
 }
 
 // Applies the activation and dropout in place to `count` values from `first`, and notes the derivative of

@@ -7,7 +7,9 @@ enum {
     CPU_RUN_FLOATS = 16384,
     // A small array is cut into smaller groups, so that 128² pixels still reach every compute unit of a GPU.
     SMALL_ARRAY_FLOATS = 65536,
-    SMALL_GROUP = 64
+    SMALL_GROUP = 64,
+    // A batch fills a device with its many fits, and every group's sums must cross to the host.
+    BATCHED_GROUPS = 64
 };
 
 gfold_range gfold_sweep(const gfold_queue *queue, const gfold_kernel *kernel, size_t count, size_t floats) {
@@ -16,7 +18,8 @@ gfold_range gfold_sweep(const gfold_queue *queue, const gfold_kernel *kernel, si
     const size_t limit = cpu ? 1 : gfold_kernel_group_limit(kernel);
     const size_t group = size < SMALL_ARRAY_FLOATS ? GFOLD_MIN(limit, SMALL_GROUP) : limit;
     const size_t wanted = gfold_divide_up(size, cpu ? CPU_RUN_FLOATS : group);
-    const size_t groups = GFOLD_MIN(GFOLD_MIN(wanted, count), GFOLD_SWEEP_GROUPS);
+    const size_t groups = GFOLD_MIN(GFOLD_MIN(wanted, count),
+                                    gfold_queue_is_batched(queue) ? BATCHED_GROUPS : GFOLD_SWEEP_GROUPS);
     return (gfold_range){.items = {groups * group}, .group = {group}, .whole = true};
 }
 

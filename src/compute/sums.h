@@ -12,7 +12,8 @@
 #define GFOLD_SUMS_BYTES (sizeof(float) * GFOLD_SWEEP_GROUPS * GFOLD_SUM_SLOTS)
 
 // The range for a kernel whose work-groups share out `count` things, each about as much work as `floats`
-// floats of an element-wise kernel. It depends on the kernel form and these sizes alone.
+// floats of an element-wise kernel. It depends only on these sizes, the kernel form and whether the queue is
+// batched.
 gfold_range gfold_sweep(const gfold_queue *queue, const gfold_kernel *kernel, size_t count, size_t floats);
 
 // Held by value; a zeroed one may be released. Each slot must always be written through the same range.

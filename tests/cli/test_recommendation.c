@@ -63,6 +63,9 @@ static void time_and_request_follow_the_chosen_device(void **state) {
     assert_int_equal(on_gpu.request.minutes, 5);
     assert_int_equal(on_gpu.request.cores, 5);
     assert_int_equal(on_gpu.request.mebibytes, 1536);
+    gfold_trial batched = trials[1];
+    batched.jobs = 80;
+    assert_int_equal(gfold_recommend(&batched, 1, &JOB).request.cores, 9);
 }
 
 static void the_batch_grows_until_the_device_would_be_busy(void **state) {

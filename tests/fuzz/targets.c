@@ -1,5 +1,6 @@
 #include "fuzz/targets.h"
 
+#include "core/interval.h"
 #include "core/memory.h"
 #include "device/batch/source.h"
 #include "device/inventory.h"
@@ -265,7 +266,7 @@ static gfold_status parse_samples(const char *bytes, size_t count) {
     const gfold_status statuses[] = {gfold_parse_channels(bytes, &(gfold_channel_selection){0}),
                                      gfold_parse_windows(bytes, &(gfold_window_list){0}),
                                      gfold_parse_line_free(bytes, &(gfold_channel_ranges){0}),
-                                     gfold_parse_average(bytes, &(double){0}),
+                                     gfold_parse_interval("average", bytes, &(double){0}),
                                      gfold_parse_direction(bytes, (double[2]){0}),
                                      gfold_parse_shift(bytes, (double[2]){0}),
                                      gfold_parse_uv_range(bytes, &(gfold_uv_range){0})};

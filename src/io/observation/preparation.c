@@ -1,4 +1,5 @@
 // What is done to samples between their files and their user, and the readings that it needs beforehand.
+#include "core/interval.h"
 #include "core/progress.h"
 #include "io/observation/observation.h"
 
@@ -100,7 +101,8 @@ static gfold_status find_scans(gfold_observation *observation, const char *need,
 gfold_status gfold_observation_prepare(gfold_observation *observation, const gfold_observer *observer) {
     const gfold_observation_options *options = &observation->options;
     double seconds = 0;
-    GFOLD_CHECK(options->average[0] != '\0' ? gfold_parse_average(options->average, &seconds) : GFOLD_OK);
+    GFOLD_CHECK(options->average[0] != '\0' ? gfold_parse_interval("average", options->average, &seconds)
+                                            : GFOLD_OK);
     GFOLD_CHECK(options->line_free[0] != '\0' ? fit_continua(observation, observer) : GFOLD_OK);
     GFOLD_CHECK(seconds > 0 ? find_scans(observation, "--average", observer) : GFOLD_OK);
     for (size_t i = 0; seconds > 0 && i < observation->info.files; i++) {

@@ -85,14 +85,6 @@ gfold_status gfold_parse_line_free(const char *text, gfold_channel_ranges *list)
     }
 }
 
-gfold_status gfold_parse_average(const char *text, double *seconds) {
-    *seconds = INFINITY;
-    return strcmp(text, "scan") == 0 || (gfold_parse_real(text, seconds) && *seconds >= 1e-3)
-               ? GFOLD_OK
-               : GFOLD_FAIL(GFOLD_ERROR_ARGUMENT, "--average takes seconds, from 0.001 up, or scan, not '%s'",
-                            text);
-}
-
 enum {
     HALF_TEXT = sizeof(((gfold_observation_options *)0)->phase_centre)
 };

@@ -32,8 +32,6 @@ typedef struct gfold_channel_ranges {
 
 // None of these takes an empty text.
 gfold_status gfold_parse_line_free(const char *text, gfold_channel_ranges *list);
-// Seconds, or INFINITY for "scan".
-gfold_status gfold_parse_average(const char *text, double *seconds);
 // Right ascension and declination, in degrees.
 gfold_status gfold_parse_direction(const char *text, double direction[2]);
 // East and North, in arcsec.

@@ -9,6 +9,7 @@ static const double WANTED_BUSY_SHARE = 0.8;
 static const double TIME_MARGIN = 2;
 static const double MEMORY_MARGIN = 1.5;
 enum {
+    MOST_BUSY_THREADS = 8, // more jobs are a batch, whose threads sleep while the device works
     LEAST_MINUTES = 5,
     MEMORY_STEP_MIB = 256
 };
@@ -75,7 +76,8 @@ gfold_recommendation gfold_recommend(const gfold_trial *trials, size_t count, co
     const double bytes =
         (double)size->host_bytes + (chosen->device.shares_host_memory ? (double)chosen->peak_bytes : 0);
     recommendation.request.gpus = on_gpu;
-    recommendation.request.cores = on_gpu ? chosen->jobs + 1 : chosen->device.compute_units;
+    recommendation.request.cores =
+        on_gpu ? (int)fmin(chosen->jobs, MOST_BUSY_THREADS) + 1 : chosen->device.compute_units;
     recommendation.request.minutes =
         (int)fmin(fmax(ceil(TIME_MARGIN * recommendation.expected_seconds / 60), LEAST_MINUTES), 1e6);
     recommendation.request.mebibytes =

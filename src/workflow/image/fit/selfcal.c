@@ -1,6 +1,7 @@
 // The options of self-calibration that need the observation's scans and stations.
 #include "workflow/image/fit/workload.h"
 
+#include "core/interval.h"
 #include "core/text.h"
 
 #include <math.h>
@@ -24,13 +25,7 @@ const gfold_option_table *gfold_job_image_selfcal_table(void) {
 
 static gfold_status parse_interval(gfold_job *job, double *seconds) {
     const selfcal_options *options = gfold_job_values(job, gfold_job_image_selfcal_table());
-    *seconds = INFINITY;
-    return strcmp(options->interval, "scan") == 0 ||
-                   (gfold_parse_real(options->interval, seconds) && *seconds >= 1e-3)
-               ? GFOLD_OK
-               : GFOLD_FAIL(GFOLD_ERROR_ARGUMENT,
-                            "--solution-interval takes seconds, from 0.001 up, or scan, not '%s'",
-                            options->interval);
+    return gfold_parse_interval("solution-interval", options->interval, seconds);
 }
 
 gfold_status gfold_job_image_settle_selfcal(gfold_job *job, const gfold_image_options *options) {
