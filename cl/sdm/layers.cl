@@ -103,26 +103,28 @@ static inline floatv dropout_mask(gfold_sdm_chunk chunk, float dropout, size_t a
     const float2 two = at % 4 < 2 ? four.lo : four.hi;
     const float uniform = at % 2 == 0 ? two.x : two.y;
 #else
-    float uniforms[VECTOR_WIDTH];
-    for (uint four = 0; four * 4 < VECTOR_WIDTH; four++) {
+    float uniforms[VECTOR_WIDTH + 4];
+    for (uint four = 0; four * 4 < VECTOR_WIDTH + at % 4; four++) {
         vstore4(random_uniform(chunk.key, (uint4)((uint)(at / 4) + four, 0, chunk.serial, 1)), four,
                 uniforms);
     }
-    const floatv uniform = load_v(uniforms);
+    const floatv uniform = load_v(uniforms + at % 4);
 #endif
     return uniform < dropout ? (floatv)(0.0f) : (floatv)(1.0f / (1.0f - dropout));
 }
 
 // Applies the activation and dropout in place to `count` values from `first`, and notes the derivative of
-// each in `slopes` unless that is NULL. A work-item owns one vector of a unit's sites.
-__kernel void sdm_activate(gfold_sdm_chunk chunk, int activation, float dropout, ulong first, ulong count,
-                           uint site_stride, __global float *activations, __global float *slopes) {
+// each in `slopes` unless that is NULL. Other devices have the chunk's first `skipped` sites. A work-item
+// owns one vector of a unit's sites.
+__kernel void sdm_activate(gfold_sdm_chunk chunk, int activation, float dropout, uint skipped, ulong first,
+                           ulong count, uint site_stride, __global float *activations,
+                           __global float *slopes) {
     const size_t index = get_global_id(0) * VECTOR_WIDTH, at = first + index;
     if (index >= count) {
         return;
     }
     const intv site = lane_numbers() + (int)((uint)index % site_stride);
-    const floatv mask = site < (int)chunk.sites ? dropout_mask(chunk, dropout, at) : (floatv)(0.0f);
+    const floatv mask = site < (int)chunk.sites ? dropout_mask(chunk, dropout, at + skipped) : (floatv)(0.0f);
     const floatv value = activate(activation, load_row(activations + at));
     store_row(mask * value, activations + at);
     if (slopes) {

@@ -144,6 +144,7 @@ OPTIONAL = [
     "gfold_imager_run: * beam",
     "gfold_imager_run: * result",
     "gfold_observation_open: * sigma_scales",
+    "gfold_split_create: * shares",
     "gfold_sdm_log_likelihood: * per_*",
     "gfold_sdm_evaluate: * per_species",
     "gfold_sdm_compare: * per_species",

@@ -10,6 +10,8 @@ static void cuts_end_soonest_and_keep_the_lead(void **state) {
     (void)state;
     gfold_cut cut = gfold_cut_by((const double[]){1, 1}, 2, 7);
     assert_true(cut.count == 2 && cut.ends[0] == 4 && cut.ends[1] == 7);
+    cut = gfold_cut_by((const double[]){3, 2, 1}, 3, 4);
+    assert_true(cut.count == 3 && cut.ends[0] == 2 && cut.ends[1] == 3);
     // One item would take the slow device longer than all take the fast one.
     cut = gfold_cut_by((const double[]){10, 1}, 2, 8);
     assert_true(cut.count == 1 && cut.ends[0] == 8);

@@ -73,7 +73,7 @@ static void every_kind_of_pass_adds_up(void **state) {
     (void)state;
     static const char *const SETTINGS[] = {
         "factors=2 epochs=4 sampler=prior",
-        "factors=2 epochs=4 sampler=posterior hidden=3 assoc-l2=0.1",
+        "factors=2 epochs=4 sampler=posterior hidden=3 dropout=0.3 assoc-l2=0.1",
         "factors=2 epochs=4 family=poisson shrinkage=1",
         "factors=2 shrinkage=auto patience=1 tolerance=1 learning-rate=1e-4 max-epochs=9",
         "factors=2 shrinkage=auto patience=1 tolerance=1 learning-rate=1e-4 max-epochs=9 family=poisson",

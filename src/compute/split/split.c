@@ -170,10 +170,10 @@ gfold_cut gfold_cut_by(const double *speeds, size_t count, size_t items) {
     for (; dealt < items; dealt++) {
         size_t soonest = 0;
         for (size_t part = 1; part < count; part++) {
-            soonest =
-                (double)(sizes[part] + 1) * speeds[soonest] < (double)(sizes[soonest] + 1) * speeds[part]
-                    ? part
-                    : soonest;
+            // Of two that would end together, the one with less so far.
+            const double own = (double)(sizes[part] + 1) * speeds[soonest],
+                         best = (double)(sizes[soonest] + 1) * speeds[part];
+            soonest = own < best || (own == best && sizes[part] < sizes[soonest]) ? part : soonest;
         }
         sizes[soonest]++;
     }

@@ -24,6 +24,7 @@ static gfold_status visit_chunks(const pass *run, size_t part) {
     const size_t end = run->cut.ends[part];
     for (size_t at = gfold_cut_first(&run->cut, part); at < end;) {
         const size_t chunk_end = gfold_round_up(at + 1, run->lead->plan.chunk_sites);
+        work->skipped_sites = at % run->lead->plan.chunk_sites;
         at += gfold_sdm_select(work, run->first + at, run->first + GFOLD_MIN(chunk_end, end));
         GFOLD_CHECK(run->visit(work, run->arguments));
         GFOLD_CHECK(run->cut.count > 1 ? gfold_parts_check(helpers->parts) : GFOLD_OK);

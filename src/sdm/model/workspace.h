@@ -98,6 +98,7 @@ typedef struct gfold_sdm_workspace {
     gfold_buffer buffers[GFOLD_SDM_BUFFERS];
     size_t listed;
     size_t part;                       // 0, but on the other devices of a split
+    size_t skipped_sites;              // of the lead's chunk that come before this part's
     struct gfold_sdm_helpers *helpers; // those, once a pass has needed them
 } gfold_sdm_workspace;
 

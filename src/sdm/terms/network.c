@@ -148,8 +148,9 @@ static gfold_status forward(const gfold_sdm_term_descriptor *term, gfold_sdm_wor
         GFOLD_CHECK(GFOLD_SDM_LAUNCH(
             work, "sdm_activate", VECTORS, count, GFOLD_STRUCT(work->chunk), GFOLD_INT(options->activation),
             GFOLD_FLOAT(work->purpose == GFOLD_SDM_TO_TRAIN ? options->dropout : 0),
-            GFOLD_ULONG(outputs.offset), GFOLD_ULONG(count), GFOLD_UINT(outputs.stride),
-            GFOLD_SDM_BUFFER(work, ACTIVATIONS), GFOLD_SDM_BUFFER(work, ACTIVATION_SLOPES)));
+            GFOLD_UINT(work->skipped_sites), GFOLD_ULONG(outputs.offset), GFOLD_ULONG(count),
+            GFOLD_UINT(outputs.stride), GFOLD_SDM_BUFFER(work, ACTIVATIONS),
+            GFOLD_SDM_BUFFER(work, ACTIVATION_SLOPES)));
     }
     return GFOLD_OK;
 }

@@ -10,12 +10,13 @@ static gfold_status run_fit(gfold_job *job) {
     GFOLD_TRY(gfold_job_image_workload.load(job, &loaded));
     GFOLD_TRY(gfold_job_image_workload.claim(job, loaded));
     gfold_image_state *state = loaded;
-    if (state->joint) {
+    // Each refit needs a whole device, so a fit that no device holds must fail now, and not after its work.
+    if (state->joint && state->refits == 0) {
         GFOLD_TRY(gfold_job_split(job, &state->split));
     } else if (gfold_job_given(job, "device-shares")) {
-        gfold_warn(
-            gfold_job_observer(job), "no-effect",
-            "--device-shares has no effect; channels that are fitted apart go to whichever device is free");
+        gfold_warn(gfold_job_observer(job), "no-effect",
+                   "--device-shares has no effect; each %s goes whole to whichever device is free",
+                   state->joint ? "fit of --uncertainty" : "channel");
     }
     GFOLD_TRY(gfold_job_image_workload.finish(job, loaded));
 done:

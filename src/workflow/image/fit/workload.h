@@ -11,7 +11,7 @@ typedef struct gfold_image_state {
     gfold_image_maps maps;        // owns its arrays
     bool joint;                   // the planes are one fit; else each is its own
     int refits;                   // that --uncertainty asks for
-    gfold_split *split;           // the devices of a joint fit, unless it ends a search
+    gfold_split *split;           // the devices of a joint fit, unless it ends a search or has refits
     gfold_gain *gains;            // of the fit to all the data
     size_t gain_count;
 
