@@ -101,10 +101,6 @@ static size_t default_stack_bytes(void) {
     return 0;
 }
 
-static size_t core_count(void) {
-    return 1;
-}
-
 static void set_count(const char *variable, size_t count) {
     (void)variable, (void)count;
 }

@@ -5,7 +5,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux)
     string(REGEX MATCHALL "\nWRAP[A-Z_]*\\([A-Za-z_]+" wrapped "${wrappers}")
     list(TRANSFORM wrapped REPLACE ".*\\(" "LINKER:--wrap=")
 
-    gridfold_test(calls SOURCES injection.c LINK test_jobs)
+    gridfold_test(calls SOURCES injection.c LINK test_jobs LABELS long)
     target_link_options(test_faults_calls PRIVATE ${wrapped})
 
     gridfold_preload(disk_faults)

@@ -54,7 +54,7 @@ static void *run_fit(void *argument) {
 
 static void run_fits(gfold_batch *batch) {
     static fit fits[MEMBERS];
-    pthread_t threads[MEMBERS];
+    pthread_t threads[MEMBERS] = {0};
     for (size_t member = 0; member < MEMBERS; member++) {
         fits[member] = (fit){.rows = 9 * (member + 1), .steps = 2 + (int)member};
         assert_ok(gfold_batch_queue_create(batch, member, &fits[member].queue));

@@ -11,7 +11,7 @@ target_link_libraries(posed_products PRIVATE test_support)
 
 gridfold_pytest(faults)
 gridfold_pytest(limits)
-gridfold_pytest(sweep)
+gridfold_pytest(sweep LABELS long)
 gridfold_test(driver)
 set_property(TEST posed.driver APPEND PROPERTY ENVIRONMENT LD_PRELOAD=$<TARGET_FILE:posed_device>
              GRIDFOLD_DEVICE=gpu GRIDFOLD_POSE=mi250 GRIDFOLD_POSE_UNITS=1 GRIDFOLD_POSE_SLOWNESS=1e-3)
