@@ -33,9 +33,13 @@ struct gfold_cells {
 };
 
 // For a loop over them in order.
+static inline gfold_kept_visibility *gfold_kept_at(const gfold_large_array *kept, size_t index) {
+    gfold_large_array_pass(kept, index);
+    return (gfold_kept_visibility *)kept->start + index;
+}
+
 static inline gfold_kept_visibility *gfold_cells_kept(const gfold_cells *cells, size_t index) {
-    gfold_large_array_pass(&cells->kept, index);
-    return (gfold_kept_visibility *)cells->kept.start + index;
+    return gfold_kept_at(&cells->kept, index);
 }
 
 gfold_status gfold_image_grid_check(gfold_image_grid grid);

@@ -191,11 +191,6 @@ static gfold_status keep_origin(tally *added, const gfold_visibilities *block, s
     return GFOLD_OK;
 }
 
-static inline gfold_kept_visibility *kept_at(const tally *added, size_t index) {
-    gfold_large_array_pass(&added->kept, index);
-    return (gfold_kept_visibility *)added->kept.start + index;
-}
-
 static gfold_status make_room_to_keep(tally *added, const gfold_visibilities *block) {
     const size_t needed = added->gridded + block->count;
     if (added->origins != NULL || (added->kept.start == NULL && block->interval != NULL)) {
@@ -240,7 +235,7 @@ gfold_status gfold_gridder_add(gfold_gridder *gridder, const gfold_visibilities 
         added->sums[cell].re += weight * re;
         added->sums[cell].im += weight * im;
         if (gridder->keep) {
-            *kept_at(added, added->gridded) =
+            *gfold_kept_at(&added->kept, added->gridded) =
                 (gfold_kept_visibility){u, v, (float)re, (float)im, (float)weight, cell};
         }
         added->gridded++;
@@ -310,7 +305,7 @@ static gfold_status group_by_channel(gfold_gridder *gridder) {
         next[channel] = next[channel - 1] + (uint32_t)gridder->channel_visibilities[channel - 1];
     }
     for (size_t i = 0; i < added->gridded; i++) {
-        const gfold_kept_visibility kept = *kept_at(added, i);
+        const gfold_kept_visibility kept = *gfold_kept_at(&added->kept, i);
         const uint32_t place = next[added->sums[kept.cell].key >> 2 * INDEX_BITS]++;
         gfold_large_array_pass(&grouped.kept, i);
         ((gfold_kept_visibility *)grouped.kept.start)[place] = kept;
@@ -356,7 +351,7 @@ gfold_status gfold_gridder_finish(gfold_gridder *gridder, gfold_cells **cells) {
     gfold_cells *made = *cells;
     sort_cells(added, keys, places, made);
     for (size_t i = 0; gridder->keep && i < added->gridded; i++) {
-        gfold_kept_visibility *kept = kept_at(added, i);
+        gfold_kept_visibility *kept = gfold_kept_at(&added->kept, i);
         kept->cell = places[kept->cell];
     }
     made->info.visibilities = added->gridded;

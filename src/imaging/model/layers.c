@@ -37,16 +37,20 @@ gfold_status gfold_upload_mask(gfold_queue *queue, gfold_image_grid grid, const 
     return status;
 }
 
+// `beams` has those of this device's pointings. If there are others, it serves as scratch for them all.
 static gfold_status find_overlap(gfold_layers *layers, const gfold_cells *cells,
                                  const gfold_image_options *options, float *beams) {
     gfold_status status = GFOLD_OK;
     const size_t pixels = gfold_plane_pixels(layers->grid);
+    const bool has_all = cells->info.pointing_count == layers->pointings;
     double *squares = NULL;
     GFOLD_TRY(GFOLD_NEW(squares, pixels));
     for (int i = 0; i < cells->info.pointing_count; i++) {
-        GFOLD_TRY(gfold_image_pointing_beam(layers->grid, options, cells->pointings[i], beams));
+        float *beam = has_all ? beams + (size_t)i * pixels : beams;
+        GFOLD_TRY(has_all ? GFOLD_OK
+                          : gfold_image_pointing_beam(layers->grid, options, cells->pointings[i], beam));
         for (size_t pixel = 0; pixel < pixels; pixel++) {
-            squares[pixel] += beams[pixel] * beams[pixel];
+            squares[pixel] += beam[pixel] * beam[pixel];
             layers->overlap = fmax(layers->overlap, squares[pixel]);
         }
     }
@@ -64,11 +68,11 @@ static gfold_status upload_beams(gfold_layers *layers, const gfold_image_data *d
     const size_t count = pixels * (size_t)layers->pointings;
     float *beams = NULL;
     GFOLD_TRY(GFOLD_NEW(beams, count));
-    GFOLD_TRY(find_overlap(layers, data->whole, options, beams));
     for (size_t i = 0; i < (size_t)layers->pointings; i++) {
         GFOLD_TRY(gfold_image_pointing_beam(layers->grid, options, cells->pointings[i], beams + i * pixels));
     }
     GFOLD_TRY(gfold_buffer_upload(layers->queue, beams, count * sizeof(float), what, &layers->beams));
+    GFOLD_TRY(find_overlap(layers, data->whole, options, beams));
     GFOLD_TRY(gfold_buffer_upload(layers->queue, NULL, gfold_cube_bytes(layers->grid, cells->info.channels),
                                   what, &layers->seen));
 done:

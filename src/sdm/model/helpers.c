@@ -128,13 +128,8 @@ void gfold_sdm_helpers_destroy(gfold_sdm_helpers *helpers) {
     }
     gfold_parts_destroy(helpers->parts);
     for (gfold_sdm_helper *helper = helpers->of_part; helper < helpers->of_part + helpers->count; helper++) {
-        gfold_buffer *held[GFOLD_SDM_MODEL_BUFFERS];
         gfold_sdm_workspace_release_own(&helper->work);
-        gfold_sdm_list_buffers(&helper->model, held);
-        for (size_t index = 0; index < GFOLD_SDM_MODEL_BUFFERS; index++) {
-            gfold_buffer_release(held[index]);
-        }
-        gfold_queue_destroy(helper->model.queue);
+        gfold_sdm_model_release_device(&helper->model);
         free(helper->sums);
     }
     free(helpers->of_part);

@@ -19,18 +19,20 @@ void gfold_sdm_list_buffers(gfold_sdm_model *model, gfold_buffer *held[GFOLD_SDM
     memcpy((void *)held, (const void *)own, sizeof own);
 }
 
+void gfold_sdm_model_release_device(gfold_sdm_model *model) {
+    gfold_buffer *held[GFOLD_SDM_MODEL_BUFFERS];
+    gfold_sdm_list_buffers(model, held);
+    for (size_t index = 0; index < GFOLD_SDM_MODEL_BUFFERS; index++) {
+        gfold_buffer_release(held[index]);
+    }
+    gfold_queue_destroy(model->queue);
+}
+
 static void destroy_part(gfold_sdm_model *model) {
     if (model == NULL) {
         return;
     }
-    gfold_buffer_release(&model->parameters);
-    gfold_buffer_release(&model->covariances);
-    gfold_buffer_release(&model->tie);
-    gfold_buffer_release(&model->modes);
-    gfold_buffer_release(&model->group_index);
-    gfold_buffer_release(&model->effects);
-    gfold_optimizer_release(&model->optimizer);
-    gfold_queue_destroy(model->queue);
+    gfold_sdm_model_release_device(model);
     free(model->centres);
     free(model->scales);
     free(model->whitening);

@@ -75,6 +75,8 @@ gfold_status gfold_sdm_model_add_epoch(gfold_sdm_model *model, gfold_sdm_epoch e
 #define GFOLD_SDM_MODEL_BUFFERS 7
 // What it holds on its device, without a hurdle's amounts.
 void gfold_sdm_list_buffers(gfold_sdm_model *model, gfold_buffer *held[GFOLD_SDM_MODEL_BUFFERS]);
+// Releases those and its queue.
+void gfold_sdm_model_release_device(gfold_sdm_model *model);
 
 // The size of model->covariances.
 size_t gfold_sdm_covariance_bytes(const gfold_sdm_layout *layout);
